@@ -1,0 +1,127 @@
+//! The named features that make up a chip's row.
+
+macro_rules! features {
+    ($($variant:ident $name:literal $meaning:literal,)*) => {
+        /// One thing that some chips have, or suffer from, and others do not.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+        pub enum Feature {
+            $(#[doc = $meaning] $variant,)*
+        }
+
+        impl Feature {
+            /// Every feature, in the order of the table.
+            pub const ALL: &[Feature] = &[$(Feature::$variant,)*];
+
+            /// The name that messages use.
+            pub const fn name(self) -> &'static str {
+                match self { $(Feature::$variant => $name,)* }
+            }
+
+            /// What the feature means, in one sentence.
+            pub const fn meaning(self) -> &'static str {
+                match self { $(Feature::$variant => $meaning,)* }
+            }
+        }
+    };
+}
+
+features! {
+    // Instruction forms.
+    Sdwa "sdwa" "Vector instructions can select bytes and words of their operands.",
+    DppBroadcast "dpp_broadcast" "DPP has the row broadcasts and the whole-wave shifts.",
+    DppRowMask "dpp_row_xmask" "DPP has `row_share` and `row_xmask`, and there is DPP8.",
+    PermLane16 "permlane16" "`v_permlane16_b32` and `v_permlanex16_b32` exist.",
+    Vop3Literal "vop3_literal" "A 64-bit vector encoding can carry a literal.",
+    WideConstantBus "wide_constant_bus" "A vector instruction can read two scalar values.",
+    DualIssue "dual_issue" "Two vector instructions can share one encoding.",
+    True16 "true16" "16-bit operands name a half of a register.",
+    DelayAlu "delay_alu" "`s_delay_alu` tells the scheduler about dependencies.",
+
+    // Arithmetic.
+    ScalarFloat "scalar_float" "The scalar unit computes with f16 and f32.",
+    MadMacF32 "mad_mac_f32" "The unfused `v_mad_f32` and `v_mac_f32` exist.",
+    FmacF32 "fmac_f32" "`v_fmac_f32` exists.",
+    FmaakF32 "fmaak_f32" "`v_fmaak_f32` and `v_fmamk_f32` exist.",
+    FmacF64 "fmac_f64" "`v_fmac_f64` exists.",
+    FmaMix "fma_mix" "The mixed-precision multiply-add is fused.",
+    PackedF32 "packed_f32" "Add, multiply and fma work on pairs of f32.",
+    MovB64 "mov_b64" "`v_mov_b64` exists.",
+    LshlAddU64 "lshl_add_u64" "`v_lshl_add_u64` exists.",
+    Minimum3F32 "minimum3_f32" "`v_minimum3_f32` and `v_maximum3_f32` exist.",
+    Minimum3F16 "minimum3_f16" "`v_minimum3_f16` and `v_maximum3_f16` exist.",
+    Minimum3PkF16 "minimum3_pk_f16" "`v_pk_minimum3_f16` and `v_pk_maximum3_f16` exist.",
+    Minimum2 "minimum2" "Two-operand IEEE minimum and maximum exist for every float type.",
+
+    // Registers.
+    Agprs "agprs" "There are accumulation registers.",
+    UnifiedRegisters "unified_registers" "Vector and accumulation registers share one file.",
+    AlignedVgprTuples "aligned_vgpr_tuples" "A tuple of vector registers starts at an even one.",
+
+    // Float atomics. Every chip has f32 add, and f32 and f64 min and max, in LDS.
+    AtomicAddF32NoReturn "atomic_add_f32_no_return" "Global and buffer f32 add, without a result.",
+    AtomicAddF32 "atomic_add_f32" "Global and buffer f32 add, with a result.",
+    AtomicAddF32Flushes "atomic_add_f32_flushes" "Global and buffer f32 add flushes subnormals.",
+    FlatAtomicAddF32 "flat_atomic_add_f32" "Flat f32 add.",
+    AtomicAddF64 "atomic_add_f64" "Global, buffer, flat and LDS f64 add.",
+    AtomicAddPkF16NoReturn "atomic_add_pk_f16_no_return" "Global and buffer packed f16 add, without a result.",
+    AtomicAddPkF16 "atomic_add_pk_f16" "Global and buffer packed f16 add, with a result.",
+    AtomicAddPk16 "atomic_add_pk_16" "Flat and LDS packed f16 and bf16 add, and global packed bf16 add.",
+    BufferAtomicAddPkBf16 "buffer_atomic_add_pk_bf16" "Buffer packed bf16 add.",
+    AtomicMinMaxF32 "atomic_min_max_f32" "Global, buffer and flat f32 min and max.",
+    AtomicMinMaxF64 "atomic_min_max_f64" "Global, buffer and flat f64 min and max.",
+    AtomicsNeedCas "atomics_need_cas" "Outside LDS, only compare-and-swap is reliable.",
+
+    // Entry state and memory.
+    PackedThreadIds "packed_thread_ids" "The three thread ids arrive in the bit fields of `v0`.",
+    WorkgroupIdsInTtmp "workgroup_ids_in_ttmp" "Workgroup ids arrive in `ttmp9` and `ttmp7`.",
+    ArchitectedScratch "architected_scratch" "Hardware sets up the scratch base of each wave.",
+    ScratchWithoutAddress "scratch_without_address" "A scratch access needs no address register.",
+    UserSgprInit16Bug "user_sgpr_init16_bug" "A wave must start with at least 16 SGPRs initialised.",
+    StoreCounter "store_counter" "Stores have a wait counter of their own.",
+    SplitCounters "split_counters" "LDS and scalar memory have separate wait counters.",
+    SplitBarrier "split_barrier" "A barrier is a signal and a wait.",
+    BackOffBarrier "back_off_barrier" "Memory accesses may be outstanding at a barrier.",
+    WorkgroupProcessor "workgroup_processor" "A workgroup may span two compute units.",
+    Xnack "xnack" "The chip can replay a memory access after a page fault.",
+    SramEcc "sramecc" "The chip can protect its registers with ECC.",
+
+    // Hazards that software must avoid.
+    ManualWaitStates "manual_wait_states" "Some pairs of instructions need wait states between them.",
+    ForwardingHazards "forwarding_hazards" "Transcendental, partial and scalar results of the vector unit need wait states.",
+    TransUseHazard "trans_use_hazard" "A transcendental result needs a wait before a nearby use.",
+    SgprReadHazard "sgpr_read_hazard" "An SGPR that the vector unit has read needs a wait after each write.",
+}
+
+/// A set of features.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Features(u128);
+
+impl Features {
+    /// The empty set.
+    pub const NONE: Features = Features(0);
+
+    /// This set and `features`.
+    pub const fn with(mut self, features: &[Feature]) -> Features {
+        let mut i = 0;
+        while i < features.len() {
+            self.0 |= 1 << features[i] as u32;
+            i += 1;
+        }
+        self
+    }
+
+    /// This set less `features`.
+    pub const fn without(self, features: &[Feature]) -> Features {
+        Features(self.0 & !Features::NONE.with(features).0)
+    }
+
+    /// Whether `feature` is in the set.
+    pub const fn contains(self, feature: Feature) -> bool {
+        self.0 >> feature as u32 & 1 != 0
+    }
+
+    /// The members, in the order of the table.
+    pub fn iter(self) -> impl Iterator<Item = Feature> {
+        Feature::ALL.iter().copied().filter(move |&feature| self.contains(feature))
+    }
+}

@@ -1,0 +1,10 @@
+//! What each chip can do, and the decisions that follow from it.
+//!
+//! A chip is a row of named features. No other crate compares chip names or version numbers: it
+//! asks for a feature, or for a plan, which is plain data.
+
+mod chip;
+mod feature;
+
+pub use chip::{CacheModel, Chip, Encoding, WaveSize};
+pub use feature::{Feature, Features};

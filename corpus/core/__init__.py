@@ -1,0 +1,1 @@
+"""The kernels that cover everyday operations, and the scripts that write their data."""

@@ -50,8 +50,21 @@ impl WaveSize {
     }
 }
 
+/// What a kernel takes of the resources that limit occupancy.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Usage {
+    /// Vector registers. Where the file is unified, accumulation registers too.
+    pub vgprs: u32,
+    /// Numbered scalar registers, without [`Chip::reserved_sgprs`].
+    pub sgprs: u32,
+    /// LDS for each workgroup.
+    pub lds_bytes: u32,
+    /// The most threads in a workgroup.
+    pub workgroup_size: u32,
+}
+
 /// One row of the table.
-#[derive(Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Chip {
     /// LLVM's name, such as `gfx942`.
     pub name: &'static str,
@@ -78,9 +91,15 @@ pub struct Chip {
 }
 
 impl Chip {
-    /// Every chip.
+    /// Every chip that wavelift compiles for.
     pub fn all() -> &'static [Chip] {
         CHIPS
+    }
+
+    /// The chips that wavelift knows, but has no back end for. No other function returns them, and
+    /// their `encoding` is only the nearest one.
+    pub fn without_back_end() -> &'static [Chip] {
+        WITHOUT_BACK_END
     }
 
     /// The chip with this name.
@@ -97,45 +116,184 @@ impl Chip {
     pub const fn has(&self, feature: Feature) -> bool {
         self.features.contains(feature)
     }
+
+    /// The SGPRs above a kernel's own that its waves are given too: `vcc`, and on gfx9 the
+    /// registers for page-fault replay and the scratch base.
+    pub const fn reserved_sgprs(&self) -> u32 {
+        if matches!(self.encoding, Encoding::Gfx9) { 6 } else { 2 }
+    }
+
+    /// The most vector registers that each wave can have if one SIMD is to hold `waves`. Where
+    /// the file is unified, this counts accumulation registers too.
+    pub fn max_vgprs(&self, waves: u32) -> u32 {
+        let addressable = if self.has(UnifiedRegisters) { 512 } else { 256 };
+        let share = self.vgpr_file / waves.clamp(1, self.max_waves);
+        (share - share % self.vgpr_granule).min(addressable)
+    }
+
+    /// How many waves of a kernel one SIMD can hold.
+    pub fn occupancy(&self, usage: Usage) -> u32 {
+        // A compute unit of gfx9 and a workgroup processor of RDNA both have four SIMDs.
+        const SIMDS: u32 = 4;
+        let by_vgprs = self.vgpr_file / usage.vgprs.max(1).next_multiple_of(self.vgpr_granule);
+        let by_sgprs = match self.encoding {
+            Encoding::Gfx9 => 800 / (usage.sgprs + self.reserved_sgprs()),
+            _ => self.max_waves,
+        };
+        let lds = self.lds_bytes << u32::from(self.has(WorkgroupProcessor));
+        let waves_in_group = usage.workgroup_size.div_ceil(self.wave_size.lanes());
+        let by_lds = lds
+            .checked_div(usage.lds_bytes)
+            .map_or(self.max_waves, |groups| groups.saturating_mul(waves_in_group).div_ceil(SIMDS));
+        self.max_waves.min(by_vgprs).min(by_sgprs).min(by_lds)
+    }
 }
 
-static CHIPS: &[Chip] = &[GFX942, GFX1100];
+impl Chip {
+    /// A sibling: the same row under another name.
+    const fn named(self, name: &'static str, elf_machine: u8) -> Chip {
+        Chip { name, elf_machine, ..self }
+    }
 
-const GFX942: Chip = Chip {
-    name: "gfx942",
-    elf_machine: 0x4c,
+    const fn with(self, features: &[Feature]) -> Chip {
+        Chip { features: self.features.with(features), ..self }
+    }
+
+    const fn without(self, features: &[Feature]) -> Chip {
+        Chip { features: self.features.without(features), ..self }
+    }
+
+    /// The smaller chips of RDNA3 have two thirds of the registers.
+    const fn with_small_register_file(self) -> Chip {
+        Chip { vgpr_file: 1024, vgpr_granule: 16, ..self }
+    }
+}
+
+static CHIPS: &[Chip] = &[
+    GFX900,
+    GFX900.named("gfx902", 0x2d),
+    GFX900.named("gfx904", 0x2e).with(&[FmaMix]),
+    GFX906,
+    GFX908,
+    GFX900.named("gfx909", 0x31),
+    GFX90A,
+    GFX900.named("gfx90c", 0x32),
+    GFX942.named("gfx940", 0x40).with(&[WriteThroughStores]),
+    GFX942.named("gfx941", 0x4b).with(&[WriteThroughStores, AtomicsNeedCas]),
+    GFX942,
+    GFX950,
+    GFX1030,
+    GFX1030.named("gfx1031", 0x37),
+    GFX1030.named("gfx1032", 0x38),
+    GFX1030.named("gfx1033", 0x39),
+    GFX1030.named("gfx1034", 0x3e),
+    GFX1030.named("gfx1035", 0x3d),
+    GFX1030.named("gfx1036", 0x45),
+    GFX1100,
+    GFX1100.named("gfx1101", 0x46).without(&[UserSgprInit16Bug]),
+    GFX1100.named("gfx1102", 0x47).with_small_register_file(),
+    GFX1100.named("gfx1103", 0x44).with_small_register_file().without(&[UserSgprInit16Bug]),
+    GFX1151.named("gfx1150", 0x43).with_small_register_file(),
+    GFX1151,
+    GFX1151.named("gfx1152", 0x55).with_small_register_file(),
+    GFX1151.named("gfx1153", 0x58).with_small_register_file(),
+    GFX1200,
+    GFX1200.named("gfx1201", 0x4e),
+];
+
+static WITHOUT_BACK_END: &[Chip] = &[
+    GFX900.named("gfx803", 0x2a).without(&[Xnack]),
+    Chip { vgpr_granule: 8, max_waves: 20, ..GFX1030.named("gfx1010", 0x33) }
+        .with(&[MadMacF32, Xnack])
+        .without(&[Dot, DotAccumulate, ScratchWithoutAddress]),
+    Chip { lds_bytes: 320 << 10, ..GFX1200.named("gfx1250", 0x49) }
+        .with_small_register_file()
+        .with(&[AtomicAddF64, AtomicMinMaxF64, Minimum3PkF16, Xnack, SramEcc])
+        .with(&[FmacF64, PackedF32, MovB64, LshlAddU64, BitOp3, AlignedVgprTuples])
+        .without(&[WorkgroupProcessor, Dot, DotBf16]),
+];
+
+const GFX900: Chip = Chip {
+    name: "gfx900",
+    elf_machine: 0x2c,
     encoding: Encoding::Gfx9,
-    caches: CacheModel::Cdna3,
+    caches: CacheModel::Gcn,
     wave_size: WaveSize::Wave64,
     sgprs: 102,
+    vgpr_file: 256,
+    vgpr_granule: 4,
+    max_waves: 10,
+    lds_bytes: 64 << 10,
+    features: Features::NONE.with(&[Sdwa, DppBroadcast, MadMacF32, Xnack, ManualWaitStates]),
+};
+
+const GFX906: Chip = GFX900.named("gfx906", 0x2f).with(&[FmaMix, FmacF32, Xnor, Dot, SramEcc]);
+
+const GFX908: Chip = GFX906.named("gfx908", 0x30).with(&[Agprs, DotAccumulate]).with(&[
+    AtomicAddF32NoReturn,
+    AtomicAddF32Flushes,
+    AtomicAddPkF16NoReturn,
+]);
+
+const GFX90A: Chip = Chip {
+    caches: CacheModel::Cdna2,
     vgpr_file: 512,
     vgpr_granule: 8,
     max_waves: 8,
-    lds_bytes: 64 << 10,
-    features: Features::NONE
-        .with(&[Sdwa, DppBroadcast, FmacF32, FmaakF32, FmacF64, FmaMix, PackedF32, MovB64])
-        .with(&[LshlAddU64, Agprs, UnifiedRegisters, AlignedVgprTuples])
-        .with(&[AtomicAddF32NoReturn, AtomicAddF32, FlatAtomicAddF32, AtomicAddF64])
-        .with(&[AtomicAddPkF16NoReturn, AtomicAddPkF16, AtomicAddPk16, AtomicMinMaxF64])
-        .with(&[PackedThreadIds, ArchitectedScratch, ScratchWithoutAddress, BackOffBarrier])
-        .with(&[Xnack, SramEcc, ManualWaitStates, ForwardingHazards]),
-};
+    ..GFX908.named("gfx90a", 0x3f)
+}
+.with(&[Dpp64, FmacF64, PackedF32, UnifiedRegisters, AlignedVgprTuples])
+.with(&[AtomicAddF32, AtomicAddF64, AtomicAddPkF16, AtomicMinMaxF64])
+.with(&[PackedThreadIds, BackOffBarrier, L2Control]);
 
-const GFX1100: Chip = Chip {
-    name: "gfx1100",
-    elf_machine: 0x41,
-    encoding: Encoding::Gfx11,
+const GFX942: Chip = Chip { caches: CacheModel::Cdna3, ..GFX90A.named("gfx942", 0x4c) }
+    .with(&[FmaakF32, MovB64, LshlAddU64, FlatAtomicAddF32, AtomicAddPk16, ForwardingHazards])
+    .with(&[ArchitectedScratch, ScratchWithoutAddress, ScratchTwoAddresses, ScopeBits])
+    .without(&[MadMacF32, AtomicAddF32Flushes]);
+
+const GFX950: Chip = Chip { lds_bytes: 160 << 10, ..GFX942.named("gfx950", 0x4f) }
+    .with(&[Minimum3F32, Minimum3PkF16, BufferAtomicAddPkBf16])
+    .with(&[BitOp3, PermLaneSwap, DotBf16, Bf16Conversions, PackingConversions]);
+
+const GFX1030: Chip = Chip {
+    name: "gfx1030",
+    elf_machine: 0x36,
+    encoding: Encoding::Gfx10,
     caches: CacheModel::Rdna,
     wave_size: WaveSize::Wave32,
     sgprs: 106,
-    vgpr_file: 1536,
-    vgpr_granule: 24,
+    vgpr_file: 1024,
+    vgpr_granule: 16,
     max_waves: 16,
     lds_bytes: 64 << 10,
     features: Features::NONE
-        .with(&[DppRowMask, PermLane16, Vop3Literal, WideConstantBus, DualIssue, True16, DelayAlu])
-        .with(&[FmacF32, FmaakF32, FmaMix])
-        .with(&[AtomicAddF32NoReturn, AtomicAddF32, FlatAtomicAddF32, AtomicMinMaxF32])
-        .with(&[PackedThreadIds, ArchitectedScratch, ScratchWithoutAddress, UserSgprInit16Bug])
-        .with(&[StoreCounter, BackOffBarrier, WorkgroupProcessor, TransUseHazard]),
+        .with(&[Sdwa, DppRowMask, PermLane16, Vop3Literal, WideConstantBus])
+        .with(&[FmacF32, FmaakF32, FmaMix, Xnor, Dot, DotAccumulate])
+        .with(&[AtomicMinMaxF32, AtomicMinMaxF64])
+        .with(&[ScratchWithoutAddress, StoreCounter, BackOffBarrier, WorkgroupProcessor]),
 };
+
+const GFX1100: Chip = Chip {
+    encoding: Encoding::Gfx11,
+    vgpr_file: 1536,
+    vgpr_granule: 24,
+    ..GFX1030.named("gfx1100", 0x41)
+}
+.with(&[DualIssue, True16, HalfRegisterNames, DelayAlu, DotBf16])
+.with(&[AtomicAddF32NoReturn, AtomicAddF32, FlatAtomicAddF32])
+.with(&[PackedThreadIds, ArchitectedScratch, ScratchTwoAddresses])
+.with(&[UserSgprInit16Bug, TransUseHazard, MadOverlapBug])
+.without(&[Sdwa, AtomicMinMaxF64]);
+
+const GFX1151: Chip = GFX1100.named("gfx1151", 0x4a).with(&[ScalarFloat]).without(&[
+    UserSgprInit16Bug,
+    TransUseHazard,
+    MadOverlapBug,
+]);
+
+const GFX1200: Chip =
+    Chip { encoding: Encoding::Gfx12, caches: CacheModel::Rdna4, ..GFX1151.named("gfx1200", 0x48) }
+        .with(&[Minimum2, Minimum3F32, Minimum3F16])
+        .with(&[AtomicAddPkF16NoReturn, AtomicAddPkF16, AtomicAddPk16, BufferAtomicAddPkBf16])
+        .with(&[WorkgroupIdsInTtmp, SplitCounters, SplitBarrier, SgprReadHazard])
+        .without(&[HalfRegisterNames]);

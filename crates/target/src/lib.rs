@@ -5,6 +5,8 @@
 
 mod chip;
 mod feature;
+mod id;
 
-pub use chip::{CacheModel, Chip, Encoding, WaveSize};
+pub use chip::{CacheModel, Chip, Encoding, Usage, WaveSize};
 pub use feature::{Feature, Features};
+pub use id::{Mode, TargetId, TargetIdError, nearest_names};

@@ -1,0 +1,69 @@
+//! Finds the kernels under `corpus/`, so that a new directory there joins every test.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+/// The root of the repository.
+pub fn workspace_root() -> &'static Path {
+    Path::new(env!("CARGO_MANIFEST_DIR")).ancestors().nth(2).expect("crates/testkit has a root")
+}
+
+/// The directory that holds the groups of kernels.
+pub fn corpus_dir() -> PathBuf {
+    workspace_root().join("corpus")
+}
+
+/// A directory with a kernel and a case to run it on.
+#[derive(Clone, Debug)]
+pub struct CorpusKernel {
+    /// The name of the directory.
+    pub name: String,
+    /// The directory.
+    pub dir: PathBuf,
+}
+
+impl CorpusKernel {
+    /// The path of the kernel's source.
+    pub fn source(&self) -> PathBuf {
+        self.dir.join("kernel.mlir")
+    }
+
+    /// The path of its case.
+    pub fn case(&self) -> PathBuf {
+        self.dir.join("case.json")
+    }
+
+    /// The kernel's source.
+    pub fn text(&self) -> String {
+        fs::read_to_string(self.source()).expect("the kernel is readable")
+    }
+}
+
+/// The kernels of every group, in order of group and name.
+pub fn corpus() -> Vec<CorpusKernel> {
+    subdirectories(&corpus_dir()).iter().flat_map(|group| kernels_in(group)).collect()
+}
+
+/// The kernels of one group, such as `core`, in order of name.
+pub fn corpus_group(group: &str) -> Vec<CorpusKernel> {
+    kernels_in(&corpus_dir().join(group))
+}
+
+fn kernels_in(group: &Path) -> Vec<CorpusKernel> {
+    subdirectories(group)
+        .into_iter()
+        .map(|dir| {
+            let name = dir.file_name().expect("an entry has a name").to_string_lossy().into_owned();
+            CorpusKernel { name, dir }
+        })
+        .filter(|kernel| kernel.source().is_file() && kernel.case().is_file())
+        .collect()
+}
+
+fn subdirectories(dir: &Path) -> Vec<PathBuf> {
+    let entries = fs::read_dir(dir).unwrap_or_else(|error| panic!("{}: {error}", dir.display()));
+    let mut paths: Vec<_> = entries.flatten().map(|entry| entry.path()).collect();
+    paths.retain(|path| path.is_dir());
+    paths.sort();
+    paths
+}

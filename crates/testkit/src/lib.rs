@@ -1,0 +1,16 @@
+//! What the tests of every crate share: LLVM's tools, which they use as references, and the corpus.
+//!
+//! The tests must pass with only Rust installed, so a test that lacks a tool says so and returns.
+//! With `WAVELIFT_REQUIRE_TOOLS=1`, as in CI, a missing tool is a failure.
+
+mod corpus;
+mod tool;
+
+pub use corpus::{CorpusKernel, corpus, corpus_dir, corpus_group, workspace_root};
+pub use tempfile::TempDir;
+pub use tool::{LlvmRoute, Tool, skip};
+
+/// A directory that is removed when it is dropped.
+pub fn temp_dir() -> TempDir {
+    tempfile::Builder::new().prefix("wavelift-").tempdir().expect("a temporary directory")
+}

@@ -3,12 +3,17 @@
 //! One table describes every [`Op`] on every generation. An [`Inst`] is an operation with its
 //! operands.
 
+#[allow(unused_imports)]
+mod codec;
 mod immediates;
 mod inst;
 mod modifiers;
+#[allow(unused_imports, dead_code)]
+pub mod object;
 mod op;
 mod operand;
 
+pub use codec::{DecodeError, EncodeError, Encoded, Illegal, Kinds, Place, decode, decode_all};
 pub use immediates::{CombinedWait, Delay, DelayAlu, DepCounter, Depctr, HardwareField, Waitcnt};
 pub use inst::{Form, Inst, Issue};
 pub use modifiers::{

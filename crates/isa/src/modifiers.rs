@@ -43,6 +43,12 @@ pub enum OutputScale {
     Div2,
 }
 
+impl OutputScale {
+    /// All of them, in the order of their codes.
+    pub const ALL: [OutputScale; 4] =
+        [OutputScale::None, OutputScale::Mul2, OutputScale::Mul4, OutputScale::Div2];
+}
+
 /// A second dword that changes how a vector instruction reads and writes its registers.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub enum Extension {
@@ -141,6 +147,14 @@ pub enum SdwaSelect {
     Dword,
 }
 
+impl SdwaSelect {
+    /// All of them, in the order of their codes.
+    pub const ALL: [SdwaSelect; 7] = {
+        use SdwaSelect::*;
+        [Byte0, Byte1, Byte2, Byte3, Word0, Word1, Dword]
+    };
+}
+
 /// What happens to the rest of an SDWA destination.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub enum SdwaUnused {
@@ -151,6 +165,11 @@ pub enum SdwaUnused {
     Sext,
     /// It is kept.
     Preserve,
+}
+
+impl SdwaUnused {
+    /// All of them, in the order of their codes.
+    pub const ALL: [SdwaUnused; 3] = [SdwaUnused::Pad, SdwaUnused::Sext, SdwaUnused::Preserve];
 }
 
 /// The controls of SDWA.

@@ -37,6 +37,30 @@ pub enum Special {
     PrivateLimit,
 }
 
+impl Special {
+    /// All of them.
+    pub const ALL: [Special; 15] = {
+        use Special::*;
+        [
+            VccLo,
+            VccHi,
+            ExecLo,
+            ExecHi,
+            M0,
+            Null,
+            FlatScratchLo,
+            FlatScratchHi,
+            Scc,
+            Vccz,
+            Execz,
+            SharedBase,
+            SharedLimit,
+            PrivateBase,
+            PrivateLimit,
+        ]
+    };
+}
+
 /// A float that an operand field can hold.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum InlineFloat {

@@ -279,17 +279,16 @@ const GFX1100: Chip = Chip {
     vgpr_granule: 24,
     ..GFX1030.named("gfx1100", 0x41)
 }
-.with(&[DualIssue, True16, HalfRegisterNames, DelayAlu, DotBf16])
+.with(&[DualIssue, Vop3Dpp, True16, HalfRegisterNames, DelayAlu, DotBf16])
 .with(&[AtomicAddF32NoReturn, AtomicAddF32, FlatAtomicAddF32])
 .with(&[PackedThreadIds, ArchitectedScratch, ScratchTwoAddresses])
 .with(&[UserSgprInit16Bug, TransUseHazard, MadOverlapBug])
 .without(&[Sdwa, AtomicMinMaxF64]);
 
-const GFX1151: Chip = GFX1100.named("gfx1151", 0x4a).with(&[ScalarFloat]).without(&[
-    UserSgprInit16Bug,
-    TransUseHazard,
-    MadOverlapBug,
-]);
+const GFX1151: Chip = GFX1100
+    .named("gfx1151", 0x4a)
+    .with(&[ScalarFloat, DppScalarSource])
+    .without(&[UserSgprInit16Bug, TransUseHazard, MadOverlapBug]);
 
 const GFX1200: Chip =
     Chip { encoding: Encoding::Gfx12, caches: CacheModel::Rdna4, ..GFX1151.named("gfx1200", 0x48) }

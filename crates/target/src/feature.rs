@@ -31,6 +31,8 @@ features! {
     DppBroadcast "dpp_broadcast" "DPP has the row broadcasts and the whole-wave shifts.",
     DppRowMask "dpp_row_xmask" "DPP has `row_share` and `row_xmask`, and there is DPP8.",
     Dpp64 "dpp64" "DPP has `row_newbcast`, which moves 64-bit values too.",
+    Vop3Dpp "vop3_dpp" "Comparisons and the 64-bit vector encodings can use DPP.",
+    DppScalarSource "dpp_scalar_source" "With DPP, the second source can be scalar.",
     PermLane16 "permlane16" "`v_permlane16_b32` and `v_permlanex16_b32` exist.",
     PermLaneSwap "permlane_swap" "`v_permlane16_swap_b32` and `v_permlane32_swap_b32` exist.",
     Vop3Literal "vop3_literal" "A 64-bit vector encoding can carry a literal.",

@@ -38,6 +38,14 @@ pub enum Format {
 }
 
 impl Format {
+    /// Its name in AMD's manuals.
+    pub(crate) const fn family(self) -> &'static str {
+        [
+            "SOP2", "SOP1", "SOPK", "SOPC", "SOPP", "VOP3", "VOP3P", "SMEM", "DS", "GLOBAL",
+            "FLAT", "SCRATCH", "MUBUF",
+        ][self as usize]
+    }
+
     /// Whether the scalar ALU runs it, or it controls the program.
     pub const fn is_salu(self) -> bool {
         matches!(self, Format::Sop2 | Format::Sop1 | Format::Sopk | Format::Sopc | Format::Sopp)
@@ -233,6 +241,7 @@ flags! {
     SignModifiers sign_modifiers "An integer operation that takes `neg`, and outside VOP3P `abs`.",
     LaneControls lane_controls "Bits 0 and 1 of `op_sel` are `fetch_inactive` and `bound_ctrl`.",
     NoOpSel no_op_sel "Its 16-bit operands are always low halves.",
+    NoOutputModifiers no_output_modifiers "It takes neither `clamp` nor an output scale.",
     NoDpp no_dpp "It has neither a DPP nor an SDWA form.",
     ShortOnly short_only "It has no VOP3 form.",
     ShortOnlyOnRdna short_only_on_rdna "It has a VOP3 form on gfx9 alone.",

@@ -30,6 +30,14 @@ impl ShortOpcode {
         }
     }
 
+    pub(crate) const fn to_long(self, encoding: Encoding) -> u16 {
+        match self {
+            ShortOpcode::Vopc(opcode) => opcode,
+            ShortOpcode::Vop2(opcode) => Self::VOP2_BASE + opcode,
+            ShortOpcode::Vop1(opcode) => Self::vop1_base(encoding) + opcode,
+        }
+    }
+
     /// The short opcodes are ranges of the VOP3 opcodes.
     pub(crate) const fn from_long(opcode: u16, encoding: Encoding) -> Option<ShortOpcode> {
         let vop1 = Self::vop1_base(encoding);

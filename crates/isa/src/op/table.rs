@@ -672,8 +672,8 @@ instructions! {
         VPermlane16VarB32 "v_permlane16_var_b32" [_, _, _, 0x30f] (B32 = B32:Vector B32:Vector) reads_dst lane_controls no_dpp;
         VPermlanex16VarB32 "v_permlanex16_var_b32" [_, _, _, 0x310] (B32 = B32:Vector B32:Vector) reads_dst lane_controls no_dpp;
         VAccvgprMovB32 "v_accvgpr_mov_b32" [0x192, _, _, _] (B32:Acc = B32:Acc) short_only no_dpp needs(UnifiedRegisters);
-        VPermlane16SwapB32 "v_permlane16_swap_b32" [0x199, _, _, _] (B32 = B32:Vector) reads_dst writes_src no_dpp needs(PermLaneSwap);
-        VPermlane32SwapB32 "v_permlane32_swap_b32" [0x19a, _, _, _] (B32 = B32:Vector) reads_dst writes_src no_dpp needs(PermLaneSwap);
+        VPermlane16SwapB32 "v_permlane16_swap_b32" [0x199, _, _, _] (B32 = B32:Vector) reads_dst writes_src no_dpp needs(PermLaneSwap) lane_controls;
+        VPermlane32SwapB32 "v_permlane32_swap_b32" [0x19a, _, _, _] (B32 = B32:Vector) reads_dst writes_src no_dpp needs(PermLaneSwap) lane_controls;
 
         // Comparisons.
         VCmpFF16 "v_cmp_f_f16" [0x020, 0x0c8, 0x000, _] (Mask = F16 F16) compares(False, Float) commutes;
@@ -768,9 +768,9 @@ instructions! {
         VCmpNeU64 "v_cmp_ne_u64" [0x0ed, 0x0e5, 0x05d, 0x05d] (Mask = B64 B64) compares(Lg, Unsigned) commutes;
         VCmpGeU64 "v_cmp_ge_u64" [0x0ee, 0x0e6, 0x05e, 0x05e] (Mask = B64 B64) compares(Ge, Unsigned) swaps(VCmpLeU64);
         VCmpTU64 "v_cmp_t_u64" [0x0ef, 0x0e7, 0x05f, _] (Mask = B64 B64) compares(True, Unsigned) commutes;
-        VCmpClassF16 "v_cmp_class_f16" [0x014, 0x08f, 0x07d, 0x07d] (Mask = F16 B16);
-        VCmpClassF32 "v_cmp_class_f32" [0x010, 0x088, 0x07e, 0x07e] (Mask = F32 B32);
-        VCmpClassF64 "v_cmp_class_f64" [0x012, 0x0a8, 0x07f, 0x07f] (Mask = F64 B32);
+        VCmpClassF16 "v_cmp_class_f16" [0x014, 0x08f, 0x07d, 0x07d] (Mask = F16 B16) no_output_modifiers;
+        VCmpClassF32 "v_cmp_class_f32" [0x010, 0x088, 0x07e, 0x07e] (Mask = F32 B32) no_output_modifiers;
+        VCmpClassF64 "v_cmp_class_f64" [0x012, 0x0a8, 0x07f, 0x07f] (Mask = F64 B32) no_output_modifiers;
         VCmpFI16 "v_cmp_f_i16" [0x0a0, _, _, _] (Mask = B16 B16) compares(False, Signed) commutes;
         VCmpTI16 "v_cmp_t_i16" [0x0a7, _, _, _] (Mask = B16 B16) compares(True, Signed) commutes;
         VCmpFU16 "v_cmp_f_u16" [0x0a8, _, _, _] (Mask = B16 B16) compares(False, Unsigned) commutes;
@@ -869,9 +869,9 @@ instructions! {
         VCmpxNeU64 "v_cmpx_ne_u64" [0x0fd, 0x0f5, 0x0dd, 0x0dd] (Mask = B64 B64) compares(Lg, Unsigned) commutes writes_exec;
         VCmpxGeU64 "v_cmpx_ge_u64" [0x0fe, 0x0f6, 0x0de, 0x0de] (Mask = B64 B64) compares(Ge, Unsigned) swaps(VCmpxLeU64) writes_exec;
         VCmpxTU64 "v_cmpx_t_u64" [0x0ff, 0x0f7, 0x0df, _] (Mask = B64 B64) compares(True, Unsigned) commutes writes_exec;
-        VCmpxClassF16 "v_cmpx_class_f16" [0x015, 0x09f, 0x0fd, 0x0fd] (Mask = F16 B16) writes_exec;
-        VCmpxClassF32 "v_cmpx_class_f32" [0x011, 0x098, 0x0fe, 0x0fe] (Mask = F32 B32) writes_exec;
-        VCmpxClassF64 "v_cmpx_class_f64" [0x013, 0x0b8, 0x0ff, 0x0ff] (Mask = F64 B32) writes_exec;
+        VCmpxClassF16 "v_cmpx_class_f16" [0x015, 0x09f, 0x0fd, 0x0fd] (Mask = F16 B16) writes_exec no_output_modifiers;
+        VCmpxClassF32 "v_cmpx_class_f32" [0x011, 0x098, 0x0fe, 0x0fe] (Mask = F32 B32) writes_exec no_output_modifiers;
+        VCmpxClassF64 "v_cmpx_class_f64" [0x013, 0x0b8, 0x0ff, 0x0ff] (Mask = F64 B32) writes_exec no_output_modifiers;
         VCmpxFI16 "v_cmpx_f_i16" [0x0b0, _, _, _] (Mask = B16 B16) compares(False, Signed) commutes writes_exec;
         VCmpxTI16 "v_cmpx_t_i16" [0x0b7, _, _, _] (Mask = B16 B16) compares(True, Signed) commutes writes_exec;
         VCmpxFU16 "v_cmpx_f_u16" [0x0b8, _, _, _] (Mask = B16 B16) compares(False, Unsigned) commutes writes_exec;

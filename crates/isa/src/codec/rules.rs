@@ -1,0 +1,552 @@
+//! What each chip allows an instruction to be. Nothing is encoded or decoded without passing here.
+
+use wavelift_target::{Chip, Encoding, Feature};
+
+use super::error::{EncodeError, Illegal, Kinds, Place};
+use super::layout::{Memory, dpp, return_bit, short};
+use super::operand::special_code;
+use crate::{
+    AccessKind, AtomicOp, BufferAddress, CachePolicy, Class, DppControl, Extension, Flag, Form,
+    Format, Immediate, Info, Inst, Modifiers, Op, Operand, OutputScale, Sdwa, SdwaSelect,
+    SdwaUnused, Slot, Special, Type,
+};
+
+type Verdict = Result<(), Illegal>;
+
+#[inline]
+fn require(condition: bool, otherwise: Illegal) -> Verdict {
+    if condition { Ok(()) } else { Err(otherwise) }
+}
+
+impl Inst {
+    /// Whether `chip` can hold this instruction, in the form that it has.
+    pub fn check(&self, chip: &Chip) -> Result<(), EncodeError> {
+        let rules = Rules { inst: self, info: self.op.info(), chip };
+        rules.all().map_err(|why| EncodeError { op: self.op, why })
+    }
+
+    /// Whether `chip` can issue this instruction and `second` as one pair.
+    pub fn check_dual(&self, second: &Inst, chip: &Chip) -> Result<(), EncodeError> {
+        self.check(chip)?;
+        second.check(chip)?;
+        dual_rules(self, second, chip).map_err(|why| EncodeError { op: self.op, why })
+    }
+}
+
+struct Rules<'a> {
+    inst: &'a Inst,
+    info: &'static Info,
+    chip: &'a Chip,
+}
+
+impl Rules<'_> {
+    fn all(&self) -> Verdict {
+        let Rules { inst, info, chip } = *self;
+        if !inst.op.exists_on(chip) {
+            return Err(inst.op.missing_feature(chip).map_or(Illegal::NotOnChip, Illegal::Needs));
+        }
+        if inst.imm != 0 {
+            let range = inst.op.immediate_range(chip);
+            require(range.contains(&inst.imm), Illegal::Range(*range.start(), *range.end()))?;
+        }
+        if info.format.is_valu() {
+            require(inst.cache == CachePolicy::NONE, Illegal::Lacks("cache bits"))?;
+            return self.vector();
+        }
+        let plain = inst.modifiers == Modifiers::default() && inst.extension == Extension::None;
+        require(plain, Illegal::Lacks("modifiers"))?;
+        if info.format.is_salu() { self.scalar() } else { self.memory() }
+    }
+
+    #[inline]
+    fn needs(&self, feature: Feature) -> Verdict {
+        require(self.chip.has(feature), Illegal::Needs(feature))
+    }
+
+    /// Checks the kind of an operand, and that the chip has its registers.
+    #[inline]
+    fn operand(&self, place: Place, operand: Operand, dwords: u32, allowed: Kinds) -> Verdict {
+        let chip = self.chip;
+        let tuple = |first: u8, count: u32, alignment: u32| {
+            require(u32::from(first) + dwords <= count, Illegal::NoSuchOperand(place))?;
+            let aligned = u32::from(first) & (alignment - 1) == 0;
+            require(aligned, Illegal::Misaligned(place, alignment as u8))
+        };
+        let scalar_alignment = if dwords > 2 { 4 } else { dwords.max(1) };
+        let vector_alignment = 1 + u32::from(dwords > 1 && chip.has(Feature::AlignedVgprTuples));
+        let exists = |exists| require(exists, Illegal::NoSuchOperand(place));
+        let (kind, verdict) = match operand {
+            Operand::None => (Kinds::ABSENT, Ok(())),
+            Operand::Vgpr(first) => (Kinds::VGPR, tuple(first, 256, vector_alignment)),
+            Operand::Agpr(first) => (Kinds::AGPR, tuple(first, 256, vector_alignment)),
+            Operand::Sgpr(first) => (Kinds::SGPR, tuple(first, chip.sgprs, scalar_alignment)),
+            Operand::Ttmp(first) => (Kinds::SGPR, tuple(first, 16, scalar_alignment)),
+            Operand::Int(value) => (Kinds::INLINE, exists((-16..=64).contains(&value))),
+            Operand::Float(_) => (Kinds::INLINE, Ok(())),
+            Operand::Literal(_) => (Kinds::LITERAL, Ok(())),
+            Operand::Special(special) => {
+                use Special::*;
+                let (kind, widest) = match special {
+                    VccHi | ExecHi | FlatScratchHi | M0 => (Kinds::SGPR, 1),
+                    VccLo | ExecLo | FlatScratchLo | Null => (Kinds::SGPR, 2),
+                    _ => (Kinds::STATUS, 2),
+                };
+                (kind, exists(dwords <= widest && special_code(special, chip.encoding).is_some()))
+            }
+        };
+        require(allowed.contains(kind), Illegal::Kind(place, allowed))?;
+        verdict
+    }
+
+    /// Checks each operand of an ALU instruction, with `dst` and `src` giving the kinds that the
+    /// format allows.
+    #[inline]
+    fn slots(&self, dst: impl Fn(Slot) -> Kinds, src: impl Fn(usize, Slot) -> Kinds) -> Verdict {
+        let Rules { inst, info, chip } = *self;
+        let absent = |place, operand: Operand| {
+            require(!operand.is_some(), Illegal::Kind(place, Kinds::ABSENT))
+        };
+        for (i, (&operand, slot)) in inst.dst.iter().zip(info.dst).enumerate() {
+            let place = Place::Dst(i as u8);
+            match slot {
+                None => absent(place, operand)?,
+                Some(slot) => {
+                    self.operand(place, operand, slot.ty.dwords(chip.wave_size), dst(slot))?
+                }
+            }
+        }
+        let mut literal = None;
+        for (i, (&operand, slot)) in inst.src.iter().zip(info.src).enumerate() {
+            let place = Place::Src(i as u8);
+            let Some(slot) = slot else {
+                absent(place, operand)?;
+                continue;
+            };
+            let allowed = match slot.class {
+                Class::Tied => {
+                    require(operand == inst.dst[0], Illegal::MustBe(place, "the destination"))?;
+                    continue;
+                }
+                Class::Literal => Kinds::LITERAL,
+                _ => src(i, slot),
+            };
+            self.operand(place, operand, slot.ty.dwords(chip.wave_size), allowed)?;
+            if let Operand::Literal(bits) = operand {
+                require(*literal.get_or_insert(bits) == bits, Illegal::TwoLiterals)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn scalar(&self) -> Verdict {
+        require(self.inst.cache == CachePolicy::NONE, Illegal::Lacks("cache bits"))?;
+        let sources = match self.inst.op {
+            _ if self.info.format == Format::Sopk => Kinds::SGPR,
+            Op::SSetpcB64 | Op::SMovrelsB32 | Op::SMovrelsB64 => Kinds::SGPR,
+            Op::SBarrierSignal if self.inst.src[0] == Operand::M0 => Kinds::SGPR,
+            Op::SBarrierSignal => Kinds::INLINE,
+            _ => Kinds::SCALAR | Kinds::LITERAL,
+        };
+        if self.inst.op == Op::SWaitcntVscnt && self.chip.encoding == Encoding::Gfx11 {
+            require(self.inst.src[0] == Operand::NULL, Illegal::MustBe(Place::Src(0), "`null`"))?;
+        }
+        self.slots(|_| Kinds::SGPR, |_, _| sources)
+    }
+
+    fn vector(&self) -> Verdict {
+        let Rules { inst, info, chip } = *self;
+        let short = inst.form == Form::Short;
+        match short {
+            true => require(inst.op.has_short_form(chip), Illegal::Lacks("a 32-bit encoding"))?,
+            false => require(inst.op.has_long_form(chip), Illegal::Lacks("a 64-bit encoding"))?,
+        }
+        if inst.extension != Extension::None {
+            self.extension()?;
+        }
+        let any = Kinds::VGPR | Kinds::SCALAR;
+        let literal_fits = short || chip.has(Feature::Vop3Literal);
+        let source = |i: usize, slot: Slot| match (slot.class, inst.extension) {
+            (Class::Vector, _) => Kinds::VGPR,
+            (Class::Acc, _) => Kinds::AGPR,
+            _ if slot.ty == Type::Mask => Kinds::SGPR,
+            (Class::Scalar, _) => {
+                // A lane number cannot be a literal.
+                let lane = i == 1 && info.has(Flag::IgnoresExec);
+                Kinds::SCALAR.or_if(literal_fits && !lane, Kinds::LITERAL)
+            }
+            (_, Extension::Sdwa(_)) => any,
+            _ if short && i > 0 => Kinds::VGPR,
+            _ if inst.op == Op::VAccvgprWriteB32 && !chip.has(Feature::UnifiedRegisters) => {
+                Kinds::VGPR | Kinds::INLINE
+            }
+            (_, Extension::None) => any.or_if(literal_fits, Kinds::LITERAL),
+            _ if i == 2 || i == 1 && chip.has(Feature::DppScalarSource) => any,
+            _ => Kinds::VGPR,
+        };
+        let destination = |slot: Slot| match slot.class {
+            Class::Acc => Kinds::AGPR,
+            Class::Scalar => Kinds::SGPR,
+            _ if slot.ty == Type::Mask => Kinds::SGPR,
+            _ => Kinds::VGPR,
+        };
+        self.slots(destination, source)?;
+        self.implied_operands()?;
+        if short && chip.has(Feature::True16) {
+            self.half_registers()?;
+        }
+        if inst.modifiers != Modifiers::default() {
+            self.modifiers()?;
+        }
+        self.constant_bus()
+    }
+
+    /// The masks that have no field must be the registers that hardware assumes.
+    #[inline]
+    fn implied_operands(&self) -> Verdict {
+        let Rules { inst, info, chip } = *self;
+        let is_mask = |slot: Option<Slot>| slot.is_some_and(|slot| slot.ty == Type::Mask);
+        let vcc =
+            |place, operand| require(operand == Operand::VCC, Illegal::MustBe(place, "`vcc`"));
+        if is_mask(info.src[3]) {
+            vcc(Place::Src(3), inst.src[3])?;
+        }
+        if inst.op.writes_only_exec(chip) {
+            return require(inst.dst[0] == Operand::EXEC, Illegal::MustBe(Place::Dst(0), "`exec`"));
+        }
+        if inst.form == Form::Short {
+            if is_mask(info.dst[0]) && !matches!(inst.extension, Extension::Sdwa(_)) {
+                vcc(Place::Dst(0), inst.dst[0])?;
+            }
+            if is_mask(info.dst[1]) {
+                vcc(Place::Dst(1), inst.dst[1])?;
+            }
+            if is_mask(info.src[2]) {
+                vcc(Place::Src(2), inst.src[2])?;
+            }
+        }
+        Ok(())
+    }
+
+    /// A short form spends a bit of each 16-bit operand's register number on the half.
+    fn half_registers(&self) -> Verdict {
+        let Rules { inst, info, .. } = *self;
+        let sources = (0..3).map(|i| (Place::Src(i as u8), inst.src[i], info.src[i]));
+        for (place, operand, slot) in sources.chain([(Place::Dst(0), inst.dst[0], info.dst[0])]) {
+            if let (Operand::Vgpr(number), Some(slot)) = (operand, slot) {
+                let fits = !slot.ty.is_16_bit() || u32::from(number) < short::HIGH_HALF;
+                require(fits, Illegal::MustBe(place, "below v128 in the 32-bit encoding"))?;
+            }
+        }
+        Ok(())
+    }
+
+    /// A bit for each source whose slot passes `test`.
+    fn sources_where(&self, test: impl Fn(usize, Slot) -> bool) -> u8 {
+        (0..3).filter(|&i| self.info.src[i].is_some_and(|slot| test(i, slot))).map(|i| 1 << i).sum()
+    }
+
+    fn modifiers(&self) -> Verdict {
+        let Rules { inst, info, chip } = *self;
+        let Modifiers { neg, abs, neg_hi, op_sel, op_sel_hi, clamp, omod } = inst.modifiers;
+        let within =
+            |set: u8, allowed: u8, name| require(set & !allowed == 0, Illegal::Lacks(name));
+        let float_sources = self.sources_where(|_, slot| slot.ty.is_float());
+        let float_result = info.dst[0].is_some_and(|slot| slot.ty.is_float());
+        let signed = self.sources_where(|_, slot| {
+            slot.class != Class::Tied
+                && (slot.ty.is_float() || info.has(Flag::SignModifiers) && slot.ty != Type::Mask)
+        });
+        let clamps = info.has(Flag::Saturates) || float_result || float_sources != 0;
+        let clamps = clamps && !info.has(Flag::NoOutputModifiers);
+
+        if info.format == Format::Packed {
+            let mixed = self.sources_where(|_, slot| slot.ty == Type::Mixed);
+            let halves = self.sources_where(|_, _| info.src[1].is_some());
+            within(neg, signed, "`neg`")?;
+            within(abs, mixed, "`abs`")?;
+            within(neg_hi, float_sources & !mixed, "`neg_hi`")?;
+            within(op_sel | op_sel_hi, halves, "`op_sel`")?;
+            if info.has(Flag::NoOpSel) {
+                let usual = op_sel == 0 && op_sel_hi == halves;
+                require(usual, Illegal::Lacks("`op_sel`"))?;
+            }
+            require(!clamp || clamps, Illegal::Lacks("`clamp`"))?;
+            return require(omod == OutputScale::None, Illegal::Lacks("an output scale"));
+        }
+
+        let long = inst.form == Form::Long;
+        let sdwa = matches!(inst.extension, Extension::Sdwa(_));
+        let has_signs = long || sdwa || matches!(inst.extension, Extension::Dpp16(_));
+        let signed = if has_signs { signed } else { 0 };
+        within(neg, signed, "`neg`")?;
+        within(abs, if long && info.dst[1].is_some() { 0 } else { signed }, "`abs`")?;
+        within(neg_hi | op_sel_hi, 0, "the modifiers of a packed instruction")?;
+
+        let compares = info.dst[0].is_some_and(|slot| slot.ty == Type::Mask);
+        require(!clamp || long && clamps || sdwa && !compares, Illegal::Lacks("`clamp`"))?;
+        let scales = (long || sdwa) && clamps && float_result;
+        require(omod == OutputScale::None || scales, Illegal::Lacks("an output scale"))?;
+
+        let halves = if info.has(Flag::LaneControls) && long {
+            0b11
+        } else if inst.op.selects_halves(chip) && (long || chip.has(Feature::True16)) {
+            // Where halves are named registers, a scalar has none.
+            let named = chip.has(Feature::HalfRegisterNames);
+            let result = info.dst[0].is_some_and(|slot| slot.ty.is_16_bit());
+            self.sources_where(|i, slot| slot.ty.is_16_bit() && (!named || inst.src[i].is_vector()))
+                | if result { Modifiers::DST_HIGH } else { 0 }
+        } else {
+            0
+        };
+        within(op_sel, halves, "`op_sel`")?;
+        let tied = self.sources_where(|_, slot| slot.class == Class::Tied);
+        let same_half = op_sel & tied == 0 || op_sel & Modifiers::DST_HIGH != 0;
+        require(same_half, Illegal::MustBe(Place::Src(2), "the destination"))
+    }
+
+    fn extension(&self) -> Verdict {
+        let Rules { inst, info, chip } = *self;
+        let slots = || info.dst.iter().chain(&info.src).flatten();
+        let wide = slots().any(|slot| slot.ty != Type::Mask && slot.ty.dwords(chip.wave_size) > 1);
+        let plain_only = info.has(Flag::NoDpp);
+        if let Extension::Sdwa(Sdwa { dst, unused, src, sext }) = inst.extension {
+            self.needs(Feature::Sdwa)?;
+            let tied = slots().any(|slot| slot.class == Class::Tied);
+            let exists = inst.form == Form::Short && !(plain_only || wide || tied);
+            require(exists, Illegal::Lacks("SDWA"))?;
+            let compares = info.dst[0].is_some_and(|slot| slot.ty == Type::Mask);
+            let whole = dst == SdwaSelect::Dword && unused == SdwaUnused::Pad;
+            require(!compares || whole, Illegal::Lacks("`dst_sel`"))?;
+            require(
+                info.src[1].is_some() || src[1] == SdwaSelect::Dword,
+                Illegal::Lacks("`src1_sel`"),
+            )?;
+            let integers = self.sources_where(|_, slot| !slot.ty.is_float());
+            let extended = u8::from(sext[0]) | u8::from(sext[1]) << 1;
+            let extends = extended == 0 || !info.has(Flag::SignModifiers);
+            return require(extended & !integers == 0 && extends, Illegal::Lacks("`sext`"));
+        }
+
+        let compares = info.dst[0].is_some_and(|slot| slot.ty == Type::Mask);
+        if inst.form == Form::Long || compares {
+            self.needs(Feature::Vop3Dpp)?;
+        }
+        let unpacked = matches!(info.dst[0], Some(Slot { ty: Type::F32 | Type::F16, .. }));
+        require(!plain_only && (info.format == Format::Valu || unpacked), Illegal::Lacks("DPP"))?;
+        match inst.extension {
+            Extension::Dpp16(controls) => {
+                let control = controls.control;
+                let in_range = dpp::control(dpp::control_code(control)) == Some(control)
+                    && (controls.row_mask | controls.bank_mask) < 16;
+                require(in_range, Illegal::Lacks("this DPP control"))?;
+                let broadcasts =
+                    matches!(control, DppControl::RowShare(_)) && chip.has(Feature::Dpp64);
+                require(!wide || broadcasts, Illegal::Lacks("DPP"))?;
+                if controls.fetch_inactive {
+                    self.needs(Feature::DppRowMask)?;
+                }
+                use DppControl::*;
+                match control {
+                    WaveShl | WaveRol | WaveShr | WaveRor | RowBcast15 | RowBcast31 => {
+                        self.needs(Feature::DppBroadcast)
+                    }
+                    RowShare(_) | RowXmask(_) if !broadcasts => self.needs(Feature::DppRowMask),
+                    _ => Ok(()),
+                }
+            }
+            Extension::Dpp8(controls) => {
+                self.needs(Feature::DppRowMask)?;
+                require(!wide, Illegal::Lacks("DPP"))?;
+                require(
+                    controls.lanes.iter().all(|&lane| lane < 8),
+                    Illegal::Lacks("this DPP control"),
+                )
+            }
+            Extension::None | Extension::Sdwa(_) => Ok(()),
+        }
+    }
+
+    #[inline]
+    fn constant_bus(&self) -> Verdict {
+        let Rules { inst, chip, .. } = *self;
+        // The lane of `v_writelane` has its own path if it comes from `m0`.
+        if inst.op == Op::VWritelaneB32 && inst.src[1] == Operand::M0 {
+            return Ok(());
+        }
+        let mut reads = ScalarReads::default();
+        reads.add(inst, chip);
+        let limit = inst.op.constant_bus_limit(chip);
+        require(reads.count <= limit, Illegal::ConstantBus(limit))
+    }
+
+    fn memory(&self) -> Verdict {
+        let Rules { inst, info, chip } = *self;
+        let registers = match info.format {
+            Format::Smem => Kinds::SGPR,
+            _ => Kinds::VGPR.or_if(chip.has(Feature::UnifiedRegisters), Kinds::AGPR),
+        };
+        let holding = |slot: Option<Slot>| if slot.is_some() { registers } else { Kinds::ABSENT };
+        let (data, none) = (holding(info.src[Inst::DATA]), Kinds::ABSENT);
+        let allowed = match info.format {
+            Format::Ds if info.access.is_none() && info.src[0].is_none() => [none; 4],
+            Format::Ds => [Kinds::VGPR, none, data, holding(info.src[Inst::EXTRA])],
+            _ if info.access.is_none() => [none; 4],
+            Format::Smem => [none, Kinds::SGPR, none, Kinds::SGPR | none],
+            Format::Global => [Kinds::VGPR, Kinds::SGPR | none, data, none],
+            Format::Flat => [Kinds::VGPR, none, data, none],
+            Format::Scratch => [Kinds::VGPR | none, Kinds::SGPR | none, data, none],
+            _ => {
+                let inline = chip.encoding != Encoding::Gfx12;
+                [
+                    Kinds::VGPR | none,
+                    Kinds::SGPR,
+                    data,
+                    (Kinds::SGPR | none).or_if(inline, Kinds::INLINE),
+                ]
+            }
+        };
+        for (i, allowed) in allowed.into_iter().enumerate() {
+            self.operand(Place::Src(i as u8), inst.src[i], inst.src_dwords(i, chip), allowed)?;
+        }
+        let atomic = info.format.is_vmem() && info.access.is_some_and(|access| access.is_atomic());
+        let result = holding(info.dst[0]).or_if(atomic, none);
+        self.operand(Place::Dst(0), inst.dst[0], inst.dst_dwords(0, chip), result)?;
+        self.operand(Place::Dst(1), inst.dst[1], 0, none)?;
+
+        let values = [inst.dst[0], inst.src[Inst::DATA], inst.src[Inst::EXTRA]];
+        let any = |test: fn(&Operand) -> bool| values.iter().any(test);
+        let mixed =
+            any(|v| matches!(v, Operand::Agpr(_))) && any(|v| matches!(v, Operand::Vgpr(_)));
+        require(!mixed, Illegal::Lacks("both vector and accumulation registers"))?;
+        if atomic && inst.dst[0].is_some() {
+            self.returning_atomic()?;
+        }
+        self.address()?;
+        if inst.cache == CachePolicy::NONE { Ok(()) } else { self.cache(atomic) }
+    }
+
+    fn returning_atomic(&self) -> Verdict {
+        let Rules { inst, info, .. } = *self;
+        let in_place = info.format != Format::Buffer || inst.dst[0] == inst.src[Inst::DATA];
+        require(in_place, Illegal::MustBe(Place::Dst(0), "the first register of the data"))?;
+        match info.access.map(|access| (access.kind, access.bytes)) {
+            Some((AccessKind::Atomic(AtomicOp::FAdd), 4)) => self.needs(Feature::AtomicAddF32),
+            Some((AccessKind::Atomic(AtomicOp::PkAddF16), _)) => {
+                self.needs(Feature::AtomicAddPkF16)
+            }
+            _ => Ok(()),
+        }
+    }
+
+    fn address(&self) -> Verdict {
+        let Rules { inst, info, .. } = *self;
+        let [address, base, ..] = inst.src;
+        let indexed = inst.buffer_address != BufferAddress::Offset;
+        let can_index = info.format == Format::Buffer && address.is_some();
+        require(!indexed || can_index, Illegal::Lacks("`idxen`"))?;
+        // The codes of these registers mean "none" in one generation or another.
+        let reserved =
+            |operand| matches!(operand, Operand::NULL | Operand::Special(Special::ExecHi));
+        require(!reserved(base), Illegal::NoSuchOperand(Place::Src(Inst::BASE as u8)))?;
+        match (info.format, address.is_some(), base.is_some()) {
+            (Format::Scratch, false, false) => self.needs(Feature::ScratchWithoutAddress),
+            (Format::Scratch, true, true) => self.needs(Feature::ScratchTwoAddresses),
+            (Format::Smem, ..) => {
+                use Special::*;
+                let refused = matches!(inst.dst[0], Operand::Special(M0 | ExecLo | ExecHi));
+                require(!refused, Illegal::MustBe(Place::Dst(0), "neither `m0` nor `exec`"))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    fn cache(&self, atomic: bool) -> Verdict {
+        let Rules { inst, info, chip } = *self;
+        let (cache, layout) = (inst.cache, Memory::of(info.format, chip.encoding));
+        let has_fields =
+            layout.cache_bits().iter().all(|&(bit, field)| field.width > 0 || !cache.contains(bit))
+                && cache.scope() >> layout.scope.width == 0
+                && cache.hint() >> layout.hint.width == 0;
+        let meaningful = match info.immediate {
+            // The bit that asks an atomic for its result follows from the destination.
+            Immediate::Offset if atomic => {
+                !cache.contains(return_bit(chip.encoding)) && !cache.contains(CachePolicy::DLC)
+            }
+            Immediate::Offset => true,
+            _ if info.format == Format::Global => cache.hint() == 0,
+            _ => {
+                info.format == Format::Buffer
+                    && chip.has(Feature::ScopeBits)
+                    && !cache.contains(CachePolicy::NT)
+            }
+        };
+        require(has_fields && meaningful, Illegal::Lacks("these cache bits"))?;
+        if cache.contains(CachePolicy::SCC) { self.needs(Feature::L2Control) } else { Ok(()) }
+    }
+}
+
+impl Op {
+    /// How many different scalar registers and literals this vector instruction can read. A mask
+    /// counts, even where the short form leaves it unsaid; inline constants do not.
+    #[inline]
+    pub fn constant_bus_limit(self, chip: &Chip) -> u8 {
+        let wide_shift = matches!(self, Op::VLshlrevB64 | Op::VLshrrevB64 | Op::VAshrrevI64);
+        if chip.has(Feature::WideConstantBus) && !wide_shift { 2 } else { 1 }
+    }
+}
+
+/// The different values that travel over the constant bus.
+#[derive(Default)]
+struct ScalarReads {
+    seen: [(Operand, u32); 8],
+    count: u8,
+}
+
+impl ScalarReads {
+    #[inline]
+    fn add(&mut self, inst: &Inst, chip: &Chip) {
+        for (i, &operand) in inst.src.iter().enumerate() {
+            let literal = matches!(operand, Operand::Literal(_));
+            if literal || operand.is_scalar_register() && operand != Operand::NULL {
+                self.insert((operand, inst.src_dwords(i, chip)));
+            }
+        }
+        if inst.op.has(Flag::ReadsM0) {
+            self.insert((Operand::M0, 1));
+        }
+    }
+
+    #[inline]
+    fn insert(&mut self, value: (Operand, u32)) {
+        if !self.seen[..self.count as usize].contains(&value) {
+            self.seen[self.count as usize] = value;
+            self.count += 1;
+        }
+    }
+}
+
+fn dual_rules(first: &Inst, second: &Inst, chip: &Chip) -> Verdict {
+    require(chip.has(Feature::DualIssue), Illegal::Needs(Feature::DualIssue))?;
+    let pairs = |inst: &Inst, opcodes: u8| {
+        inst.op.info().dual_opcode.is_some_and(|opcode| opcode < opcodes)
+            && inst.form == Form::Short
+            && inst.extension == Extension::None
+    };
+    require(pairs(first, 16) && pairs(second, 32), Illegal::Lacks("this partner"))?;
+
+    let clash = |a, b, banks: u8| matches!((a, b), (Operand::Vgpr(a), Operand::Vgpr(b)) if a % banks == b % banks);
+    require(!clash(first.dst[0], second.dst[0], 2), Illegal::DualConflict("one destination bank"))?;
+    // On gfx12 the second of two moves reads through the port of the third source.
+    let two_moves = chip.encoding == Encoding::Gfx12 && [first.op, second.op] == [Op::VMovB32; 2];
+    for (i, banks) in [4, 4, 2].into_iter().enumerate() {
+        let free = two_moves || !clash(first.src[i], second.src[i], banks);
+        require(free, Illegal::DualConflict("one source bank"))?;
+    }
+    if let (Some(a), Some(b)) = (first.literal(), second.literal()) {
+        require(a == b, Illegal::TwoLiterals)?;
+    }
+    let mut reads = ScalarReads::default();
+    reads.add(first, chip);
+    reads.add(second, chip);
+    require(reads.count <= 2, Illegal::ConstantBus(2))
+}

@@ -1,0 +1,100 @@
+//! Picks the shortest encoding of an instruction, so that a compiler need not know the forms.
+
+use wavelift_target::{Chip, Feature};
+
+use crate::{Domain, Extension, Form, Format, Inst, Modifiers, Op, Operand};
+
+impl Inst {
+    /// The shortest instruction that does what this one does on `chip`.
+    ///
+    /// It may swap the first two sources, and may change the operation: to its reversed twin, to
+    /// `v_fmac`, `v_fmaak` or `v_fmamk`, or to a scalar one with a 16-bit immediate. If no shorter
+    /// form is legal, it is this instruction, legal or not.
+    #[inline]
+    pub fn shortened(&self, chip: &Chip) -> Inst {
+        let shorter = match self.op.format() {
+            Format::Valu => self.short_vector(chip).or_else(|| self.short_fma(chip)),
+            Format::Sop1 | Format::Sop2 | Format::Sopc if self.literal().is_some() => {
+                let immediate =
+                    |inst: &Inst| inst.with_16_bit_immediate().filter(|k| k.check(chip).is_ok());
+                immediate(self).or_else(|| immediate(&self.swapped()?))
+            }
+            _ => None,
+        };
+        shorter.unwrap_or(*self)
+    }
+
+    /// The instruction that gives the same result with the first two sources in each other's place.
+    #[inline]
+    pub fn swapped(&self) -> Option<Inst> {
+        let op = self.op.swapped().filter(|_| self.extension == Extension::None)?;
+        let swap = |bits: u8| bits & !3 | bits >> 1 & 1 | bits << 1 & 2;
+        let Modifiers { neg, abs, neg_hi, op_sel, op_sel_hi, .. } = self.modifiers;
+        let [neg, abs, neg_hi, op_sel, op_sel_hi] = [neg, abs, neg_hi, op_sel, op_sel_hi].map(swap);
+        let [a, b, c, d] = self.src;
+        let modifiers = Modifiers { neg, abs, neg_hi, op_sel, op_sel_hi, ..self.modifiers };
+        Some(Inst { op, src: [b, a, c, d], modifiers, ..*self })
+    }
+
+    #[inline]
+    fn short_vector(&self, chip: &Chip) -> Option<Inst> {
+        if !self.op.has_short_form(chip) {
+            return None;
+        }
+        // Only the first source of a short form can be scalar.
+        let in_order =
+            !self.src[1].is_some() || self.src[1].is_vector() || !self.src[0].is_vector();
+        let inst = if in_order { *self } else { self.swapped().unwrap_or(*self) };
+        Some(Inst { form: Form::Short, ..inst }).filter(|inst| inst.check(chip).is_ok())
+    }
+
+    fn short_fma(&self, chip: &Chip) -> Option<Inst> {
+        let accumulating = match self.op {
+            Op::VFmaF32 => Op::VFmacF32,
+            Op::VFmaF64 => Op::VFmacF64,
+            _ => return None,
+        };
+        let with = |op| Inst { op, ..*self }.short_vector(chip);
+        if let Some(inst) = (self.dst[0] == self.src[2]).then(|| with(accumulating)).flatten() {
+            return Some(inst);
+        }
+        if self.op != Op::VFmaF32 || !chip.has(Feature::FmaakF32) {
+            return None;
+        }
+        match self.src {
+            [_, _, Operand::Literal(_), _] => with(Op::VFmaakF32),
+            [_, Operand::Literal(_), ..] => with(Op::VFmamkF32),
+            [Operand::Literal(_), ..] => {
+                Inst { op: Op::VFmamkF32, ..self.swapped()? }.short_vector(chip)
+            }
+            _ => None,
+        }
+    }
+
+    /// The SOPK instruction for one whose last source is a literal. It may not be legal.
+    fn with_16_bit_immediate(&self) -> Option<Inst> {
+        let (op, register, value) = match (self.op, self.src) {
+            (Op::SMovB32, [Operand::Literal(value), ..]) => (Op::SMovkI32, Operand::None, value),
+            (_, [register, Operand::Literal(value), ..]) => {
+                (self.op.immediate_twin()?, register, value)
+            }
+            _ => return None,
+        };
+        Some(Inst::new(op, &self.dst, &[register]).with_imm(value as i32))
+    }
+}
+
+impl Op {
+    fn immediate_twin(self) -> Option<Op> {
+        match self {
+            Op::SAddI32 => Some(Op::SAddkI32),
+            Op::SMulI32 => Some(Op::SMulkI32),
+            Op::SCmpEqU64 | Op::SCmpLgU64 => None,
+            _ => {
+                let comparison = self.info().comparison.filter(|c| c.domain != Domain::Float)?;
+                let twins = &Op::ALL[Op::SCmpkEqI32 as usize..=Op::SCmpkLeU32 as usize];
+                twins.iter().copied().find(|twin| twin.info().comparison == Some(comparison))
+            }
+        }
+    }
+}

@@ -1,0 +1,120 @@
+//! The note that tells a launcher each kernel's arguments and needs.
+
+use wavelift_target::{Feature, TargetId};
+
+use super::kernel::{Argument, ArgumentKind, Kernel, Resources, Signature};
+use super::value::{Packer, Value};
+
+/// The version of the metadata that belongs to code object version 5.
+const VERSION: [u8; 2] = [1, 2];
+
+/// The metadata of `kernels`. Keys are in alphabetical order, as LLVM has them.
+pub(super) fn pack(target: TargetId, kernels: &[&Kernel]) -> Vec<u8> {
+    const USUAL_BYTES: usize = 640;
+    let mut out = Packer::with_capacity(USUAL_BYTES * (kernels.len() + 1));
+    out.map(3).text("amdhsa.kernels").list(kernels.len());
+    for kernel in kernels {
+        pack_kernel(&mut out, kernel, target);
+    }
+    out.text("amdhsa.target").text(&format!("amdgcn-amd-amdhsa--{target}"));
+    out.text("amdhsa.version").list(2).int(VERSION[0]).int(VERSION[1]);
+    out.finish()
+}
+
+fn pack_kernel(out: &mut Packer, kernel: &Kernel, TargetId { chip, .. }: TargetId) {
+    let Kernel { name, resources, signature, .. } = kernel;
+    let registers = kernel.registers(chip);
+    let (agprs, wgp) = (chip.has(Feature::Agprs), chip.has(Feature::WorkgroupProcessor));
+    let optional = [agprs, wgp, signature.required_block.is_some()];
+    out.map(15 + optional.into_iter().filter(|&present| present).count());
+    if agprs {
+        out.text(".agpr_count").int(resources.agprs);
+    }
+    out.text(".args").list(signature.arguments.len());
+    for &Argument { offset, size, kind } in &signature.arguments {
+        match kind {
+            ArgumentKind::GlobalBuffer => out.map(4).text(".address_space").text("global"),
+            _ => out.map(3),
+        };
+        out.text(".offset")
+            .int(offset)
+            .text(".size")
+            .int(size)
+            .text(".value_kind")
+            .text(kind.name());
+    }
+    let widest = signature.arguments.iter().map(|argument| argument.size.next_power_of_two()).max();
+    out.text(".group_segment_fixed_size").int(resources.lds_bytes);
+    out.text(".kernarg_segment_align").int(widest.unwrap_or(0).max(8));
+    out.text(".kernarg_segment_size").int(signature.kernarg_bytes);
+    out.text(".max_flat_workgroup_size").int(signature.max_block_threads);
+    out.text(".name").text(name);
+    out.text(".private_segment_fixed_size").int(resources.scratch_bytes);
+    if let Some([x, y, z]) = signature.required_block {
+        out.text(".reqd_workgroup_size").list(3).int(x).int(y).int(z);
+    }
+    out.text(".sgpr_count").int(registers.sgprs);
+    out.text(".sgpr_spill_count").int(resources.sgpr_spills);
+    out.text(".symbol").text(&format!("{name}.kd"));
+    out.text(".uniform_work_group_size").int(1);
+    out.text(".uses_dynamic_stack").bool(false);
+    out.text(".vgpr_count").int(registers.vgprs);
+    out.text(".vgpr_spill_count").int(resources.vgpr_spills);
+    out.text(".wavefront_size").int(chip.wave_size.lanes());
+    if wgp {
+        out.text(".workgroup_processor_mode").int(1);
+    }
+}
+
+/// One kernel's entry. An error is the key that is missing or wrong.
+pub(super) struct Entry<'a>(pub(super) &'a Value);
+
+impl<'a> Entry<'a> {
+    fn number(&self, key: &'static str) -> Result<u32, &'static str> {
+        self.0.get(key).and_then(Value::as_u32).ok_or(key)
+    }
+
+    pub(super) fn text(&self, key: &'static str) -> Result<&'a str, &'static str> {
+        self.0.get(key).and_then(Value::as_text).ok_or(key)
+    }
+
+    fn list(&self, key: &'static str) -> Result<&'a [Value], &'static str> {
+        self.0.get(key).map_or(Some(&[][..]), Value::as_list).ok_or(key)
+    }
+
+    pub(super) fn signature(&self) -> Result<Signature, &'static str> {
+        let argument = |value| {
+            let entry = Entry(value);
+            let kind = ArgumentKind::from_name(entry.text(".value_kind")?);
+            Ok(Argument { offset: entry.number(".offset")?, size: entry.number(".size")?, kind })
+        };
+        const BLOCK: &str = ".reqd_workgroup_size";
+        let block: Option<Vec<u32>> = self.list(BLOCK)?.iter().map(Value::as_u32).collect();
+        Ok(Signature {
+            arguments: self.list(".args")?.iter().map(argument).collect::<Result<_, _>>()?,
+            kernarg_bytes: self.number(".kernarg_segment_size")?,
+            required_block: match block.as_deref() {
+                Some([] | [0, 0, 0]) => None,
+                Some(&[x, y, z]) => Some([x, y, z]),
+                _ => return Err(BLOCK),
+            },
+            max_block_threads: self.number(".max_flat_workgroup_size")?,
+        })
+    }
+
+    pub(super) fn resources(&self) -> Result<Resources, &'static str> {
+        Ok(Resources {
+            vgprs: self.number(".vgpr_count")?,
+            agprs: self.number(".agpr_count").unwrap_or(0),
+            sgprs: self.number(".sgpr_count")?,
+            lds_bytes: self.number(".group_segment_fixed_size")?,
+            scratch_bytes: self.number(".private_segment_fixed_size")?,
+            sgpr_spills: self.number(".sgpr_spill_count").unwrap_or(0),
+            vgpr_spills: self.number(".vgpr_spill_count").unwrap_or(0),
+        })
+    }
+
+    pub(super) fn uses_dynamic_stack(&self) -> bool {
+        self.0.get(".uses_dynamic_stack") == Some(&Value::Bool(true))
+    }
+}

@@ -1,0 +1,23 @@
+//! Code objects: the ELF files that AMD's runtime loads.
+//!
+//! [`write()`] makes one of version 5 from compiled [`Kernel`]s. [`CodeObject::parse`] reads one,
+//! whoever built it.
+
+mod descriptor;
+mod elf;
+mod kernel;
+mod metadata;
+mod read;
+mod value;
+mod write;
+
+pub use descriptor::Descriptor;
+pub(crate) use descriptor::{DIRECTIVES, Registers};
+pub(crate) use elf::{Image, Symbol};
+pub use kernel::{Argument, ArgumentKind, EntryState, Kernel, Resources, Signature};
+pub use read::{CodeObject, Function, LoadedKernel, ReadError, Segment};
+pub(crate) use value::{Packer, Value};
+pub use write::{WriteError, write};
+
+/// A kernel's first instruction lies at a multiple of this.
+pub const CODE_ALIGNMENT: usize = 256;

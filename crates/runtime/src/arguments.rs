@@ -1,0 +1,179 @@
+//! Lays a launch's arguments out as a code object's metadata asks.
+//!
+//! The metadata lists pointers and values, and knows nothing of memrefs. If it has one place for
+//! each argument, memrefs are bare pointers. Otherwise each is MLIR's expanded descriptor: two
+//! pointers, an offset, and a size and a stride for each dimension.
+
+use wavelift_isa::object::{Argument as Slot, ArgumentKind, Signature};
+
+use crate::array::Array;
+use crate::launch::{Argument, Launch};
+
+/// What lies between the arguments. It is not zero, so that code that reads it goes wrong.
+const FILLER: u8 = 0xa5;
+/// An argument segment that is larger than this comes from a damaged file.
+const MAX_BYTES: u32 = 1 << 20;
+
+/// The argument segment of `launch`. `address` says where the buffer of each argument is.
+pub(crate) fn pack(
+    signature: &Signature,
+    launch: &Launch,
+    address: impl Fn(usize) -> u64,
+) -> Result<Vec<u8>, String> {
+    check_block(signature, launch)?;
+    let size = signature.kernarg_bytes;
+    let fits = |slot: &Slot| slot.offset.checked_add(slot.size).is_some_and(|end| end <= size);
+    if size > MAX_BYTES || !signature.arguments.iter().all(fits) {
+        return Err("the code object is damaged: its arguments do not fit their segment".into());
+    }
+    let mut segment = Segment(vec![FILLER; size as usize]);
+    let (hidden, slots): (Vec<Slot>, Vec<Slot>) =
+        signature.arguments.iter().partition(|slot| slot.kind.is_hidden());
+    for slot in hidden {
+        segment.put_number(slot, hidden_value(slot.kind, launch).into());
+    }
+
+    let shares = share_out(&slots, &launch.args).ok_or_else(|| misfit(&slots, launch))?;
+    for (n, (argument, slots)) in launch.args.iter().zip(shares).enumerate() {
+        segment
+            .put(argument, slots, address(n))
+            .map_err(|cause| format!("argument {n}: {cause}"))?;
+    }
+    Ok(segment.0)
+}
+
+fn check_block(signature: &Signature, Launch { kernel, block, .. }: &Launch) -> Result<(), String> {
+    let threads = block.iter().map(|&size| u128::from(size)).product::<u128>();
+    let most = signature.max_block_threads;
+    match signature.required_block {
+        Some(required) if required != *block => {
+            Err(format!("`{kernel}` is built for a block of {required:?}, not {block:?}"))
+        }
+        _ if threads > most.into() => Err(format!(
+            "`{kernel}` is built for at most {most} threads in a block, and {block:?} has {threads}"
+        )),
+        _ => Ok(()),
+    }
+}
+
+fn hidden_value(kind: ArgumentKind, Launch { grid, block, .. }: &Launch) -> u32 {
+    match kind {
+        ArgumentKind::HiddenBlockCount(axis) => grid[usize::from(axis)],
+        ArgumentKind::HiddenGroupSize(axis) => block[usize::from(axis)],
+        ArgumentKind::HiddenGridDims => {
+            (1..=3).rfind(|&n| grid[n - 1] > 1 || block[n - 1] > 1).unwrap_or(1) as u32
+        }
+        _ => 0,
+    }
+}
+
+fn is_pointer(slot: &Slot) -> bool {
+    slot.kind == ArgumentKind::GlobalBuffer
+}
+
+/// The places that belong to each argument.
+fn share_out<'a>(mut slots: &'a [Slot], args: &[Argument]) -> Option<Vec<&'a [Slot]>> {
+    if slots.len() == args.len() {
+        return Some(slots.chunks(1).collect());
+    }
+    let mut shares = Vec::new();
+    for (n, argument) in args.iter().enumerate() {
+        let mut count = 1;
+        if argument.buffer().is_some() {
+            // The values up to the next pointer are the rest of the descriptor, and then scalars.
+            let (pointers, rest) = slots.split_at_checked(2)?;
+            let values = rest.iter().take_while(|slot| !is_pointer(slot)).count();
+            let scalars = args[n + 1..].iter().take_while(|next| next.buffer().is_none()).count();
+            let is_descriptor = |own: &usize| own % 2 == 1 && pointers.iter().all(is_pointer);
+            count = 2 + values.checked_sub(scalars).filter(is_descriptor)?;
+        }
+        shares.push(slots.split_off(..count)?);
+    }
+    slots.is_empty().then_some(shares)
+}
+
+fn misfit(slots: &[Slot], Launch { kernel, args, .. }: &Launch) -> String {
+    let describe = |slot: &Slot| {
+        if is_pointer(slot) { "pointer".into() } else { format!("{} bytes", slot.size) }
+    };
+    let (given, takes) =
+        (args.len(), slots.iter().map(describe).collect::<Vec<String>>().join(", "));
+    format!(
+        "the case's {given} arguments do not fit `{kernel}`, which takes ({takes}); \
+         give one entry for each argument of the `gpu.func`"
+    )
+}
+
+struct Segment(Vec<u8>);
+
+impl Segment {
+    fn place(&mut self, slot: Slot) -> &mut [u8] {
+        &mut self.0[slot.offset as usize..][..slot.size as usize]
+    }
+
+    fn put_number(&mut self, slot: Slot, value: u64) {
+        let bytes = value.to_le_bytes().into_iter().chain(std::iter::repeat(0));
+        self.place(slot).iter_mut().zip(bytes).for_each(|(byte, value)| *byte = value);
+    }
+
+    fn put_index(&mut self, slot: Slot, value: i64) -> Result<(), String> {
+        match slot.size {
+            8 => {}
+            4 if i32::try_from(value).is_ok() => {}
+            size => {
+                return Err(format!("the index {value} does not suit the kernel's {size} bytes"));
+            }
+        }
+        self.put_number(slot, value as u64);
+        Ok(())
+    }
+
+    fn put(&mut self, argument: &Argument, slots: &[Slot], address: u64) -> Result<(), String> {
+        let slot = slots[0];
+        match (argument, is_pointer(&slot)) {
+            (Argument::Buffer(array), true) => {
+                slots.iter().take(2).for_each(|&slot| self.put_number(slot, address));
+                let Some([offset, dimensions @ ..]) = slots.get(2..) else { return Ok(()) };
+                self.put_index(*offset, 0)?;
+                self.put_dimensions(array, dimensions)
+            }
+            (Argument::Buffer(_), false) => {
+                Err("the kernel takes a scalar here, not a buffer".into())
+            }
+            (_, true) => Err("the kernel takes a memref here, not a scalar".into()),
+            (&Argument::Index(value), _) => self.put_index(slot, value),
+            (Argument::Scalar(value), _) => {
+                // A vector of three takes the room of four.
+                let (bytes, size) = (value.bytes(), slot.size as usize);
+                if bytes.len() != size && bytes.len().next_power_of_two() != size {
+                    let name = value.type_name();
+                    return Err(format!(
+                        "the kernel takes {size} bytes here, and {name} has {}",
+                        bytes.len()
+                    ));
+                }
+                self.place(slot)[..bytes.len()].copy_from_slice(bytes);
+                Ok(())
+            }
+        }
+    }
+
+    /// The sizes and then the strides of a memref in row-major order.
+    fn put_dimensions(&mut self, array: &Array, slots: &[Slot]) -> Result<(), String> {
+        let rank = slots.len() / 2;
+        // The array of a memref of vectors has one more dimension, which is the vector's.
+        if !(rank..=rank + 1).contains(&array.shape().len()) {
+            return Err(format!(
+                "the kernel takes a memref of rank {rank}, and the array is {}",
+                array.type_name()
+            ));
+        }
+        let mut stride = 1i64;
+        for (axis, &size) in array.shape()[..rank].iter().enumerate().rev() {
+            self.put_index(slots[axis], size as i64)?;
+            self.put_index(slots[rank + axis], stride)?;
+            stride = stride.saturating_mul(size as i64);
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,181 @@
+//! Case files: a launch and its expected results, as JSON beside `.npy` arrays.
+
+use std::fs;
+use std::path::Path;
+
+use serde_json::{Map, Value};
+
+use crate::Error;
+use crate::array::{Array, Element};
+use crate::case::Case;
+use crate::compare::{Expectation, Tolerance};
+use crate::launch::{Argument, Launch};
+
+type Object = Map<String, Value>;
+
+impl Case {
+    /// Reads a case file and the arrays that it names.
+    pub fn read(path: &Path) -> Result<Case, Error> {
+        let parse = || {
+            let text =
+                fs::read_to_string(path).map_err(|e| format!("cannot read the case: {e}"))?;
+            Case::parse(&text, path.parent().unwrap_or(Path::new("")))
+        };
+        parse().map_err(|cause| Error::Case { path: path.into(), cause })
+    }
+
+    fn parse(text: &str, folder: &Path) -> Result<Case, String> {
+        let json = serde_json::from_str(text.trim_start_matches('\u{feff}'));
+        let json: Value = json.map_err(|error| format!("not valid JSON: {error}"))?;
+        let top = json.as_object().ok_or("a case is a JSON object")?;
+        let kernel = required(top, "kernel", "a string", Value::as_str)?.to_owned();
+        let sizes = "a list of up to three whole numbers from 1 to 4294967295";
+        let grid = required(top, "grid", sizes, dimensions)?;
+        let block = required(top, "block", sizes, dimensions)?;
+        let chips = optional(top, "chips", "a list of chip names", |chips| {
+            chips.as_array()?.iter().map(|chip| Some(chip.as_str()?.to_owned())).collect()
+        })?;
+
+        let launch = Launch { kernel, grid, block, args: Vec::new() };
+        let mut case = Case { launch, chips: chips.unwrap_or_default(), expectations: Vec::new() };
+        for (n, entry) in required(top, "args", "a list", Value::as_array)?.iter().enumerate() {
+            case.add_argument(entry, folder).map_err(|cause| format!("argument {n}: {cause}"))?;
+        }
+        Ok(case)
+    }
+
+    fn add_argument(&mut self, entry: &Value, folder: &Path) -> Result<(), String> {
+        let entry = entry.as_object().ok_or("each entry of `args` is a JSON object")?;
+        let argument = if let Some(value) = entry.get("scalar") {
+            allow_only(entry, &["scalar", "type"])?;
+            scalar(value, required(entry, "type", "an MLIR type such as \"i32\"", Value::as_str)?)?
+        } else if let Some(path) = optional(entry, "buffer", "a path", Value::as_str)? {
+            allow_only(entry, &["buffer", "expect", "rtol", "atol"])?;
+            let buffer = read_array(&folder.join(path))?;
+            if let Some(path) = optional(entry, "expect", "a path", Value::as_str)? {
+                let array = read_array(&folder.join(path))?;
+                check_comparable(&buffer, &array)?;
+                let (rtol, atol) = (allowance(entry, "rtol")?, allowance(entry, "atol")?);
+                let (argument, tolerance) = (self.launch.args.len(), Tolerance { rtol, atol });
+                self.expectations.push(Expectation { argument, array, tolerance });
+            }
+            Argument::Buffer(buffer)
+        } else {
+            return Err("it needs either `scalar` and `type`, or `buffer`".into());
+        };
+        self.launch.args.push(argument);
+        Ok(())
+    }
+}
+
+fn optional<'a, T>(
+    object: &'a Object,
+    key: &str,
+    expected: &str,
+    read: impl Fn(&'a Value) -> Option<T>,
+) -> Result<Option<T>, String> {
+    let read =
+        |value| read(value).ok_or_else(|| format!("`{key}` must be {expected}, not {value}"));
+    object.get(key).map(read).transpose()
+}
+
+fn required<'a, T>(
+    object: &'a Object,
+    key: &str,
+    expected: &str,
+    read: impl Fn(&'a Value) -> Option<T>,
+) -> Result<T, String> {
+    optional(object, key, expected, read)?
+        .ok_or_else(|| format!("`{key}` is missing; it must be {expected}"))
+}
+
+/// A misspelt `expect` would otherwise pass without comparing anything.
+fn allow_only(entry: &Object, keys: &[&str]) -> Result<(), String> {
+    match entry.keys().find(|key| !keys.contains(&key.as_str())) {
+        Some(key) => Err(format!("unknown key `{key}`; the keys here are {}", keys.join(", "))),
+        None => Ok(()),
+    }
+}
+
+fn allowance(entry: &Object, key: &str) -> Result<f64, String> {
+    let read = |value: &Value| value.as_f64().filter(|&allowance| allowance >= 0.0);
+    Ok(optional(entry, key, "a number that is not negative", read)?.unwrap_or(0.0))
+}
+
+fn dimensions(value: &Value) -> Option<[u32; 3]> {
+    let given = value.as_array().filter(|sizes| (1..=3).contains(&sizes.len()))?;
+    let mut sizes = [1; 3];
+    for (size, value) in sizes.iter_mut().zip(given) {
+        *size = u32::try_from(whole_number(value)?).ok().filter(|&size| size > 0)?;
+    }
+    Some(sizes)
+}
+
+fn read_array(path: &Path) -> Result<Array, String> {
+    let file = fs::read(path).map_err(|e| format!("cannot read {}: {e}", path.display()))?;
+    Array::from_npy(&file).map_err(|cause| format!("{}: {cause}", path.display()))
+}
+
+fn check_comparable(buffer: &Array, expected: &Array) -> Result<(), String> {
+    let (got, want) = (buffer.element(), expected.element());
+    let alike = got == want || (got.size() == want.size() && !got.is_float() && !want.is_float());
+    if alike && buffer.bytes().len() == expected.bytes().len() {
+        return Ok(());
+    }
+    let (got, want) = (buffer.type_name(), expected.type_name());
+    Err(format!(
+        "`buffer` holds {got} but `expect` holds {want}; save both with one type and shape"
+    ))
+}
+
+fn scalar(value: &Value, type_name: &str) -> Result<Argument, String> {
+    let vector =
+        type_name.strip_prefix("vector<").and_then(|t| t.strip_suffix('>')?.split_once('x'));
+    if let Some((length, element_name)) = vector {
+        let element = element_named(element_name)?;
+        let values = value.as_array().filter(|values| Ok(values.len()) == length.parse());
+        let values =
+            values.ok_or_else(|| format!("a {type_name} is a list of {length} numbers"))?;
+        let bits: Result<Vec<u64>, String> = values.iter().map(|v| bits(v, element)).collect();
+        return Ok(Argument::Scalar(Array::from_bits(element, bits?)));
+    }
+    let element = element_named(type_name)?;
+    let bits = bits(value, element)?;
+    Ok(match type_name {
+        "index" => Argument::Index(bits as i64),
+        _ => Argument::scalar(element, bits),
+    })
+}
+
+fn element_named(name: &str) -> Result<Element, String> {
+    let signless = if name == "index" { "i64" } else { name.strip_prefix('s').unwrap_or(name) };
+    Element::ALL.into_iter().find(|element| element.name() == signless).ok_or_else(|| {
+        format!("unknown type `{name}`; use i1, i8, i16, i32, i64, index, f16, bf16, f32 or f64")
+    })
+}
+
+fn bits(value: &Value, element: Element) -> Result<u64, String> {
+    let name = element.name();
+    if element.is_float() {
+        // JSON has no spelling for NaN and the infinities, so they come as strings.
+        let number = value.as_f64().or_else(|| value.as_str()?.parse().ok());
+        let number = number.ok_or_else(|| format!("{value} is not an {name}"))?;
+        let bits = element.float_bits(number);
+        let overflows = |&bits: &u64| element.float_value(bits).is_some_and(f64::is_infinite);
+        return bits
+            .filter(|bits| number.is_infinite() || !overflows(bits))
+            .ok_or_else(|| format!("{value} is too large for {name}; write \"inf\" for infinity"));
+    }
+    let width = if element == Element::Bool { 1 } else { 8 * element.size() };
+    let (least, most) = (-1i128 << (width - 1), (1i128 << width) - 1);
+    let number = whole_number(value).or(value.as_bool().filter(|_| width == 1).map(i128::from));
+    match number.filter(|number| (least..=most).contains(number)) {
+        Some(number) => Ok((number & most) as u64),
+        None => Err(format!("an {name} is a whole number from {least} to {most}, not {value}")),
+    }
+}
+
+fn whole_number(value: &Value) -> Option<i128> {
+    let exact = |number: &f64| number.fract() == 0.0 && number.abs() < (1u64 << 53) as f64;
+    value.as_number()?.as_i128().or_else(|| Some(value.as_f64().filter(exact)? as i128))
+}

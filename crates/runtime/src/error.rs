@@ -1,0 +1,51 @@
+//! Why a case could not be read, run or saved.
+
+use std::path::PathBuf;
+use std::{fmt, io};
+
+use wavelift_sim::Fault;
+
+/// A failure to get a verdict. Wrong values are not one: they are in the verdict.
+#[derive(Debug)]
+#[non_exhaustive]
+pub enum Error {
+    /// A case file, or an array that it names, is unreadable or malformed.
+    Case {
+        /// The case file.
+        path: PathBuf,
+        /// What is wrong.
+        cause: String,
+    },
+    /// The device cannot load the program.
+    Program(String),
+    /// The launch does not fit the kernel: its name, its block or its arguments.
+    Launch(String),
+    /// The simulator stopped the kernel.
+    Fault(Fault),
+    /// A result could not be written.
+    Save {
+        /// The file or directory.
+        path: PathBuf,
+        /// What the system said.
+        cause: io::Error,
+    },
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Error::Case { path, cause } => write!(f, "{}: {cause}", path.display()),
+            Error::Program(cause) | Error::Launch(cause) => f.write_str(cause),
+            Error::Fault(fault) => fault.fmt(f),
+            Error::Save { path, cause } => write!(f, "cannot write {}: {cause}", path.display()),
+        }
+    }
+}
+
+impl std::error::Error for Error {}
+
+impl From<Fault> for Error {
+    fn from(fault: Fault) -> Error {
+        Error::Fault(fault)
+    }
+}

@@ -1,0 +1,35 @@
+//! Runs a kernel on a device and judges the result.
+//!
+//! A [`Case`] is a [`Launch`] with what its buffers must hold afterwards. It comes from a file or is
+//! built in memory, runs on any [`Device`], and gives a [`Verdict`].
+//!
+//! ```no_run
+//! use wavelift_runtime::{Case, Simulator};
+//!
+//! let case = Case::read("saxpy/case.json".as_ref())?;
+//! let verdict = case.run(&mut Simulator::new(), &std::fs::read("saxpy.hsaco")?)?;
+//! assert!(verdict.passed(), "{verdict}");
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+mod arguments;
+mod array;
+mod case;
+mod case_file;
+mod compare;
+mod device;
+mod error;
+mod launch;
+mod npy;
+mod simulator;
+mod verdict;
+
+pub use array::{Array, Element};
+pub use case::Case;
+pub use compare::{Difference, Expectation, Mismatch, Tolerance};
+pub use device::Device;
+pub use error::Error;
+pub use launch::{Argument, Launch};
+pub use simulator::Simulator;
+pub use verdict::Verdict;
+pub use wavelift_sim::{Fault, FaultKind, Site, Stats};

@@ -1,0 +1,89 @@
+//! The simulator as a device.
+
+use wavelift_isa::object::CodeObject;
+use wavelift_sim::{Dispatch, Gpu, Options, Stats};
+use wavelift_target::{Chip, nearest_names};
+
+use crate::arguments;
+use crate::device::Device;
+use crate::error::Error;
+use crate::launch::{Argument, Launch};
+
+/// A simulated AMD GPU. Its programs are code objects.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Simulator {
+    chip: Option<&'static Chip>,
+    options: Options,
+}
+
+impl Simulator {
+    /// A simulator of whichever chip a code object is built for.
+    pub fn new() -> Simulator {
+        Simulator::default()
+    }
+
+    /// Simulates only `chip`, and refuses code objects for any other.
+    pub fn on(self, chip: &'static Chip) -> Simulator {
+        Simulator { chip: Some(chip), ..self }
+    }
+
+    /// Chooses other garbage, another order of waves, and other errors of approximate instructions.
+    pub fn seed(mut self, seed: u64) -> Simulator {
+        self.options.seed = seed;
+        self
+    }
+
+    /// Stops a kernel when so many instructions have run and no wave has ended.
+    pub fn instruction_limit(mut self, limit: u64) -> Simulator {
+        self.options.instruction_limit = limit;
+        self
+    }
+}
+
+impl Device for Simulator {
+    fn launch(&mut self, program: &[u8], launch: &mut Launch) -> Result<Option<Stats>, Error> {
+        let object =
+            CodeObject::parse(program).map_err(|error| Error::Program(error.to_string()))?;
+        let built_for = object.target.chip.name;
+        if let Some(Chip { name, .. }) = self.chip.filter(|&chip| chip != object.target.chip) {
+            return Err(Error::Program(format!(
+                "the code object is built for {built_for}, not {name}; run it on sim:{built_for}"
+            )));
+        }
+        let kernel = object
+            .kernel_named(&launch.kernel)
+            .ok_or_else(|| no_such_kernel(&object, &launch.kernel))?;
+
+        let mut gpu = Gpu::load(&object, self.options)?;
+        let mut allocate = |(n, argument): (usize, &Argument)| {
+            Some(gpu.allocate(&format!("argument {n}"), argument.buffer()?.bytes()))
+        };
+        let buffers: Vec<_> = launch.args.iter().enumerate().map(&mut allocate).collect();
+        let address = |n: usize| buffers[n].map_or(0, |buffer| buffer.address());
+        let arguments =
+            &arguments::pack(&kernel.signature, launch, address).map_err(Error::Launch)?;
+        let (descriptor, grid, block) = (kernel.descriptor_address, launch.grid, launch.block);
+        let stats = gpu.dispatch(&Dispatch { descriptor, grid, block, arguments })?;
+
+        for (argument, buffer) in launch.args.iter_mut().zip(buffers) {
+            if let (Argument::Buffer(array), Some(buffer)) = (argument, buffer) {
+                array.bytes_mut().copy_from_slice(gpu.contents(buffer));
+            }
+        }
+        Ok(Some(stats))
+    }
+}
+
+fn no_such_kernel(object: &CodeObject, name: &str) -> Error {
+    const SHOWN: usize = 8;
+    let names = || object.kernels.iter().map(|kernel| kernel.name.as_str());
+    let remedy = match object.kernels.len() {
+        0 => "it has none".into(),
+        1..=SHOWN => format!("it has {}", names().collect::<Vec<_>>().join(", ")),
+        count => match nearest_names(name, names()).join(", ") {
+            nearest if nearest.is_empty() => format!("it has {count} others"),
+            nearest => format!("the nearest are {nearest}"),
+        },
+    };
+    Error::Launch(format!("the code object has no kernel `{name}`; {remedy}"))
+}

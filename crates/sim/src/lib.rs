@@ -1,0 +1,31 @@
+//! A simulator of AMD GPUs that is a hostile witness: where hardware may do one of several things,
+//! it does the one that breaks wrong code. `docs/simulator.md` lists what it checks.
+//!
+//! It sees only the bytes of a code object, and shares no rules with the compiler.
+//!
+//! | module | job |
+//! |---|---|
+//! | `gpu`, `descriptor`, `wave` | load a code object, and start waves as hardware does |
+//! | `schedule`, `workgroup` | interleave waves; LDS and barriers |
+//! | `program` | decode each instruction once, and check its registers |
+//! | `execute` | run one instruction |
+//! | `alu` | arithmetic on arrays of lanes |
+//! | `memory`, `counters` | global memory, and the accesses that are still outstanding |
+
+mod alu;
+mod counters;
+mod descriptor;
+mod execute;
+mod fault;
+mod gpu;
+mod memory;
+mod program;
+mod random;
+mod registers;
+mod schedule;
+mod wave;
+mod workgroup;
+
+pub use fault::{Fault, FaultKind, Site};
+pub use gpu::{Dispatch, Gpu, Options, Stats};
+pub use memory::Allocation;

@@ -1,0 +1,485 @@
+//! The generic IR: operations, blocks, regions and values, in arenas.
+//!
+//! Everything is a `u32` handle into one [`Ir`]. The lists of an operation are slices of shared pools,
+//! and the operations of a block are linked, so that making an operation allocates nothing.
+
+mod affine;
+mod attributes;
+mod cfg;
+mod display;
+mod names;
+mod types;
+
+use std::borrow::Cow;
+use std::iter::successors;
+
+use cranelift_entity::packed_option::PackedOption;
+use cranelift_entity::{EntityRef, PrimaryMap, entity_impl};
+use rustc_hash::{FxBuildHasher, FxHashMap};
+
+pub use affine::{AffineMap, AffineOp, AffineStep};
+pub use attributes::{Attr, AttrKind, Location, NamedAttr};
+pub use cfg::Cfg;
+pub use names::{Name, key};
+pub use types::{DYNAMIC, MemRefType, Signedness, Type, TypeKind};
+
+use crate::{OpKind, Span};
+
+type Interner<T> = indexmap::IndexSet<T, FxBuildHasher>;
+
+/// An operation.
+#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Op(u32);
+entity_impl!(Op, "op");
+
+/// A result of an operation, or an argument of a block.
+#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Value(u32);
+entity_impl!(Value, "%");
+
+/// A list of operations, with arguments.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Block(u32);
+entity_impl!(Block, "^bb");
+
+/// A list of blocks that belongs to an operation.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Region(u32);
+entity_impl!(Region, "region");
+
+/// An interned list of integers: see [`Ir::ints`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Ints(u32);
+
+/// The results of an operation or the arguments of a block, which are numbered in a row.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Values {
+    first: u32,
+    len: u32,
+}
+
+impl Values {
+    /// How many there are.
+    pub fn len(self) -> usize {
+        self.len as usize
+    }
+
+    /// Whether there are none.
+    pub fn is_empty(self) -> bool {
+        self.len == 0
+    }
+
+    /// The value at a position, which must exist.
+    pub fn at(self, position: usize) -> Value {
+        assert!(position < self.len());
+        Value(self.first + position as u32)
+    }
+
+    /// The `len` values from `start` on, which must exist.
+    pub fn slice(self, start: usize, len: usize) -> Values {
+        assert!(start + len <= self.len());
+        Values { first: self.first + start as u32, len: len as u32 }
+    }
+
+    /// The values, in order.
+    pub fn iter(self) -> impl ExactSizeIterator<Item = Value> + DoubleEndedIterator + Clone {
+        (self.first..self.first + self.len).map(Value)
+    }
+}
+
+/// A slice of one of the pools.
+#[derive(Clone, Copy)]
+struct Slice {
+    start: u32,
+    end: u32,
+}
+
+impl Slice {
+    fn append<T: Copy>(pool: &mut Vec<T>, items: &[T]) -> Slice {
+        let start = pool.len() as u32;
+        pool.extend(items.iter().copied());
+        Slice { start, end: pool.len() as u32 }
+    }
+
+    fn of<T>(self, pool: &[T]) -> &[T] {
+        &pool[self.start as usize..self.end as usize]
+    }
+}
+
+struct OpData {
+    kind: OpKind,
+    unknown_name: Option<Name>,
+    span: Span,
+    location: Option<Attr>,
+    operands: Slice,
+    results: Values,
+    attrs: Slice,
+    properties: u32,
+    regions: Slice,
+    successors: Slice,
+    parent: PackedOption<Block>,
+    next: PackedOption<Op>,
+}
+
+#[derive(Default)]
+struct BlockData {
+    arguments: Values,
+    first: PackedOption<Op>,
+    last: PackedOption<Op>,
+    parent: PackedOption<Region>,
+    position: u32,
+    next: PackedOption<Block>,
+}
+
+#[derive(Default)]
+struct RegionData {
+    first: PackedOption<Block>,
+    last: PackedOption<Block>,
+    parent: PackedOption<Op>,
+}
+
+/// The parts of an operation that is yet to be made. Its lists can be reused for the next one.
+#[derive(Default)]
+pub struct NewOp {
+    /// Which operation it is.
+    pub kind: OpKind,
+    /// Its name, if its kind is [`OpKind::Unknown`].
+    pub unknown_name: Option<Name>,
+    /// Where its name is in the source.
+    pub span: Span,
+    /// Its operands.
+    pub operands: Vec<Value>,
+    /// The types of its results.
+    pub results: Vec<Type>,
+    /// Its properties and attributes.
+    pub attrs: Vec<NamedAttr>,
+    /// How many of the first `attrs` were written as properties, in generic form.
+    pub properties: usize,
+    /// Its regions.
+    pub regions: Vec<Region>,
+    /// The blocks that it may branch to.
+    pub successors: Vec<Block>,
+}
+
+/// A module, with all that it refers to.
+pub struct Ir {
+    root: PackedOption<Op>,
+    ops: PrimaryMap<Op, OpData>,
+    blocks: PrimaryMap<Block, BlockData>,
+    regions: PrimaryMap<Region, RegionData>,
+    values: PrimaryMap<Value, Type>,
+    argument_locations: FxHashMap<Value, Attr>,
+    /// The operation that defines each name in each module.
+    symbols: FxHashMap<(Region, Name), Op>,
+
+    operand_pool: Vec<Value>,
+    attr_pool: Vec<NamedAttr>,
+    region_pool: Vec<Region>,
+    successor_pool: Vec<Block>,
+
+    names: Interner<Cow<'static, str>>,
+    int_lists: Interner<Box<[i64]>>,
+    types: Interner<TypeKind>,
+    attributes: Interner<AttrKind>,
+}
+
+impl Ir {
+    /// An IR with room for about `ops` operations, and no root yet.
+    pub(crate) fn with_capacity(ops: usize) -> Ir {
+        Ir {
+            root: None.into(),
+            ops: PrimaryMap::with_capacity(ops),
+            blocks: PrimaryMap::new(),
+            regions: PrimaryMap::new(),
+            values: PrimaryMap::with_capacity(ops),
+            argument_locations: FxHashMap::default(),
+            symbols: FxHashMap::default(),
+            operand_pool: Vec::with_capacity(2 * ops),
+            attr_pool: Vec::with_capacity(ops),
+            region_pool: Vec::new(),
+            successor_pool: Vec::new(),
+            names: names::KEYS.iter().copied().map(Cow::Borrowed).collect(),
+            int_lists: Interner::default(),
+            types: types::COMMON_TYPES.into_iter().collect(),
+            attributes: [AttrKind::Unit].into_iter().collect(),
+        }
+    }
+
+    /// The outermost module.
+    pub fn root(&self) -> Op {
+        self.root.expect("the reader sets the root")
+    }
+
+    /// The handle of a string.
+    pub fn intern(&mut self, text: &str) -> Name {
+        let found = self.names.get_index_of(text);
+        Name(found.unwrap_or_else(|| self.names.insert_full(text.to_owned().into()).0) as u32)
+    }
+
+    /// The text of a name.
+    pub fn text(&self, name: Name) -> &str {
+        &self.names[name.0 as usize]
+    }
+
+    /// The handle of a list of integers.
+    pub fn intern_ints(&mut self, ints: &[i64]) -> Ints {
+        let found = self.int_lists.get_index_of(ints);
+        Ints(found.unwrap_or_else(|| self.int_lists.insert_full(ints.into()).0) as u32)
+    }
+
+    /// The integers of a list.
+    pub fn ints(&self, ints: Ints) -> &[i64] {
+        &self.int_lists[ints.0 as usize]
+    }
+
+    /// Which known operation this is.
+    pub fn kind(&self, op: Op) -> OpKind {
+        self.ops[op].kind
+    }
+
+    /// An operation's name, with its dialect.
+    pub fn op_name(&self, op: Op) -> &str {
+        let data = &self.ops[op];
+        data.unknown_name.map_or(data.kind.name(), |name| self.text(name))
+    }
+
+    /// Where an operation's name is in the source.
+    pub fn span(&self, op: Op) -> Span {
+        self.ops[op].span
+    }
+
+    /// The `loc(...)` that was written after an operation.
+    pub fn location(&self, op: Op) -> Option<Attr> {
+        self.ops[op].location
+    }
+
+    /// The `loc(...)` that was written after a block argument.
+    pub fn argument_location(&self, argument: Value) -> Option<Attr> {
+        self.argument_locations.get(&argument).copied()
+    }
+
+    /// An operation's operands.
+    pub fn operands(&self, op: Op) -> &[Value] {
+        self.ops[op].operands.of(&self.operand_pool)
+    }
+
+    /// An operation's results.
+    pub fn results(&self, op: Op) -> Values {
+        self.ops[op].results
+    }
+
+    /// An operation's properties and attributes.
+    pub fn attrs(&self, op: Op) -> &[NamedAttr] {
+        self.ops[op].attrs.of(&self.attr_pool)
+    }
+
+    /// Those of [`Ir::attrs`] that were written as properties, in generic form.
+    pub fn properties(&self, op: Op) -> &[NamedAttr] {
+        &self.attrs(op)[..self.ops[op].properties as usize]
+    }
+
+    /// An operation's regions.
+    pub fn regions(&self, op: Op) -> &[Region] {
+        self.ops[op].regions.of(&self.region_pool)
+    }
+
+    /// The blocks that an operation may branch to.
+    pub fn successors(&self, op: Op) -> &[Block] {
+        self.ops[op].successors.of(&self.successor_pool)
+    }
+
+    /// The region that holds an operation.
+    pub fn parent_region(&self, op: Op) -> Option<Region> {
+        self.blocks[self.ops[op].parent.expand()?].parent.expand()
+    }
+
+    /// The operation that holds an operation.
+    pub fn parent(&self, op: Op) -> Option<Op> {
+        self.regions[self.parent_region(op)?].parent.expand()
+    }
+
+    /// The type of a value.
+    pub fn type_of(&self, value: Value) -> Type {
+        self.values[value]
+    }
+
+    /// The type of an operand, which must exist.
+    pub fn operand_type(&self, op: Op, position: usize) -> Type {
+        self.type_of(self.operands(op)[position])
+    }
+
+    /// The type of the first result, which must exist.
+    pub fn result_type(&self, op: Op) -> Type {
+        self.type_of(self.results(op).at(0))
+    }
+
+    /// The types of an operation's operands.
+    pub fn operand_types(&self, op: Op) -> impl Iterator<Item = Type> + Clone {
+        self.operands(op).iter().map(|&value| self.type_of(value))
+    }
+
+    /// The types of an operation's results.
+    pub fn result_types(&self, op: Op) -> impl Iterator<Item = Type> + Clone {
+        self.results(op).iter().map(|value| self.type_of(value))
+    }
+
+    /// The types of a block's arguments.
+    pub fn argument_types(&self, block: Block) -> impl Iterator<Item = Type> + Clone {
+        self.arguments(block).iter().map(|value| self.type_of(value))
+    }
+
+    /// One more than the highest number of a value.
+    pub fn value_count(&self) -> usize {
+        self.values.len()
+    }
+
+    /// The first block of a region.
+    pub fn entry(&self, region: Region) -> Option<Block> {
+        self.regions[region].first.expand()
+    }
+
+    /// The blocks of a region.
+    pub fn blocks(&self, region: Region) -> impl Iterator<Item = Block> {
+        successors(self.entry(region), |&block| self.blocks[block].next.expand())
+    }
+
+    /// How many blocks a region has.
+    pub fn block_count(&self, region: Region) -> usize {
+        self.regions[region].last.expand().map_or(0, |last| self.block_position(last) + 1)
+    }
+
+    /// How many blocks come before this one in its region.
+    pub fn block_position(&self, block: Block) -> usize {
+        self.blocks[block].position as usize
+    }
+
+    /// The arguments of a block.
+    pub fn arguments(&self, block: Block) -> Values {
+        self.blocks[block].arguments
+    }
+
+    /// The operations of a block.
+    pub fn ops(&self, block: Block) -> impl Iterator<Item = Op> {
+        successors(self.blocks[block].first.expand(), |&op| self.ops[op].next.expand())
+    }
+
+    /// The operations of all blocks of a region.
+    pub fn ops_in(&self, region: Region) -> impl Iterator<Item = Op> {
+        self.blocks(region).flat_map(|block| self.ops(block))
+    }
+
+    /// The last operation of a block.
+    pub fn last_op(&self, block: Block) -> Option<Op> {
+        self.blocks[block].last.expand()
+    }
+
+    /// The operation that defines a name directly in a module. Of several, it is the first.
+    pub fn symbol_in(&self, module: Op, name: Name) -> Option<Op> {
+        self.symbols.get(&(*self.regions(module).first()?, name)).copied()
+    }
+
+    /// What the symbol attribute `name` of `user` refers to, from the nearest module around it.
+    pub fn referenced_symbol(&self, user: Op, name: Name) -> Option<Op> {
+        let AttrKind::SymbolRef(path) = self.attr_kind(self.attr(user, name)?) else { return None };
+        let mut ancestors = successors(self.parent(user), |&op| self.parent(op));
+        let module = ancestors.find(|&op| self.kind(op).is_module())?;
+        path.iter().try_fold(module, |module, &name| self.symbol_in(module, name))
+    }
+
+    /// Makes an operation, in no block yet, and empties `new`.
+    pub fn create_op(&mut self, new: &mut NewOp) -> Op {
+        let results = self.create_values(new.results.drain(..));
+        let op = self.ops.push(OpData {
+            kind: new.kind,
+            unknown_name: new.unknown_name.take(),
+            span: new.span,
+            location: None,
+            operands: Slice::append(&mut self.operand_pool, &new.operands),
+            results,
+            attrs: Slice::append(&mut self.attr_pool, &new.attrs),
+            properties: std::mem::take(&mut new.properties) as u32,
+            regions: Slice::append(&mut self.region_pool, &new.regions),
+            successors: Slice::append(&mut self.successor_pool, &new.successors),
+            parent: None.into(),
+            next: None.into(),
+        });
+        for region in new.regions.drain(..) {
+            self.regions[region].parent = op.into();
+        }
+        new.operands.clear();
+        new.attrs.clear();
+        new.successors.clear();
+        op
+    }
+
+    /// Makes an empty region.
+    pub fn create_region(&mut self) -> Region {
+        self.regions.push(RegionData::default())
+    }
+
+    /// Makes an empty block, in no region yet.
+    pub fn create_block(&mut self) -> Block {
+        self.blocks.push(BlockData::default())
+    }
+
+    /// Gives a block new arguments.
+    pub fn set_arguments(&mut self, block: Block, types: impl Iterator<Item = Type>) -> Values {
+        self.blocks[block].arguments = self.create_values(types);
+        self.blocks[block].arguments
+    }
+
+    /// Puts a block at the end of a region.
+    pub fn append_block(&mut self, region: Region, block: Block) {
+        self.blocks[block].parent = region.into();
+        self.blocks[block].position = self.block_count(region) as u32;
+        match std::mem::replace(&mut self.regions[region].last, block.into()).expand() {
+            Some(last) => self.blocks[last].next = block.into(),
+            None => self.regions[region].first = block.into(),
+        }
+    }
+
+    /// Puts an operation at the end of a block.
+    pub fn append_op(&mut self, block: Block, op: Op) {
+        self.ops[op].parent = block.into();
+        match std::mem::replace(&mut self.blocks[block].last, op.into()).expand() {
+            Some(last) => self.ops[last].next = op.into(),
+            None => self.blocks[block].first = op.into(),
+        }
+        if let Some(name) = self.string_attr(op, key::SYM_NAME)
+            && let Some(region) = self.blocks[block].parent.expand()
+        {
+            self.symbols.entry((region, name)).or_insert(op);
+        }
+    }
+
+    /// Records where an operation came from.
+    pub fn set_location(&mut self, op: Op, location: Attr) {
+        self.ops[op].location = Some(location);
+    }
+
+    /// Records where a block argument came from.
+    pub fn set_argument_location(&mut self, argument: Value, location: Attr) {
+        self.argument_locations.insert(argument, location);
+    }
+
+    /// Replaces the uses of each key of `replacements` with its value, in one sweep.
+    pub(crate) fn replace_uses(&mut self, replacements: &FxHashMap<Value, Value>) {
+        let Some(&lowest) = replacements.keys().min() else { return };
+        for operand in self.operand_pool.iter_mut().filter(|operand| **operand >= lowest) {
+            *operand = replacements.get(operand).copied().unwrap_or(*operand);
+        }
+    }
+
+    pub(crate) fn create_values(&mut self, types: impl Iterator<Item = Type>) -> Values {
+        let first = self.values.next_key().index() as u32;
+        for ty in types {
+            self.values.push(ty);
+        }
+        Values { first, len: self.values.len() as u32 - first }
+    }
+
+    pub(crate) fn set_root(&mut self, root: Op) {
+        self.ops[root].parent = None.into();
+        self.root = root.into();
+    }
+}

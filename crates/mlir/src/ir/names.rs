@@ -1,0 +1,95 @@
+//! Interned strings, and the attribute names that are known before any source is read.
+
+/// An interned string: see [`Ir::text`](crate::Ir::text).
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Name(pub(super) u32);
+
+macro_rules! keys {
+    ($($constant:ident = $text:literal,)*) => {
+        /// The names of the attributes of known operations. They are the same in every [`Ir`](crate::Ir).
+        pub mod key {
+            use super::Name;
+
+            #[allow(non_camel_case_types, clippy::upper_case_acronyms)]
+            enum Position { $($constant,)* }
+
+            $(#[doc = concat!("`", $text, "`")]
+            pub const $constant: Name = Name(Position::$constant as u32);)*
+        }
+
+        pub(super) const KEYS: &[&str] = &[$($text,)*];
+    };
+}
+
+keys! {
+    ALIGNMENT = "alignment",
+    ARG_ATTRS = "arg_attrs",
+    BOUNDS_CHECK = "boundsCheck",
+    BRANCH_WEIGHTS = "branch_weights",
+    BROADCAST_TYPE = "broadcast_type",
+    CALLEE = "callee",
+    CASES = "cases",
+    CASE_OPERAND_SEGMENTS = "case_operand_segments",
+    CASE_VALUES = "case_values",
+    CLUSTER_SIZE = "cluster_size",
+    CLUSTER_STRIDE = "cluster_stride",
+    CONSTANT = "constant",
+    DIMENSION = "dimension",
+    DISJOINT = "disjoint",
+    FASTMATH = "fastmath",
+    FASTMATH_FLAGS = "fastmathFlags",
+    FUNCTION_TYPE = "function_type",
+    GPU_KERNEL = "gpu.kernel",
+    GPU_KNOWN_BLOCK_SIZE = "gpu.known_block_size",
+    GPU_KNOWN_GRID_SIZE = "gpu.known_grid_size",
+    HOST_SHARED = "hostShared",
+    INDEX_OFFSET = "indexOffset",
+    INITIAL_VALUE = "initial_value",
+    IS_EXACT = "isExact",
+    KERNEL = "kernel",
+    KIND = "kind",
+    KNOWN_BLOCK_SIZE = "known_block_size",
+    KNOWN_GRID_SIZE = "known_grid_size",
+    LLVM_ALIGN = "llvm.align",
+    LLVM_NOALIAS = "llvm.noalias",
+    MAP = "map",
+    MASK = "mask",
+    MASK_DIM_SIZES = "mask_dim_sizes",
+    MODE = "mode",
+    MSG = "msg",
+    NAME = "name",
+    NONTEMPORAL = "nontemporal",
+    NO_INLINE = "no_inline",
+    OFFLOADING_HANDLER = "offloadingHandler",
+    OFFSET = "offset",
+    OFFSETS = "offsets",
+    OP = "op",
+    OPERAND_SEGMENT_SIZES = "operandSegmentSizes",
+    OVERFLOW_FLAGS = "overflowFlags",
+    PERMUTATION = "permutation",
+    PRED = "pred",
+    PREDICATE = "predicate",
+    PRIVATE_ATTRIB_ATTRS = "private_attrib_attrs",
+    REASSOCIATION = "reassociation",
+    RES_ATTRS = "res_attrs",
+    ROUNDING_MODE = "roundingmode",
+    SIZES = "sizes",
+    STATIC_BASIS = "static_basis",
+    STATIC_OFFSETS = "static_offsets",
+    STATIC_OUTPUT_SHAPE = "static_output_shape",
+    STATIC_POSITION = "static_position",
+    STATIC_SIZES = "static_sizes",
+    STATIC_STRIDES = "static_strides",
+    STRIDES = "strides",
+    SYM_NAME = "sym_name",
+    SYM_VISIBILITY = "sym_visibility",
+    TARGETS = "targets",
+    TYPE = "type",
+    UNIFORM = "uniform",
+    UNSIGNED_CMP = "unsignedCmp",
+    UPPER_BOUND = "upper_bound",
+    VALUE = "value",
+    WIDTH = "width",
+    WORKGROUP_ATTRIBUTIONS = "workgroup_attributions",
+    WORKGROUP_ATTRIB_ATTRS = "workgroup_attrib_attrs",
+}

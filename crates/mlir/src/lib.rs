@@ -1,0 +1,33 @@
+//! MLIR's generic IR, with a reader and a verifier for the text of MLIR 22.
+//!
+//! The IR is open: an operation is a name, operands, attributes and regions. The table in [`ops`]
+//! gives each known operation its custom syntax and its rules. An operation that the table lacks is
+//! read in generic form and passes through.
+//!
+//! ```
+//! use wavelift_mlir::OpKind;
+//!
+//! let ir = wavelift_mlir::read("func.func @f(%a: i32) -> i32 { return %a : i32 }").unwrap();
+//! let function = ir.ops_in(ir.regions(ir.root())[0]).next().unwrap();
+//! assert_eq!(ir.kind(function), OpKind::FuncFunc);
+//! assert_eq!(ir.symbol_name(function), Some("f"));
+//! ```
+
+mod diagnostic;
+mod ir;
+pub mod ops;
+mod read;
+mod verify;
+
+pub use diagnostic::{Diagnostic, Result, Span};
+pub use ir::*;
+pub use ops::OpKind;
+pub use read::{MAX_NESTING, decode};
+pub use verify::verify;
+
+/// Reads and verifies a file. Operations at its top level are put in a module, as MLIR does.
+pub fn read(source: &str) -> Result<Ir> {
+    let ir = read::parse(source)?;
+    verify(&ir)?;
+    Ok(ir)
+}

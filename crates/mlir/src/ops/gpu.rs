@@ -1,0 +1,173 @@
+//! What runs on the device in `gpu` and `amdgpu`: ids, barriers, lane operations and raw buffers.
+
+use super::AttrRule;
+use super::control::check_body;
+use super::definition::prelude::*;
+use super::memref::check_indices;
+use super::vector::check_combines;
+
+const VALUE: Group = one(Of(A));
+const UPPER_BOUND: Piece =
+    Optional(&[Token("upper_bound"), Integer(key::UPPER_BOUND, Type::INDEX)]);
+const UPPER_BOUND_RULE: AttrRule = May(key::UPPER_BOUND, Positive);
+const UNIFORM: Piece = Flag("uniform", key::UNIFORM);
+
+pub(super) const BARRIER: Definition = PLAIN;
+
+pub(super) const LANE_ID: Definition = Definition {
+    results: &[one(INDEX)],
+    attrs: &[UPPER_BOUND_RULE],
+    syntax: &[UPPER_BOUND, Attrs],
+    ..PLAIN
+};
+
+pub(super) const SUBGROUP_ID: Definition =
+    Definition { syntax: &[UPPER_BOUND, Attrs, COLON, Token("index")], ..LANE_ID };
+
+pub(super) const DIMENSION: Definition = Definition {
+    attrs: &[NeedsWord(Dimension::KEYWORDS), UPPER_BOUND_RULE],
+    syntax: &[Keyword(Dimension::KEYWORDS), UPPER_BOUND, Attrs],
+    ..LANE_ID
+};
+
+#[rustfmt::skip]
+pub(super) const SHUFFLE: Definition = Definition {
+    operands: &[VALUE, one(I32), one(I32)],
+    results: &[VALUE, one(I1)],
+    classes: &[IntOrFloatLike],
+    attrs: &[NeedsWord(ShuffleMode::KEYWORDS)],
+    syntax: &[Keyword(ShuffleMode::KEYWORDS), Operands, COMMA, Operands, COMMA, Operands, Attrs, COLON, TypeOf(A)],
+    ..PLAIN
+};
+
+#[rustfmt::skip]
+pub(super) const ROTATE: Definition = Definition {
+    operands: &[VALUE],
+    attrs: &[Needs(key::OFFSET, Int), Needs(key::WIDTH, Alignment)],
+    syntax: &[
+        Operands, COMMA, Integer(key::OFFSET, Type::I32), COMMA, Integer(key::WIDTH, Type::I32), Attrs,
+        COLON, TypeOf(A),
+    ],
+    check: Some(|ir, op| {
+        let offset = ir.int_attr(op, key::OFFSET);
+        let fits = Some(0) <= offset && offset < ir.int_attr(op, key::WIDTH);
+        require(ir, op, fits, "has an offset outside its width", "use one from 0 to the width less one")
+    }),
+    ..SHUFFLE
+};
+
+#[rustfmt::skip]
+pub(super) const SUBGROUP_BROADCAST: Definition = Definition {
+    operands: &[VALUE, maybe(I32)],
+    results: &[VALUE],
+    classes: &[Anything],
+    attrs: &[NeedsWord(BroadcastKind::KEYWORDS)],
+    syntax: &[Operands, COMMA, Keyword(BroadcastKind::KEYWORDS), Optional(&[Operands]), Attrs, COLON, TypeOf(A)],
+    check: Some(|ir, op| {
+        let fits = (ir.word_attr(op) == Some(BroadcastKind::SpecificLane)) == (ir.operands(op).len() == 2);
+        require(ir, op, fits, "has a lane that does not fit its kind", "give a lane with `specific_lane` only")
+    }),
+    ..PLAIN
+};
+
+#[rustfmt::skip]
+pub(super) const SUBGROUP_REDUCE: Definition = Definition {
+    operands: &[VALUE],
+    results: &[VALUE],
+    classes: &[IntOrFloatLike],
+    attrs: &[
+        NeedsWord(GpuReduction::KEYWORDS), May(key::UNIFORM, Unit),
+        May(key::CLUSTER_SIZE, Alignment), May(key::CLUSTER_STRIDE, Alignment),
+    ],
+    syntax: &[
+        Keyword(GpuReduction::KEYWORDS), Operands, UNIFORM,
+        Optional(&[
+            Token("cluster"), Token("("), Token("size"), Token("="), Integer(key::CLUSTER_SIZE, Type::I32),
+            Optional(&[COMMA, Token("stride"), Token("="), Integer(key::CLUSTER_STRIDE, Type::I32)]),
+            Token(")"),
+        ]),
+        Attrs, COLON, FunctionType,
+    ],
+    check: Some(|ir, op| {
+        let fits = ir.has_attr(op, key::CLUSTER_SIZE) || ir.int_attr(op, key::CLUSTER_STRIDE).unwrap_or(1) == 1;
+        require(ir, op, fits, "has a cluster stride but no cluster size", "add the size")?;
+        check_combines(ir, op, ir.word_attr::<GpuReduction>(op).map(Into::into))
+    }),
+    ..PLAIN
+};
+
+#[rustfmt::skip]
+pub(super) const ALL_REDUCE: Definition = Definition {
+    classes: &[IntOrFloat],
+    attrs: &[MayWord(GpuReduction::KEYWORDS), May(key::UNIFORM, Unit)],
+    structure: Structure::Regions(1),
+    syntax: &[Optional(&[Keyword(GpuReduction::KEYWORDS)]), Operands, UNIFORM, Piece::Region, Attrs, COLON, FunctionType],
+    check: Some(|ir, op| {
+        let (kind, region, ty) = (ir.word_attr::<GpuReduction>(op), ir.regions(op)[0], ir.result_type(op));
+        let fits = kind.is_some() == ir.entry(region).is_none();
+        require(ir, op, fits, "needs either a kind or a body", "give it exactly one of them")?;
+        match kind {
+            Some(kind) => check_combines(ir, op, Some(kind.into())),
+            None => check_body(ir, op, region, [ty; 2].into_iter(), OpKind::GpuYield, [ty].into_iter()),
+        }
+    }),
+    ..SUBGROUP_REDUCE
+};
+
+const BUFFER: Group = one(Of(B));
+const SGPR_OFFSET: Piece = Optional(&[Token("sgprOffset"), Operands]);
+
+#[rustfmt::skip]
+pub(super) const BUFFER_LOAD: Definition = Definition {
+    operands: &[BUFFER, many(I32), maybe(I32)],
+    results: &[VALUE],
+    classes: &[Anything, MemRef],
+    attrs: &[May(key::BOUNDS_CHECK, Bool), May(key::INDEX_OFFSET, Int)],
+    syntax: &[
+        Attrs, Operands, OPEN, Operands, CLOSE, SGPR_OFFSET,
+        COLON, TypeOf(B), Optional(&[COMMA, OperandTypes(1)]), ARROW, TypeOf(A),
+    ],
+    check: Some(|ir, op| check_buffer(ir, op, 0, ir.result_type(op))),
+    ..PLAIN
+};
+
+#[rustfmt::skip]
+pub(super) const BUFFER_WRITE: Definition = Definition {
+    operands: &[VALUE, BUFFER, many(I32), maybe(I32)],
+    results: &[],
+    syntax: &[
+        Attrs, Operands, ARROW, Operands, OPEN, Operands, CLOSE, SGPR_OFFSET,
+        COLON, TypeOf(A), ARROW, TypeOf(B), Optional(&[COMMA, OperandTypes(2)]),
+    ],
+    check: Some(|ir, op| check_buffer(ir, op, 1, ir.operand_type(op, 0))),
+    ..BUFFER_LOAD
+};
+
+#[rustfmt::skip]
+pub(super) const BUFFER_CMPSWAP: Definition = Definition {
+    operands: &[VALUE, VALUE, BUFFER, many(I32), maybe(I32)],
+    syntax: &[
+        Attrs, Operands, COMMA, Operands, ARROW, Operands, OPEN, Operands, CLOSE, SGPR_OFFSET,
+        COLON, TypeOf(A), ARROW, TypeOf(B), Optional(&[COMMA, OperandTypes(3)]),
+    ],
+    check: Some(|ir, op| check_buffer(ir, op, 2, ir.result_type(op))),
+    ..BUFFER_LOAD
+};
+
+fn check_buffer(ir: &Ir, op: Op, buffer: usize, value: Type) -> Result<()> {
+    let element = ir.element(value);
+    let same = element == ir.element(ir.element(ir.operand_type(op, buffer)));
+    require(ir, op, same, "has a value and a memref of different elements", "make them the same")?;
+    // MLIR takes fewer types for each of these; any that the operation makes sense for is allowed.
+    let (fits, remedy) = match ir.kind(op) {
+        OpKind::AmdgpuRawBufferAtomicFadd | OpKind::AmdgpuRawBufferAtomicFmax => {
+            (ir.is_float(element), "use floats")
+        }
+        OpKind::AmdgpuRawBufferAtomicSmax | OpKind::AmdgpuRawBufferAtomicUmin => {
+            (ir.is_int(value), "use an integer")
+        }
+        _ => (ir.is_vector(value) || element == value, "use a scalar or a vector"),
+    };
+    require(ir, op, fits, "cannot work on this type", remedy)?;
+    check_indices(ir, op, buffer + 1)
+}

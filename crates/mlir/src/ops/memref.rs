@@ -1,0 +1,184 @@
+//! The operations of `memref` that touch, make or measure memory.
+
+use super::AttrRule;
+use super::control::check_body;
+use super::definition::prelude::*;
+use super::function::symbol_name;
+
+pub(super) const ALIGNMENT: AttrRule = May(key::ALIGNMENT, Alignment);
+pub(super) const ACCESS_HINTS: &[AttrRule] = &[ALIGNMENT, May(key::NONTEMPORAL, Bool)];
+const ELEMENT: Group = one(ElementOf(A));
+
+/// Requires an index for each dimension of the memref that is the group before the indices.
+pub(super) fn check_indices(ir: &Ir, op: Op, group: usize) -> Result<()> {
+    let rank = ir.shape(ir.type_of(ir.operand_group(op, group - 1)[0])).len();
+    let count = ir.operand_group(op, group).len();
+    if count == rank {
+        return Ok(());
+    }
+    let cause = format!("has {count} index(es) for a memref of rank {rank}");
+    fail(ir, op, &cause, "give one index for each dimension")
+}
+
+pub(super) const LOAD: Definition = Definition {
+    operands: &[one(Of(A)), many(INDEX)],
+    results: &[ELEMENT],
+    classes: &[MemRef],
+    attrs: ACCESS_HINTS,
+    syntax: &[Operands, OPEN, Operands, CLOSE, Attrs, COLON, TypeOf(A)],
+    check: Some(|ir, op| check_indices(ir, op, 1)),
+    ..PLAIN
+};
+
+pub(super) const STORE: Definition = Definition {
+    operands: &[ELEMENT, one(Of(A)), many(INDEX)],
+    results: &[],
+    syntax: &[Operands, COMMA, Operands, OPEN, Operands, CLOSE, Attrs, COLON, TypeOf(A)],
+    check: Some(|ir, op| check_indices(ir, op, 2)),
+    ..LOAD
+};
+
+#[rustfmt::skip]
+pub(super) const ATOMIC_RMW: Definition = Definition {
+    results: &[ELEMENT],
+    attrs: &[NeedsWord(AtomicKind::KEYWORDS)],
+    syntax: &[
+        Keyword(AtomicKind::KEYWORDS), Operands, COMMA, Operands, OPEN, Operands, CLOSE, Attrs,
+        COLON, Token("("), OperandTypes(0), COMMA, TypeOf(A), Token(")"),
+        ARROW, With(|parser| parser.op_result_types()),
+    ],
+    check: Some(check_atomic),
+    ..STORE
+};
+
+fn check_atomic(ir: &Ir, op: Op) -> Result<()> {
+    use AtomicKind::*;
+    let ty = ir.result_type(op);
+    let fits = match ir.word_attr(op) {
+        Some(AddF | MulF | MaximumF | MinimumF | MaxNumF | MinNumF) => ir.is_float(ty),
+        Some(Assign) => ir.is_float(ty) || ir.is_int(ty),
+        _ => ir.is_int(ty),
+    };
+    let remedy = "use a kind that ends in `f` for floats, and the others for integers";
+    require(ir, op, fits, "has a kind that does not fit its type", remedy)?;
+    check_indices(ir, op, 2)
+}
+
+pub(super) const GENERIC_ATOMIC_RMW: Definition = Definition {
+    attrs: &[],
+    structure: Structure::Regions(1),
+    syntax: &[Operands, OPEN, Operands, CLOSE, COLON, TypeOf(A), Piece::Region, Attrs],
+    check: Some(|ir, op| {
+        let (ty, types) = (ir.result_type(op), ir.result_types(op));
+        let cause = "needs a memref of integers or floats";
+        require(ir, op, ir.is_int(ty) || ir.is_float(ty), cause, "change its element type")?;
+        check_indices(ir, op, 1)?;
+        check_body(ir, op, ir.regions(op)[0], types.clone(), OpKind::MemrefAtomicYield, types)
+    }),
+    ..LOAD
+};
+
+#[rustfmt::skip]
+pub(super) const ALLOCATE: Definition = Definition {
+    operands: &[many(INDEX), many(INDEX)],
+    results: &[one(Of(A))],
+    classes: &[MemRef],
+    attrs: &[ALIGNMENT],
+    syntax: &[Token("("), Operands, Token(")"), Optional(&[OPEN, Operands, CLOSE]), Attrs, COLON, TypeOf(A)],
+    check: Some(|ir, op| check_dynamic_sizes(ir, op, 0)),
+    ..PLAIN
+};
+
+/// Requires a group of operands to fill in each `?` of the result's shape.
+pub(super) fn check_dynamic_sizes(ir: &Ir, op: Op, group: usize) -> Result<()> {
+    let dynamic = ir.shape(ir.result_type(op)).iter().filter(|&&size| size == DYNAMIC).count();
+    let fits = ir.operand_group(op, group).len() == dynamic;
+    require(ir, op, fits, "has the wrong number of sizes", "give one for each `?` in its type")
+}
+
+pub(super) const DEALLOC: Definition = Definition {
+    operands: &[one(Of(A))],
+    classes: &[RankedOrNot],
+    syntax: &[Operands, Attrs, COLON, TypeOf(A)],
+    ..PLAIN
+};
+
+pub(super) const RANK: Definition = Definition { results: &[one(INDEX)], ..DEALLOC };
+
+pub(super) const DIM: Definition = Definition {
+    operands: &[one(Of(A)), one(INDEX)],
+    syntax: &[Attrs, Operands, COMMA, Operands, COLON, TypeOf(A)],
+    ..RANK
+};
+
+pub(super) const COPY: Definition = Definition {
+    operands: &[one(Of(A)), one(Of(B))],
+    classes: &[RankedOrNot, RankedOrNot],
+    syntax: &[Operands, COMMA, Operands, Attrs, COLON, TypeOf(A), Token("to"), TypeOf(B)],
+    ..PLAIN
+};
+
+pub(super) const GLOBAL: Definition = Definition {
+    attrs: &[Needs(key::SYM_NAME, Text), Needs(key::TYPE, TypeAttr), ALIGNMENT],
+    syntax: &[With(global), Attrs],
+    check: Some(|ir, op| {
+        let ty = ir.type_attr(op, key::TYPE).filter(|&ty| ir.memref(ty).is_some());
+        let Some(ty) = ty.filter(|&ty| ir.element_count(ty).is_some()) else {
+            return fail(ir, op, "needs a memref of static shape", "give its type constant sizes");
+        };
+        let initial = ir.attr(op, key::INITIAL_VALUE).and_then(|value| ir.attr_type(value));
+        let fits =
+            initial.is_none_or(|v| ir.shape(v) == ir.shape(ty) && ir.element(v) == ir.element(ty));
+        require(
+            ir,
+            op,
+            fits,
+            "has an initial value of another type",
+            "give both the same shape and element",
+        )
+    }),
+    ..PLAIN
+};
+
+fn global(parser: &mut Parser) -> Result<()> {
+    if parser.sees("\"") {
+        let visibility = parser.attribute()?;
+        parser.set_attr(key::SYM_VISIBILITY, visibility);
+    }
+    if parser.eat("constant") {
+        parser.set(key::CONSTANT, AttrKind::Unit);
+    }
+    symbol_name(parser)?;
+    parser.expect(":")?;
+    let ty = parser.ty()?;
+    parser.set(key::TYPE, AttrKind::Type(ty));
+    if !parser.eat("=") {
+        return Ok(());
+    }
+    let value = match parser.ir.memref(ty) {
+        _ if parser.eat("uninitialized") => AttrKind::Unit,
+        Some(memref) if parser.eat("dense") => {
+            let tensor = parser.ir.intern_type(TypeKind::Tensor(memref.shape, memref.element));
+            parser.dense(Some(tensor))?
+        }
+        _ => return parser.attribute().map(|value| parser.set_attr(key::INITIAL_VALUE, value)),
+    };
+    parser.set(key::INITIAL_VALUE, value);
+    Ok(())
+}
+
+pub(super) const GET_GLOBAL: Definition = Definition {
+    results: &[one(Of(A))],
+    classes: &[MemRef],
+    attrs: &[Needs(key::NAME, Symbol)],
+    syntax: &[Attribute(key::NAME), COLON, TypeOf(A), Attrs],
+    check: Some(|ir, op| {
+        let global =
+            ir.referenced_symbol(op, key::NAME).filter(|&g| ir.kind(g) == OpKind::MemrefGlobal);
+        let fits =
+            global.and_then(|global| ir.type_attr(global, key::TYPE)) == Some(ir.result_type(op));
+        let remedy = "define a `memref.global` of this name and type in the same module";
+        require(ir, op, fits, "names no global of its type", remedy)
+    }),
+    ..PLAIN
+};

@@ -1,0 +1,73 @@
+//! The known operations. `table` lists them, and the other files define their shapes, dialect by
+//! dialect. A new operation of a known shape is one row.
+
+mod arith;
+mod control;
+mod definition;
+mod function;
+mod gpu;
+mod host;
+mod index;
+mod keywords;
+mod memref;
+mod table;
+mod vector;
+mod views;
+
+use std::sync::LazyLock;
+
+use rustc_hash::FxHashMap;
+
+pub(crate) use definition::{
+    Arity, AttrClass, AttrRule, Class, Definition, Group, Piece, Structure, Ty, implied_size,
+};
+pub use keywords::*;
+pub use table::OpKind;
+
+static BY_NAME: LazyLock<FxHashMap<&str, OpKind>> =
+    LazyLock::new(|| OpKind::KNOWN.iter().map(|&kind| (kind.name(), kind)).collect());
+
+impl OpKind {
+    /// The known operation with this name.
+    pub fn from_name(name: &str) -> Option<OpKind> {
+        BY_NAME.get(name).copied()
+    }
+
+    /// The name, with its dialect. That of [`OpKind::Unknown`] is empty.
+    pub fn name(self) -> &'static str {
+        table::ROWS[self as usize].0
+    }
+
+    /// Whether the operation ends a block.
+    pub fn is_terminator(self) -> bool {
+        matches!(self.definition().structure, Structure::Exit | Structure::Branch)
+    }
+
+    /// Whether the operation holds a table of symbols.
+    pub fn is_module(self) -> bool {
+        self.definition().structure == Structure::Module
+    }
+
+    pub(crate) fn definition(self) -> &'static Definition {
+        table::ROWS[self as usize].1
+    }
+
+    /// A known operation whose name is one slip of the finger away.
+    pub(crate) fn nearest(name: &str) -> Option<OpKind> {
+        OpKind::KNOWN
+            .iter()
+            .copied()
+            .find(|kind| one_slip_apart(kind.name().as_bytes(), name.as_bytes()))
+    }
+}
+
+fn one_slip_apart(a: &[u8], b: &[u8]) -> bool {
+    let prefix = a.iter().zip(b).take_while(|(a, b)| a == b).count();
+    let (a, b) = (&a[prefix..], &b[prefix..]);
+    let suffix = a.iter().rev().zip(b.iter().rev()).take_while(|(a, b)| a == b).count();
+    match (&a[..a.len() - suffix], &b[..b.len() - suffix]) {
+        ([] | [_], [] | [_]) => true,
+        ([a, b], [c, d]) => (a, b) == (d, c),
+        _ => false,
+    }
+}

@@ -1,0 +1,119 @@
+//! The syntax of affine maps.
+
+use super::Parser;
+use crate::{AffineMap, AffineOp, AffineStep, Result};
+
+/// A map that is being read.
+#[derive(Default)]
+struct Map<'s> {
+    inputs: rustc_hash::FxHashMap<&'s str, AffineStep>,
+    steps: Vec<AffineStep>,
+}
+
+impl Map<'_> {
+    fn negate(&mut self) {
+        match self.steps.last_mut() {
+            Some(AffineStep::Constant(value)) => *value = value.wrapping_neg(),
+            _ => self.steps.extend([AffineStep::Constant(-1), AffineStep::Binary(AffineOp::Mul)]),
+        }
+    }
+}
+
+impl<'s> Parser<'s> {
+    /// `(d0, d1)[s0] -> (d0 + s0, d1)`
+    pub(crate) fn affine_map(&mut self) -> Result<AffineMap> {
+        let mut map = Map::default();
+        let dims = self.affine_inputs(&mut map, "(", ")", AffineStep::Dim)?;
+        let symbols = if self.sees("[") {
+            self.affine_inputs(&mut map, "[", "]", AffineStep::Symbol)?
+        } else {
+            0
+        };
+        self.expect("->")?;
+        let mut results = 0;
+        self.list("(", ")", |parser| parser.affine_sum(&mut map).map(|_| results += 1))?;
+        Ok(AffineMap { dims, symbols, results, steps: map.steps.into() })
+    }
+
+    fn affine_inputs(
+        &mut self,
+        map: &mut Map<'s>,
+        open: &str,
+        close: &str,
+        step: fn(u32) -> AffineStep,
+    ) -> Result<u32> {
+        let mut count = 0;
+        self.list(open, close, |parser| {
+            let (start, name) = (parser.at, parser.word("a name such as `d0`")?);
+            if map.inputs.insert(name, step(count)).is_some() {
+                return Err(parser.error_from(
+                    start,
+                    format!("`{name}` is named twice"),
+                    "rename one",
+                ));
+            }
+            count += 1;
+            Ok(())
+        })?;
+        Ok(count)
+    }
+
+    /// This and the parsers below return whether the expression uses a dimension.
+    fn affine_sum(&mut self, map: &mut Map<'s>) -> Result<bool> {
+        let mut varies = self.affine_product(map)?;
+        while matches!(self.peek(), b'+' | b'-') {
+            let subtract = self.take_to(self.at + 1) == "-";
+            varies |= self.affine_product(map)?;
+            if subtract {
+                map.negate();
+            }
+            map.steps.push(AffineStep::Binary(AffineOp::Add));
+        }
+        Ok(varies)
+    }
+
+    fn affine_product(&mut self, map: &mut Map<'s>) -> Result<bool> {
+        const OPERATORS: [(&str, AffineOp); 4] = [
+            ("*", AffineOp::Mul),
+            ("mod", AffineOp::Mod),
+            ("floordiv", AffineOp::FloorDiv),
+            ("ceildiv", AffineOp::CeilDiv),
+        ];
+        let start = self.at;
+        let mut varies = self.affine_operand(map)?;
+        while let Some(&(_, op)) = OPERATORS.iter().find(|(token, _)| self.eat(token)) {
+            let right_varies = self.affine_operand(map)?;
+            if right_varies && (varies || op != AffineOp::Mul) {
+                let remedy = "multiply and divide only by constants and symbols";
+                return Err(self.error_from(start, "this expression is not affine", remedy));
+            }
+            varies |= right_varies;
+            map.steps.push(AffineStep::Binary(op));
+        }
+        Ok(varies)
+    }
+
+    fn affine_operand(&mut self, map: &mut Map<'s>) -> Result<bool> {
+        let start = self.at;
+        if self.eat("(") {
+            let varies = self.nested(|parser| parser.affine_sum(map))?;
+            return self.expect(")").map(|()| varies);
+        }
+        if self.eat("-") {
+            let varies = self.nested(|parser| parser.affine_operand(map))?;
+            map.negate();
+            return Ok(varies);
+        }
+        let step = if self.peek().is_ascii_digit() {
+            AffineStep::Constant(self.integer()?)
+        } else {
+            let name = self.word("an affine expression")?;
+            map.inputs.get(name).copied().ok_or_else(|| {
+                let cause = format!("`{name}` is not an input of this map");
+                self.error_from(start, cause, "add it to the map's dimensions or symbols")
+            })?
+        };
+        map.steps.push(step);
+        Ok(matches!(step, AffineStep::Dim(_)))
+    }
+}

@@ -1,0 +1,237 @@
+//! Custom syntax: follows the pieces of an operation's row in the table, and then derives the types
+//! that the syntax leaves out.
+
+use super::Parser;
+use crate::ops::{Arity, Definition, Encoding, Group, Keywords, Piece, Ty};
+use crate::{Attr, AttrKind, DYNAMIC, Diagnostic, Name, OpKind, Result, Type, key};
+
+impl Parser<'_> {
+    pub(super) fn custom_operation(&mut self) -> Result<()> {
+        let (start, name) = (self.at, self.word("an operation")?);
+        let kind = OpKind::from_name(name).or_else(|| {
+            [self.default_dialect, "builtin"].iter().find_map(|dialect| {
+                self.scratch_text.clear();
+                self.scratch_text.extend([dialect, ".", name]);
+                OpKind::from_name(&self.scratch_text)
+            })
+        });
+        let Some(kind) = kind else { return Err(self.unknown_operation(start, name)) };
+        self.op.new.kind = kind;
+        self.op.new.span = self.span_from(start);
+        self.op.slots = [None; 4];
+        self.op.groups.clear();
+        let definition = kind.definition();
+        self.pieces(definition.syntax, definition)?;
+        self.derive_types(definition)?;
+        if definition.has_segment_sizes() {
+            let sizes = self.ir.intern_ints(&self.op.groups);
+            self.set(key::OPERAND_SEGMENT_SIZES, AttrKind::DenseArray(sizes, Type::I32));
+        }
+        let attrs = std::mem::take(&mut self.op.new.attrs);
+        self.refuse_repeated_keys(&attrs, start)?;
+        self.op.new.attrs = attrs;
+        Ok(())
+    }
+
+    #[cold]
+    fn unknown_operation(&self, start: usize, name: &str) -> Box<Diagnostic> {
+        let remedy = match OpKind::nearest(name) {
+            Some(kind) => format!("did you mean `{}`?", kind.name()),
+            None => "lower it to operations that wavelift knows; if no kernel uses it, print the \
+                     file with `mlir-opt --mlir-print-op-generic`"
+                .into(),
+        };
+        self.error_from(start, format!("wavelift does not know the operation `{name}`"), remedy)
+    }
+
+    fn pieces(&mut self, pieces: &[Piece], definition: &Definition) -> Result<()> {
+        for piece in pieces {
+            match *piece {
+                Piece::Token(token) => self.expect(token)?,
+                Piece::Operands => {
+                    let start = self.op.uses.len();
+                    match definition.operands[self.op.groups.len()].arity {
+                        Arity::One | Arity::Optional => self.operand()?,
+                        Arity::Many => self.operands()?,
+                    }
+                    self.end_group(start);
+                }
+                Piece::OperandTypes(group) => {
+                    let start = self.op.groups[..group].iter().sum::<i64>() as usize;
+                    self.operand_types(start, start + self.op.groups[group] as usize)?;
+                }
+                Piece::Attrs => self.attrs()?,
+                Piece::KeywordAttrs => self.keyword_attrs()?,
+                Piece::Type(slot) => self.op.slots[slot as usize] = Some(self.ty()?),
+                Piece::FunctionType => self.function_type()?,
+                Piece::Optional(inner) => self.optional(inner, definition)?,
+                Piece::Flag(keyword, name) => {
+                    if self.eat(keyword) {
+                        self.set_attr(name, Attr::UNIT);
+                    }
+                }
+                Piece::Keyword(keywords) => self.keyword(keywords)?,
+                Piece::Flags(keyword, name, dialect_name) => {
+                    if self.eat(keyword) {
+                        let body = self.angle_body()?;
+                        let (dialect_name, body) =
+                            (self.ir.intern(dialect_name), self.ir.intern(body));
+                        self.set(
+                            name,
+                            AttrKind::Dialect { name: dialect_name, body: Some(body), ty: None },
+                        );
+                    }
+                }
+                Piece::Integer(name, ty) => {
+                    let value = self.number_of_type(ty)?;
+                    self.set(name, AttrKind::Int(value, ty));
+                }
+                Piece::Integers(name, ty) => {
+                    let mut ints = Vec::new();
+                    self.list("[", "]", |parser| {
+                        parser.number_of_type(ty).map(|int| ints.push(int))
+                    })?;
+                    self.set_ints(name, &ints, ty);
+                }
+                Piece::Attribute(name) => {
+                    let attr = self.attribute()?;
+                    self.set_attr(name, attr);
+                }
+                Piece::Mixed(open, name, close) => self.mixed(open, name, close)?,
+                Piece::Region => drop(self.region()?),
+                Piece::With(parse) => parse(self)?,
+            }
+        }
+        Ok(())
+    }
+
+    fn optional(&mut self, pieces: &[Piece], definition: &Definition) -> Result<()> {
+        let present = match pieces[0] {
+            Piece::Token(token) => self.sees(token),
+            Piece::Keyword(keywords) => keywords.words.contains(&self.peek_word()),
+            _ => self.sees_operand(),
+        };
+        if present {
+            return self.pieces(pieces, definition);
+        }
+        let skipped = pieces.iter().filter(|piece| matches!(piece, Piece::Operands));
+        self.op.groups.extend(skipped.map(|_| 0));
+        Ok(())
+    }
+
+    fn sees_operand(&self) -> bool {
+        self.peek() == b'%'
+    }
+
+    /// Any number of operands, with commas between them.
+    pub(crate) fn operands(&mut self) -> Result<()> {
+        if self.sees_operand() {
+            self.operand()?;
+            while self.eat(",") {
+                self.operand()?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Makes a group of the operands from `start` on.
+    pub(crate) fn end_group(&mut self, start: usize) {
+        self.op.groups.push((self.op.uses.len() - start) as i64);
+    }
+
+    /// One type for each operand in a range, with commas between them.
+    pub(crate) fn operand_types(&mut self, start: usize, end: usize) -> Result<()> {
+        for position in start..end {
+            if position > start {
+                self.expect(",")?;
+            }
+            self.op.uses[position].ty = Some(self.ty()?);
+        }
+        Ok(())
+    }
+
+    /// `attributes {...}`, if it is there.
+    pub(crate) fn keyword_attrs(&mut self) -> Result<()> {
+        if self.eat("attributes") { self.required_attrs() } else { Ok(()) }
+    }
+
+    /// A word from a list, as the attribute that generic form would spell out.
+    pub(crate) fn keyword(&mut self, keywords: &Keywords) -> Result<()> {
+        let start = self.at;
+        let word =
+            if self.peek() == b'"' { self.string()? } else { self.word("a keyword")?.into() };
+        let Some(position) = keywords.words.iter().position(|known| *known == word) else {
+            let cause = format!("`{}` has no variant `{word}`", self.op.new.kind.name());
+            return Err(self.error_from(
+                start,
+                cause,
+                format!("use one of {}", keywords.words.join(", ")),
+            ));
+        };
+        let kind = match keywords.encoding {
+            Encoding::Int(ty) => AttrKind::Int(position as i64, ty),
+            Encoding::Dialect(name, prefix) => {
+                self.scratch_text.clear();
+                self.scratch_text.extend([prefix, &word]);
+                let (name, body) = (self.ir.intern(name), self.ir.intern(&self.scratch_text));
+                AttrKind::Dialect { name, body: Some(body), ty: None }
+            }
+        };
+        self.set(keywords.key, kind);
+        Ok(())
+    }
+
+    /// A list such as `[%a, 4]`: a group of operands, and an array with `DYNAMIC` in their places.
+    pub(crate) fn mixed(&mut self, open: &str, name: Name, close: &str) -> Result<()> {
+        let start = self.op.uses.len();
+        let mut ints = std::mem::take(&mut self.scratch_ints);
+        ints.clear();
+        self.list(open, close, |parser| {
+            let is_operand = parser.sees_operand();
+            ints.push(if is_operand {
+                parser.operand().map(|()| DYNAMIC)?
+            } else {
+                parser.integer()?
+            });
+            Ok(())
+        })?;
+        self.end_group(start);
+        self.set_ints(name, &ints, Type::I64);
+        self.scratch_ints = ints;
+        Ok(())
+    }
+
+    /// Gives types to the operands and results that the syntax has not given one.
+    fn derive_types(&mut self, definition: &Definition) -> Result<()> {
+        let mut start = 0;
+        for (position, group) in definition.operands.iter().enumerate() {
+            let Some(&size) = self.op.groups.get(position) else { break };
+            let ty = self.derive(group.ty);
+            for mention in &mut self.op.uses[start..start + size as usize] {
+                mention.ty = mention.ty.or(ty);
+            }
+            start += size as usize;
+        }
+        if self.op.new.results.is_empty() {
+            for &Group { arity, ty } in definition.results {
+                if arity == Arity::One {
+                    let ty = self.derive(ty).ok_or_else(|| self.expected("the result's type"))?;
+                    self.op.new.results.push(ty);
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn derive(&mut self, ty: Ty) -> Option<Type> {
+        match ty {
+            Ty::Any => None,
+            Ty::Is(ty) => Some(ty),
+            Ty::Of(slot) => self.op.slots[slot as usize],
+            Ty::ElementOf(slot) => Some(self.ir.element(self.op.slots[slot as usize]?)),
+            Ty::BoolLike(slot) => {
+                Some(self.ir.with_element(self.op.slots[slot as usize]?, Type::I1))
+            }
+        }
+    }
+}

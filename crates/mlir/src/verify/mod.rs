@@ -1,0 +1,171 @@
+//! The verifier: blocks end properly, definitions dominate their uses, and each known operation obeys
+//! its row of the table. What passes can be walked without further checks.
+
+mod signature;
+
+use cranelift_entity::EntityRef;
+
+use crate::ops::Structure;
+use crate::{Block, Cfg, Diagnostic, Ir, Op, OpKind, Region, Result, Type, Values};
+
+/// Checks a module, and returns its first fault.
+pub fn verify(ir: &Ir) -> Result<()> {
+    Verifier { ir, visible: vec![0; ir.value_count()], level: 1, reachable: true }.op(ir.root())
+}
+
+/// An error about an operation. The cause goes on from the operation's name.
+#[cold]
+pub(crate) fn fail<T>(ir: &Ir, op: Op, cause: &str, remedy: &str) -> Result<T> {
+    Err(Diagnostic::new(ir.span(op), format!("this `{}` {cause}", ir.op_name(op)), remedy))
+}
+
+#[inline]
+pub(crate) fn require(ir: &Ir, op: Op, holds: bool, cause: &str, remedy: &str) -> Result<()> {
+    if holds { Ok(()) } else { fail(ir, op, cause, remedy) }
+}
+
+/// Requires two lists of types to be the same. Each comes with the words that lead up to it.
+pub(crate) fn same_types(
+    ir: &Ir,
+    op: Op,
+    (has, actual): (&str, impl Iterator<Item = Type> + Clone),
+    (wants, wanted): (&str, impl Iterator<Item = Type> + Clone),
+) -> Result<()> {
+    if actual.clone().eq(wanted.clone()) {
+        return Ok(());
+    }
+    let cause =
+        format!("{has} `{}`, but {wants} `{}`", ir.show_types(actual), ir.show_types(wanted));
+    fail(ir, op, &cause, "make the two lists of types the same")
+}
+
+struct Verifier<'a> {
+    ir: &'a Ir,
+    /// For each value, the `level` at which it can be used here, or 0.
+    visible: Vec<u8>,
+    /// How many isolated regions are open.
+    level: u8,
+    /// Dominance means nothing in a block that no path reaches.
+    reachable: bool,
+}
+
+impl Verifier<'_> {
+    fn op(&mut self, op: Op) -> Result<()> {
+        let ir = self.ir;
+        if self.reachable
+            && let Some(at) =
+                ir.operands(op).iter().position(|v| self.visible[v.index()] != self.level)
+        {
+            let cause = format!("uses operand {at} where its definition may not have run");
+            let remedy = "define the value earlier, or pass it on as a block argument or a result";
+            return fail(ir, op, &cause, remedy);
+        }
+        let structure = ir.kind(op).definition().structure;
+        if structure != Structure::Unknown {
+            signature::check(ir, op)?;
+        }
+        let isolated = u8::from(matches!(structure, Structure::Function | Structure::Module));
+        for &region in ir.regions(op) {
+            self.level += isolated;
+            self.region(op, region, structure)?;
+            self.level -= isolated;
+        }
+        Ok(())
+    }
+
+    fn region(&mut self, owner: Op, region: Region, structure: Structure) -> Result<()> {
+        let ir = self.ir;
+        let is_single = ir.block_count(region) == 1;
+        // These may be graph regions, which have no order and need no terminator.
+        let is_graph = is_single && matches!(structure, Structure::Module | Structure::Unknown);
+        for block in ir.blocks(region) {
+            self.check_ending(owner, block, is_graph)?;
+        }
+        match ir.entry(region) {
+            None => Ok(()),
+            Some(entry) if is_single => {
+                if is_graph {
+                    self.show_block(entry, self.level);
+                }
+                self.block(entry).map(|()| self.show_block(entry, 0))
+            }
+            Some(_) => self.blocks(region),
+        }
+    }
+
+    fn check_ending(&self, owner: Op, block: Block, is_graph: bool) -> Result<()> {
+        let ir = self.ir;
+        let remedy = "end each block with a return, a yield or a branch";
+        let Some(last) = ir.last_op(block) else {
+            return require(ir, owner, is_graph, "has an empty block", remedy);
+        };
+        let may_end = is_graph || ir.kind(last).is_terminator() || ir.kind(last) == OpKind::Unknown;
+        require(ir, last, may_end, "is the last of its block, but not a terminator", remedy)?;
+        let to_entry = ir.successors(last).iter().any(|&block| ir.block_position(block) == 0);
+        require(
+            ir,
+            last,
+            !to_entry,
+            "branches to the first block of its region",
+            "add a block before it",
+        )
+    }
+
+    /// Walks the dominator tree, so that exactly the values of a block's dominators are visible in it.
+    fn blocks(&mut self, region: Region) -> Result<()> {
+        let (ir, cfg) = (self.ir, Cfg::new(self.ir, region));
+        let mut children = vec![Vec::new(); cfg.blocks().len()];
+        for number in (1..cfg.blocks().len()).rev() {
+            children[cfg.dominator(number)].push(number);
+        }
+        self.block(cfg.blocks()[0])?;
+        let mut path = vec![0];
+        while let Some(&number) = path.last() {
+            if let Some(child) = children[number].pop() {
+                self.block(cfg.blocks()[child])?;
+                path.push(child);
+            } else {
+                self.show_block(cfg.blocks()[number], 0);
+                path.pop();
+            }
+        }
+        let reachable = std::mem::replace(&mut self.reachable, false);
+        for block in ir.blocks(region).filter(|&block| cfg.number(ir, block).is_none()) {
+            self.block(block)?;
+            self.show_block(block, 0);
+        }
+        self.reachable = reachable;
+        Ok(())
+    }
+
+    /// Checks a block's operations, and leaves its values visible.
+    fn block(&mut self, block: Block) -> Result<()> {
+        let ir = self.ir;
+        self.show(ir.arguments(block), self.level);
+        for op in ir.ops(block) {
+            let ends = ir.kind(op).is_terminator() || !ir.successors(op).is_empty();
+            let cause = "ends its block, but operations follow it";
+            require(
+                ir,
+                op,
+                !ends || ir.last_op(block) == Some(op),
+                cause,
+                "remove them, or give them a label",
+            )?;
+            self.op(op)?;
+            self.show(ir.results(op), self.level);
+        }
+        Ok(())
+    }
+
+    fn show_block(&mut self, block: Block, level: u8) {
+        self.show(self.ir.arguments(block), level);
+        self.ir.ops(block).for_each(|op| self.show(self.ir.results(op), level));
+    }
+
+    fn show(&mut self, values: Values, level: u8) {
+        values.iter().for_each(|value| self.visible[value.index()] = level);
+    }
+}
+
+const _: () = assert!(crate::MAX_NESTING + 2 <= u8::MAX as usize, "a level must fit in a byte");

@@ -1,0 +1,308 @@
+//! Holds an operation to its row of the table: its counts, its types and its attributes.
+
+use super::{fail, require};
+use crate::ops::{
+    Arity, AttrClass, AttrRule, Class, Definition, Group, Keywords, Structure, Ty, flag_words,
+    implied_size,
+};
+use crate::{Attr, AttrKind, Ir, Name, Op, Result, Type, TypeKind, key};
+
+pub(super) fn check(ir: &Ir, op: Op) -> Result<()> {
+    let definition = ir.kind(op).definition();
+    check_structure(ir, op, definition.structure)?;
+    let sizes =
+        definition.has_segment_sizes().then(|| ir.ints_attr(op, key::OPERAND_SEGMENT_SIZES));
+    let operands =
+        Side { what: "operand", groups: definition.operands, sizes, total: ir.operands(op).len() };
+    let results = Side {
+        what: "result",
+        groups: definition.results,
+        sizes: None,
+        total: ir.results(op).len(),
+    };
+    operands.check_count(ir, op)?;
+    results.check_count(ir, op)?;
+
+    // A slot takes the type of its first value. Types that follow from a slot are checked afterwards.
+    let mut types = Types { ir, op, definition, slots: [None; 4], has_derived: false };
+    for derived in [false, true] {
+        if derived == types.has_derived {
+            operands.each(|at, ty| {
+                types.check(operands.what, at, ir.operand_type(op, at), ty, derived)
+            })?;
+            results.each(|at, ty| {
+                types.check(results.what, at, ir.type_of(ir.results(op).at(at)), ty, derived)
+            })?;
+        }
+    }
+    definition.attrs.iter().try_for_each(|&rule| check_attr(ir, op, rule))?;
+    definition.check.map_or(Ok(()), |check| check(ir, op))
+}
+
+fn check_structure(ir: &Ir, op: Op, structure: Structure) -> Result<()> {
+    let regions = match structure {
+        Structure::Plain | Structure::Exit | Structure::Branch => 0,
+        Structure::Function | Structure::Module => 1,
+        Structure::Regions(count) => count,
+        Structure::Cases | Structure::Unknown => ir.regions(op).len(),
+    };
+    if ir.regions(op).len() != regions {
+        return fail(ir, op, "has the wrong number of regions", &format!("give it {regions}"));
+    }
+    let fits = structure == Structure::Branch || ir.successors(op).is_empty();
+    require(ir, op, fits, "has successors, but is not a branch", "remove them")
+}
+
+/// The operands or the results.
+struct Side<'a> {
+    what: &'static str,
+    groups: &'static [Group],
+    sizes: Option<&'a [i64]>,
+    total: usize,
+}
+
+impl Side<'_> {
+    fn size(&self, group: usize) -> usize {
+        self.sizes.map_or_else(
+            || implied_size(self.groups, group, self.total),
+            |sizes| sizes[group] as usize,
+        )
+    }
+
+    fn check_count(&self, ir: &Ir, op: Op) -> Result<()> {
+        if self.sizes.is_some_and(|sizes| sizes.len() != self.groups.len()) {
+            let remedy = format!("give it an `array<i32: ...>` of {} sizes", self.groups.len());
+            return fail(ir, op, "lacks a proper `operandSegmentSizes`", &remedy);
+        }
+        let sum = self.groups.iter().enumerate().try_fold(0, |sum, (position, group)| {
+            let size = self.size(position);
+            let fits = match group.arity {
+                Arity::One => size == 1,
+                Arity::Optional => size <= 1,
+                Arity::Many => size <= self.total,
+            };
+            fits.then(|| sum + size)
+        });
+        if sum == Some(self.total) {
+            return Ok(());
+        }
+        let least = self.groups.iter().filter(|group| group.arity == Arity::One).count();
+        let remedy = match self.sizes {
+            Some(_) => "make them agree with `operandSegmentSizes`".into(),
+            None if least == self.groups.len() => format!("give it {least}"),
+            None => format!("give it the {least} that it needs, and no more than it takes"),
+        };
+        fail(ir, op, &format!("cannot have {} {}(s)", self.total, self.what), &remedy)
+    }
+
+    #[inline]
+    fn each(&self, mut visit: impl FnMut(usize, Ty) -> Result<()>) -> Result<()> {
+        let mut start = 0;
+        for (position, group) in self.groups.iter().enumerate() {
+            let end = start + self.size(position);
+            (start..end).try_for_each(|at| visit(at, group.ty))?;
+            start = end;
+        }
+        Ok(())
+    }
+}
+
+struct Types<'a> {
+    ir: &'a Ir,
+    op: Op,
+    definition: &'static Definition,
+    slots: [Option<Type>; 4],
+    has_derived: bool,
+}
+
+impl Types<'_> {
+    #[inline]
+    fn check(
+        &mut self,
+        what: &str,
+        at: usize,
+        actual: Type,
+        rule: Ty,
+        derived: bool,
+    ) -> Result<()> {
+        let ir = self.ir;
+        let wanted = match rule {
+            Ty::Any => actual,
+            Ty::Is(ty) => ty,
+            Ty::Of(slot) => match self.slots[slot as usize] {
+                Some(ty) => ty,
+                None => {
+                    let class = self.definition.classes[slot as usize];
+                    if !class.holds(ir, actual) {
+                        return self.refuse(what, at, actual, class.describe());
+                    }
+                    *self.slots[slot as usize].insert(actual)
+                }
+            },
+            Ty::ElementOf(_) | Ty::BoolLike(_) if !derived => {
+                self.has_derived = true;
+                actual
+            }
+            Ty::ElementOf(slot) => self.slots[slot as usize].map_or(actual, |ty| ir.element(ty)),
+            Ty::BoolLike(slot) => {
+                let like = self.slots[slot as usize].unwrap_or(actual);
+                let fits = scalar_of(ir, actual) == Type::I1
+                    && ir.shape(actual) == ir.shape(like)
+                    && ir.is_vector(actual) == ir.is_vector(like);
+                if !fits {
+                    return self.refuse(what, at, actual, "`i1`, in the shape of the operands");
+                }
+                actual
+            }
+        };
+        if actual == wanted {
+            Ok(())
+        } else {
+            self.refuse(what, at, actual, &format!("`{}`", ir.show_type(wanted)))
+        }
+    }
+
+    #[cold]
+    fn refuse(&self, what: &str, at: usize, actual: Type, wanted: &str) -> Result<()> {
+        let cause = format!("needs {wanted} as {what} {at}, not `{}`", self.ir.show_type(actual));
+        fail(
+            self.ir,
+            self.op,
+            &cause,
+            "convert the value, or use the operation that is meant for its type",
+        )
+    }
+}
+
+/// The element of a vector or a tensor, or the type itself.
+fn scalar_of(ir: &Ir, ty: Type) -> Type {
+    match *ir.type_kind(ty) {
+        TypeKind::Vector(_, element) | TypeKind::Tensor(_, element) => element,
+        _ => ty,
+    }
+}
+
+impl Class {
+    fn holds(self, ir: &Ir, ty: Type) -> bool {
+        let scalar = scalar_of(ir, ty);
+        let is_int_or_index = || scalar == Type::INDEX || ir.is_int(scalar);
+        match self {
+            Class::Anything => true,
+            Class::IntLike => ir.is_int(scalar),
+            Class::IntOrIndexLike => is_int_or_index(),
+            Class::IntOrIndex => scalar == ty && is_int_or_index(),
+            Class::FloatLike => ir.is_float(scalar),
+            Class::IntOrFloatLike => ir.is_int(scalar) || ir.is_float(scalar),
+            Class::IntOrFloat => ir.is_int(ty) || ir.is_float(ty),
+            Class::Vector => ir.is_vector(ty),
+            Class::FloatVector => ir.is_vector(ty) && ir.is_float(scalar),
+            Class::IndexVector => ir.is_vector(ty) && is_int_or_index(),
+            Class::Mask => ir.is_vector(ty) && scalar == Type::I1,
+            Class::MemRef => ir.memref(ty).is_some(),
+            Class::RankedOrNot => {
+                matches!(ir.type_kind(ty), TypeKind::MemRef(_) | TypeKind::UnrankedMemRef(..))
+            }
+        }
+    }
+
+    fn describe(self) -> &'static str {
+        match self {
+            Class::Anything => "a value",
+            Class::IntLike => "an integer or a vector of them",
+            Class::IntOrIndexLike => "an integer, an index or a vector of them",
+            Class::IntOrIndex => "an integer or an index",
+            Class::FloatLike => "a float or a vector of them",
+            Class::IntOrFloatLike => "an integer, a float or a vector of them",
+            Class::IntOrFloat => "an integer or a float",
+            Class::Vector => "a vector of fixed size",
+            Class::FloatVector => "a vector of floats",
+            Class::IndexVector => "a vector of integers or indices",
+            Class::Mask => "a vector of `i1`",
+            Class::MemRef => "a ranked memref",
+            Class::RankedOrNot => "a memref",
+        }
+    }
+}
+
+fn check_attr(ir: &Ir, op: Op, rule: AttrRule) -> Result<()> {
+    let is_optional = matches!(rule, AttrRule::May(..) | AttrRule::MayWord(_));
+    let refuse = |name: Name, wanted: &str| {
+        let problem = if ir.has_attr(op, name) { "has a wrong" } else { "lacks the" };
+        fail(
+            ir,
+            op,
+            &format!("{problem} attribute `{}`", ir.text(name)),
+            &format!("set it to {wanted}"),
+        )
+    };
+    match rule {
+        AttrRule::Needs(name, class) | AttrRule::May(name, class) => {
+            let fits = ir.attr(op, name).map_or(is_optional, |attr| class.holds(ir, attr));
+            if fits { Ok(()) } else { refuse(name, &class.describe()) }
+        }
+        AttrRule::NeedsWord(keywords) | AttrRule::MayWord(keywords) => {
+            let &Keywords { key, words, .. } = keywords;
+            let fits =
+                ir.attr(op, key).map_or(is_optional, |attr| keywords.position(ir, attr).is_some());
+            if fits {
+                Ok(())
+            } else {
+                refuse(key, &format!("what stands for one of {}", words.join(", ")))
+            }
+        }
+    }
+}
+
+impl AttrClass {
+    fn holds(self, ir: &Ir, attr: Attr) -> bool {
+        let all =
+            |items: &[Attr], class: AttrClass| items.iter().all(|&item| class.holds(ir, item));
+        match (self, ir.attr_kind(attr)) {
+            (AttrClass::Typed, _) => ir.attr_type(attr).is_some(),
+            (AttrClass::Positive, &AttrKind::Int(value, _)) => value > 0,
+            (AttrClass::Alignment, &AttrKind::Int(value, _)) => {
+                value > 0 && value.count_ones() == 1
+            }
+            (AttrClass::Ints, &AttrKind::DenseArray(_, ty)) => ir.is_int(ty),
+            (AttrClass::IntList, AttrKind::Array(items)) => all(items, AttrClass::Int),
+            (AttrClass::IntLists, AttrKind::Array(items)) => all(items, AttrClass::IntList),
+            (AttrClass::Dictionaries, AttrKind::Array(items)) => {
+                items.iter().all(|&item| matches!(ir.attr_kind(item), AttrKind::Dictionary(_)))
+            }
+            (AttrClass::FlagSet(name, words), _) => {
+                ir.dialect_body(attr, name).is_some_and(|body| {
+                    body == "none" || flag_words(body).all(|word| words.contains(&word))
+                })
+            }
+            (AttrClass::Unit, AttrKind::Unit)
+            | (AttrClass::Bool, AttrKind::Int(_, Type::I1))
+            | (AttrClass::Int, AttrKind::Int(..))
+            | (AttrClass::Text, AttrKind::String(_))
+            | (AttrClass::Symbol, AttrKind::SymbolRef(_))
+            | (AttrClass::TypeAttr, AttrKind::Type(_))
+            | (AttrClass::Map, AttrKind::AffineMap(_)) => true,
+            _ => false,
+        }
+    }
+
+    fn describe(self) -> String {
+        let text = match self {
+            AttrClass::Typed => "a number or `dense<...>`",
+            AttrClass::Unit => "`unit`",
+            AttrClass::Bool => "`true` or `false`",
+            AttrClass::Int => "an integer",
+            AttrClass::Positive => "a positive integer",
+            AttrClass::Alignment => "a power of two",
+            AttrClass::Ints => "an `array<...>` of integers",
+            AttrClass::IntList => "a list of integers",
+            AttrClass::IntLists => "a list of lists of integers",
+            AttrClass::Dictionaries => "a list of dictionaries",
+            AttrClass::Text => "a string",
+            AttrClass::Symbol => "a symbol such as `@name`",
+            AttrClass::TypeAttr => "a type",
+            AttrClass::Map => "an `affine_map<...>`",
+            AttrClass::FlagSet(_, words) => return format!("some of {}", words.join(", ")),
+        };
+        text.into()
+    }
+}

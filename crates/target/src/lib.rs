@@ -3,10 +3,16 @@
 //! A chip is a row of named features. No other crate compares chip names or version numbers: it
 //! asks for a feature, or for a plan, which is plain data.
 
+mod abi;
+mod atomic;
 mod chip;
 mod feature;
 mod id;
+mod settings;
 
+pub use abi::{ArgumentLayout, HiddenArguments};
+pub use atomic::{AtomicKind, AtomicPlan, AtomicQuery, AtomicType, LoopReason, Scope, Space};
 pub use chip::{CacheModel, Chip, Encoding, Usage, WaveSize};
 pub use feature::{Feature, Features};
 pub use id::{Mode, TargetId, TargetIdError, nearest_names};
+pub use settings::{Atomics, FloatAtomics, Settings};

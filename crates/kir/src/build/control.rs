@@ -1,0 +1,155 @@
+//! `if` and `loop`. A value that is defined inside either leaves it only as one of its results.
+
+use super::{Arm, Builder, HEAD, OpenLoop, Values};
+use crate::ir::{Binary, Conversion, Op, Region, RegionMarkers, Type, Unary, Value};
+use crate::range::Range;
+
+/// The most work that both arms of an `if` may hold if it is to become selects.
+const SPECULATION_BUDGET: u32 = 10;
+
+impl Builder {
+    /// Starts the arm that runs where `condition` holds. For a constant condition, build only the
+    /// arm that runs, and no `if`.
+    pub fn begin_if(&mut self, condition: Value) {
+        let region = Region(self.region_count() as u32);
+        let open = self.append(Op::If(region), Type::Void, &[condition]);
+        self.open(region, open);
+    }
+
+    /// Ends the first arm, which yields these values, and starts the second.
+    pub fn begin_else(&mut self, yields: &[Value]) {
+        let region = self.close_arm();
+        self.kernel.regions[region.index()].middle =
+            self.append(Op::Else(region), Type::Void, yields);
+        self.arms.push(Arm { region, in_else: true });
+    }
+
+    /// Ends the second arm, and gives the values of the arm that ran. If nothing is yielded,
+    /// `begin_else` may be left out.
+    pub fn end_if(&mut self, yields: &[Value]) -> Values {
+        if self.arms.last().is_some_and(|arm| !arm.in_else) {
+            self.begin_else(&[]);
+        }
+        let region = self.close_arm();
+        let RegionMarkers { open, middle, .. } = self.markers(region);
+        if self.optimises() && self.can_speculate(open, middle) {
+            return self.speculate(open, middle, yields);
+        }
+        let close = self.append(Op::EndIf(region), Type::Void, yields);
+        self.kernel.regions[region.index()].close = close;
+        let merge = |(i, &second): (usize, &Value)| {
+            let first = self.arg(middle, i);
+            let range = self.range(first).union(self.range(second));
+            let result = self.result(close, self.ty(second), range);
+            if first == second { first } else { result }
+        };
+        yields.iter().enumerate().map(merge).collect()
+    }
+
+    /// Starts a loop, and gives the values that each iteration starts with.
+    pub fn begin_loop(&mut self, first: &[Value]) -> Values {
+        let region = Region(self.region_count() as u32);
+        self.loops.push(OpenLoop { depth: self.arms.len(), preheader: self.last });
+        let open = self.append(Op::Loop(region), Type::Void, first);
+        self.open(region, open);
+        self.kernel.regions[region.index()].finite = false;
+        let carried =
+            |&value: &Value| self.result(open, self.ty(value), Range::full(self.ty(value)));
+        first.iter().map(carried).collect()
+    }
+
+    /// Leaves the loop with these values where `condition` holds. Each loop has exactly one such
+    /// exit, outside every `if` of its body.
+    pub fn exit_if(&mut self, condition: Value, finals: &[Value]) {
+        let region = self.innermost();
+        let args: Values = [condition].iter().chain(finals).copied().collect();
+        self.kernel.regions[region.index()].middle =
+            self.append(Op::ExitIf(region), Type::Void, &args);
+    }
+
+    /// Ends the body with the values for the next iteration, and gives those that it left with.
+    pub fn end_loop(&mut self, next: &[Value]) -> Values {
+        let region = self.close_arm();
+        self.loops.pop();
+        let close = self.append(Op::Continue(region), Type::Void, next);
+        self.kernel.regions[region.index()].close = close;
+        let exit = self.markers(region).middle;
+        let count = self.args(exit).len();
+        let leave = |i| {
+            let value = self.arg(exit, i);
+            let result = self.result(close, self.ty(value), self.range(value));
+            if self.in_scope(value) { value } else { result }
+        };
+        (1..count).map(leave).collect()
+    }
+
+    /// Promises that the innermost loop ends, so that it may go if nothing needs it.
+    pub fn assume_finite(&mut self) {
+        let region = self.innermost();
+        self.kernel.regions[region.index()].finite = true;
+    }
+
+    /// Promises that a value from [`Self::begin_loop`] is always in `range`.
+    pub fn assume_range(&mut self, carried: Value, range: Range) {
+        if self.optimises() {
+            self.kernel.ranges[carried.index()] = range;
+        }
+    }
+
+    fn innermost(&self) -> Region {
+        self.arms[self.arms.len() - 1].region
+    }
+
+    fn open(&mut self, region: Region, open: Value) {
+        self.kernel.regions.push(RegionMarkers { open, middle: HEAD, close: HEAD, finite: true });
+        self.depths.push(self.arms.len());
+        self.arms.push(Arm { region, in_else: false });
+    }
+
+    fn close_arm(&mut self) -> Region {
+        let region = self.innermost();
+        self.arms.pop();
+        region
+    }
+
+    fn can_speculate(&self, open: Value, middle: Value) -> bool {
+        let mut work = 0;
+        let mut value = self.next[open.index()];
+        while value != HEAD && work <= SPECULATION_BUDGET {
+            work += if value == middle { 0 } else { self.speculation_cost(value) };
+            value = self.next[value.index()];
+        }
+        work <= SPECULATION_BUDGET
+    }
+
+    fn speculation_cost(&self, value: Value) -> u32 {
+        use Binary::*;
+        const NEVER: u32 = SPECULATION_BUDGET + 1;
+        let wide = self.ty(value) == Type::I64;
+        match self.op(value) {
+            op if !op.is_pure() => NEVER,
+            Op::Binary(UDiv | SDiv | URem | SRem | FDiv) | Op::Unary(Unary::Sqrt) => NEVER,
+            Op::Binary(UMulHigh | SMulHigh | Mul) if wide => NEVER,
+            Op::Convert(Conversion::Bitcast) | Op::Pair | Op::Low | Op::High => 0,
+            Op::Convert(_) if wide || self.ty(self.arg(value, 0)) == Type::I64 => NEVER,
+            _ => 1,
+        }
+    }
+
+    /// Runs both arms, and selects.
+    fn speculate(&mut self, open: Value, middle: Value, yields: &[Value]) -> Values {
+        let Arm { region, in_else } = self.arms[self.arms.len() - 1];
+        let mut value = open;
+        while value != HEAD {
+            let inst = &mut self.kernel.insts[value.index()];
+            (inst.region, inst.in_else) = (region, in_else);
+            value = self.next[value.index()];
+        }
+        self.kernel.insts[open.index()].op = Op::Const(0);
+        self.kernel.insts[middle.index()].op = Op::Const(0);
+        let condition = self.arg(open, 0);
+        let select =
+            |(i, &second): (usize, &Value)| self.select(condition, self.arg(middle, i), second);
+        yields.iter().enumerate().map(select).collect()
+    }
+}

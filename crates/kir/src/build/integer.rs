@@ -1,0 +1,232 @@
+//! Integer arithmetic: identities, facts from ranges, and the move from 64 bits to 32.
+
+use super::{Builder, Signedness};
+use crate::ir::Binary::{self, *};
+use crate::ir::{Id, Op, Predicate, Type, Unary, Value};
+use crate::range::Range;
+
+impl Builder {
+    /// Every bit of `a` flipped.
+    pub fn not(&mut self, a: Value) -> Value {
+        self.binary_int(Xor, a, -1)
+    }
+
+    /// `0 - a`.
+    pub fn negate(&mut self, a: Value) -> Value {
+        let zero = self.int(self.ty(a), 0);
+        self.integer_binary(Sub, zero, a)
+    }
+
+    pub(super) fn count_bits(&mut self, op: Unary, a: Value) -> Value {
+        let ty = self.ty(a);
+        if ty.bits() < 32 {
+            let mut wide = self.zero_extend(a, Type::I32);
+            if op == Unary::TrailingZeros {
+                wide = self.binary_int(Or, wide, 1 << ty.bits());
+            }
+            let mut count = self.count_bits(op, wide);
+            if op == Unary::LeadingZeros {
+                count = self.binary_int(Sub, count, (32 - ty.bits()).into());
+            }
+            return self.truncate(count, ty);
+        }
+        let folded = self.fold(Op::Unary(op), ty, &[a]);
+        folded
+            .unwrap_or_else(|| self.pure(Op::Unary(op), ty, &[a], Range::between(0, ty.bits(), ty)))
+    }
+
+    pub(super) fn integer_binary(&mut self, op: Binary, mut a: Value, mut b: Value) -> Value {
+        let ty = self.ty(a);
+        if let Some(constant) = self.fold(Op::Binary(op), ty, &[a, b]) {
+            return constant;
+        }
+        if ty.bits() < 32 && !(ty == Type::I1 && matches!(op, And | Or | Xor)) {
+            return self.widened(op, a, b);
+        }
+        if op.commutes() && (self.constant(a).is_some(), a) > (self.constant(b).is_some(), b) {
+            (a, b) = (b, a);
+        }
+        let range = Range::binary(op, self.range(a), self.range(b));
+        let simpler = self.rewrite(|this| {
+            let simpler = match (range.single(), this.constant(b)) {
+                (Some(bits), _) => Some(this.bits(ty, bits)),
+                (_, Some(constant)) => this.with_constant(op, a, constant),
+                _ => this.with_variables(op, a, b),
+            };
+            simpler.or_else(|| this.by_ranges(op, a, b)).or_else(|| this.narrowed(op, a, b, range))
+        });
+        simpler.unwrap_or_else(|| self.pure(Op::Binary(op), ty, &[a, b], range))
+    }
+
+    /// Does the arithmetic of a narrow type in `I32`.
+    fn widened(&mut self, op: Binary, a: Value, b: Value) -> Value {
+        let ty = self.ty(a);
+        let [a, b] =
+            [(a, false), (b, matches!(op, Shl | LShr | AShr))].map(|(value, is_count)| match op {
+                _ if is_count => self.zero_extend(value, Type::I32),
+                Add | Sub | Mul | And | Or | Xor | Shl => self.any_extend(value),
+                SMulHigh | SDiv | SRem | AShr | SMin | SMax => self.sign_extend(value, Type::I32),
+                _ => self.zero_extend(value, Type::I32),
+            });
+        let wide = if matches!(op, UMulHigh | SMulHigh) {
+            let product = self.integer_binary(Mul, a, b);
+            self.binary_int(LShr, product, ty.bits().into())
+        } else {
+            self.integer_binary(op, a, b)
+        };
+        self.truncate(wide, ty)
+    }
+
+    fn with_constant(&mut self, op: Binary, a: Value, c: u64) -> Option<Value> {
+        let ty = self.ty(a);
+        let width = u64::from(ty.bits());
+        let log2 = c.is_power_of_two().then(|| i64::from(c.trailing_zeros()));
+        let inner = match self.op(a) {
+            Op::Binary(inner) => self.as_binary_with_constant(a, inner).map(|(x, k)| (inner, x, k)),
+            _ => None,
+        };
+        let (op, a, c) = match (op, inner) {
+            (Add | Sub | Or | Xor | Shl | LShr | AShr, _) if c == 0 => return Some(a),
+            (Mul | UDiv | SDiv, _) if c == 1 => return Some(a),
+            (And, _) if self.range(a).possible_bits() & !c == 0 => return Some(a),
+            (Or, _) if c == ty.mask() => return Some(self.bits(ty, c)),
+            (Mul | SDiv, _) if c == ty.mask() => return Some(self.negate(a)),
+            (SRem, _) if c == ty.mask() => return Some(self.bits(ty, 0)),
+            (Xor, _) if let Op::Compare(predicate) = self.op(a) => {
+                return Some(self.compare(predicate.inverted(), self.arg(a, 0), self.arg(a, 1)));
+            }
+            (Sub, _) => (Add, a, c.wrapping_neg()),
+            (Shl | LShr | AShr, _) if c >= width => (op, a, c % width),
+            (Mul, _) if let Some(log2) = log2 => (Shl, a, log2 as u64),
+            (UDiv, _) if let Some(log2) = log2 => (LShr, a, log2 as u64),
+            (URem, _) if log2.is_some() => (And, a, c - 1),
+            (Add, Some((Add, x, k))) => (Add, x, c.wrapping_add(k)),
+            (Mul, Some((Mul, x, k))) => (Mul, x, c.wrapping_mul(k)),
+            (Mul, Some((Shl, x, k))) if k < width => (Mul, x, c << k),
+            (Shl, Some((Mul, x, k))) => (Mul, x, k << c),
+            (Shl | LShr | AShr, Some((same, x, k))) if same == op && k < width - c => {
+                (op, x, c + k)
+            }
+            (And, Some((And, x, k))) => (And, x, c & k),
+            (Or, Some((Or, x, k))) => (Or, x, c | k),
+            (Xor, Some((Xor, x, k))) => (Xor, x, c ^ k),
+            (LShr, Some((Shl, x, k))) if k == c => (And, x, ty.mask() >> c),
+            (AShr, Some((Shl, x, k)))
+                if k == c && self.range(x).fits_signed((width - c) as u32) =>
+            {
+                return Some(x);
+            }
+            (Shl | LShr | AShr, _) if ty == Type::I64 && c >= 32 => {
+                return Some(self.shift_by_words(op, a, c as i64 - 32));
+            }
+            _ => return None,
+        };
+        Some(self.binary_int(op, a, c as i64))
+    }
+
+    /// A 64-bit shift by `32 + rest`, which moves only one half.
+    fn shift_by_words(&mut self, op: Binary, a: Value, rest: i64) -> Value {
+        let half = if op == Shl { self.low(a) } else { self.high(a) };
+        let shifted = self.binary_int(op, half, rest);
+        match op {
+            Shl => {
+                let zero = self.u32(0);
+                self.pair(zero, shifted)
+            }
+            LShr => self.zero_extend(shifted, Type::I64),
+            _ => self.sign_extend(shifted, Type::I64),
+        }
+    }
+
+    fn with_variables(&mut self, op: Binary, a: Value, b: Value) -> Option<Value> {
+        let ty = self.ty(a);
+        match op {
+            Sub | Xor if a == b => Some(self.bits(ty, 0)),
+            And | Or | UMin | UMax | SMin | SMax if a == b => Some(a),
+            Sub => match self.as_binary(a, Add)? {
+                (x, y) | (y, x) if y == b => Some(x),
+                _ => None,
+            },
+            // A shift ignores the high bits of its count.
+            Shl | LShr | AShr if ty == Type::I32 => {
+                let (count, mask) = self.as_binary_with_constant(b, And)?;
+                (mask & 31 == 31).then(|| self.integer_binary(op, a, count))
+            }
+            _ => None,
+        }
+    }
+
+    fn by_ranges(&mut self, op: Binary, a: Value, b: Value) -> Option<Value> {
+        let (a_range, b_range) = (self.range(a), self.range(b));
+        let non_negative = a_range.is_non_negative() && b_range.is_non_negative();
+        let pick = |a_wins: Predicate| match self.decide(a_wins, a, b) {
+            Some(true) => Some(a),
+            _ => (self.decide(a_wins, b, a) == Some(true)).then_some(b),
+        };
+        match op {
+            UMin => pick(Predicate::ULE),
+            UMax => pick(Predicate::UGE),
+            SMin => pick(Predicate::SLE),
+            SMax => pick(Predicate::SGE),
+            URem if a_range.max() < b_range.unsigned().0 => Some(a),
+            SDiv if non_negative => Some(self.integer_binary(UDiv, a, b)),
+            SRem if non_negative => Some(self.integer_binary(URem, a, b)),
+            AShr if a_range.is_non_negative() => Some(self.integer_binary(LShr, a, b)),
+            _ => None,
+        }
+    }
+
+    /// Does a 64-bit operation in 32 bits, if that gives the same `range` of results.
+    fn narrowed(&mut self, op: Binary, a: Value, b: Value, range: Range) -> Option<Value> {
+        if self.ty(a) != Type::I64 {
+            return None;
+        }
+        let (a_range, b_range) = (self.range(a), self.range(b));
+        if matches!(op, Shl | LShr | AShr) && b_range.max() >= 32 {
+            return None;
+        }
+        let unsigned = a_range.fits_unsigned(32) && b_range.fits_unsigned(32);
+        let signed = a_range.fits_signed(32) && b_range.fits_signed(32);
+        let (op, signedness) = match op {
+            Add | Sub | Mul | And | Or | Xor | Shl => {
+                if range.fits_unsigned(32) || self.is_within_launch(op, a, b) {
+                    (op, Signedness::Unsigned)
+                } else if range.fits_signed(32) || (signed && matches!(op, And | Or | Xor)) {
+                    (op, Signedness::Signed)
+                } else {
+                    return None;
+                }
+            }
+            UDiv | URem | LShr | UMin | UMax if unsigned => (op, Signedness::Unsigned),
+            SRem | AShr | SMin | SMax | UMin | UMax if signed => (op, Signedness::Signed),
+            SDiv if signed && (b_range.signed().0 >= 0 || b_range.signed().1 < -1) => {
+                (op, Signedness::Signed)
+            }
+            SMin if unsigned => (UMin, Signedness::Unsigned),
+            SMax if unsigned => (UMax, Signedness::Unsigned),
+            _ => return None,
+        };
+        let (a, b) = (self.low(a), self.low(b));
+        let narrow = self.integer_binary(op, a, b);
+        Some(self.resize(narrow, Type::I64, signedness))
+    }
+
+    /// Whether this is a thread's place in the whole launch, or the launch's size. Those fit 32
+    /// bits, although the ranges of their parts do not show it.
+    fn is_within_launch(&self, op: Binary, a: Value, b: Value) -> bool {
+        let (Some(a), Some(b)) = (self.as_zero_extended(a), self.as_zero_extended(b)) else {
+            return false;
+        };
+        let is_id = |value, id| self.op(value) == Op::Id(id);
+        let either_way = |a, b, test: &dyn Fn(Value, Value) -> bool| test(a, b) || test(b, a);
+        either_way(a, b, &|a, b| match (op, self.op(a)) {
+            (Mul, Op::Id(Id::BlockSize(axis))) => {
+                is_id(b, Id::Block(axis)) || is_id(b, Id::GridSize(axis))
+            }
+            (Add, Op::Id(Id::Thread(axis))) => self.as_binary(b, Mul).is_some_and(|(x, y)| {
+                either_way(x, y, &|x, y| is_id(x, Id::Block(axis)) && is_id(y, Id::BlockSize(axis)))
+            }),
+            _ => false,
+        })
+    }
+}

@@ -1,0 +1,155 @@
+//! Loads, stores, fences and barriers.
+
+use wavelift_target::{Scope, Space};
+
+use super::{Address, Builder, Values};
+use crate::ir::{Access, Binary, Fence, Fenced, Op, Order, Type, Value};
+use crate::range::Range;
+
+/// The widest access that any chip has.
+const MAX_ACCESS_BYTES: usize = 16;
+
+impl Address {
+    pub(super) fn access(self, scope: Scope) -> Access {
+        let Address { space, displacement, .. } = self;
+        Access { space, scope, align: self.align as u8, displacement }
+    }
+
+    /// Whether a word can be accessed here at once.
+    fn takes_words(self) -> bool {
+        self.align >= 4 || matches!(self.space, Space::Global | Space::Buffer)
+    }
+}
+
+impl Builder {
+    /// Reads one value of any type. An `I1` takes a byte.
+    pub fn load(&mut self, address: Address, ty: Type) -> Value {
+        self.load_many(address, ty, 1)[0]
+    }
+
+    /// Reads consecutive values, with as few accesses as their alignment allows.
+    pub fn load_many(&mut self, address: Address, ty: Type, count: usize) -> Values {
+        if ty == Type::I1 {
+            let bytes = self.load_many(address, Type::I8, count);
+            return bytes.into_iter().map(|byte| self.truncate(byte, ty)).collect();
+        }
+        if let Some(half) = ty.half().filter(|_| ty.is_packed() && !address.takes_words()) {
+            let halves = self.load_many(address, half, 2 * count);
+            return halves.chunks(2).map(|halves| self.pair(halves[0], halves[1])).collect();
+        }
+        let size = ty.bytes() as usize;
+        let mut values = Values::new();
+        if size < 4 && count * size >= 4 && address.takes_words() {
+            for word in self.load_many(address, Type::I32, count * size / 4) {
+                values.extend((0..4 / size).map(|i| self.field(word, ty, i)));
+            }
+        }
+        while values.len() < count {
+            let at_once =
+                if size < 4 { 1 } else { (count - values.len()).min(MAX_ACCESS_BYTES / size) };
+            let address = address.advanced((values.len() * size) as u32);
+            let load = self.load_exactly(address, Scope::Thread, ty, at_once);
+            values.extend((0..at_once).map(|i| load.result(i)));
+        }
+        values
+    }
+
+    /// One `Load` instruction, whose results are the values.
+    pub fn load_exactly(
+        &mut self,
+        address: Address,
+        scope: Scope,
+        ty: Type,
+        count: usize,
+    ) -> Value {
+        let load = self.append(
+            Op::Load(address.access(scope)),
+            Type::Void,
+            &[address.base, address.offset],
+        );
+        for _ in 0..count {
+            self.result(load, ty, Range::full(ty));
+        }
+        load
+    }
+
+    /// Writes consecutive values of one type, with as few accesses as their alignment allows.
+    pub fn store(&mut self, address: Address, values: &[Value]) {
+        let Some(ty) = values.first().map(|&value| self.ty(value)) else { return };
+        if ty == Type::I1 {
+            let bytes: Values =
+                values.iter().map(|&value| self.zero_extend(value, Type::I8)).collect();
+            return self.store(address, &bytes);
+        }
+        if ty.is_packed() && !address.takes_words() {
+            let halves: Values =
+                values.iter().flat_map(|&pair| [self.low(pair), self.high(pair)]).collect();
+            return self.store(address, &halves);
+        }
+        let size = ty.bytes() as usize;
+        let mut done = 0;
+        if size < 4 && values.len() * size >= 4 && address.takes_words() {
+            let words: Values =
+                values.chunks_exact(4 / size).map(|fields| self.word_of(fields)).collect();
+            self.store(address, &words);
+            done = words.len() * 4 / size;
+        }
+        for part in values[done..].chunks(if size < 4 { 1 } else { MAX_ACCESS_BYTES / size }) {
+            self.store_exactly(address.advanced((done * size) as u32), Scope::Thread, part);
+            done += part.len();
+        }
+    }
+
+    /// One `Store` instruction.
+    pub fn store_exactly(&mut self, address: Address, scope: Scope, values: &[Value]) {
+        let args: Values = [address.base, address.offset].iter().chain(values).copied().collect();
+        self.append(Op::Store(address.access(scope)), Type::Void, &args);
+    }
+
+    /// Orders accesses to `memory` for the threads of `scope`.
+    pub fn fence(&mut self, order: Order, scope: Scope, memory: Fenced) {
+        if scope != Scope::Thread {
+            self.append(Op::Fence(Fence { order, scope, memory }), Type::Void, &[]);
+        }
+    }
+
+    /// Waits for the whole workgroup, whose earlier accesses to `memory` are then visible.
+    pub fn barrier(&mut self, memory: Fenced) {
+        self.fence(Order::Release, Scope::Workgroup, memory);
+        self.execution_barrier();
+        self.fence(Order::Acquire, Scope::Workgroup, memory);
+    }
+
+    /// Waits for the whole workgroup, and orders no access.
+    pub fn execution_barrier(&mut self) {
+        self.append(Op::Barrier, Type::Void, &[]);
+    }
+
+    /// The 8- or 16-bit value number `i` in an `I32`.
+    pub fn field(&mut self, word: Value, ty: Type, i: usize) -> Value {
+        if let Some(packed) = ty.paired() {
+            let pair = self.bitcast(word, packed);
+            return if i == 0 { self.low(pair) } else { self.high(pair) };
+        }
+        let shifted = self.binary_int(Binary::LShr, word, i as i64 * i64::from(ty.bits()));
+        self.truncate(shifted, ty)
+    }
+
+    /// The `I32` that holds four 8-bit or two 16-bit values, the first in its low bits.
+    pub fn word_of(&mut self, fields: &[Value]) -> Value {
+        let ty = self.ty(fields[0]);
+        if ty.is_float() {
+            let pair = self.pair(fields[0], fields[1]);
+            return self.bitcast(pair, Type::I32);
+        }
+        let mut word = self.u32(0);
+        for (i, &field) in fields.iter().enumerate() {
+            let is_top = i + 1 == fields.len();
+            let wide =
+                if is_top { self.any_extend(field) } else { self.zero_extend(field, Type::I32) };
+            let placed = self.binary_int(Binary::Shl, wide, i as i64 * i64::from(ty.bits()));
+            word = self.binary(Binary::Or, word, placed);
+        }
+        word
+    }
+}

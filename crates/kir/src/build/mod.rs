@@ -1,0 +1,431 @@
+//! Makes kernels, and optimises them on the way.
+//!
+//! Each operation is simplified when it is asked for, then looked up among those already made, and
+//! only then placed: before the outermost loop that it does not depend on. A method may therefore
+//! return any value with the right meaning, such as a constant or one of its own arguments.
+
+mod address;
+mod atomic;
+mod compare;
+mod control;
+mod convert;
+mod counted;
+mod float;
+mod integer;
+mod math;
+mod memory;
+
+use std::hash::{BuildHasher, Hash, Hasher};
+use std::ops::Deref;
+
+use hashbrown::HashTable;
+use rustc_hash::FxBuildHasher;
+use smallvec::SmallVec;
+
+pub use address::{Address, Term};
+pub use atomic::{Update, Write};
+pub use counted::{CountedLoop, Signedness};
+
+use crate::eval::{evaluate, float_to_bits};
+use crate::ir::{
+    Binary, Id, Inst, Kernel, Op, Region, RegionMarkers, Signature, Source, Type, Unary, Value,
+};
+use crate::range::Range;
+
+/// A few values.
+pub type Values = SmallVec<[Value; 8]>;
+
+/// How hard a [`Builder`] tries.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Optimisation {
+    /// Everything.
+    #[default]
+    Full,
+    /// Only constants are folded, and nothing moves. Tests compare this with `Full`.
+    Minimal,
+}
+
+/// One arm of a region that is still being built.
+#[derive(Clone, Copy)]
+struct Arm {
+    region: Region,
+    in_else: bool,
+}
+
+/// A loop that is still being built.
+#[derive(Clone, Copy)]
+struct OpenLoop {
+    /// The place of its body in `Builder::arms`.
+    depth: usize,
+    /// The instruction before it, after which its invariants go.
+    preheader: Value,
+}
+
+/// A kernel under construction. It dereferences to that [`Kernel`], to answer questions on values.
+pub struct Builder {
+    kernel: Kernel,
+    optimisation: Optimisation,
+    source: Source,
+    /// The order so far, as a linked list, so that an invariant is hoisted in constant time.
+    next: Vec<Value>,
+    last: Value,
+    /// The parameters and ids, which come before everything else.
+    inputs: Vec<Value>,
+    arms: Vec<Arm>,
+    /// For each region, its place in `arms` while it is open.
+    depths: Vec<usize>,
+    loops: Vec<OpenLoop>,
+    numbered: HashTable<(u32, Value)>,
+    /// How many rewrites are in progress, one inside another.
+    rewrite_depth: u32,
+}
+
+impl Deref for Builder {
+    type Target = Kernel;
+
+    #[inline]
+    fn deref(&self) -> &Kernel {
+        &self.kernel
+    }
+}
+
+/// The head of the linked list, which is no instruction.
+const HEAD: Value = Value(0);
+
+impl Builder {
+    /// Starts an empty kernel.
+    pub fn new(signature: Signature, optimisation: Optimisation) -> Builder {
+        Builder::with_capacity(signature, optimisation, 192)
+    }
+
+    /// Starts an empty kernel, with room for so many values.
+    pub fn with_capacity(
+        signature: Signature,
+        optimisation: Optimisation,
+        values: usize,
+    ) -> Builder {
+        let mut builder = Builder {
+            source: signature.source,
+            kernel: Kernel {
+                signature,
+                insts: Vec::with_capacity(values),
+                args: Vec::with_capacity(2 * values),
+                ranges: Vec::with_capacity(values),
+                sources: Vec::with_capacity(values),
+                regions: vec![RegionMarkers::default()],
+                order: Vec::new(),
+            },
+            optimisation,
+            next: Vec::with_capacity(values),
+            last: HEAD,
+            inputs: Vec::new(),
+            arms: vec![Arm { region: Region::KERNEL, in_else: false }],
+            depths: vec![0],
+            loops: Vec::new(),
+            numbered: HashTable::with_capacity(values),
+            rewrite_depth: 0,
+        };
+        builder.create(Op::Const(0), Type::Void, &[], Range::full(Type::Void), 0);
+        builder
+    }
+
+    /// The kernel. Every region must be closed.
+    pub fn finish(self) -> Kernel {
+        debug_assert_eq!(self.arms.len(), 1, "a region is still open");
+        let mut kernel = self.kernel;
+        kernel.order = self.inputs;
+        kernel.order.reserve(kernel.insts.len());
+        let mut value = self.next[HEAD.index()];
+        while value != HEAD {
+            // The markers of an `if` that became a select are left as constants.
+            if kernel.constant(value).is_none() {
+                kernel.order.push(value);
+            }
+            value = self.next[value.index()];
+        }
+        debug_assert_eq!(crate::verify(&kernel), Ok(()));
+        kernel
+    }
+
+    /// Says where the instructions from now on come from.
+    #[inline]
+    pub fn set_source(&mut self, source: Source) {
+        self.source = source;
+    }
+
+    /// The constant with the low bits of `bits`.
+    #[inline]
+    pub fn bits(&mut self, ty: Type, bits: u64) -> Value {
+        let bits = bits & ty.mask();
+        self.number(Op::Const(bits), ty, &[], Range::exactly(bits, ty))
+    }
+
+    /// An integer constant.
+    #[inline]
+    pub fn int(&mut self, ty: Type, value: i64) -> Value {
+        self.bits(ty, value as u64)
+    }
+
+    /// An `I32` constant.
+    #[inline]
+    pub fn u32(&mut self, value: u32) -> Value {
+        self.bits(Type::I32, value.into())
+    }
+
+    /// An `I1` constant.
+    pub fn boolean(&mut self, value: bool) -> Value {
+        self.bits(Type::I1, value.into())
+    }
+
+    /// The float nearest to `value`, in both halves if `ty` is a pair.
+    pub fn float(&mut self, ty: Type, value: f64) -> Value {
+        match ty.half() {
+            Some(half) => self.bits(ty, float_to_bits(value, half) * 0x1_0001),
+            None => self.bits(ty, float_to_bits(value, ty)),
+        }
+    }
+
+    /// One element of a parameter of the signature.
+    pub fn parameter(&mut self, index: usize, element: u32) -> Value {
+        let ty = self.signature.parameters[index].ty;
+        self.number(Op::Parameter { index: index as u32, element }, ty, &[], Range::full(ty))
+    }
+
+    /// A position or size in the launch, as an `I32`.
+    pub fn id(&mut self, id: Id) -> Value {
+        let signature = &self.kernel.signature;
+        let block_size = |axis| match signature.block_size {
+            Some(size) => (size[axis as usize].max(1), size[axis as usize].max(1)),
+            None => (1, Signature::MAX_THREADS),
+        };
+        let grid_size = |axis| match signature.grid_size {
+            Some(size) => (size[axis as usize].max(1), size[axis as usize].max(1)),
+            None => (1, u32::MAX / block_size(axis).0),
+        };
+        let (min, max) = match id {
+            Id::Thread(axis) => (0, block_size(axis).1 - 1),
+            Id::Block(axis) => (0, grid_size(axis).1 - 1),
+            Id::BlockSize(axis) => block_size(axis),
+            Id::GridSize(axis) => grid_size(axis),
+            Id::Lane => (0, signature.wave_size.lanes() - 1),
+        };
+        self.pure(Op::Id(id), Type::I32, &[], Range::between(min, max, Type::I32))
+    }
+
+    /// `op` of `a`, which may have any type that suits it.
+    pub fn unary(&mut self, op: Unary, a: Value) -> Value {
+        if self.ty(a).is_integer() { self.count_bits(op, a) } else { self.float_unary(op, a) }
+    }
+
+    /// `op` of `a` and `b`, which may have any one type that suits it.
+    #[inline]
+    pub fn binary(&mut self, op: Binary, a: Value, b: Value) -> Value {
+        if self.ty(a).is_integer() {
+            self.integer_binary(op, a, b)
+        } else {
+            self.float_binary(op, a, b)
+        }
+    }
+
+    /// `op` of the integer `a` and a constant.
+    #[inline]
+    pub fn binary_int(&mut self, op: Binary, a: Value, b: i64) -> Value {
+        let b = self.int(self.ty(a), b);
+        self.integer_binary(op, a, b)
+    }
+
+    /// Any pure operation, by way of the method for its kind.
+    pub fn apply(&mut self, op: Op, ty: Type, args: &[Value]) -> Value {
+        match (op, args) {
+            (Op::Binary(op), &[a, b]) => self.binary(op, a, b),
+            (Op::Const(bits), _) => self.bits(ty, bits),
+            (Op::Parameter { index, element }, _) => self.parameter(index as usize, element),
+            (Op::Id(id), _) => self.id(id),
+            (Op::Unary(op), &[a]) => self.unary(op, a),
+            (Op::Fma, &[a, b, c]) => self.fma(a, b, c),
+            (Op::Compare(predicate), &[a, b]) => self.compare(predicate, a, b),
+            (Op::Select, &[condition, a, b]) => self.select(condition, a, b),
+            (Op::Convert(conversion), &[a]) => self.convert(conversion, a, ty),
+            (Op::Pair, &[low, high]) => self.pair(low, high),
+            (Op::Low, &[pair]) => self.low(pair),
+            (Op::High, &[pair]) => self.high(pair),
+            (Op::LanesBelow, &[mask]) => self.lanes_below(mask),
+            _ => self.pure(op, ty, args, Range::full(ty)),
+        }
+    }
+
+    /// The `value`, of any type, that lane `lane` has. `lane` is an `I32`.
+    pub fn shuffle(&mut self, value: Value, lane: Value) -> Value {
+        self.across_lanes(value, &mut |b, word| b.append(Op::Shuffle, Type::I32, &[word, lane]))
+    }
+
+    /// The `value`, of any type, that the lowest active lane has.
+    pub fn first_lane(&mut self, value: Value) -> Value {
+        self.across_lanes(value, &mut |b, word| b.append(Op::FirstLane, Type::I32, &[word]))
+    }
+
+    /// The active lanes where `condition` holds: an `I32` or an `I64`, by the wave size.
+    pub fn ballot(&mut self, condition: Value) -> Value {
+        let ty = if self.signature.wave_size.lanes() == 32 { Type::I32 } else { Type::I64 };
+        self.append(Op::Ballot, ty, &[condition])
+    }
+
+    /// How many bits of a ballot belong to lanes below this one, as an `I32`.
+    pub fn lanes_below(&mut self, mask: Value) -> Value {
+        let range = Range::between(0, self.signature.wave_size.lanes() - 1, Type::I32);
+        self.pure(Op::LanesBelow, Type::I32, &[mask], range)
+    }
+
+    /// Moves a value between lanes, one word at a time.
+    fn across_lanes(
+        &mut self,
+        value: Value,
+        step: &mut dyn FnMut(&mut Self, Value) -> Value,
+    ) -> Value {
+        let ty = self.ty(value);
+        if self.constant(value).is_some() {
+            return value;
+        }
+        let bits = self.bitcast(value, ty.as_integer());
+        let moved = if ty.bits() == 64 {
+            let (low, high) = (self.low(bits), self.high(bits));
+            let (low, high) = (self.across_lanes(low, step), self.across_lanes(high, step));
+            self.pair(low, high)
+        } else {
+            let word = self.any_extend(bits);
+            let word = step(self, word);
+            self.truncate(word, ty.as_integer())
+        };
+        self.bitcast(moved, ty)
+    }
+
+    #[inline]
+    fn optimises(&self) -> bool {
+        // The limit bounds the time and the stack that one operation can take.
+        self.optimisation == Optimisation::Full && self.rewrite_depth < 12
+    }
+
+    /// Runs `rule`, if this builder optimises.
+    #[inline]
+    fn rewrite(&mut self, rule: impl FnOnce(&mut Self) -> Option<Value>) -> Option<Value> {
+        if !self.optimises() {
+            return None;
+        }
+        self.rewrite_depth += 1;
+        let value = rule(self);
+        self.rewrite_depth -= 1;
+        value
+    }
+
+    /// The constant that `op` gives, if its arguments are constants.
+    #[inline]
+    fn fold(&mut self, op: Op, ty: Type, args: &[Value]) -> Option<Value> {
+        let mut bits = [0; 3];
+        for (bits, &arg) in bits.iter_mut().zip(args) {
+            *bits = self.constant(arg)?;
+        }
+        let bits = evaluate(op, ty, self.ty(args[0]), &bits[..args.len()])?;
+        Some(self.bits(ty, bits))
+    }
+
+    /// A pure operation that has been simplified, and whose value lies in `range`.
+    #[inline]
+    fn pure(&mut self, op: Op, ty: Type, args: &[Value], range: Range) -> Value {
+        if self.optimisation == Optimisation::Minimal {
+            return self.number(op, ty, args, Range::full(ty));
+        }
+        match range.single() {
+            Some(bits) => self.bits(ty, bits),
+            None => self.number(op, ty, args, range),
+        }
+    }
+
+    /// Finds a pure operation among those in scope, or places it.
+    fn number(&mut self, op: Op, ty: Type, args: &[Value], range: Range) -> Value {
+        let mut hasher = FxBuildHasher.build_hasher();
+        (op, ty).hash(&mut hasher);
+        args.iter().for_each(|arg| hasher.write_u32(arg.0));
+        let hash = hasher.finish() as u32;
+        // The table takes its tag from the top bits and its bucket from the bottom ones.
+        let widen = |hash: u32| u64::from(hash) << 32 | u64::from(hash);
+
+        let kernel = &self.kernel;
+        let same = |&(_, value): &(u32, Value)| {
+            kernel.op(value) == op && kernel.ty(value) == ty && kernel.args(value).iter().eq(args)
+        };
+        let known = self.numbered.find(widen(hash), same).map(|&(_, value)| value);
+        if let Some(value) = known.filter(|&value| self.in_scope(value)) {
+            return value;
+        }
+        let value = self.place(op, ty, args, range);
+        match known.and_then(|old| self.numbered.find_mut(widen(hash), |entry| entry.1 == old)) {
+            Some(entry) => entry.1 = value,
+            None => drop(self.numbered.insert_unique(widen(hash), (hash, value), |e| widen(e.0))),
+        }
+        value
+    }
+
+    /// Whether `value` may be used here: whether the arm that defines it is still open.
+    #[inline]
+    pub fn in_scope(&self, value: Value) -> bool {
+        let inst = &self.kernel.insts[value.index()];
+        let arm = self.arms.get(self.depths[inst.region.index()]);
+        arm.is_some_and(|arm| arm.region == inst.region && arm.in_else == inst.in_else)
+    }
+
+    fn place(&mut self, op: Op, ty: Type, args: &[Value], range: Range) -> Value {
+        if args.is_empty() {
+            let value = self.create(op, ty, args, range, 0);
+            if !matches!(op, Op::Const(_)) {
+                self.inputs.push(value);
+            }
+            return value;
+        }
+        if !self.loops.is_empty() && self.optimisation == Optimisation::Full {
+            let depths = args.iter().map(|&arg| self.depths[self.region_of(arg).index()]);
+            let needed = depths.max().unwrap_or(0);
+            let outermost = self.loops.partition_point(|open| open.depth <= needed);
+            if let Some(&OpenLoop { depth, preheader }) = self.loops.get(outermost) {
+                let value = self.create(op, ty, args, range, depth - 1);
+                self.link(preheader, value);
+                self.loops[outermost].preheader = value;
+                return value;
+            }
+        }
+        let value = self.append(op, ty, args);
+        self.kernel.ranges[value.index()] = range;
+        value
+    }
+
+    /// Puts an instruction at the end, as it is.
+    #[inline]
+    fn append(&mut self, op: Op, ty: Type, args: &[Value]) -> Value {
+        let value = self.create(op, ty, args, Range::full(ty), self.arms.len() - 1);
+        self.link(self.last, value);
+        self.last = value;
+        value
+    }
+
+    /// The next result of the instruction that was made last.
+    fn result(&mut self, owner: Value, ty: Type, range: Range) -> Value {
+        self.create(Op::Result, ty, &[owner], range, self.arms.len() - 1)
+    }
+
+    #[inline]
+    fn link(&mut self, before: Value, value: Value) {
+        self.next[value.index()] = std::mem::replace(&mut self.next[before.index()], value);
+    }
+
+    #[inline]
+    fn create(&mut self, op: Op, ty: Type, args: &[Value], range: Range, depth: usize) -> Value {
+        let Arm { region, in_else } = self.arms[depth];
+        let kernel = &mut self.kernel;
+        let (first_arg, arg_count) = (kernel.args.len() as u32, args.len() as u32);
+        args.iter().for_each(|&arg| kernel.args.push(arg));
+        kernel.insts.push(Inst { op, ty, in_else, region, first_arg, arg_count });
+        kernel.ranges.push(range);
+        kernel.sources.push(self.source);
+        self.next.push(HEAD);
+        Value(kernel.insts.len() as u32 - 1)
+    }
+}

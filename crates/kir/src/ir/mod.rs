@@ -1,0 +1,310 @@
+//! The data of a kernel: flat arrays that a [`Value`] indexes.
+
+mod op;
+mod types;
+
+use wavelift_target::WaveSize;
+
+pub use op::{
+    Access, Axis, Binary, Conversion, Domain, Fence, Fenced, Id, Op, Order, Predicate, Unary,
+};
+pub use types::Type;
+
+use crate::range::Range;
+
+/// An instruction, and the value that it defines.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Value(pub(crate) u32);
+
+impl Value {
+    /// Its place in a table with one entry for each value.
+    #[inline]
+    pub const fn index(self) -> usize {
+        self.0 as usize
+    }
+
+    /// Result `i` of this instruction.
+    #[inline]
+    pub const fn result(self, i: usize) -> Value {
+        Value(self.0 + 1 + i as u32)
+    }
+}
+
+/// An `if`, a loop, or the whole kernel.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Region(pub(crate) u32);
+
+impl Region {
+    /// The whole kernel, which has no markers.
+    pub const KERNEL: Region = Region(0);
+
+    /// Its place in a table with one entry for each region.
+    #[inline]
+    pub const fn index(self) -> usize {
+        self.0 as usize
+    }
+}
+
+/// The three instructions that bound an `if` or a loop.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct RegionMarkers {
+    /// `If` or `Loop`.
+    pub open: Value,
+    /// `Else` or `ExitIf`.
+    pub middle: Value,
+    /// `EndIf` or `Continue`.
+    pub close: Value,
+    /// Whether it is known to end, so that it may go if nothing needs it.
+    pub finite: bool,
+}
+
+/// The bytes of the input text that an instruction came from.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Source {
+    /// The first byte.
+    pub start: u32,
+    /// The byte after the last.
+    pub end: u32,
+}
+
+/// How a launch fills a parameter.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ParameterKind {
+    /// With the address of global memory.
+    Pointer,
+    /// With a value.
+    Value,
+}
+
+/// One argument of the launch.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Parameter {
+    /// What it is.
+    pub kind: ParameterKind,
+    /// The type of its elements. Never `I1`: pass an `I8`.
+    pub ty: Type,
+    /// How many elements it has; 1 unless it is a vector.
+    pub count: u32,
+}
+
+impl Parameter {
+    /// The address of global memory.
+    pub const POINTER: Parameter =
+        Parameter { kind: ParameterKind::Pointer, ty: Type::I64, count: 1 };
+
+    /// One value.
+    pub const fn scalar(ty: Type) -> Parameter {
+        Parameter { kind: ParameterKind::Value, ty, count: 1 }
+    }
+}
+
+/// What a launch must know about a kernel.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Signature {
+    /// Its symbol.
+    pub name: String,
+    /// Where it is defined.
+    pub source: Source,
+    /// Its arguments.
+    pub parameters: Vec<Parameter>,
+    /// The only block size that it may have. Without one, any of up to 1024 threads.
+    pub block_size: Option<[u32; 3]>,
+    /// The only grid size that it may have.
+    pub grid_size: Option<[u32; 3]>,
+    /// The wave size that its lane operations assume.
+    pub wave_size: WaveSize,
+    /// Its workgroup memory.
+    pub workgroup_bytes: u64,
+    /// The private memory of each thread.
+    pub private_bytes: u64,
+}
+
+impl Signature {
+    /// The most threads that any block has.
+    pub const MAX_THREADS: u32 = 1024;
+
+    /// A kernel with no parameters and no memory, for any launch.
+    pub fn new(name: impl Into<String>, wave_size: WaveSize) -> Signature {
+        Signature {
+            name: name.into(),
+            source: Source::default(),
+            parameters: Vec::new(),
+            block_size: None,
+            grid_size: None,
+            wave_size,
+            workgroup_bytes: 0,
+            private_bytes: 0,
+        }
+    }
+
+    /// The most threads that one of its blocks has.
+    pub fn max_threads(&self) -> u32 {
+        self.block_size
+            .map_or(Self::MAX_THREADS, |size| size.into_iter().fold(1, u32::saturating_mul))
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Inst {
+    pub(crate) op: Op,
+    pub(crate) ty: Type,
+    /// Whether it is in the second arm of its region.
+    pub(crate) in_else: bool,
+    pub(crate) region: Region,
+    pub(crate) first_arg: u32,
+    pub(crate) arg_count: u32,
+}
+
+/// One kernel, with every call inlined.
+#[derive(Clone, Debug)]
+pub struct Kernel {
+    /// What a launch must know.
+    pub signature: Signature,
+    pub(crate) insts: Vec<Inst>,
+    pub(crate) args: Vec<Value>,
+    pub(crate) ranges: Vec<Range>,
+    pub(crate) sources: Vec<Source>,
+    pub(crate) regions: Vec<RegionMarkers>,
+    pub(crate) order: Vec<Value>,
+}
+
+impl Kernel {
+    /// The instructions as they run, dead ones too. Constants and results are not among them.
+    #[inline]
+    pub fn order(&self) -> &[Value] {
+        &self.order
+    }
+
+    /// The size of a table with one entry for each value.
+    #[inline]
+    pub fn value_count(&self) -> usize {
+        self.insts.len()
+    }
+
+    /// The size of a table with one entry for each region.
+    #[inline]
+    pub fn region_count(&self) -> usize {
+        self.regions.len()
+    }
+
+    /// What `value` does.
+    #[inline]
+    pub fn op(&self, value: Value) -> Op {
+        self.insts[value.index()].op
+    }
+
+    /// Its type.
+    #[inline]
+    pub fn ty(&self, value: Value) -> Type {
+        self.insts[value.index()].ty
+    }
+
+    /// Its arguments.
+    #[inline]
+    pub fn args(&self, value: Value) -> &[Value] {
+        let inst = &self.insts[value.index()];
+        &self.args[inst.first_arg as usize..][..inst.arg_count as usize]
+    }
+
+    /// Its argument `i`.
+    #[inline]
+    pub fn arg(&self, value: Value, i: usize) -> Value {
+        self.args[self.insts[value.index()].first_arg as usize + i]
+    }
+
+    /// The results of a `Load`, `EndIf`, `Loop` or `Continue`.
+    pub fn results(&self, owner: Value) -> impl ExactSizeIterator<Item = Value> + Clone + use<> {
+        let following = self.insts[owner.index() + 1..].iter();
+        let count = following.take_while(|inst| matches!(inst.op, Op::Result)).count();
+        (0..count).map(move |i| owner.result(i))
+    }
+
+    /// The instruction that a result belongs to, and which of its results it is.
+    #[inline]
+    pub fn owner(&self, result: Value) -> (Value, usize) {
+        let owner = self.arg(result, 0);
+        (owner, result.index() - owner.index() - 1)
+    }
+
+    /// The values that may become result `i` of `owner`: what the arms yield, what a loop starts and
+    /// continues with, or what it leaves with. A load has none.
+    #[inline]
+    pub fn merged_values(&self, owner: Value, i: usize) -> [Option<Value>; 2] {
+        let from = |marker, i| Some(self.arg(marker, i));
+        match self.op(owner) {
+            Op::EndIf(region) => [from(self.markers(region).middle, i), from(owner, i)],
+            Op::Loop(region) => [from(owner, i), from(self.markers(region).close, i)],
+            Op::Continue(region) => [from(self.markers(region).middle, i + 1), None],
+            _ => [None, None],
+        }
+    }
+
+    /// What is known of an integer's value.
+    #[inline]
+    pub fn range(&self, value: Value) -> Range {
+        self.ranges[value.index()]
+    }
+
+    /// Where `value` came from.
+    #[inline]
+    pub fn source(&self, value: Value) -> Source {
+        self.sources[value.index()]
+    }
+
+    /// The innermost region around `value`. Markers and their results belong to the one outside,
+    /// except for `ExitIf` and the results of `Loop`.
+    #[inline]
+    pub fn region_of(&self, value: Value) -> Region {
+        self.insts[value.index()].region
+    }
+
+    /// The bounds of `region`.
+    #[inline]
+    pub fn markers(&self, region: Region) -> RegionMarkers {
+        self.regions[region.index()]
+    }
+
+    /// The bits of `value`, if it is a constant.
+    #[inline]
+    pub fn constant(&self, value: Value) -> Option<u64> {
+        match self.op(value) {
+            Op::Const(bits) => Some(bits),
+            _ => None,
+        }
+    }
+
+    /// The arguments of `value`, if `op` made it.
+    #[inline]
+    pub fn as_binary(&self, value: Value, op: Binary) -> Option<(Value, Value)> {
+        matches!(self.op(value), Op::Binary(found) if found == op)
+            .then(|| (self.arg(value, 0), self.arg(value, 1)))
+    }
+
+    /// The arguments of `value`, if `op` made it and the second is a constant.
+    #[inline]
+    pub fn as_binary_with_constant(&self, value: Value, op: Binary) -> Option<(Value, u64)> {
+        let (a, b) = self.as_binary(value, op)?;
+        Some((a, self.constant(b)?))
+    }
+
+    /// The argument of `value`, if `conversion` made it.
+    #[inline]
+    pub fn as_conversion(&self, value: Value, conversion: Conversion) -> Option<Value> {
+        matches!(self.op(value), Op::Convert(found) if found == conversion)
+            .then(|| self.arg(value, 0))
+    }
+
+    /// The `I32` that an `I64` is the zero extension of.
+    pub fn as_zero_extended(&self, value: Value) -> Option<Value> {
+        let is_pair = matches!(self.op(value), Op::Pair);
+        (is_pair && self.constant(self.arg(value, 1)) == Some(0)).then(|| self.arg(value, 0))
+    }
+
+    /// The `I32` that an `I64` is the sign extension of.
+    pub fn as_sign_extended(&self, value: Value) -> Option<Value> {
+        let &[low, high] = self.args(value) else { return None };
+        let is_pair = matches!(self.op(value), Op::Pair);
+        (is_pair && self.as_binary_with_constant(high, Binary::AShr) == Some((low, 31)))
+            .then_some(low)
+    }
+}

@@ -1,0 +1,439 @@
+//! The closed set of operations.
+
+use std::cmp::Ordering;
+
+use wavelift_target::{AtomicKind, Scope, Space};
+
+use super::Region;
+
+/// What an instruction does. Each variant lists its arguments.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Op {
+    /// These bits. A constant has no place in the kernel's order.
+    Const(u64),
+    /// One element of a kernel parameter.
+    Parameter {
+        /// Which parameter.
+        index: u32,
+        /// Which element of it; 0 unless it is a vector.
+        element: u32,
+    },
+    /// An `I32` that says where the thread is in the launch.
+    Id(Id),
+    /// `(owner)`: one of the values that directly follow a `Load`, `EndIf`, `Loop` or `Continue`.
+    Result,
+
+    /// `(a)`.
+    Unary(Unary),
+    /// `(a, b)`.
+    Binary(Binary),
+    /// `(a, b, c)`: `a * b + c`, rounded once.
+    Fma,
+    /// `(a, b)`, giving an `I1`.
+    Compare(Predicate),
+    /// `(condition, if true, if false)`.
+    Select,
+    /// `(a)`.
+    Convert(Conversion),
+    /// `(low, high)`: an `I64` or a pair of floats, from its halves.
+    Pair,
+    /// `(pair)`: its low half.
+    Low,
+    /// `(pair)`: its high half.
+    High,
+    /// `(address, bytes)`: a descriptor for that much global memory.
+    MakeBuffer {
+        /// Whether a load outside gives 0, and a store or atomic outside does nothing.
+        bounds_check: bool,
+    },
+
+    /// `(value, lane)`: the `I32` of that lane, modulo the wave size. An inactive lane gives any.
+    Shuffle,
+    /// `(value)`: the `I32` of the lowest active lane.
+    FirstLane,
+    /// `(condition)`: one bit for each active lane where it holds, in an integer as wide as the wave.
+    Ballot,
+    /// `(mask)`: how many bits of a uniform ballot belong to lower lanes.
+    LanesBelow,
+
+    /// `(base, offset)`: reads consecutive values, which are its results.
+    Load(Access),
+    /// `(base, offset, values...)`: writes consecutive values.
+    Store(Access),
+    /// `(base, offset, operand)`: updates memory with no ordering, and gives the old value.
+    Atomic(Access, AtomicKind),
+    /// `(base, offset, new, expected)`: likewise, on an `I32` or `I64`.
+    CompareSwap(Access),
+    /// Orders the accesses around it.
+    Fence(Fence),
+    /// Waits for the whole workgroup. It orders no access.
+    Barrier,
+
+    /// `(condition)`: starts the first arm.
+    If(Region),
+    /// `(what the first arm yields...)`: starts the second.
+    Else(Region),
+    /// `(what the second arm yields...)`. Its results are the values of the arm that ran.
+    EndIf(Region),
+    /// `(first values...)`. Its results are the values of this iteration.
+    Loop(Region),
+    /// `(condition, final values...)`: the loop's one exit, directly in its body.
+    ExitIf(Region),
+    /// `(next values...)`: ends the body. Its results are the final values, after the loop.
+    Continue(Region),
+}
+
+impl Op {
+    /// Whether its value depends on its arguments alone, wherever it is computed.
+    pub const fn is_pure(self) -> bool {
+        use Op::*;
+        matches!(
+            self,
+            Const(_)
+                | Parameter { .. }
+                | Id(_)
+                | Unary(_)
+                | Binary(_)
+                | Fma
+                | Compare(_)
+                | Select
+                | Convert(_)
+                | Pair
+                | Low
+                | High
+                | MakeBuffer { .. }
+                | LanesBelow
+        )
+    }
+
+    /// Whether it must run even if nothing uses its value.
+    pub const fn has_effect(self) -> bool {
+        matches!(
+            self,
+            Op::Store(_) | Op::Atomic(..) | Op::CompareSwap(_) | Op::Fence(_) | Op::Barrier
+        )
+    }
+
+    /// How it reaches memory, if it does.
+    pub const fn access(self) -> Option<Access> {
+        match self {
+            Op::Load(access)
+            | Op::Store(access)
+            | Op::Atomic(access, _)
+            | Op::CompareSwap(access) => Some(access),
+            _ => None,
+        }
+    }
+}
+
+/// A dimension of the launch.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Axis {
+    /// The first.
+    X,
+    /// The second.
+    Y,
+    /// The third.
+    Z,
+}
+
+impl Axis {
+    /// All three.
+    pub const ALL: [Axis; 3] = [Axis::X, Axis::Y, Axis::Z];
+}
+
+/// A position or size in the launch. A launch has fewer than 2^32 threads along each axis.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Id {
+    /// The thread's place in its block.
+    Thread(Axis),
+    /// The block's place in the grid.
+    Block(Axis),
+    /// The threads in a block.
+    BlockSize(Axis),
+    /// The blocks in the grid.
+    GridSize(Axis),
+    /// The thread's place in its wave.
+    Lane,
+}
+
+/// An operation whose result has the type of its one argument.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Unary {
+    /// The zeros above the highest set bit; the width for 0.
+    LeadingZeros,
+    /// The zeros below the lowest set bit; the width for 0.
+    TrailingZeros,
+    /// The set bits.
+    CountOnes,
+    /// Flips the sign bit.
+    FNeg,
+    /// Clears the sign bit.
+    FAbs,
+    /// The correctly rounded square root.
+    Sqrt,
+    /// Rounds down to an integer.
+    Floor,
+    /// Rounds up.
+    Ceil,
+    /// Rounds towards zero.
+    Truncate,
+    /// Rounds to the nearest integer, and a tie to the even one.
+    RoundEven,
+    /// `1 / a`. Like the other rough operations, on `F32` it is within 1 ulp, and may flush a
+    /// subnormal argument or result. On `F64` it has about 24 good bits.
+    RoughRcp,
+    /// `1 / sqrt(a)`.
+    RoughRsqrt,
+    /// `sqrt(a)`.
+    RoughSqrt,
+    /// `2^a`.
+    RoughExp2,
+    /// `log2(a)`.
+    RoughLog2,
+}
+
+impl Unary {
+    /// Whether its result may differ between targets.
+    pub const fn is_rough(self) -> bool {
+        use Unary::*;
+        matches!(self, RoughRcp | RoughRsqrt | RoughSqrt | RoughExp2 | RoughLog2)
+    }
+}
+
+/// An operation whose two arguments and result have one type, except where noted.
+///
+/// Integers wrap. A shift takes its count modulo the width. A division by zero gives any value.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Binary {
+    /// The sum.
+    Add,
+    /// The difference.
+    Sub,
+    /// The low half of the product.
+    Mul,
+    /// The high half of the unsigned product.
+    UMulHigh,
+    /// The high half of the signed product.
+    SMulHigh,
+    /// The unsigned quotient.
+    UDiv,
+    /// The signed quotient, rounded towards zero.
+    SDiv,
+    /// The unsigned remainder.
+    URem,
+    /// The remainder of `SDiv`.
+    SRem,
+    /// The bits of both.
+    And,
+    /// The bits of either.
+    Or,
+    /// The bits that differ.
+    Xor,
+    /// A shift to the left.
+    Shl,
+    /// A shift to the right that brings in zeros.
+    LShr,
+    /// A shift to the right that copies the sign.
+    AShr,
+    /// The unsigned minimum.
+    UMin,
+    /// The unsigned maximum.
+    UMax,
+    /// The signed minimum.
+    SMin,
+    /// The signed maximum.
+    SMax,
+    /// The float sum.
+    FAdd,
+    /// The float difference.
+    FSub,
+    /// The float product.
+    FMul,
+    /// The correctly rounded quotient.
+    FDiv,
+    /// The minimum, to which a quiet NaN loses.
+    MinNum,
+    /// The maximum, to which a quiet NaN loses.
+    MaxNum,
+    /// The minimum that propagates NaN and puts -0 below +0.
+    Minimum,
+    /// The maximum that does so.
+    Maximum,
+    /// `a` with the sign of `b`.
+    CopySign,
+    /// `a * 2^b`, where `b` is a signed `I32`.
+    Ldexp,
+}
+
+impl Binary {
+    /// Whether it computes with floats.
+    pub const fn is_float(self) -> bool {
+        self as u8 >= Binary::FAdd as u8
+    }
+
+    /// Whether its arguments can change places.
+    pub const fn commutes(self) -> bool {
+        use Binary::*;
+        matches!(self, Add | Mul | UMulHigh | SMulHigh | And | Or | Xor | UMin | UMax | SMin | SMax)
+            || matches!(self, FAdd | FMul | MinNum | MaxNum | Minimum | Maximum)
+    }
+}
+
+/// A change of type. The builder takes any pair of types, and leaves only those that are listed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Conversion {
+    /// To a wider integer, with zeros: `I8` or `I16` to `I32`.
+    ZeroExtend,
+    /// To a wider integer, with the sign: `I8` or `I16` to `I32`.
+    SignExtend,
+    /// To a narrower integer: `I32` to `I8` or `I16`.
+    Truncate,
+    /// The same bits as another type.
+    Bitcast,
+    /// To the nearest float of another width: between `F32` and `F16` or `F64`.
+    Float,
+    /// To the nearest float: `I32` or `I64` to `F32` or `F64`.
+    FromSigned,
+    /// Likewise.
+    FromUnsigned,
+    /// Towards zero: `F32` or `F64` to `I32` or `I64`. Out of range, an `I32` saturates, with 0
+    /// for NaN, and an `I64` is any value.
+    ToSigned,
+    /// Likewise.
+    ToUnsigned,
+}
+
+/// How a comparison reads its arguments.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Domain {
+    /// As unsigned integers. Equality is always in this domain.
+    Unsigned,
+    /// As signed integers.
+    Signed,
+    /// As floats.
+    Float,
+}
+
+/// What a comparison tests: the set of outcomes for which it is true.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Predicate {
+    /// How it reads its arguments.
+    pub domain: Domain,
+    /// A union of [`Self::LESS`], [`Self::EQUAL`], [`Self::GREATER`] and [`Self::UNORDERED`].
+    pub outcomes: u8,
+}
+
+macro_rules! predicates {
+    ($($name:ident = $domain:ident $($outcome:ident)|+, $meaning:literal;)*) => {
+        $(#[doc = $meaning]
+        pub const $name: Predicate =
+            Predicate { domain: Domain::$domain, outcomes: $(Self::$outcome)|+ };)*
+    };
+}
+
+impl Predicate {
+    /// The first is below the second.
+    pub const LESS: u8 = 1;
+    /// They are equal.
+    pub const EQUAL: u8 = 2;
+    /// The first is above the second.
+    pub const GREATER: u8 = 4;
+    /// One is NaN.
+    pub const UNORDERED: u8 = 8;
+
+    predicates! {
+        EQ = Unsigned EQUAL, "Integer `==`.";
+        NE = Unsigned LESS | GREATER, "Integer `!=`.";
+        ULT = Unsigned LESS, "Unsigned `<`.";
+        ULE = Unsigned LESS | EQUAL, "Unsigned `<=`.";
+        UGT = Unsigned GREATER, "Unsigned `>`.";
+        UGE = Unsigned GREATER | EQUAL, "Unsigned `>=`.";
+        SLT = Signed LESS, "Signed `<`.";
+        SLE = Signed LESS | EQUAL, "Signed `<=`.";
+        SGT = Signed GREATER, "Signed `>`.";
+        SGE = Signed GREATER | EQUAL, "Signed `>=`.";
+        FEQ = Float EQUAL, "Ordered `==`.";
+        FNE = Float LESS | GREATER, "Ordered `!=`.";
+        FLT = Float LESS, "Ordered `<`.";
+        FLE = Float LESS | EQUAL, "Ordered `<=`.";
+        FGT = Float GREATER, "Ordered `>`.";
+        FGE = Float GREATER | EQUAL, "Ordered `>=`.";
+        NAN = Float UNORDERED, "Either is NaN.";
+    }
+
+    /// Every outcome that its domain has.
+    pub const fn possible_outcomes(self) -> u8 {
+        if matches!(self.domain, Domain::Float) { 15 } else { 7 }
+    }
+
+    /// True exactly where this is false.
+    pub const fn inverted(self) -> Predicate {
+        Predicate { outcomes: self.outcomes ^ self.possible_outcomes(), ..self }
+    }
+
+    /// The same test for arguments that changed places.
+    pub const fn swapped(self) -> Predicate {
+        let kept = self.outcomes & (Self::EQUAL | Self::UNORDERED);
+        let outcomes =
+            kept | (self.outcomes & Self::LESS) << 2 | (self.outcomes & Self::GREATER) >> 2;
+        Predicate { outcomes, ..self }
+    }
+
+    /// Whether it holds when the first argument compares so with the second.
+    pub const fn holds(self, ordering: Option<Ordering>) -> bool {
+        let outcome = match ordering {
+            Some(Ordering::Less) => Self::LESS,
+            Some(Ordering::Equal) => Self::EQUAL,
+            Some(Ordering::Greater) => Self::GREATER,
+            None => Self::UNORDERED,
+        };
+        self.outcomes & outcome != 0
+    }
+}
+
+/// The fixed part of a memory operation. Its address is `base + offset + displacement`.
+///
+/// `offset` is an unsigned `I32`. In global memory `base` is an `I64`, and for a buffer it is the
+/// descriptor. Workgroup and private memory start at 0, and their `base` is that constant.
+/// `offset + displacement` wraps round 32 bits only in workgroup memory.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Access {
+    /// Which memory.
+    pub space: Space,
+    /// Who it is coherent with.
+    pub scope: Scope,
+    /// A power of two that divides the address.
+    pub align: u8,
+    /// The constant part of the address.
+    pub displacement: i32,
+}
+
+/// Which way a fence orders.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Order {
+    /// Later accesses see what was released to an earlier atomic or barrier.
+    Acquire,
+    /// Earlier accesses are complete before a later atomic or barrier.
+    Release,
+}
+
+/// The memory that a fence orders.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Fenced {
+    /// Global and workgroup memory.
+    All,
+    /// Workgroup memory alone.
+    Workgroup,
+}
+
+/// An ordering of memory accesses.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Fence {
+    /// Which way.
+    pub order: Order,
+    /// For whom.
+    pub scope: Scope,
+    /// Of what.
+    pub memory: Fenced,
+}

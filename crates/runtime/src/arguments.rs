@@ -177,3 +177,61 @@ impl Segment {
         Ok(())
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use ArgumentKind::*;
+
+    use super::*;
+    use crate::{Case, Element};
+
+    /// The values of a segment with one place of eight bytes for each of `kinds`.
+    fn packed(kinds: &[ArgumentKind], case: &Case) -> Result<Vec<u64>, String> {
+        let slot = |(i, &kind)| Slot { offset: 8 * i as u32, size: 8, kind };
+        let arguments = kinds.iter().enumerate().map(slot).collect();
+        let signature =
+            Signature { arguments, kernarg_bytes: 8 * kinds.len() as u32, ..Signature::default() };
+        let bytes = pack(&signature, &case.launch, |n| 1000 + n as u64)?;
+        Ok(bytes.as_chunks().0.iter().map(|&bytes| u64::from_le_bytes(bytes)).collect())
+    }
+
+    fn array(shape: &[usize]) -> Array {
+        Array::from_bytes(Element::I8, shape, vec![0; shape.iter().product()]).unwrap()
+    }
+
+    fn case() -> Case {
+        Case::new("k", [5, 6, 1], [64, 2, 1])
+    }
+
+    #[test]
+    fn bare_pointers_and_hidden_arguments() {
+        let case = case().argument(Argument::Index(9)).buffer(array(&[4]));
+        let kinds =
+            [ByValue, GlobalBuffer, HiddenBlockCount(1), HiddenGroupSize(0), HiddenGridDims];
+        assert_eq!(packed(&kinds, &case).unwrap(), [9, 1001, 6, 64, 2]);
+    }
+
+    #[test]
+    fn descriptors_take_their_sizes_from_the_arrays() {
+        let case = case().buffer(array(&[3, 7])).argument(Argument::Index(9)).buffer(array(&[]));
+        let kinds =
+            [&[GlobalBuffer; 2][..], &[ByValue; 6], &[GlobalBuffer; 2], &[ByValue]].concat();
+        assert_eq!(packed(&kinds, &case).unwrap(), [1000, 1000, 0, 3, 7, 7, 1, 9, 1002, 1002, 0]);
+    }
+
+    #[test]
+    fn arguments_that_do_not_fit_are_refused() {
+        let matrix = [&[GlobalBuffer; 2][..], &[ByValue; 5]].concat();
+        for (kinds, case, cause) in [
+            (&[ByValue][..], case().scalar(Element::I32, 1), "takes 8 bytes here, and i32 has 4"),
+            (&[ByValue], case().buffer(array(&[1])), "takes a scalar here"),
+            (&[GlobalBuffer], case().scalar(Element::I64, 1), "takes a memref here"),
+            (&[GlobalBuffer, ByValue], case().buffer(array(&[1])), "takes (pointer, 8 bytes)"),
+            (&matrix, case().buffer(array(&[6])), "rank 2, and the array is 6xi8"),
+            (&[], Case::new("k", [1; 3], [1024, 2, 1]), "at most 1024 threads"),
+        ] {
+            let error = packed(kinds, &case).unwrap_err();
+            assert!(error.contains(cause), "{error}");
+        }
+    }
+}

@@ -30,6 +30,10 @@ fn run_corpus(chip: &str) {
         kernels.retain(|kernel| kernel.name != "buffer_atomics");
     }
     for tuned in [false, true] {
+        // LLVM takes longer over this one than over all the others, so it is built for few chips.
+        if tuned || !["gfx900", "gfx942", "gfx1030", "gfx1100"].contains(&chip) {
+            kernels.retain(|kernel| kernel.name != "spill");
+        }
         let object = build(&route, &kernels, chip, tuned);
         for kernel in &kernels {
             let case = Case::read(&kernel.case()).unwrap();

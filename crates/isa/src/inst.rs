@@ -6,10 +6,10 @@ use crate::modifiers::{BufferAddress, CachePolicy, Extension, Modifiers};
 use crate::op::{Flag, Format, Op, Slot, Type};
 use crate::operand::Operand;
 
-/// Which of its layouts a [`Format::Valu`] instruction has. Other formats have only one.
+/// Which of its layouts an instruction has. Most formats have only one.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub enum Form {
-    /// VOP1, VOP2 or VOPC.
+    /// VOP1, VOP2 or VOPC; or a scalar load of gfx9 with a register in the place of its immediate.
     Short,
     /// VOP3, or the only layout of another format.
     #[default]

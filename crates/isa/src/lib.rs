@@ -1,17 +1,17 @@
 //! AMD's GPU instructions, and the code objects that hold them.
 //!
 //! One table describes every [`Op`] on every generation. An [`Inst`] is an operation with its
-//! operands.
+//! operands, which can be encoded, [`decode`]d and displayed. [`object`] writes and reads code
+//! objects, and [`text`] turns them into assembly text and back.
 
-#[allow(unused_imports)]
 mod codec;
 mod immediates;
 mod inst;
 mod modifiers;
-#[allow(unused_imports, dead_code)]
 pub mod object;
 mod op;
 mod operand;
+pub mod text;
 
 pub use codec::{DecodeError, EncodeError, Encoded, Illegal, Kinds, Place, decode, decode_all};
 pub use immediates::{CombinedWait, Delay, DelayAlu, DepCounter, Depctr, HardwareField, Waitcnt};

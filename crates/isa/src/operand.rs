@@ -197,6 +197,13 @@ impl Operand {
         })
     }
 
+    /// Whether it is a literal that an assembler would turn into an inline constant.
+    pub(crate) fn reads_as_inline(self, ty: Type) -> bool {
+        let Operand::Literal(bits) = self else { return false };
+        let ty = if matches!(ty, Type::B16 | Type::Mixed) { Type::F16 } else { ty };
+        bits <= 64 || self.value(ty).is_some_and(|value| Operand::inline(value, ty).is_some())
+    }
+
     /// Whether there is an operand.
     pub const fn is_some(self) -> bool {
         !matches!(self, Operand::None)

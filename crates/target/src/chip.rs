@@ -16,6 +16,12 @@ pub enum Encoding {
     Gfx12,
 }
 
+impl Encoding {
+    /// All of them, the oldest first.
+    pub const ALL: [Encoding; 4] =
+        [Encoding::Gfx9, Encoding::Gfx10, Encoding::Gfx11, Encoding::Gfx12];
+}
+
 /// The arrangement of caches, which decides what a release and an acquire must do.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum CacheModel {
@@ -249,6 +255,7 @@ const GFX90A: Chip = Chip {
 const GFX942: Chip = Chip { caches: CacheModel::Cdna3, ..GFX90A.named("gfx942", 0x4c) }
     .with(&[FmaakF32, MovB64, LshlAddU64, FlatAtomicAddF32, AtomicAddPk16, ForwardingHazards])
     .with(&[ArchitectedScratch, ScratchWithoutAddress, ScratchTwoAddresses, ScopeBits])
+    .with(&[DotWholeOperands])
     .without(&[MadMacF32, AtomicAddF32Flushes]);
 
 const GFX950: Chip = Chip { lds_bytes: 160 << 10, ..GFX942.named("gfx950", 0x4f) }

@@ -56,6 +56,7 @@ features! {
     BitOp3 "bitop3" "`v_bitop3` computes any function of three bits.",
     Dot "dot" "There are dot products of packed f16 and integers.",
     DotAccumulate "dot_accumulate" "`v_pk_fmac_f16` and the dot products that add to their destination exist.",
+    DotWholeOperands "dot_whole_operands" "Dot products have no `op_sel`.",
     DotBf16 "dot_bf16" "`v_dot2_f32_bf16` exists.",
     Bf16Conversions "bf16_conversions" "Instructions convert between f32 and bf16.",
     PackingConversions "packing_conversions" "`v_cvt_pk_f16_f32` and the shifts that pack bytes exist.",

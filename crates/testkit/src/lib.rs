@@ -4,9 +4,13 @@
 //! With `WAVELIFT_REQUIRE_TOOLS=1`, as in CI, a missing tool is a failure.
 
 mod corpus;
+mod mc;
+mod random;
 mod tool;
 
 pub use corpus::{CorpusKernel, corpus, corpus_dir, corpus_group, workspace_root};
+pub use mc::{LlvmMc, McInstruction};
+pub use random::Random;
 pub use tempfile::TempDir;
 pub use tool::{LlvmRoute, Tool, skip};
 

@@ -48,7 +48,7 @@ pub fn decode_all<'a>(
 /// The operations that have each opcode. There are several where chips of one encoding differ.
 static BY_OPCODE: LazyLock<HashMap<(Encoding, Format, u16), Vec<Op>>> = LazyLock::new(|| {
     let mut index: HashMap<_, Vec<Op>> = HashMap::new();
-    for encoding in [Encoding::Gfx9, Encoding::Gfx10, Encoding::Gfx11, Encoding::Gfx12] {
+    for encoding in Encoding::ALL {
         for &op in Op::ALL {
             if let Some(opcode) = op.opcode(encoding) {
                 index.entry((encoding, op.format(), opcode)).or_default().push(op);
@@ -128,7 +128,14 @@ impl Decoder<'_> {
         if self.bits.len() == self.bits.words.len() {
             return Err(DecodeError::Unmodelled(user.op));
         }
+        // LLVM sign-extends some 16-bit literals, whose high half nothing reads.
+        let places = user.src.iter().zip(user.op.info().src);
+        let mut types = places.filter(|(operand, _)| matches!(operand, Operand::Literal(_)));
+        let narrow = types.all(|(_, slot)| slot.is_some_and(|slot| slot.ty.is_16_bit()));
         self.read(self.bits.len + 1)?;
+        if narrow {
+            self.bits.words[self.bits.len as usize - 1] &= 0xffff;
+        }
         for operand in insts.iter_mut().flat_map(|inst| &mut inst.src) {
             if let Operand::Literal(value) = operand {
                 *value = self.bits[self.bits.len() - 1];
@@ -365,10 +372,15 @@ impl Decoder<'_> {
         let encoding = self.chip.encoding;
         let layout = Memory::of(format, encoding);
         self.read(layout.len)?;
-        let bits = self.bits;
-        let mut inst = self.start(format, bits.get(layout.opcode))?;
+        let mut inst = self.start(format, self.bits.get(layout.opcode))?;
         let info = inst.op.info();
 
+        // LLVM sets the scope bits of this one even on the chip that has none.
+        if inst.op == Op::BufferWbl2 && !self.chip.has(Feature::ScopeBits) {
+            self.bits.clear(layout.glc);
+            self.bits.clear(layout.scc);
+        }
+        let bits = self.bits;
         inst.cache = CachePolicy::with_scope(bits.get(layout.scope) as u8)
             | CachePolicy::with_hint(bits.get(layout.hint) as u8);
         for (bit, _) in layout.cache_bits().into_iter().filter(|&(_, field)| bits.is_set(field)) {
@@ -427,11 +439,14 @@ impl Decoder<'_> {
                 inst.src[Inst::BASE] = base;
                 inst.src[Inst::EXTRA] = match chip.encoding {
                     Encoding::Gfx9 if !bits.is_set(layout::SMEM_HAS_IMMEDIATE) => {
+                        inst.form = Form::Short;
                         let code = std::mem::take(&mut inst.imm) as u32 & 0x7f;
                         self.operand(inst, code)?
                     }
                     Encoding::Gfx9 if !bits.is_set(layout::SMEM_HAS_BOTH) => Operand::None,
-                    _ => named(self.operand(inst, extra_code)?),
+                    _ => Some(self.operand(inst, extra_code)?)
+                        .filter(|&offset| offset != Operand::NULL)
+                        .unwrap_or_default(),
                 };
             }
             _ => {

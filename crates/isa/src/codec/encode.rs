@@ -246,7 +246,7 @@ fn pack_memory(inst: &Inst, opcode: u16, chip: &Chip) -> Encoded {
         (Format::Ds, _) if inst.op.compares_first(encoding) => (data, extra) = (extra, data),
         (Format::Ds, _) => {}
         (Format::Smem | Format::Buffer, _) if info.access.is_none() => {}
-        (Format::Smem, Encoding::Gfx9) if extra.is_some() && offset == 0 => {
+        (Format::Smem, _) if inst.form == Form::Short => {
             offset = code(std::mem::take(&mut extra), encoding);
         }
         (Format::Smem, Encoding::Gfx9) => {

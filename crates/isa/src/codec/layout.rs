@@ -438,6 +438,13 @@ impl Memory {
     }
 }
 
+impl DppControl {
+    /// Every control that any chip has.
+    pub fn all() -> impl Iterator<Item = DppControl> {
+        (0..1 << dpp::CONTROL.width).filter_map(dpp::control)
+    }
+}
+
 /// The cache bit that asks an atomic for the old value.
 #[inline]
 pub(crate) const fn return_bit(encoding: Encoding) -> CachePolicy {

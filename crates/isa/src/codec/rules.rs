@@ -55,6 +55,11 @@ impl Rules<'_> {
         }
         let plain = inst.modifiers == Modifiers::default() && inst.extension == Extension::None;
         require(plain, Illegal::Lacks("modifiers"))?;
+        let register_alone = info.format == Format::Smem
+            && chip.encoding == Encoding::Gfx9
+            && inst.src[Inst::EXTRA].is_some()
+            && inst.imm == 0;
+        require(inst.form == Form::Long || register_alone, Illegal::Lacks("a short form"))?;
         if info.format.is_salu() { self.scalar() } else { self.memory() }
     }
 
@@ -80,6 +85,7 @@ impl Rules<'_> {
             Operand::Vgpr(first) => (Kinds::VGPR, tuple(first, 256, vector_alignment)),
             Operand::Agpr(first) => (Kinds::AGPR, tuple(first, 256, vector_alignment)),
             Operand::Sgpr(first) => (Kinds::SGPR, tuple(first, chip.sgprs, scalar_alignment)),
+            Operand::Ttmp(_) if dwords == 3 => (Kinds::SGPR, exists(false)),
             Operand::Ttmp(first) => (Kinds::SGPR, tuple(first, 16, scalar_alignment)),
             Operand::Int(value) => (Kinds::INLINE, exists((-16..=64).contains(&value))),
             Operand::Float(_) => (Kinds::INLINE, Ok(())),
@@ -131,11 +137,40 @@ impl Rules<'_> {
                 _ => src(i, slot),
             };
             self.operand(place, operand, slot.ty.dwords(chip.wave_size), allowed)?;
+            if matches!(operand, Operand::Float(_)) {
+                self.inline_float(i, slot)?;
+            }
             if let Operand::Literal(bits) = operand {
+                self.literal(i, bits, slot)?;
                 require(*literal.get_or_insert(bits) == bits, Illegal::TwoLiterals)?;
             }
         }
         Ok(())
+    }
+
+    /// Refuses the literals that LLVM's syntax cannot express, none of which a program needs.
+    fn literal(&self, i: usize, bits: u32, slot: Slot) -> Verdict {
+        let (inst, place) = (self.inst, Place::Src(i as u8));
+        let shift_count = i == 2 && matches!(inst.op, Op::VAlignbitB32 | Op::VAlignbyteB32);
+        let narrow = slot.ty.is_16_bit() || slot.ty == Type::Mixed || shift_count;
+        require(bits <= 0xffff || !narrow, Illegal::MustBe(place, "a value of 16 bits"))?;
+        let signed = (inst.modifiers.neg | inst.modifiers.abs) >> i & 1 != 0;
+        require(
+            !signed || slot.ty != Type::F64,
+            Illegal::MustBe(place, "without `neg` and `abs`"),
+        )?;
+        let packed = matches!(slot.ty, Type::PkF16 | Type::PkBf16) && inst.form == Form::Short;
+        let needless = (signed || packed) && inst.src[i].reads_as_inline(slot.ty);
+        require(!needless, Illegal::MustBe(place, "an inline constant"))
+    }
+
+    /// Refuses the inline floats whose meaning LLVM is unsure of.
+    fn inline_float(&self, i: usize, slot: Slot) -> Verdict {
+        let unsure = match self.inst.extension {
+            Extension::None => self.inst.op == Op::VPkFmacF16,
+            _ => !slot.ty.is_float(),
+        };
+        require(!unsure, Illegal::MustBe(Place::Src(i as u8), "something other than a float"))
     }
 
     fn scalar(&self) -> Verdict {
@@ -180,7 +215,8 @@ impl Rules<'_> {
                 Kinds::VGPR | Kinds::INLINE
             }
             (_, Extension::None) => any.or_if(literal_fits, Kinds::LITERAL),
-            _ if i == 2 || i == 1 && chip.has(Feature::DppScalarSource) => any,
+            _ if i == 2 => any,
+            _ if i == 1 && info.format == Format::Valu && chip.has(Feature::DppScalarSource) => any,
             _ => Kinds::VGPR,
         };
         let destination = |slot: Slot| match slot.class {
@@ -190,6 +226,14 @@ impl Rules<'_> {
             _ => Kinds::VGPR,
         };
         self.slots(destination, source)?;
+        let into_m0 = inst.dst[0] == Operand::M0
+            && matches!(inst.op, Op::VReadlaneB32 | Op::VReadfirstlaneB32);
+        require(!into_m0, Illegal::MustBe(Place::Dst(0), "a register other than `m0`"))?;
+        let into_exec = matches!(inst.dst[0], Operand::Special(Special::ExecLo | Special::ExecHi));
+        require(
+            !into_exec || !info.has(Flag::Transcendental),
+            Illegal::MustBe(Place::Dst(0), "a register other than `exec`"),
+        )?;
         self.implied_operands()?;
         if short && chip.has(Feature::True16) {
             self.half_registers()?;
@@ -266,7 +310,9 @@ impl Rules<'_> {
             within(abs, mixed, "`abs`")?;
             within(neg_hi, float_sources & !mixed, "`neg_hi`")?;
             within(op_sel | op_sel_hi, halves, "`op_sel`")?;
-            if info.has(Flag::NoOpSel) {
+            let is_dot =
+                matches!(info.dst[0], Some(Slot { ty: Type::F32 | Type::B32, .. })) && mixed == 0;
+            if info.has(Flag::NoOpSel) || is_dot && chip.has(Feature::DotWholeOperands) {
                 let usual = op_sel == 0 && op_sel_hi == halves;
                 require(usual, Illegal::Lacks("`op_sel`"))?;
             }
@@ -287,14 +333,15 @@ impl Rules<'_> {
         let scales = (long || sdwa) && clamps && float_result;
         require(omod == OutputScale::None || scales, Illegal::Lacks("an output scale"))?;
 
+        let scalars = long && !info.has(Flag::NamedHalves);
+        let is_literal = |i: usize| matches!(inst.src[i], Operand::Literal(_));
         let halves = if info.has(Flag::LaneControls) && long {
             0b11
         } else if inst.op.selects_halves(chip) && (long || chip.has(Feature::True16)) {
-            // Where halves are named registers, a scalar has none.
-            let named = chip.has(Feature::HalfRegisterNames);
             let result = info.dst[0].is_some_and(|slot| slot.ty.is_16_bit());
-            self.sources_where(|i, slot| slot.ty.is_16_bit() && (!named || inst.src[i].is_vector()))
-                | if result { Modifiers::DST_HIGH } else { 0 }
+            self.sources_where(|i, slot| {
+                slot.ty.is_16_bit() && (scalars && !is_literal(i) || inst.src[i].is_vector())
+            }) | if result { Modifiers::DST_HIGH } else { 0 }
         } else {
             0
         };
@@ -323,7 +370,8 @@ impl Rules<'_> {
             )?;
             let integers = self.sources_where(|_, slot| !slot.ty.is_float());
             let extended = u8::from(sext[0]) | u8::from(sext[1]) << 1;
-            let extends = extended == 0 || !info.has(Flag::SignModifiers);
+            let extends =
+                extended == 0 || !info.has(Flag::SignModifiers) && inst.op != Op::VLdexpF16;
             return require(extended & !integers == 0 && extends, Illegal::Lacks("`sext`"));
         }
 
@@ -425,10 +473,18 @@ impl Rules<'_> {
         if inst.cache == CachePolicy::NONE { Ok(()) } else { self.cache(atomic) }
     }
 
+    fn is_float_atomic(&self) -> bool {
+        use AtomicOp::*;
+        let kind = self.info.access.map(|access| access.kind);
+        matches!(kind, Some(AccessKind::Atomic(FAdd | FMin | FMax | PkAddF16 | PkAddBf16)))
+    }
+
     fn returning_atomic(&self) -> Verdict {
         let Rules { inst, info, .. } = *self;
         let in_place = info.format != Format::Buffer || inst.dst[0] == inst.src[Inst::DATA];
         require(in_place, Illegal::MustBe(Place::Dst(0), "the first register of the data"))?;
+        let in_agprs = matches!(inst.dst[0], Operand::Agpr(_)) && self.is_float_atomic();
+        require(!in_agprs, Illegal::Kind(Place::Dst(0), Kinds::VGPR))?;
         match info.access.map(|access| (access.kind, access.bytes)) {
             Some((AccessKind::Atomic(AtomicOp::FAdd), 4)) => self.needs(Feature::AtomicAddF32),
             Some((AccessKind::Atomic(AtomicOp::PkAddF16), _)) => {
@@ -444,9 +500,10 @@ impl Rules<'_> {
         let indexed = inst.buffer_address != BufferAddress::Offset;
         let can_index = info.format == Format::Buffer && address.is_some();
         require(!indexed || can_index, Illegal::Lacks("`idxen`"))?;
-        // The codes of these registers mean "none" in one generation or another.
-        let reserved =
-            |operand| matches!(operand, Operand::NULL | Operand::Special(Special::ExecHi));
+        // `null` and the high half of `exec` mean "none" in one generation or another.
+        let reserved = |operand| {
+            matches!(operand, Operand::NULL | Operand::EXEC | Operand::Special(Special::ExecHi))
+        };
         require(!reserved(base), Illegal::NoSuchOperand(Place::Src(Inst::BASE as u8)))?;
         match (info.format, address.is_some(), base.is_some()) {
             (Format::Scratch, false, false) => self.needs(Feature::ScratchWithoutAddress),
@@ -470,9 +527,17 @@ impl Rules<'_> {
         let meaningful = match info.immediate {
             // The bit that asks an atomic for its result follows from the destination.
             Immediate::Offset if atomic => {
-                !cache.contains(return_bit(chip.encoding)) && !cache.contains(CachePolicy::DLC)
+                // Hint 2 is non-temporal, and 4 lets an atomic with no result complete late.
+                let hinted = match (cache.hint(), inst.dst[0].is_some()) {
+                    (2, true) => cache.scope() != CachePolicy::SCOPE_SYS.scope(),
+                    (4 | 6, returns) => !returns && cache.contains(CachePolicy::SCOPE_DEV),
+                    _ => true,
+                };
+                hinted
+                    && !cache.contains(return_bit(chip.encoding))
+                    && !cache.contains(CachePolicy::DLC)
             }
-            Immediate::Offset => true,
+            Immediate::Offset => cache.hint() != 7 || inst.src[Inst::DATA].is_some(),
             _ if info.format == Format::Global => cache.hint() == 0,
             _ => {
                 info.format == Format::Buffer
@@ -481,7 +546,11 @@ impl Rules<'_> {
             }
         };
         require(has_fields && meaningful, Illegal::Lacks("these cache bits"))?;
-        if cache.contains(CachePolicy::SCC) { self.needs(Feature::L2Control) } else { Ok(()) }
+        match cache.contains(CachePolicy::SCC) {
+            true if self.is_float_atomic() => self.needs(Feature::ScopeBits),
+            true => self.needs(Feature::L2Control),
+            false => Ok(()),
+        }
     }
 }
 
@@ -508,7 +577,9 @@ impl ScalarReads {
         for (i, &operand) in inst.src.iter().enumerate() {
             let literal = matches!(operand, Operand::Literal(_));
             if literal || operand.is_scalar_register() && operand != Operand::NULL {
-                self.insert((operand, inst.src_dwords(i, chip)));
+                // A `vcc` that has no field is read whole, even by a wave of 32.
+                let implied = i == 3 || i == 2 && inst.form == Form::Short && !literal;
+                self.insert((operand, if implied { 2 } else { inst.src_dwords(i, chip) }));
             }
         }
         if inst.op.has(Flag::ReadsM0) {

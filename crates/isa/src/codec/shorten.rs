@@ -2,18 +2,21 @@
 
 use wavelift_target::{Chip, Feature};
 
-use crate::{Domain, Extension, Form, Format, Inst, Modifiers, Op, Operand};
+use crate::{Domain, Extension, Form, Format, Inst, Modifiers, Op, Operand, Type};
 
 impl Inst {
     /// The shortest instruction that does what this one does on `chip`.
     ///
-    /// It may swap the first two sources, and may change the operation: to its reversed twin, to
+    /// It may fold signs into a literal and swap the first two sources, and may change the operation: to its reversed twin, to
     /// `v_fmac`, `v_fmaak` or `v_fmamk`, or to a scalar one with a 16-bit immediate. If no shorter
     /// form is legal, it is this instruction, legal or not.
     #[inline]
     pub fn shortened(&self, chip: &Chip) -> Inst {
         let shorter = match self.op.format() {
-            Format::Valu => self.short_vector(chip).or_else(|| self.short_fma(chip)),
+            Format::Valu => {
+                let inst = self.with_signs_folded();
+                inst.short_vector(chip).or_else(|| inst.short_fma(chip)).or(Some(inst))
+            }
             Format::Sop1 | Format::Sop2 | Format::Sopc if self.literal().is_some() => {
                 let immediate =
                     |inst: &Inst| inst.with_16_bit_immediate().filter(|k| k.check(chip).is_ok());
@@ -34,6 +37,33 @@ impl Inst {
         let [a, b, c, d] = self.src;
         let modifiers = Modifiers { neg, abs, neg_hi, op_sel, op_sel_hi, ..self.modifiers };
         Some(Inst { op, src: [b, a, c, d], modifiers, ..*self })
+    }
+
+    /// Applies `neg` and `abs` to a literal that only one source uses.
+    #[inline]
+    fn with_signs_folded(&self) -> Inst {
+        let Modifiers { neg, abs, .. } = self.modifiers;
+        if neg | abs == 0 {
+            return *self;
+        }
+        let mut users = (0..3).filter(|&i| matches!(self.src[i], Operand::Literal(_)));
+        let (Some(i), None) = (users.next(), users.next()) else { return *self };
+        let (ty, sign) = match self.op.info().src[i].map(|slot| slot.ty) {
+            Some(Type::F16) => (Type::F16, 1 << 15),
+            Some(Type::F32) => (Type::F32, 1 << 31),
+            Some(Type::F64) => (Type::F64, 1 << 63),
+            _ => return *self,
+        };
+        let sign_if = |mask: u8| if mask >> i & 1 != 0 { sign } else { 0 };
+        let value = self.src[i].value(ty).map(|bits| bits & !sign_if(abs) ^ sign_if(neg));
+        let Some(constant) = value.and_then(|bits| Operand::constant(bits, ty)) else {
+            return *self;
+        };
+        let mut inst = *self;
+        inst.src[i] = constant;
+        inst.modifiers.neg &= !(1 << i);
+        inst.modifiers.abs &= !(1 << i);
+        inst
     }
 
     #[inline]

@@ -17,6 +17,7 @@ pub(crate) use elf::{Image, Symbol};
 pub use kernel::{Argument, ArgumentKind, EntryState, Kernel, Resources, Signature};
 pub use read::{CodeObject, Function, LoadedKernel, ReadError, Segment};
 pub(crate) use value::{Packer, Value};
+pub(crate) use write::{VERSION, pad};
 pub use write::{WriteError, write};
 
 /// A kernel's first instruction lies at a multiple of this.

@@ -241,6 +241,7 @@ flags! {
     SignModifiers sign_modifiers "An integer operation that takes `neg`, and outside VOP3P `abs`.",
     LaneControls lane_controls "Bits 0 and 1 of `op_sel` are `fetch_inactive` and `bound_ctrl`.",
     NoOpSel no_op_sel "Its 16-bit operands are always low halves.",
+    NamedHalves named_halves "It has `op_sel` only where the text names halves of registers.",
     NoOutputModifiers no_output_modifiers "It takes neither `clamp` nor an output scale.",
     NoDpp no_dpp "It has neither a DPP nor an SDWA form.",
     ShortOnly short_only "It has no VOP3 form.",

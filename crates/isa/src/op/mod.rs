@@ -133,7 +133,9 @@ impl Op {
     /// Before true16, `op_sel` belongs to the instructions that never had a short form.
     fn always_had_op_sel(self, chip: &Chip) -> bool {
         let never_short = [Encoding::Gfx9, chip.encoding].map(|e| self.short_opcode(e).is_none());
-        never_short[1] && (never_short[0] || matches!(self, Op::VAddNcU16 | Op::VSubNcU16))
+        !self.has(Flag::NamedHalves)
+            && never_short[1]
+            && (never_short[0] || matches!(self, Op::VAddNcU16 | Op::VSubNcU16))
     }
 
     #[inline]

@@ -433,7 +433,7 @@ instructions! {
         VBitop3B32 "v_bitop3_b32" [0x234, _, _, _] (B32 = B32 B32 B32) imm(TruthTable) needs(BitOp3);
 
         // 16-bit integers.
-        VMovB16 "v_mov_b16" [_, _, 0x19c, _] (B16 = B16) sign_modifiers needs(HalfRegisterNames);
+        VMovB16 "v_mov_b16" [_, _, 0x19c, _] (B16 = B16) needs(HalfRegisterNames);
         VNotB16 "v_not_b16" [_, _, 0x1e9, 0x1e9] (B16 = B16);
         VSadU16 "v_sad_u16" [0x1db, 0x15c, 0x224, 0x224] (B32 = B32 B32 B32) saturates;
         VMadU16 "v_mad_u16" [0x204, 0x340, 0x241, 0x241] (B16 = B16 B16 B16) commutes saturates;
@@ -446,7 +446,7 @@ instructions! {
         VMadI16 "v_mad_i16" [0x205, 0x35e, 0x253, 0x253] (B16 = B16 B16 B16) commutes saturates;
         VMadU32U16 "v_mad_u32_u16" [0x1f1, 0x373, 0x259, 0x259] (B32 = B16 B16 B32) commutes saturates;
         VMadI32I16 "v_mad_i32_i16" [0x1f2, 0x375, 0x25a, 0x25a] (B32 = B16 B16 B32) commutes saturates;
-        VCndmaskB16 "v_cndmask_b16" [_, _, 0x25d, 0x25d] (B16 = B16 B16 Mask) sign_modifiers;
+        VCndmaskB16 "v_cndmask_b16" [_, _, 0x25d, 0x25d] (B16 = B16 B16 Mask) sign_modifiers named_halves;
         VAddNcU16 "v_add_nc_u16" [0x126 "v_add_u16", 0x303, 0x303, 0x303] (B16 = B16 B16) commutes saturates;
         VSubNcU16 "v_sub_nc_u16" [0x127 "v_sub_u16", 0x304, 0x304, 0x304] (B16 = B16 B16) swaps(VSubrevNcU16) saturates;
         VMulLoU16 "v_mul_lo_u16" [0x129, 0x305, 0x305, 0x305] (B16 = B16 B16) commutes;
@@ -459,9 +459,9 @@ instructions! {
         VLshlrevB16 "v_lshlrev_b16" [0x12a, 0x314, 0x338, 0x338] (B16 = B16 B16);
         VLshrrevB16 "v_lshrrev_b16" [0x12b, 0x307, 0x339, 0x339] (B16 = B16 B16);
         VAshrrevI16 "v_ashrrev_i16" [0x12c, 0x308, 0x33a, 0x33a] (B16 = B16 B16);
-        VAndB16 "v_and_b16" [_, _, 0x362, 0x362] (B16 = B16 B16) commutes;
-        VOrB16 "v_or_b16" [_, _, 0x363, 0x363] (B16 = B16 B16) commutes;
-        VXorB16 "v_xor_b16" [_, _, 0x364, 0x364] (B16 = B16 B16) commutes;
+        VAndB16 "v_and_b16" [_, _, 0x362, 0x362] (B16 = B16 B16) commutes named_halves;
+        VOrB16 "v_or_b16" [_, _, 0x363, 0x363] (B16 = B16 B16) commutes named_halves;
+        VXorB16 "v_xor_b16" [_, _, 0x364, 0x364] (B16 = B16 B16) commutes named_halves;
         VSubrevNcU16 "v_subrev_u16" [0x128, _, _, _] (B16 = B16 B16) swaps(VSubNcU16) saturates;
         VMadLegacyU16 "v_mad_legacy_u16" [0x1eb, _, _, _] (B16 = B16 B16 B16) commutes no_op_sel saturates;
         VMadLegacyI16 "v_mad_legacy_i16" [0x1ec, _, _, _] (B16 = B16 B16 B16) commutes no_op_sel saturates;
@@ -491,7 +491,7 @@ instructions! {
         VMin3F32 "v_min3_f32" [0x1d0, 0x151, 0x219, 0x229 "v_min3_num_f32"] (F32 = F32 F32 F32) commutes;
         VMax3F32 "v_max3_f32" [0x1d3, 0x154, 0x21c, 0x22a "v_max3_num_f32"] (F32 = F32 F32 F32) commutes;
         VMed3F32 "v_med3_f32" [0x1d6, 0x157, 0x21f, 0x231 "v_med3_num_f32"] (F32 = F32 F32 F32);
-        VDivFixupF32 "v_div_fixup_f32" [0x1de, 0x15f, 0x227, 0x227] (F32 = F32 F32 F32);
+        VDivFixupF32 "v_div_fixup_f32" [0x1de, 0x15f, 0x227, 0x227] (F32 = F32 F32 F32) no_dpp;
         VDivFmasF32 "v_div_fmas_f32" [0x1e2, 0x16f, 0x237, 0x237] (F32 = F32 F32 F32 Mask) no_dpp;
         VMaxminF32 "v_maxmin_f32" [_, _, 0x25e, 0x269 "v_maxmin_num_f32"] (F32 = F32 F32 F32);
         VMinmaxF32 "v_minmax_f32" [_, _, 0x25f, 0x268 "v_minmax_num_f32"] (F32 = F32 F32 F32);
@@ -648,8 +648,8 @@ instructions! {
 
         // Dot products.
         VDot2accF32F16 "v_dot2acc_f32_f16" [0x137 "v_dot2c_f32_f16", 0x102 "v_dot2c_f32_f16", 0x102, _] (F32 = PkF16 PkF16 F32:Tied) short_only_on_rdna dual(12) needs(DotAccumulate);
-        VDot2F16F16 "v_dot2_f16_f16" [_, _, 0x266, 0x266] (F16 = PkF16 PkF16 F16) needs(Dot);
-        VDot2Bf16Bf16 "v_dot2_bf16_bf16" [_, _, 0x267, 0x267] (Bf16 = PkBf16 PkBf16 Bf16) needs(Dot);
+        VDot2F16F16 "v_dot2_f16_f16" [_, _, 0x266, 0x266] (F16 = PkF16 PkF16 F16) needs(Dot) no_output_modifiers;
+        VDot2Bf16Bf16 "v_dot2_bf16_bf16" [_, _, 0x267, 0x267] (Bf16 = PkBf16 PkBf16 Bf16) needs(Dot) no_output_modifiers;
         VDot2accF32Bf16 "v_dot2c_f32_bf16" [0x116, _, _, _] (F32 = PkBf16 PkBf16 F32:Tied) dual(13) needs(Bf16Conversions);
         VDot2cI32I16 "v_dot2c_i32_i16" [0x138, _, _, _] (B32 = PkB16 PkB16 B32:Tied) saturates needs(DotAccumulate);
         VDot8cI32I4 "v_dot8c_i32_i4" [0x13a, _, _, _] (B32 = B32 B32 B32:Tied) saturates needs(DotAccumulate);
@@ -899,10 +899,10 @@ instructions! {
         VPkMinF16 "v_pk_min_f16" [17, 17, 17, 27 "v_pk_min_num_f16"] (PkF16 = PkF16 PkF16) commutes;
         VPkMaxF16 "v_pk_max_f16" [18, 18, 18, 28 "v_pk_max_num_f16"] (PkF16 = PkF16 PkF16) commutes;
         VDot2F32F16 "v_dot2_f32_f16" [35, 19, 19, 19] (F32 = PkF16 PkF16 F32) needs(Dot);
-        VDot4I32Iu8 "v_dot4_i32_iu8" [_, _, 22, 22] (B32 = B32 B32 B32) sign_modifiers saturates needs(Dot);
-        VDot4U32U8 "v_dot4_u32_u8" [41, 23, 23, 23] (B32 = B32 B32 B32) saturates needs(Dot);
-        VDot8I32Iu4 "v_dot8_i32_iu4" [_, _, 24, 24] (B32 = B32 B32 B32) sign_modifiers saturates needs(Dot);
-        VDot8U32U4 "v_dot8_u32_u4" [43, 25, 25, 25] (B32 = B32 B32 B32) saturates needs(Dot);
+        VDot4I32Iu8 "v_dot4_i32_iu8" [_, _, 22, 22] (B32 = B32 B32 B32) sign_modifiers saturates needs(Dot) no_op_sel;
+        VDot4U32U8 "v_dot4_u32_u8" [41, 23, 23, 23] (B32 = B32 B32 B32) saturates needs(Dot) no_op_sel;
+        VDot8I32Iu4 "v_dot8_i32_iu4" [_, _, 24, 24] (B32 = B32 B32 B32) sign_modifiers saturates needs(Dot) no_op_sel;
+        VDot8U32U4 "v_dot8_u32_u4" [43, 25, 25, 25] (B32 = B32 B32 B32) saturates needs(Dot) no_op_sel;
         VDot2F32Bf16 "v_dot2_f32_bf16" [26, _, 26, 26] (F32 = PkBf16 PkBf16 F32) needs(DotBf16);
         VFmaMixF32 "v_fma_mix_f32" [32, 32, 32, 32] (F32 = Mixed Mixed Mixed) needs(FmaMix);
         VFmaMixloF16 "v_fma_mixlo_f16" [33, 33, 33, 33] (F16 = Mixed Mixed Mixed) reads_dst needs(FmaMix);
@@ -922,8 +922,8 @@ instructions! {
         VAccvgprWriteB32 "v_accvgpr_write_b32" [89, _, _, _] (B32:Acc = B32) no_dpp needs(Agprs);
         VDot2I32I16 "v_dot2_i32_i16" [38, 20, _, _] (B32 = PkB16 PkB16 B32) saturates needs(Dot);
         VDot2U32U16 "v_dot2_u32_u16" [39, 21, _, _] (B32 = PkB16 PkB16 B32) saturates needs(Dot);
-        VDot4I32I8 "v_dot4_i32_i8" [40, 22, _, _] (B32 = B32 B32 B32) saturates needs(Dot);
-        VDot8I32I4 "v_dot8_i32_i4" [42, 24, _, _] (B32 = B32 B32 B32) saturates needs(Dot);
+        VDot4I32I8 "v_dot4_i32_i8" [40, 22, _, _] (B32 = B32 B32 B32) saturates needs(Dot) no_op_sel;
+        VDot8I32I4 "v_dot8_i32_i4" [42, 24, _, _] (B32 = B32 B32 B32) saturates needs(Dot) no_op_sel;
     }
 
     Smem {

@@ -159,9 +159,7 @@ impl<'a> Program<'a> {
     pub fn text(&self, address: u64) -> String {
         let bytes = self.code.get(address.wrapping_sub(self.start) as usize..).unwrap_or_default();
         match (wavelift_isa::decode(self.chip, bytes), bytes.first_chunk()) {
-            (Ok((Issue::Single(inst) | Issue::Dual(inst, _), _)), _) => {
-                inst.op.mnemonic(self.chip.encoding).into()
-            }
+            (Ok((issue, _)), _) => issue.display(self.chip).to_string(),
             (_, Some(&word)) => format!(".long {:#010x}", u32::from_le_bytes(word)),
             _ => "no instruction".into(),
         }

@@ -7,6 +7,7 @@
 mod analysis;
 mod build;
 mod eval;
+mod import;
 mod ir;
 mod print;
 mod range;
@@ -17,6 +18,7 @@ pub use build::{
     Address, Builder, CountedLoop, Optimisation, Signedness, Term, Update, Values, Write,
 };
 pub use eval::{evaluate, float_from_bits, float_to_bits};
+pub use import::{ImportOptions, KernelEntry, MemrefAbi, find_kernels, import};
 pub use ir::{
     Access, Axis, Binary, Conversion, Domain, Fence, Fenced, Id, Kernel, Op, Order, Parameter,
     ParameterKind, Predicate, Region, RegionMarkers, Signature, Source, Type, Unary, Value,

@@ -24,6 +24,15 @@ impl Builder {
         self.arms.push(Arm { region, in_else: true });
     }
 
+    /// Replaces what the first arm of the innermost `if` yields, while the second is open. It is for
+    /// callers that only learn from the second arm which results there are.
+    pub fn set_first_yields(&mut self, yields: &[Value]) {
+        let middle = self.markers(self.innermost()).middle;
+        let inst = &mut self.kernel.insts[middle.index()];
+        (inst.first_arg, inst.arg_count) = (self.kernel.args.len() as u32, yields.len() as u32);
+        self.kernel.args.extend_from_slice(yields);
+    }
+
     /// Ends the second arm, and gives the values of the arm that ran. If nothing is yielded,
     /// `begin_else` may be left out.
     pub fn end_if(&mut self, yields: &[Value]) -> Values {

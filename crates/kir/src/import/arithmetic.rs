@@ -1,0 +1,482 @@
+//! `arith`, `math`, `index`, `affine` and LLVM's intrinsics: operations on each element by itself.
+
+use smallvec::smallvec;
+use wavelift_mlir::ops::{FloatPredicate, IndexPredicate, IntPredicate, RoundingMode, Word};
+use wavelift_mlir::{self as mlir, AffineOp, AffineStep, AttrKind, OpKind, Result, key};
+
+use super::Importer;
+use super::values::length;
+use crate::Binary::*;
+use crate::{
+    Binary, Builder, Conversion, Domain, Predicate, Signedness, Type, Unary, Value, Values,
+};
+
+/// The operations that are one binary operation of kir.
+fn binary_of(kind: OpKind) -> Option<Binary> {
+    use OpKind::*;
+    Some(match kind {
+        ArithAddi | IndexAdd => Add,
+        ArithSubi | IndexSub => Sub,
+        ArithMuli | IndexMul => Mul,
+        ArithDivui | IndexDivu => UDiv,
+        ArithDivsi | IndexDivs => SDiv,
+        ArithRemui | IndexRemu => URem,
+        ArithRemsi | IndexRems => SRem,
+        ArithAndi | IndexAnd => And,
+        ArithOri | IndexOr => Or,
+        ArithXori | IndexXor => Xor,
+        ArithShli | IndexShl => Shl,
+        ArithShrui | IndexShru => LShr,
+        ArithShrsi | IndexShrs => AShr,
+        ArithMinui | IndexMinu | LlvmUmin => UMin,
+        ArithMaxui | IndexMaxu | LlvmUmax => UMax,
+        ArithMinsi | IndexMins | LlvmSmin => SMin,
+        ArithMaxsi | IndexMaxs | LlvmSmax => SMax,
+        ArithAddf => FAdd,
+        ArithSubf => FSub,
+        ArithMulf => FMul,
+        ArithDivf => FDiv,
+        ArithMinnumf | LlvmMinnum => MinNum,
+        ArithMaxnumf | LlvmMaxnum => MaxNum,
+        ArithMinimumf | LlvmMinimum => Minimum,
+        ArithMaximumf | LlvmMaximum => Maximum,
+        MathCopysign => CopySign,
+        _ => return None,
+    })
+}
+
+fn unary_of(kind: OpKind) -> Option<Unary> {
+    Some(match kind {
+        OpKind::ArithNegf => Unary::FNeg,
+        OpKind::MathAbsf => Unary::FAbs,
+        OpKind::MathSqrt => Unary::Sqrt,
+        OpKind::MathFloor => Unary::Floor,
+        OpKind::MathCeil => Unary::Ceil,
+        OpKind::MathTrunc => Unary::Truncate,
+        OpKind::MathRoundeven => Unary::RoundEven,
+        OpKind::MathCtlz => Unary::LeadingZeros,
+        OpKind::MathCttz => Unary::TrailingZeros,
+        OpKind::MathCtpop => Unary::CountOnes,
+        _ => return None,
+    })
+}
+
+fn int_predicate(predicate: IntPredicate) -> Predicate {
+    match predicate {
+        IntPredicate::Eq => Predicate::EQ,
+        IntPredicate::Ne => Predicate::NE,
+        IntPredicate::Slt => Predicate::SLT,
+        IntPredicate::Sle => Predicate::SLE,
+        IntPredicate::Sgt => Predicate::SGT,
+        IntPredicate::Sge => Predicate::SGE,
+        IntPredicate::Ult => Predicate::ULT,
+        IntPredicate::Ule => Predicate::ULE,
+        IntPredicate::Ugt => Predicate::UGT,
+        IntPredicate::Uge => Predicate::UGE,
+    }
+}
+
+fn float_predicate(predicate: FloatPredicate) -> Predicate {
+    let never = Predicate { domain: Domain::Float, outcomes: 0 };
+    match predicate {
+        FloatPredicate::False => never,
+        FloatPredicate::Oeq => Predicate::FEQ,
+        FloatPredicate::Ogt => Predicate::FGT,
+        FloatPredicate::Oge => Predicate::FGE,
+        FloatPredicate::Olt => Predicate::FLT,
+        FloatPredicate::Ole => Predicate::FLE,
+        FloatPredicate::One => Predicate::FNE,
+        FloatPredicate::Ord => Predicate::NAN.inverted(),
+        FloatPredicate::Ueq => Predicate::FNE.inverted(),
+        FloatPredicate::Ugt => Predicate::FLE.inverted(),
+        FloatPredicate::Uge => Predicate::FLT.inverted(),
+        FloatPredicate::Ult => Predicate::FGE.inverted(),
+        FloatPredicate::Ule => Predicate::FGT.inverted(),
+        FloatPredicate::Une => Predicate::FEQ.inverted(),
+        FloatPredicate::Uno => Predicate::NAN,
+        FloatPredicate::True => never.inverted(),
+    }
+}
+
+impl Importer<'_> {
+    /// A word that the verifier requires the current operation to have.
+    pub(super) fn word<W: Word>(&self) -> W {
+        self.ir.word_attr(self.op).expect("the verifier requires the attribute")
+    }
+
+    /// Defines a result from the same part of each operand. A part may be a pair of floats.
+    fn each_part<const N: usize>(
+        &mut self,
+        result: usize,
+        each: impl Fn(&mut Builder, [Value; N]) -> Value,
+    ) {
+        let slots: [_; N] = std::array::from_fn(|position| self.slot(self.operand(position)));
+        let mut parts = Values::new();
+        for at in 0..self.parts(slots[0]).len() {
+            let args = slots.map(|slot| self.parts(slot)[at]);
+            parts.push(each(&mut self.b, args));
+        }
+        self.define(result, &parts);
+    }
+
+    /// Defines the result from the same element of each operand.
+    fn each_element<const N: usize>(&mut self, each: impl Fn(&mut Builder, [Value; N]) -> Value) {
+        let operands: [Values; N] =
+            std::array::from_fn(|position| self.elements(self.operand(position)));
+        let at = |at| each(&mut self.b, std::array::from_fn(|operand| operands[operand][at]));
+        let elements = (0..operands[0].len()).map(at).collect();
+        self.define_elements(0, elements);
+    }
+
+    /// `op`, or a cheaper operation that the flags of the current one make the same.
+    pub(super) fn with_fastmath(&self, op: Binary) -> Binary {
+        let cheaper = match op {
+            Minimum => MinNum,
+            Maximum => MaxNum,
+            _ => return op,
+        };
+        let flags = self.ir.fastmath(self.op);
+        if flags.nnan && flags.nsz { cheaper } else { op }
+    }
+
+    pub(super) fn arithmetic(&mut self, kind: OpKind) -> Result<()> {
+        use OpKind::*;
+        if let Some(op) = binary_of(kind) {
+            let op = self.with_fastmath(op);
+            self.each_part(0, |b, [x, y]| b.binary(op, x, y));
+            return Ok(());
+        }
+        match kind {
+            ArithConstant | IndexConstant | IndexBoolConstant => return self.constant(),
+            ArithSelect => return self.select(),
+            UbPoison => {
+                let slot = self.any_value(self.ir.result_type(self.op))?;
+                self.bind_all(self.ir.results(self.op), &[slot]);
+            }
+            IndexSizeof => {
+                let bits = self.index(64);
+                self.define(0, &[bits]);
+            }
+            ArithCmpi | IndexCmp | ArithCmpf => {
+                let predicate = match kind {
+                    ArithCmpi => int_predicate(self.word()),
+                    IndexCmp => int_predicate(self.word::<IndexPredicate>().into()),
+                    _ => float_predicate(self.word()),
+                };
+                self.each_element(|b, [x, y]| b.compare(predicate, x, y));
+            }
+            ArithCeildivui | IndexCeildivu => {
+                self.each_part(0, |b, [x, y]| ceiling_unsigned(b, x, y))
+            }
+            ArithCeildivsi | IndexCeildivs => {
+                self.each_part(0, |b, [x, y]| ceiling_signed(b, x, y))
+            }
+            ArithFloordivsi | IndexFloordivs => {
+                self.each_part(0, |b, [x, y]| floor_signed(b, x, y))
+            }
+            ArithAdduiExtended => {
+                self.each_part(0, |b, [x, y]| b.binary(Add, x, y));
+                self.each_part(1, |b, [x, y]| {
+                    let sum = b.binary(Add, x, y);
+                    b.compare(Predicate::ULT, sum, x)
+                });
+            }
+            ArithMulsiExtended | ArithMuluiExtended => {
+                let high = if kind == ArithMulsiExtended { SMulHigh } else { UMulHigh };
+                self.each_part(0, |b, [x, y]| b.binary(Mul, x, y));
+                self.each_part(1, |b, [x, y]| b.binary(high, x, y));
+            }
+            ArithExtsi | ArithExtui | ArithTrunci | ArithIndexCast | ArithIndexCastui
+            | IndexCasts | IndexCastu | ArithExtf | ArithTruncf | ArithSitofp | ArithUitofp
+            | ArithFptosi | ArithFptoui | ArithBitcast => return self.cast(kind),
+            AffineApply | AffineMin | AffineMax => self.affine(kind),
+            AffineDelinearizeIndex => self.delinearize(),
+            AffineLinearizeIndex => self.linearize(),
+            _ => return self.math(kind),
+        }
+        Ok(())
+    }
+
+    fn math(&mut self, kind: OpKind) -> Result<()> {
+        use OpKind::*;
+        match kind {
+            _ if let Some(op) = unary_of(kind) => self.each_part(0, |b, [x]| b.unary(op, x)),
+            MathFma | VectorFma => self.each_part(0, |b, [x, y, z]| b.fma(x, y, z)),
+            MathRsqrt => self.each_part(0, |b, [x]| b.rsqrt(x)),
+            MathRound => self.each_part(0, |b, [x]| b.round(x)),
+            MathExp => return self.transcendental(Builder::exp),
+            MathExp2 => return self.transcendental(Builder::exp2),
+            MathLog => return self.transcendental(Builder::log),
+            MathLog2 => return self.transcendental(Builder::log2),
+            MathLog10 => return self.transcendental(Builder::log10),
+            MathAbsi => self.each_part(0, |b, [x]| {
+                let negated = b.negate(x);
+                b.binary(SMax, x, negated)
+            }),
+            MathClampf => self.each_part(0, |b, [x, least, most]| {
+                let capped = b.binary(Minimum, x, most);
+                b.binary(Maximum, capped, least)
+            }),
+            MathIsnan => self.each_element(|b, [x]| b.compare(Predicate::NAN, x, x)),
+            MathIsinf => {
+                self.each_element(|b, [x]| magnitude_is(b, x, Predicate::FEQ, f64::INFINITY))
+            }
+            MathIsfinite => {
+                self.each_element(|b, [x]| magnitude_is(b, x, Predicate::FLT, f64::INFINITY))
+            }
+            MathIsnormal => self.each_element(|b, [x]| {
+                let least = match b.ty(x) {
+                    Type::F16 => half::f16::MIN_POSITIVE.into(),
+                    Type::F64 => f64::MIN_POSITIVE,
+                    _ => f32::MIN_POSITIVE.into(),
+                };
+                let is_large = magnitude_is(b, x, Predicate::FGE, least);
+                let is_finite = magnitude_is(b, x, Predicate::FLT, f64::INFINITY);
+                b.binary(And, is_large, is_finite)
+            }),
+            _ => return self.unsupported(),
+        }
+        Ok(())
+    }
+
+    fn transcendental(&mut self, function: fn(&mut Builder, Value) -> Value) -> Result<()> {
+        if self.element_type(self.ir.result_type(self.op))? == Type::F64 {
+            let remedy = "compute it in `f32`, between `arith.truncf` and `arith.extf`";
+            return self
+                .refuse("works on `f64`, for which wavelift does not have this function", remedy);
+        }
+        self.each_part(0, |b, [x]| function(b, x));
+        Ok(())
+    }
+
+    fn constant(&mut self) -> Result<()> {
+        let (ir, ty) = (self.ir, self.ir.result_type(self.op));
+        let element = self.element_type(ty)?;
+        let elements = match ir.attr(self.op, key::VALUE).map(|value| ir.attr_kind(value)) {
+            Some(&AttrKind::Int(value, _)) => smallvec![self.b.int(element, value)],
+            Some(&AttrKind::Float(bits, _)) => smallvec![self.b.bits(element, bits)],
+            Some(&AttrKind::Dense(values, _)) => {
+                let values = ir.ints(values).iter().cycle().take(length(ir, ty));
+                values.map(|&bits| self.b.int(element, bits)).collect()
+            }
+            _ => {
+                return self
+                    .refuse("has a kind of value that wavelift cannot read", "use `dense<...>`");
+            }
+        };
+        self.define_elements(0, elements);
+        Ok(())
+    }
+
+    fn select(&mut self) -> Result<()> {
+        if self.ir.is_vector(self.ir.operand_type(self.op, 0)) {
+            self.each_element(|b, [condition, x, y]| b.select(condition, x, y));
+            return Ok(());
+        }
+        let condition = self.scalar(self.operand(0));
+        let (first, second) = (self.slot(self.operand(1)), self.slot(self.operand(2)));
+        self.check_meeting(&[first], &[second])?;
+        let mut parts = Values::from_slice(self.parts(first));
+        for (at, part) in parts.iter_mut().enumerate() {
+            let other = self.parts(second)[at];
+            *part = self.b.select(condition, *part, other);
+        }
+        let slot = self.slot_like(first, &parts);
+        self.bind_all(self.ir.results(self.op), &[slot]);
+        Ok(())
+    }
+
+    fn cast(&mut self, kind: OpKind) -> Result<()> {
+        use OpKind::*;
+        let to = self.element_type(self.ir.result_type(self.op))?;
+        let rounding = if kind == ArithTruncf { self.ir.word_attr(self.op) } else { None };
+        self.each_element(|b, [x]| match kind {
+            ArithExtsi | ArithIndexCast | IndexCasts => b.resize(x, to, Signedness::Signed),
+            ArithExtf | ArithTruncf => {
+                round_float(b, x, to, rounding.unwrap_or(RoundingMode::NearestEven))
+            }
+            ArithSitofp => b.convert(Conversion::FromSigned, x, to),
+            ArithUitofp => b.convert(Conversion::FromUnsigned, x, to),
+            ArithFptosi => b.convert(Conversion::ToSigned, x, to),
+            ArithFptoui => b.convert(Conversion::ToUnsigned, x, to),
+            ArithBitcast => b.bitcast(x, to),
+            _ => b.resize(x, to, Signedness::Unsigned),
+        });
+        Ok(())
+    }
+
+    fn affine(&mut self, kind: OpKind) {
+        let map = self.ir.map_attr(self.op, key::MAP).expect("the verifier requires a map");
+        let mut stack = Values::new();
+        for &step in &map.steps {
+            let value = match step {
+                AffineStep::Dim(dim) => self.scalar(self.operand(dim as usize)),
+                AffineStep::Symbol(symbol) => {
+                    self.scalar(self.operand((map.dims + symbol) as usize))
+                }
+                AffineStep::Constant(value) => self.index(value),
+                AffineStep::Binary(op) => {
+                    let (x, y) = (stack[stack.len() - 2], stack[stack.len() - 1]);
+                    stack.truncate(stack.len() - 2);
+                    affine_binary(&mut self.b, op, x, y)
+                }
+            };
+            stack.push(value);
+        }
+        let op = if kind == OpKind::AffineMin { SMin } else { SMax };
+        let value = stack[1..].iter().fold(stack[0], |best, &next| self.b.binary(op, best, next));
+        self.define(0, &[value]);
+    }
+
+    fn delinearize(&mut self) {
+        let mut basis = self.mixed(key::STATIC_BASIS, 1);
+        let mut rest = self.scalar(self.operand(0));
+        for position in (1..self.ir.results(self.op).len()).rev() {
+            let size = basis.remove(basis.len() - 1);
+            let digit = affine_binary(&mut self.b, AffineOp::Mod, rest, size);
+            self.define(position, &[digit]);
+            rest = floor_signed(&mut self.b, rest, size);
+        }
+        self.define(0, &[rest]);
+    }
+
+    fn linearize(&mut self) {
+        let (indices, basis) =
+            (self.scalars(self.ir.operand_group(self.op, 0)), self.mixed(key::STATIC_BASIS, 1));
+        let inner_sizes = &basis[basis.len() + 1 - indices.len()..];
+        let value =
+            indices[1..].iter().zip(inner_sizes).fold(indices[0], |outer, (&index, &size)| {
+                let scaled = self.b.binary(Mul, outer, size);
+                self.b.binary(Add, scaled, index)
+            });
+        self.define(0, &[value]);
+    }
+
+    /// A list of constants, in which a group of operands fills the dynamic places.
+    pub(super) fn mixed(&mut self, name: mlir::Name, group: usize) -> Values {
+        self.fill(self.ir.ints_attr(self.op, name), self.ir.operand_group(self.op, group))
+    }
+
+    pub(super) fn fill(&mut self, constants: &[i64], operands: &[mlir::Value]) -> Values {
+        let mut operands = operands.iter();
+        let entry = |&constant: &i64| match (constant == mlir::DYNAMIC)
+            .then(|| operands.next())
+            .flatten()
+        {
+            Some(&operand) => self.scalar(operand),
+            None => self.index(constant),
+        };
+        constants.iter().map(entry).collect()
+    }
+}
+
+fn magnitude_is(b: &mut Builder, x: Value, predicate: Predicate, limit: f64) -> Value {
+    let (magnitude, limit) = (b.unary(Unary::FAbs, x), b.float(b.ty(x), limit));
+    b.compare(predicate, magnitude, limit)
+}
+
+/// The right side of a division in an affine map is positive.
+fn affine_binary(b: &mut Builder, op: AffineOp, x: Value, y: Value) -> Value {
+    match op {
+        // The parser spells `x - y` as `x + y * -1`.
+        AffineOp::Add if let Some((subtrahend, u64::MAX)) = b.as_binary_with_constant(y, Mul) => {
+            b.binary(Sub, x, subtrahend)
+        }
+        AffineOp::Add => b.binary(Add, x, y),
+        AffineOp::Mul => b.binary(Mul, x, y),
+        AffineOp::FloorDiv => floor_signed(b, x, y),
+        AffineOp::CeilDiv => ceiling_signed(b, x, y),
+        AffineOp::Mod if b.range(x).is_non_negative() || positive_power_of_two(b, y).is_some() => {
+            b.binary(URem, x, y)
+        }
+        AffineOp::Mod => {
+            let remainder = b.binary(SRem, x, y);
+            let (is_negative, wrapped) =
+                (b.compare_int(Predicate::SLT, remainder, 0), b.binary(Add, remainder, y));
+            b.select(is_negative, wrapped, remainder)
+        }
+    }
+}
+
+/// The logarithm of `x`, if it is a constant power of two that is not the sign bit.
+fn positive_power_of_two(b: &Builder, x: Value) -> Option<i64> {
+    let value = b.ty(x).signed(b.constant(x)?);
+    (value > 0 && value.count_ones() == 1).then(|| value.ilog2().into())
+}
+
+/// The quotient of `x` and `y` rounded towards zero, and whether anything was rounded away.
+fn divide(b: &mut Builder, op: Binary, x: Value, y: Value) -> (Value, Value) {
+    let quotient = b.binary(op, x, y);
+    let product = b.binary(Mul, quotient, y);
+    (quotient, b.compare(Predicate::NE, product, x))
+}
+
+pub(super) fn ceiling_unsigned(b: &mut Builder, x: Value, y: Value) -> Value {
+    if let Some(divisor @ 1..) = b.constant(y)
+        && b.range(x).max() <= b.ty(x).mask() - (divisor - 1)
+    {
+        let raised = b.binary_int(Add, x, (divisor - 1) as i64);
+        return b.binary(UDiv, raised, y);
+    }
+    let (quotient, is_inexact) = divide(b, UDiv, x, y);
+    let step = b.zero_extend(is_inexact, b.ty(x));
+    b.binary(Add, quotient, step)
+}
+
+/// Moves a signed quotient by one, with `op`, where it is inexact and `x ^ y` compares so with 0.
+fn adjusted_quotient(b: &mut Builder, x: Value, y: Value, signs: Predicate, op: Binary) -> Value {
+    let (quotient, is_inexact) = divide(b, SDiv, x, y);
+    let mixed = b.binary(Xor, x, y);
+    let is_wrong_way = b.compare_int(signs, mixed, 0);
+    let moves = b.binary(And, is_inexact, is_wrong_way);
+    let step = b.zero_extend(moves, b.ty(x));
+    b.binary(op, quotient, step)
+}
+
+fn ceiling_signed(b: &mut Builder, x: Value, y: Value) -> Value {
+    if b.range(x).is_non_negative() && b.range(y).is_non_negative() {
+        return ceiling_unsigned(b, x, y);
+    }
+    adjusted_quotient(b, x, y, Predicate::SGE, Add)
+}
+
+fn floor_signed(b: &mut Builder, x: Value, y: Value) -> Value {
+    match positive_power_of_two(b, y) {
+        _ if b.range(x).is_non_negative() && b.range(y).is_non_negative() => b.binary(UDiv, x, y),
+        Some(shift) => b.binary_int(AShr, x, shift),
+        None => adjusted_quotient(b, x, y, Predicate::SLT, Sub),
+    }
+}
+
+/// Converts to the nearest float, and steps to its neighbour where the mode wants that one.
+fn round_float(b: &mut Builder, x: Value, to: Type, mode: RoundingMode) -> Value {
+    let nearest = b.resize_float(x, to);
+    if mode == RoundingMode::NearestEven {
+        return nearest;
+    }
+    let (from, bits) = (b.ty(x), b.bitcast(nearest, to.as_integer()));
+    let [inward, outward] = [-1, 1].map(|step| {
+        let moved = b.binary_int(Add, bits, step);
+        b.bitcast(moved, to)
+    });
+    let mut magnitude = |value| {
+        let wide = b.resize_float(value, from);
+        b.unary(Unary::FAbs, wide)
+    };
+    let (exact, rounded, next) = (magnitude(x), magnitude(nearest), magnitude(outward));
+    let (went_out, went_in) =
+        (b.compare(Predicate::FGT, rounded, exact), b.compare(Predicate::FLT, rounded, exact));
+    let (toward_zero, away) =
+        (b.select(went_out, inward, nearest), b.select(went_in, outward, nearest));
+    let is_negative = b.compare_int(Predicate::SLT, bits, 0);
+    match mode {
+        RoundingMode::Upward => b.select(is_negative, toward_zero, away),
+        RoundingMode::Downward => b.select(is_negative, away, toward_zero),
+        RoundingMode::NearestAway => {
+            let (below, above) = (b.binary(FSub, exact, rounded), b.binary(FSub, next, exact));
+            let is_tie = b.compare(Predicate::FEQ, below, above);
+            b.select(is_tie, away, nearest)
+        }
+        RoundingMode::TowardZero | RoundingMode::NearestEven => toward_zero,
+    }
+}

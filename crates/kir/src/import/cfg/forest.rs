@@ -1,0 +1,163 @@
+//! The loops of a control-flow graph, as a tree of acyclic graphs.
+//!
+//! A loop is a strongly connected set of blocks, and its entries are those with a predecessor outside
+//! it. An irreducible loop simply has several. Without the edges to its entries, the inside of a loop
+//! falls into blocks and smaller loops, which are its nodes.
+
+use rustc_hash::FxHashMap;
+
+/// A block or a loop, by its place in [`Forest::nodes`].
+pub(super) type NodeId = usize;
+
+pub(super) struct Node {
+    /// The blocks by which it is entered. A block is its own entry.
+    pub entries: Vec<usize>,
+    /// The nodes of its own graph that it immediately dominates, the first to run last in the list.
+    pub dominated: Vec<NodeId>,
+    pub cycle: Option<Cycle>,
+}
+
+pub(super) struct Cycle {
+    /// Sorted, with the blocks of the loops inside.
+    pub blocks: Vec<usize>,
+    /// The nodes inside that no other one dominates, in the order of [`Node::dominated`].
+    pub roots: Vec<NodeId>,
+    /// How many edges leave it.
+    pub exits: usize,
+}
+
+impl Cycle {
+    pub fn contains(&self, block: usize) -> bool {
+        self.blocks.binary_search(&block).is_ok()
+    }
+}
+
+pub(super) struct Forest {
+    pub nodes: Vec<Node>,
+    pub roots: Vec<NodeId>,
+    successors: Vec<Vec<usize>>,
+    predecessors: Vec<Vec<usize>>,
+}
+
+impl Forest {
+    /// The forest of a graph whose entry is block 0, unless its loops nest deeper than `max_depth`.
+    pub fn new(successors: Vec<Vec<usize>>, max_depth: usize) -> Option<Forest> {
+        let mut predecessors = vec![Vec::new(); successors.len()];
+        for (from, targets) in successors.iter().enumerate() {
+            targets.iter().for_each(|&to| predecessors[to].push(from));
+        }
+        let blocks: Vec<usize> = (0..successors.len()).collect();
+        let mut forest = Forest { nodes: Vec::new(), roots: Vec::new(), successors, predecessors };
+        forest.roots = forest.add_graph(&blocks, &[0], max_depth)?;
+        Some(forest)
+    }
+
+    /// Adds the nodes of some sorted blocks, ignoring edges to `entries`, and returns their roots.
+    fn add_graph(
+        &mut self,
+        blocks: &[usize],
+        entries: &[usize],
+        depth: usize,
+    ) -> Option<Vec<NodeId>> {
+        let (components, component_of) = self.components(blocks, entries);
+        let first = self.nodes.len();
+        // Components are in topological order, so the dominators of their predecessors are known.
+        let mut dominators: Vec<Option<usize>> = Vec::with_capacity(components.len());
+        for (number, members) in components.iter().enumerate() {
+            let from_outside = |&block: &usize| {
+                self.predecessors[block].iter().any(|p| component_of.get(p) != Some(&number))
+            };
+            let is_root = members.iter().any(|block| entries.contains(block));
+            let sources = members.iter().flat_map(|&block| &self.predecessors[block]);
+            let sources = sources
+                .map(|block| component_of.get(block).copied())
+                .filter(|&source| source != Some(number));
+            let dominator = sources.reduce(|a, b| common_dominator(&dominators, a, b)).flatten();
+            dominators.push(dominator.filter(|_| !is_root));
+            let entries = if is_root {
+                members.clone()
+            } else {
+                members.iter().copied().filter(from_outside).collect()
+            };
+            self.nodes.push(Node { entries, dominated: Vec::new(), cycle: None });
+        }
+        let mut roots = Vec::new();
+        for (number, members) in components.into_iter().enumerate().rev() {
+            match dominators[number] {
+                Some(dominator) => self.nodes[first + dominator].dominated.push(first + number),
+                None => roots.push(first + number),
+            }
+            let only = members[0];
+            if members.len() > 1
+                || self.successors[only].contains(&only) && !entries.contains(&only)
+            {
+                let entries = self.nodes[first + number].entries.clone();
+                let roots = self.add_graph(&members, &entries, depth.checked_sub(1)?)?;
+                let targets = members.iter().flat_map(|&block| &self.successors[block]);
+                let exits =
+                    targets.filter(|target| component_of.get(target) != Some(&number)).count();
+                self.nodes[first + number].cycle = Some(Cycle { blocks: members, roots, exits });
+            }
+        }
+        Some(roots)
+    }
+
+    /// Kosaraju's strongly connected components, in topological order, and the one of each block.
+    fn components(
+        &self,
+        blocks: &[usize],
+        entries: &[usize],
+    ) -> (Vec<Vec<usize>>, FxHashMap<usize, usize>) {
+        const UNSEEN: usize = usize::MAX;
+        const UNPLACED: usize = usize::MAX - 1;
+        let mut component_of: FxHashMap<usize, usize> =
+            blocks.iter().map(|&block| (block, UNSEEN)).collect();
+        component_of.extend(entries.iter().map(|&entry| (entry, UNPLACED)));
+        let mut finished = Vec::with_capacity(blocks.len());
+        let mut stack: Vec<_> =
+            entries.iter().map(|&entry| (entry, self.successors[entry].iter())).collect();
+        while let Some((_, pending)) = stack.last_mut() {
+            match pending.next_back() {
+                Some(next) if component_of.get(next) == Some(&UNSEEN) => {
+                    component_of.insert(*next, UNPLACED);
+                    stack.push((*next, self.successors[*next].iter()));
+                }
+                Some(_) => {}
+                None => finished.extend(stack.pop().map(|(block, _)| block)),
+            }
+        }
+        let mut components = Vec::new();
+        for &leader in finished.iter().rev() {
+            if component_of[&leader] != UNPLACED {
+                continue;
+            }
+            component_of.insert(leader, components.len());
+            let (mut members, mut next) = (vec![leader], 0);
+            while let Some(&block) = members.get(next).filter(|block| !entries.contains(block)) {
+                for &source in &self.predecessors[block] {
+                    if let Some(component @ &mut UNPLACED) = component_of.get_mut(&source) {
+                        *component = components.len();
+                        members.push(source);
+                    }
+                }
+                next += 1;
+            }
+            members.sort_unstable();
+            components.push(members);
+        }
+        (components, component_of)
+    }
+}
+
+/// `None` stands for a root above all nodes.
+fn common_dominator(
+    dominators: &[Option<usize>],
+    a: Option<usize>,
+    b: Option<usize>,
+) -> Option<usize> {
+    let (mut a, mut b) = (a?, b?);
+    while a != b {
+        (a, b) = (a.min(b), (*dominators.get(a.max(b))?)?);
+    }
+    Some(a)
+}

@@ -1,0 +1,229 @@
+//! Structured control flow, and calls.
+
+use smallvec::smallvec;
+use wavelift_mlir::{self as mlir, Result, key};
+
+use super::Importer;
+use super::values::{Slot, Slots};
+use crate::{Predicate, Signedness, Value, Values};
+
+impl Importer<'_> {
+    /// Imports a region whose arguments are bound, and gives the values that it ends with.
+    pub(super) fn region(&mut self, region: mlir::Region) -> Result<Slots> {
+        let (ir, owner) = (self.ir, self.op);
+        let Some(entry) = ir.entry(region) else { return Ok(Slots::new()) };
+        let is_straight = ir.block_count(region) == 1
+            && ir.last_op(entry).is_some_and(|last| ir.kind(last) != mlir::OpKind::UbUnreachable);
+        let results = self.nested(|this| match is_straight {
+            true => this.block(entry).map(|last| this.slots_of(ir.operands(last))),
+            false => this.graph(region),
+        })?;
+        self.enter(owner);
+        Ok(results)
+    }
+
+    /// Imports a region with these arguments.
+    fn region_with(&mut self, region: mlir::Region, arguments: &[Slot]) -> Result<Slots> {
+        self.bind_all(self.arguments(region), arguments);
+        self.region(region)
+    }
+
+    /// Imports a loop's body, whose arguments are like `like` and have these parts.
+    fn carried_region(
+        &mut self,
+        region: mlir::Region,
+        like: &[Slot],
+        parts: &[Value],
+    ) -> Result<Slots> {
+        let slots = self.unflatten(like, parts);
+        // The induction variable of an `scf.for` comes before what the loop carries.
+        let arguments = self.arguments(region);
+        for (argument, slot) in arguments.iter().skip(arguments.len() - slots.len()).zip(slots) {
+            self.bind_carried(argument, slot)?;
+        }
+        self.conditionally(|this| this.region(region))
+    }
+
+    fn arguments(&self, region: mlir::Region) -> mlir::Values {
+        self.ir.entry(region).map(|entry| self.ir.arguments(entry)).unwrap_or_default()
+    }
+
+    /// Applies the region of the current operation to scalars, for the scalar that it yields.
+    pub(super) fn apply_body(&mut self, arguments: &[Value]) -> Result<Value> {
+        let slots: Slots = arguments.iter().map(|&argument| self.new_slot(&[argument])).collect();
+        let region = self.ir.regions(self.op)[0];
+        let yielded = self.conditionally(|this| this.region_with(region, &slots))?;
+        Ok(self.parts(yielded[0])[0])
+    }
+
+    /// Gives the current operation the results of a region.
+    pub(super) fn inline_region(&mut self, region: mlir::Region) -> Result<()> {
+        let results = self.region(region)?;
+        self.bind_all(self.ir.results(self.op), &results);
+        Ok(())
+    }
+
+    pub(super) fn call(&mut self) -> Result<()> {
+        let ir = self.ir;
+        let callee =
+            ir.referenced_symbol(self.op, key::CALLEE).expect("the verifier resolves the callee");
+        let (name, body) = (ir.symbol_name(callee).unwrap_or_default(), ir.regions(callee)[0]);
+        if ir.entry(body).is_none() {
+            let cause = format!("calls `@{name}`, which has no body");
+            return self.refuse(&cause, "define it in this module: wavelift links with nothing");
+        }
+        if self.calls.contains(&callee) {
+            let cause = format!("makes `@{name}` recursive, and every call is inlined");
+            return self.refuse(&cause, "turn the recursion into a loop");
+        }
+        self.bind_all(self.arguments(body), &self.slots_of(ir.operands(self.op)));
+        self.calls.push(callee);
+        self.inline_region(body)?;
+        self.calls.pop();
+        Ok(())
+    }
+
+    /// The values of `first` where `condition` holds, and those of `second` elsewhere.
+    pub(super) fn branch(
+        &mut self,
+        condition: Value,
+        first: impl FnOnce(&mut Self) -> Result<Slots>,
+        second: impl FnOnce(&mut Self) -> Result<Slots>,
+    ) -> Result<Slots> {
+        match self.b.constant(condition) {
+            Some(0) => return second(self),
+            Some(_) => return first(self),
+            None => self.b.begin_if(condition),
+        }
+        let first = self.conditionally(first)?;
+        self.b.begin_else(&self.flatten(&first));
+        let second = self.conditionally(second)?;
+        self.check_meeting(&first, &second)?;
+        let parts = self.b.end_if(&self.flatten(&second));
+        Ok(self.unflatten(&first, &parts))
+    }
+
+    /// The scalars that `build` gives where `condition` holds, and `otherwise` elsewhere.
+    pub(super) fn where_true(
+        &mut self,
+        condition: Value,
+        otherwise: &[Value],
+        build: impl FnOnce(&mut Self) -> Result<Values>,
+    ) -> Result<Values> {
+        let first = |this: &mut Self| build(this).map(|parts| smallvec![this.new_slot(&parts)]);
+        let slots =
+            self.branch(condition, first, |this| Ok(smallvec![this.new_slot(otherwise)]))?;
+        Ok(self.flatten(&slots))
+    }
+
+    pub(super) fn if_else(&mut self) -> Result<()> {
+        let (condition, regions) = (self.scalar(self.operand(0)), self.ir.regions(self.op));
+        let results =
+            self.branch(condition, |this| this.region(regions[0]), |this| this.region(regions[1]))?;
+        self.bind_all(self.ir.results(self.op), &results);
+        Ok(())
+    }
+
+    pub(super) fn index_switch(&mut self) -> Result<()> {
+        let (ir, op) = (self.ir, self.op);
+        let (flag, regions) = (self.scalar(self.operand(0)), ir.regions(op));
+        let mut cases: Vec<_> = ir
+            .ints_attr(op, key::CASES)
+            .iter()
+            .copied()
+            .zip(regions[1..].iter().copied())
+            .collect();
+        cases.sort_unstable_by_key(|&(value, _)| value);
+        let mut is_case = self.b.boolean(false);
+        for &(value, _) in &cases {
+            let is_this = self.b.compare_int(Predicate::EQ, flag, value);
+            is_case = self.b.binary(crate::Binary::Or, is_case, is_this);
+        }
+        let results = self.branch(
+            is_case,
+            |this| this.search_cases(flag, &cases),
+            |this| this.region(regions[0]),
+        )?;
+        self.bind_all(ir.results(op), &results);
+        Ok(())
+    }
+
+    /// Runs the one of some sorted cases that `flag` is known to equal.
+    fn search_cases(&mut self, flag: Value, cases: &[(i64, mlir::Region)]) -> Result<Slots> {
+        if let [(_, region)] = *cases {
+            return self.region(region);
+        }
+        let (low, high) = cases.split_at(cases.len() / 2);
+        let is_low = self.b.compare_int(Predicate::SLT, flag, high[0].0);
+        self.nested(|this| {
+            this.branch(
+                is_low,
+                |this| this.search_cases(flag, low),
+                |this| this.search_cases(flag, high),
+            )
+        })
+    }
+
+    pub(super) fn while_loop(&mut self) -> Result<()> {
+        let (ir, op) = (self.ir, self.op);
+        let first = self.slots_of(ir.operands(op));
+        let carried = self.b.begin_loop(&self.flatten(&first));
+        let passed = self.carried_region(ir.regions(op)[0], &first, &carried)?;
+        let (goes_on, passed) = (self.parts(passed[0])[0], &passed[1..]);
+        let is_done = self.b.not(goes_on);
+        self.b.exit_if(is_done, &self.flatten(passed));
+        let next = self.conditionally(|this| this.region_with(ir.regions(op)[1], passed))?;
+        self.check_meeting(&first, &next)?;
+        let finals = self.b.end_loop(&self.flatten(&next));
+        self.define_carried(passed, &finals)
+    }
+
+    pub(super) fn for_loop(&mut self) -> Result<()> {
+        let (ir, op) = (self.ir, self.op);
+        let (body, mut first) = (ir.regions(op)[0], self.slots_of(ir.operand_group(op, 3)));
+        let [from, to, step] = [0, 1, 2].map(|position| self.scalar(self.operand(position)));
+        let (ty, signedness) = (self.b.ty(from), self.loop_signedness(op));
+        if self.b.constant(step).is_some_and(|step| {
+            step == 0 || signedness == Signedness::Signed && ty.signed(step) < 0
+        }) {
+            return self.refuse(
+                "has a step that is not positive",
+                "count upwards, and subtract the index",
+            );
+        }
+        let counter = self.arguments(body).slice(0, 1);
+        if let Some(indices) = self.unrolled_indices(op) {
+            for index in indices {
+                let index = self.b.bits(ty, index);
+                first.insert(0, self.new_slot(&[index]));
+                first = self.region_with(body, &first)?;
+            }
+            self.bind_all(ir.results(op), &first);
+            return Ok(());
+        }
+        let counted = self.b.begin_for([from, to, step], signedness, &self.flatten(&first));
+        let index = self.new_slot(&[counted.index]);
+        self.bind_all(counter, &[index]);
+        let next = self.carried_region(body, &first, &counted.carried)?;
+        self.check_meeting(&first, &next)?;
+        let finals = self.b.end_for(counted, &self.flatten(&next));
+        self.define_carried(&first, &finals)
+    }
+
+    pub(super) fn loop_signedness(&self, op: mlir::Op) -> Signedness {
+        if self.ir.has_attr(op, key::UNSIGNED_CMP) {
+            Signedness::Unsigned
+        } else {
+            Signedness::Signed
+        }
+    }
+
+    fn define_carried(&mut self, like: &[Slot], parts: &[Value]) -> Result<()> {
+        let slots = self.unflatten(like, parts);
+        self.ir
+            .results(self.op)
+            .iter()
+            .zip(slots)
+            .try_for_each(|(result, slot)| self.bind_carried(result, slot))
+    }
+}

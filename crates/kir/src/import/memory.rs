@@ -1,0 +1,316 @@
+//! Loads, stores and atomics on memrefs, and the memory that a kernel reserves for itself.
+
+use smallvec::{SmallVec, smallvec};
+use wavelift_mlir::ops::AtomicKind as MlirAtomic;
+use wavelift_mlir::{self as mlir, AttrKind, DYNAMIC, OpKind, Result, key};
+use wavelift_target::{AtomicKind, Scope, Space};
+
+use super::Importer;
+use super::values::{MemRef, declared_space, length, packed};
+use crate::{Address, Binary, Fenced, Order, Signedness, Term, Type, Value, Values, Write};
+
+/// The most elements of a constant table. Each thread makes its own copy.
+const MAX_TABLE_ELEMENTS: usize = 1024;
+
+fn atomic_kind(kind: MlirAtomic) -> AtomicKind {
+    match kind {
+        MlirAtomic::AddF | MlirAtomic::AddI => AtomicKind::Add,
+        MlirAtomic::MulF | MlirAtomic::MulI => AtomicKind::Mul,
+        MlirAtomic::Assign => AtomicKind::Exchange,
+        MlirAtomic::AndI => AtomicKind::And,
+        MlirAtomic::OrI => AtomicKind::Or,
+        MlirAtomic::XorI => AtomicKind::Xor,
+        MlirAtomic::MinS => AtomicKind::SMin,
+        MlirAtomic::MaxS => AtomicKind::SMax,
+        MlirAtomic::MinU => AtomicKind::UMin,
+        MlirAtomic::MaxU => AtomicKind::UMax,
+        MlirAtomic::MinNumF => AtomicKind::MinNum,
+        MlirAtomic::MaxNumF => AtomicKind::MaxNum,
+        MlirAtomic::MinimumF => AtomicKind::Minimum,
+        MlirAtomic::MaximumF => AtomicKind::Maximum,
+    }
+}
+
+impl Importer<'_> {
+    /// The bytes from one element of a memref to the next. A vector is padded to a power of two.
+    pub(super) fn element_bytes(&self, memref: mlir::Type) -> Result<u32> {
+        let (element, scalar) = (self.ir.element(memref), self.element_type(memref)?);
+        if self.ir.shape(element).len() > 1 || self.ir.is_vector(element) && scalar == Type::I1 {
+            let cause = format!("uses a memref of `{}`", self.ir.show_type(element));
+            return self.refuse(&cause, "use a memref of its scalars");
+        }
+        Ok((scalar.bytes() * length(self.ir, element) as u32).next_power_of_two())
+    }
+
+    /// The address that a group of operands and the group of indices after it name, `beyond`
+    /// elements further along the last dimension.
+    fn address(&mut self, group: usize, beyond: Option<Value>) -> Result<Address> {
+        let (ir, op) = (self.ir, self.op);
+        let value = ir.operand_group(op, group)[0];
+        let (memref, ty) = (self.memref(value), ir.type_of(value));
+        let bytes = i64::from(self.element_bytes(ty)?);
+        let mut indices = self.scalars(ir.operand_group(op, group + 1));
+        let mut offset = memref.offset;
+        if let Some(beyond) = beyond {
+            let last = indices.last_mut().unwrap_or(&mut offset);
+            *last = self.b.binary(Binary::Add, *last, beyond);
+        }
+        let mut terms: SmallVec<[Term; 5]> = smallvec![Term { index: offset, scale: bytes }];
+        for (index, &stride) in indices.into_iter().zip(&memref.strides) {
+            terms.push(match self.b.constant(stride) {
+                Some(stride) => Term { index, scale: bytes.wrapping_mul(stride as i64) },
+                None => Term { index: self.b.binary(Binary::Mul, index, stride), scale: bytes },
+            });
+        }
+        let extent = self.extent(&memref).and_then(|elements| elements.checked_mul(bytes as u64));
+        let promised = ir.int_attr(op, key::ALIGNMENT).filter(|_| beyond.is_none()).unwrap_or(1);
+        let align = self.element_type(ty)?.bytes().max(promised.clamp(1, 16) as u32);
+        Ok(self.b.address(memref.space, memref.base, &terms, extent, align))
+    }
+
+    /// How many elements from its base a memref can reach, if ranges bound that.
+    fn extent(&self, memref: &MemRef) -> Option<u64> {
+        let most = |value| u64::from(u32::try_from(self.b.range(value).max()).ok()?).into();
+        let start: Option<u64> = most(memref.offset);
+        memref.sizes.iter().zip(&memref.strides).try_fold(start? + 1, |extent, (&size, &stride)| {
+            extent.checked_add(most(size)?.saturating_sub(1) * most(stride)?)
+        })
+    }
+
+    /// The element type and length of a value that can be read or written in one piece.
+    fn in_memory(&self, ty: mlir::Type) -> Result<(Type, usize)> {
+        let element = self.element_type(ty)?;
+        if self.ir.shape(ty).iter().rev().skip(1).any(|&size| size != 1) {
+            return self.refuse(
+                "accesses memory with a vector of several rows",
+                "access one row at a time",
+            );
+        }
+        Ok((element, length(self.ir, ty)))
+    }
+
+    /// Defines the result as what lies at `address`.
+    pub(super) fn load_result(&mut self, address: Address) -> Result<()> {
+        let (element, count) = self.in_memory(self.ir.result_type(self.op))?;
+        let parts = match packed(element).filter(|_| count > 1) {
+            None => self.b.load_many(address, element, count),
+            Some(pair) => {
+                let mut parts = self.b.load_many(address, pair, count / 2);
+                if count % 2 == 1 {
+                    parts.push(self.b.load(address.advanced(count as u32 / 2 * 4), element));
+                }
+                parts
+            }
+        };
+        self.define(0, &parts);
+        Ok(())
+    }
+
+    /// Writes the first operand at `address`.
+    pub(super) fn store_operand(&mut self, address: Address) -> Result<()> {
+        let (element, count) = self.in_memory(self.ir.operand_type(self.op, 0))?;
+        let parts = self.flatten(&[self.slot(self.operand(0))]);
+        let pairs = if packed(element).is_some() { count / 2 } else { 0 };
+        self.b.store(address, &parts[..pairs]);
+        self.b.store(address.advanced(4 * pairs as u32), &parts[pairs..]);
+        Ok(())
+    }
+
+    pub(super) fn load(&mut self) -> Result<()> {
+        let address = self.address(0, None)?;
+        self.load_result(address)
+    }
+
+    pub(super) fn store(&mut self) -> Result<()> {
+        let address = self.address(1, None)?;
+        self.store_operand(address)
+    }
+
+    /// For each element of a masked access: its place after the indices, its mask and its value.
+    fn masked_elements(&mut self) -> Result<Vec<[Value; 3]>> {
+        let (ir, op) = (self.ir, self.op);
+        let last = ir.operands(op).len() - 1;
+        let (_, count) = self.in_memory(ir.operand_type(op, last))?;
+        if ir.is_vector(ir.element(ir.operand_type(op, 0))) {
+            return self.refuse("needs a memref of scalars", "use one");
+        }
+        let places: Values = match ir.kind(op) {
+            OpKind::VectorGather | OpKind::VectorScatter => {
+                let places = self.elements(self.operand(last - 2));
+                places
+                    .into_iter()
+                    .map(|place| self.b.resize(place, Type::I64, Signedness::Signed))
+                    .collect()
+            }
+            _ => (0..count).map(|at| self.index(at as i64)).collect(),
+        };
+        let (masks, values) =
+            (self.elements(self.operand(last - 1)), self.elements(self.operand(last)));
+        Ok((0..count).map(|at| [places[at], masks[at], values[at]]).collect())
+    }
+
+    pub(super) fn masked_load(&mut self) -> Result<()> {
+        let mut elements = Values::new();
+        for [place, mask, otherwise] in self.masked_elements()? {
+            let load = |this: &mut Self| {
+                let address = this.address(0, Some(place))?;
+                Ok(smallvec![this.b.load(address, this.b.ty(otherwise))])
+            };
+            elements.extend(self.where_true(mask, &[otherwise], load)?);
+        }
+        self.define_elements(0, elements);
+        Ok(())
+    }
+
+    pub(super) fn masked_store(&mut self) -> Result<()> {
+        for [place, mask, value] in self.masked_elements()? {
+            self.where_true(mask, &[], |this| {
+                let address = this.address(0, Some(place))?;
+                this.b.store(address, &[value]);
+                Ok(Values::new())
+            })?;
+        }
+        Ok(())
+    }
+
+    /// Defines the result as what `update` gives, between the fences that `--atomics` asks for.
+    fn ordered(
+        &mut self,
+        space: Space,
+        update: impl FnOnce(&mut Self, Scope) -> Result<Value>,
+    ) -> Result<()> {
+        let (scope, orders) =
+            (self.options.atomics.scope(space), self.options.atomics.orders(space));
+        if orders {
+            self.b.fence(Order::Release, scope, Fenced::All);
+        }
+        let old = update(self, scope)?;
+        if orders {
+            self.b.fence(Order::Acquire, scope, Fenced::All);
+        }
+        self.define(0, &[old]);
+        Ok(())
+    }
+
+    pub(super) fn atomic(&mut self) -> Result<()> {
+        let (address, kind, operand) =
+            (self.address(1, None)?, atomic_kind(self.word()), self.scalar(self.operand(0)));
+        self.ordered(address.space, |this, scope| Ok(this.b.atomic(address, scope, kind, operand)))
+    }
+
+    pub(super) fn generic_atomic(&mut self) -> Result<()> {
+        let (address, ty) =
+            (self.address(0, None)?, self.element_type(self.ir.result_type(self.op))?);
+        self.ordered(address.space, |this, scope| {
+            let update = this.b.begin_update(address, scope, ty);
+            let new = this.apply_body(&[update.old])?;
+            Ok(this.b.end_update(update, new, Write::Always))
+        })
+    }
+
+    /// Reserves memory for a memref of static shape, and gives its address.
+    pub(super) fn reserve(&mut self, space: Space, ty: mlir::Type) -> Result<Value> {
+        let (shape, mut strides) = (self.ir.shape(ty), Vec::new());
+        let offset = self.ir.offset_and_strides(ty, &mut strides).unwrap_or(DYNAMIC);
+        // This also catches every dynamic entry.
+        if shape.iter().chain(&strides).chain([&offset]).any(|&number| number < 0) {
+            let cause = format!(
+                "reserves a `{}`, whose size is not known when compiling",
+                self.ir.show_type(ty)
+            );
+            return self.refuse(&cause, "give it constant sizes and strides");
+        }
+        let reach = |end: u64, (&size, &stride): (&i64, &i64)| {
+            end.saturating_add((size as u64).saturating_sub(1).saturating_mul(stride as u64))
+        };
+        let elements = if shape.contains(&0) {
+            0
+        } else {
+            shape.iter().zip(&strides).fold(offset as u64 + 1, reach)
+        };
+        let bytes = elements.saturating_mul(self.element_bytes(ty)?.into());
+        Ok(self.b.allocate(space, bytes))
+    }
+
+    /// Binds a memref whose type gives all its parts but the base.
+    pub(super) fn bind_static_memref(
+        &mut self,
+        value: mlir::Value,
+        space: Space,
+        base: Value,
+    ) -> Result<()> {
+        let ty = self.ir.type_of(value);
+        if self.ir.element_count(ty).is_none_or(|count| count >= 1 << 56) {
+            let cause = format!("uses `{}`, which no memory can hold", self.ir.show_type(ty));
+            return self.refuse(&cause, "correct its sizes");
+        }
+        let zero = self.index(0);
+        let unused: Values = smallvec![zero; self.ir.shape(ty).len()];
+        self.bind_memref(
+            value,
+            &MemRef { space, base, offset: zero, sizes: unused.clone(), strides: unused },
+        )
+    }
+
+    pub(super) fn allocate(&mut self) -> Result<()> {
+        let (ir, op) = (self.ir, self.op);
+        let space = match declared_space(ir, op, ir.result_type(op))? {
+            None if ir.kind(op) == OpKind::MemrefAlloca => Space::Private,
+            Some(space @ (Space::Private | Space::Workgroup)) => space,
+            _ => {
+                return self.refuse(
+                    "allocates global memory inside a kernel",
+                    "pass the memory as an argument",
+                );
+            }
+        };
+        let base = self.reserve(space, ir.result_type(op))?;
+        self.bind_static_memref(ir.results(op).at(0), space, base)
+    }
+
+    /// What a kernel reserves lasts until it ends, so there is nothing to do.
+    pub(super) fn deallocate(&mut self) -> Result<()> {
+        match self.memref(self.operand(0)).space {
+            Space::Global => {
+                self.refuse("frees global memory inside a kernel", "free it on the host")
+            }
+            _ => Ok(()),
+        }
+    }
+
+    pub(super) fn global(&mut self) -> Result<()> {
+        let (ir, op) = (self.ir, self.op);
+        let (result, ty) = (ir.results(op).at(0), ir.result_type(op));
+        let global = ir.referenced_symbol(op, key::NAME).expect("the verifier resolves the name");
+        let initial = ir.attr(global, key::INITIAL_VALUE).map(|value| ir.attr_kind(value));
+        match (declared_space(ir, op, ty)?, initial) {
+            (Some(Space::Workgroup), None | Some(AttrKind::Unit)) => {
+                let base = match self.globals.get(&global) {
+                    Some(&base) => base,
+                    None => self.reserve(Space::Workgroup, ty)?,
+                };
+                self.globals.insert(global, base);
+                self.bind_static_memref(result, Space::Workgroup, base)
+            }
+            (None, Some(&AttrKind::Dense(values, _)))
+                if ir.has_attr(global, key::CONSTANT)
+                    && ir.memref(ty).is_some_and(|memref| memref.layout.is_none())
+                    && length(ir, ty) <= MAX_TABLE_ELEMENTS =>
+            {
+                let (base, element) = (self.reserve(Space::Private, ty)?, self.element_type(ty)?);
+                let values = ir.ints(values).iter().cycle().take(length(ir, ty));
+                let values: Values = values.map(|&bits| self.b.int(element, bits)).collect();
+                let address = self.b.address(Space::Private, base, &[], None, element.bytes());
+                self.b.store(address, &values);
+                self.bind_static_memref(result, Space::Private, base)
+            }
+            _ => {
+                let cause = format!(
+                    "names a global that is neither uninitialised workgroup memory nor a constant \
+                     of up to {MAX_TABLE_ELEMENTS} elements"
+                );
+                self.refuse(&cause, "pass it to the kernel as an argument")
+            }
+        }
+    }
+}

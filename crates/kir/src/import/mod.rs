@@ -1,0 +1,257 @@
+//! From verified MLIR to kir, one kernel at a time.
+//!
+//! The importer walks a kernel once, in the order in which it runs, and gives each MLIR value its
+//! parts in kir. Calls are inlined and short loops unrolled by walking their bodies again.
+
+mod arithmetic;
+mod buffer;
+mod cfg;
+mod control;
+mod kernel;
+mod lanes;
+mod memory;
+mod unroll;
+mod values;
+mod vector;
+mod views;
+
+use rustc_hash::FxHashMap;
+use wavelift_mlir::{self as mlir, Diagnostic, Ir, OpKind, Result};
+use wavelift_target::{Atomics, WaveSize};
+
+pub use kernel::{KernelEntry, find_kernels};
+use values::Slot;
+
+use crate::{Builder, Kernel, Optimisation, Source, Value};
+
+/// How deep regions and calls may nest, together. It bounds the stack.
+const MAX_DEPTH: usize = 256;
+/// The most operations, and the most kir values, that inlining and unrolling may make of a kernel.
+const MAX_SIZE: usize = 1 << 22;
+
+/// How a kernel receives its memrefs: `--memref-abi`.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub enum MemrefAbi {
+    /// As pointers if all have a static shape and the identity layout, and otherwise as descriptors.
+    #[default]
+    Auto,
+    /// As MLIR's expanded descriptors: two pointers, an offset, the sizes and the strides.
+    Descriptor,
+}
+
+/// What, besides its text, decides a kernel's kir.
+#[derive(Clone, Copy, Debug)]
+pub struct ImportOptions {
+    /// The lanes in a wave of the target.
+    pub wave_size: WaveSize,
+    /// What atomics promise.
+    pub atomics: Atomics,
+    /// How memrefs are passed.
+    pub memref_abi: MemrefAbi,
+    /// How hard the builder tries.
+    pub optimisation: Optimisation,
+}
+
+impl ImportOptions {
+    /// The defaults, for waves of this size.
+    pub fn new(wave_size: WaveSize) -> ImportOptions {
+        ImportOptions {
+            wave_size,
+            atomics: Atomics::default(),
+            memref_abi: MemrefAbi::default(),
+            optimisation: Optimisation::default(),
+        }
+    }
+}
+
+/// The kir of one of the kernels that [`find_kernels`] gave for `ir`.
+pub fn import(ir: &Ir, entry: &KernelEntry, options: &ImportOptions) -> Result<Kernel> {
+    let (signature, abi) = kernel::signature(ir, entry, options)?;
+    let mut importer = Importer {
+        ir,
+        b: Builder::new(signature, options.optimisation),
+        options: *options,
+        op: entry.op,
+        slots: FxHashMap::with_capacity_and_hasher(112, Default::default()),
+        parts: Vec::with_capacity(192),
+        globals: FxHashMap::default(),
+        calls: Vec::new(),
+        depth: 0,
+        open_regions: 0,
+        imported: 0,
+    };
+    importer.kernel_arguments(abi)?;
+    importer.region(ir.regions(entry.op)[0])?;
+    Ok(importer.b.finish())
+}
+
+struct Importer<'a> {
+    ir: &'a Ir,
+    b: Builder,
+    options: ImportOptions,
+    /// The operation that is being imported, which errors point at.
+    op: mlir::Op,
+    /// What each MLIR value stood for when its definition was last walked.
+    slots: FxHashMap<mlir::Value, Slot>,
+    /// The pool that slots are slices of.
+    parts: Vec<Value>,
+    /// The address of each `memref.global` in workgroup memory.
+    globals: FxHashMap<mlir::Op, Value>,
+    /// The functions that are being inlined.
+    calls: Vec<mlir::Op>,
+    depth: usize,
+    /// How many `if`s and loops are around this point. With none, every thread is here.
+    open_regions: usize,
+    imported: usize,
+}
+
+fn source_of(ir: &Ir, op: mlir::Op) -> Source {
+    let span = ir.span(op);
+    Source { start: span.start, end: span.end }
+}
+
+/// An error about an operation. The cause goes on from the operation's name.
+#[cold]
+fn refusal(ir: &Ir, op: mlir::Op, cause: &str, remedy: &str) -> Box<Diagnostic> {
+    Diagnostic::new(ir.span(op), format!("this `{}` {cause}", ir.op_name(op)), remedy)
+}
+
+impl Importer<'_> {
+    fn refuse<T>(&self, cause: &str, remedy: &str) -> Result<T> {
+        Err(refusal(self.ir, self.op, cause, remedy))
+    }
+
+    /// Makes `op` the operation that errors and new instructions point at.
+    fn enter(&mut self, op: mlir::Op) {
+        self.op = op;
+        self.b.set_source(source_of(self.ir, op));
+    }
+
+    /// Runs a step that may recurse.
+    fn nested<T>(&mut self, step: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+        if self.depth == MAX_DEPTH {
+            let cause = format!("is more than {MAX_DEPTH} regions, branches and calls deep");
+            return self.refuse(&cause, "flatten the control flow around it");
+        }
+        self.depth += 1;
+        let result = step(self);
+        self.depth -= 1;
+        result
+    }
+
+    /// Builds code that not every thread may run, or that threads may run more than once.
+    fn conditionally<T>(&mut self, build: impl FnOnce(&mut Self) -> T) -> T {
+        self.open_regions += 1;
+        let result = build(self);
+        self.open_regions -= 1;
+        result
+    }
+
+    /// Imports all operations of a block but its terminator, which it returns.
+    fn block(&mut self, block: mlir::Block) -> Result<mlir::Op> {
+        for op in self.ir.ops(block) {
+            self.enter(op);
+            self.imported += 1;
+            if self.imported.max(self.b.value_count()) > MAX_SIZE {
+                let cause =
+                    format!("takes its kernel past {MAX_SIZE} operations, with calls inlined");
+                return self
+                    .refuse(&cause, "use loops in place of repeated calls, or split the kernel");
+            }
+            if self.ir.kind(op).is_terminator() {
+                return Ok(op);
+            }
+            self.operation()?;
+        }
+        self.unsupported()
+    }
+
+    fn operation(&mut self) -> Result<()> {
+        use OpKind::*;
+        match self.ir.kind(self.op) {
+            ScfIf => self.if_else(),
+            ScfFor => self.for_loop(),
+            ScfWhile => self.while_loop(),
+            ScfIndexSwitch => self.index_switch(),
+            ScfExecuteRegion | MemrefAllocaScope => self.inline_region(self.ir.regions(self.op)[0]),
+            FuncCall => self.call(),
+            MemrefGenericAtomicRmw => self.generic_atomic(),
+            GpuAllReduce => self.all_reduce(),
+            kind => self.leaf_operation(kind),
+        }
+    }
+
+    /// An operation with no region. This is apart so that its large frame is not part of recursion.
+    #[inline(never)]
+    fn leaf_operation(&mut self, kind: OpKind) -> Result<()> {
+        use OpKind::*;
+        match kind {
+            MemrefLoad | VectorLoad => self.load(),
+            MemrefStore | VectorStore => self.store(),
+            VectorMaskedload | VectorGather => self.masked_load(),
+            VectorMaskedstore | VectorScatter => self.masked_store(),
+            MemrefAtomicRmw => self.atomic(),
+            MemrefAlloca | MemrefAlloc => self.allocate(),
+            MemrefDealloc => self.deallocate(),
+            MemrefGetGlobal => self.global(),
+
+            MemrefDim | MemrefRank | MemrefExtractStridedMetadata => self.measure(kind),
+            MemrefCast
+            | MemrefMemorySpaceCast
+            | MemrefAssumeAlignment
+            | MemrefSubview
+            | MemrefReinterpretCast
+            | MemrefCollapseShape
+            | MemrefExpandShape
+            | MemrefTranspose
+            | MemrefView => self.view(kind),
+
+            AmdgpuRawBufferLoad
+            | AmdgpuRawBufferStore
+            | AmdgpuRawBufferAtomicFadd
+            | AmdgpuRawBufferAtomicFmax
+            | AmdgpuRawBufferAtomicSmax
+            | AmdgpuRawBufferAtomicUmin
+            | AmdgpuRawBufferAtomicCmpswap => self.raw_buffer(kind),
+
+            VectorBroadcast
+            | VectorExtract
+            | VectorInsert
+            | VectorReduction
+            | VectorShuffle
+            | VectorBitcast
+            | VectorShapeCast
+            | VectorFromElements
+            | VectorToElements
+            | VectorStep
+            | VectorInterleave
+            | VectorDeinterleave
+            | VectorExtractStridedSlice
+            | VectorInsertStridedSlice
+            | VectorCreateMask
+            | VectorConstantMask => self.vector(kind),
+
+            GpuThreadId | GpuBlockId | GpuBlockDim | GpuGridDim | GpuGlobalId | GpuLaneId
+            | GpuSubgroupId | GpuSubgroupSize | GpuNumSubgroups => self.id(kind),
+            GpuBarrier | AmdgpuLdsBarrier => self.barrier(kind),
+            GpuShuffle => self.shuffle(),
+            GpuRotate => self.rotate(),
+            GpuSubgroupBroadcast => self.broadcast(),
+            GpuSubgroupReduce => self.subgroup_reduce(),
+
+            _ => self.arithmetic(kind),
+        }
+    }
+
+    #[cold]
+    fn unsupported<T>(&self) -> Result<T> {
+        let name = self.ir.op_name(self.op);
+        let remedy = match name.split('.').next() {
+            _ if name == "cf.assert" => "remove it: a kernel cannot report a failure",
+            Some("math") => "compute it from `math.exp`, `math.log` and arithmetic",
+            _ => "lower it to operations that docs/operations.md lists",
+        };
+        let cause = format!("wavelift cannot compile `{name}` in a kernel");
+        Err(Diagnostic::new(self.ir.span(self.op), cause, remedy))
+    }
+}

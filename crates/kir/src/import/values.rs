@@ -1,0 +1,269 @@
+//! How an MLIR value is held in kir: as a list of scalar parts.
+//!
+//! - A scalar is one part, and an `index` is an `I64`.
+//! - A vector is its elements in row-major order, with 16-bit floats packed in pairs.
+//! - A memref is its base address, its offset, its sizes and its strides: see [`MemRef`].
+
+use smallvec::{SmallVec, smallvec};
+use wavelift_mlir::{self as mlir, DYNAMIC, Ir, Result};
+use wavelift_target::Space;
+
+use super::{Importer, refusal};
+use crate::{Type, Value, Values};
+
+/// Each element takes a register, so nothing near this length could run well.
+const MAX_ELEMENTS: i64 = 4096;
+
+/// The parts of one value, as a slice of `Importer::parts`.
+#[derive(Clone, Copy)]
+pub(super) struct Slot {
+    start: u32,
+    len: u32,
+    /// Where a memref points. Its type may not say: the default space stands for any.
+    space: Option<Space>,
+}
+
+pub(super) type Slots = SmallVec<[Slot; 4]>;
+
+/// A memref. All its parts but the base are `I64` counts of elements.
+#[derive(Clone)]
+pub(super) struct MemRef {
+    pub space: Space,
+    /// An `I64` in global memory, and an `I32` elsewhere.
+    pub base: Value,
+    pub offset: Value,
+    pub sizes: Values,
+    pub strides: Values,
+}
+
+/// The type of a scalar, or of the elements of a vector or a memref.
+pub(super) fn element_type(ir: &Ir, op: mlir::Op, ty: mlir::Type) -> Result<Type> {
+    Ok(match ty {
+        mlir::Type::I1 => Type::I1,
+        mlir::Type::I8 => Type::I8,
+        mlir::Type::I16 => Type::I16,
+        mlir::Type::I32 => Type::I32,
+        mlir::Type::I64 | mlir::Type::INDEX => Type::I64,
+        mlir::Type::F16 => Type::F16,
+        mlir::Type::BF16 => Type::Bf16,
+        mlir::Type::F32 => Type::F32,
+        mlir::Type::F64 => Type::F64,
+        _ if ir.is_vector(ty) && ir.element_count(ty).is_none_or(|count| count > MAX_ELEMENTS) => {
+            let cause = format!("uses a vector of more than {MAX_ELEMENTS} elements");
+            return Err(refusal(ir, op, &cause, "work on it in parts, in a loop"));
+        }
+        _ if ir.is_vector(ty) => return element_type(ir, op, ir.element(ty)),
+        _ if ir.memref(ty).is_some() && ir.memref(ir.element(ty)).is_none() => {
+            return element_type(ir, op, ir.element(ty));
+        }
+        _ => {
+            let cause =
+                format!("uses the type `{}`, which wavelift cannot compile", ir.show_type(ty));
+            let remedy = "use i1, i8, i16, i32, i64, index, f16, bf16, f32 or f64, or a vector or \
+                          ranked memref of one of them";
+            return Err(refusal(ir, op, &cause, remedy));
+        }
+    })
+}
+
+/// The number of elements of a scalar or a vector whose type has been accepted.
+pub(super) fn length(ir: &Ir, ty: mlir::Type) -> usize {
+    ir.element_count(ty).unwrap_or(0) as usize
+}
+
+/// The type that two of these are packed into, if they are.
+pub(super) fn packed(element: Type) -> Option<Type> {
+    element.paired().filter(|_| element.is_float())
+}
+
+/// The memory that a memref's type names. `None` is the default space.
+pub(super) fn declared_space(ir: &Ir, op: mlir::Op, ty: mlir::Type) -> Result<Option<Space>> {
+    let Some(attr) = ir.memref(ty).and_then(|memref| memref.space) else { return Ok(None) };
+    // The numbers are the address spaces of LLVM's AMDGPU target.
+    match (ir.as_int(attr), ir.dialect_body(attr, "gpu.address_space")) {
+        (Some(1 | 4), _) | (_, Some("global")) => Ok(Some(Space::Global)),
+        (Some(3), _) | (_, Some("workgroup")) => Ok(Some(Space::Workgroup)),
+        (Some(5), _) | (_, Some("private")) => Ok(Some(Space::Private)),
+        _ => {
+            let cause = format!("uses the unknown memory space `{}`", ir.show_attr(attr));
+            let remedy = "use `#gpu.address_space` with `global`, `workgroup` or `private`";
+            Err(refusal(ir, op, &cause, remedy))
+        }
+    }
+}
+
+impl Importer<'_> {
+    pub(super) fn element_type(&self, ty: mlir::Type) -> Result<Type> {
+        element_type(self.ir, self.op, ty)
+    }
+
+    pub(super) fn slot(&self, value: mlir::Value) -> Slot {
+        self.slots[&value]
+    }
+
+    pub(super) fn slots_of(&self, values: &[mlir::Value]) -> Slots {
+        values.iter().map(|&value| self.slot(value)).collect()
+    }
+
+    pub(super) fn parts(&self, slot: Slot) -> &[Value] {
+        &self.parts[slot.start as usize..][..slot.len as usize]
+    }
+
+    pub(super) fn scalar(&self, value: mlir::Value) -> Value {
+        self.parts(self.slot(value))[0]
+    }
+
+    pub(super) fn scalars(&self, values: &[mlir::Value]) -> Values {
+        values.iter().map(|&value| self.scalar(value)).collect()
+    }
+
+    /// An operand of the current operation.
+    pub(super) fn operand(&self, position: usize) -> mlir::Value {
+        self.ir.operands(self.op)[position]
+    }
+
+    pub(super) fn new_slot(&mut self, parts: &[Value]) -> Slot {
+        let start = self.parts.len() as u32;
+        self.parts.extend(parts.iter().copied());
+        Slot { start, len: parts.len() as u32, space: None }
+    }
+
+    /// A slot for a value like that of `like`, with other parts.
+    pub(super) fn slot_like(&mut self, like: Slot, parts: &[Value]) -> Slot {
+        Slot { space: like.space, ..self.new_slot(parts) }
+    }
+
+    /// Gives a result of the current operation its parts.
+    pub(super) fn define(&mut self, position: usize, parts: &[Value]) {
+        let slot = self.new_slot(parts);
+        self.slots.insert(self.ir.results(self.op).at(position), slot);
+    }
+
+    pub(super) fn bind_all(&mut self, values: mlir::Values, slots: &[Slot]) {
+        self.slots.extend(values.iter().zip(slots.iter().copied()));
+    }
+
+    /// The elements of a scalar or a vector, unpacked.
+    pub(super) fn elements(&mut self, value: mlir::Value) -> Values {
+        let parts = Values::from_slice(self.parts(self.slot(value)));
+        if !self.b.ty(parts[0]).is_packed() {
+            return parts;
+        }
+        let mut elements = Values::new();
+        for part in parts {
+            if self.b.ty(part).is_packed() {
+                elements.extend([self.b.low(part), self.b.high(part)]);
+            } else {
+                elements.push(part);
+            }
+        }
+        elements
+    }
+
+    /// The parts of the scalar or vector with these elements.
+    pub(super) fn pack(&mut self, elements: Values) -> Values {
+        if packed(self.b.ty(elements[0])).is_none() {
+            return elements;
+        }
+        let part = |chunk: &[Value]| match *chunk {
+            [low, high] => self.b.pair(low, high),
+            _ => chunk[0],
+        };
+        elements.chunks(2).map(part).collect()
+    }
+
+    pub(super) fn define_elements(&mut self, position: usize, elements: Values) {
+        let parts = self.pack(elements);
+        self.define(position, &parts);
+    }
+
+    pub(super) fn memref(&self, value: mlir::Value) -> MemRef {
+        let slot = self.slot(value);
+        let parts = self.parts(slot);
+        let (sizes, strides) = parts[2..].split_at(parts.len() / 2 - 1);
+        MemRef {
+            space: slot.space.expect("only a memref is read as one"),
+            base: parts[0],
+            offset: parts[1],
+            sizes: Values::from_slice(sizes),
+            strides: Values::from_slice(strides),
+        }
+    }
+
+    /// Binds a memref, with the constants of its type in place of the parts that they fix.
+    pub(super) fn bind_memref(&mut self, value: mlir::Value, memref: &MemRef) -> Result<()> {
+        let ty = self.ir.type_of(value);
+        self.element_type(ty)?;
+        if declared_space(self.ir, self.op, ty)?.is_some_and(|space| space != memref.space) {
+            let cause =
+                "has a memref whose type names another memory than the one that it points to";
+            return self.refuse(cause, "correct the memory space of its type");
+        }
+        let mut strides = Vec::new();
+        let Some(offset) = self.ir.offset_and_strides(ty, &mut strides) else {
+            let cause = format!("uses `{}`, whose layout has no strides", self.ir.show_type(ty));
+            return self
+                .refuse(&cause, "use `strided<...>`, or run `mlir-opt --normalize-memrefs`");
+        };
+        let known = [&offset].into_iter().chain(self.ir.shape(ty)).chain(&strides);
+        let given = [&memref.offset].into_iter().chain(&memref.sizes).chain(&memref.strides);
+        let mut parts: Values = smallvec![memref.base];
+        for (&known, &given) in known.zip(given) {
+            parts.push(if known == DYNAMIC { given } else { self.index(known) });
+        }
+        let slot = Slot { space: Some(memref.space), ..self.new_slot(&parts) };
+        self.slots.insert(value, slot);
+        Ok(())
+    }
+
+    /// Binds a value that has gone round a loop, which hides the constants in a memref.
+    pub(super) fn bind_carried(&mut self, value: mlir::Value, slot: Slot) -> Result<()> {
+        self.slots.insert(value, slot);
+        if slot.space.is_some() { self.bind_memref(value, &self.memref(value)) } else { Ok(()) }
+    }
+
+    pub(super) fn index(&mut self, value: i64) -> Value {
+        self.b.int(Type::I64, value)
+    }
+
+    /// Some value of a type, for where any will do.
+    pub(super) fn any_value(&mut self, ty: mlir::Type) -> Result<Slot> {
+        let element = self.element_type(ty)?;
+        if self.ir.memref(ty).is_none() {
+            let zero = self.b.bits(element, 0);
+            let parts = self.pack(smallvec![zero; length(self.ir, ty)]);
+            return Ok(self.new_slot(&parts));
+        }
+        let space = declared_space(self.ir, self.op, ty)?.unwrap_or(Space::Global);
+        let mut parts: Values = smallvec![self.index(0); 2 + 2 * self.ir.shape(ty).len()];
+        if space != Space::Global {
+            parts[0] = self.b.u32(0);
+        }
+        Ok(Slot { space: Some(space), ..self.new_slot(&parts) })
+    }
+
+    /// The parts of several values in one list, as they cross the edge of an `if` or a loop.
+    pub(super) fn flatten(&self, slots: &[Slot]) -> Values {
+        slots.iter().flat_map(|&slot| self.parts(slot)).copied().collect()
+    }
+
+    /// Splits such a list into values like those of `like`.
+    pub(super) fn unflatten(&mut self, like: &[Slot], mut parts: &[Value]) -> Slots {
+        let mut slots = Slots::new();
+        for &like in like {
+            let (own, rest) = parts.split_at(like.len as usize);
+            slots.push(self.slot_like(like, own));
+            parts = rest;
+        }
+        slots
+    }
+
+    /// Requires values that meet, from two paths, to point into the same kind of memory.
+    pub(super) fn check_meeting(&self, a: &[Slot], b: &[Slot]) -> Result<()> {
+        if a.iter().zip(b).all(|(a, b)| a.space == b.space) {
+            return Ok(());
+        }
+        let cause = "chooses at run time between memrefs in different kinds of memory";
+        self.refuse(cause, "move the accesses into the branches, or keep both in one memory space")
+    }
+}

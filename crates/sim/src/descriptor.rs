@@ -55,6 +55,8 @@ pub(crate) struct Descriptor {
     /// What a wave takes of the vector register file.
     pub vector_share: usize,
     pub mode: Mode,
+    /// The waves of a workgroup may run on several compute units.
+    pub spans_compute_units: bool,
     pub user_values: Vec<UserValue>,
     /// The dwords of the arguments that follow the user values.
     pub preloaded: std::ops::Range<usize>,
@@ -120,6 +122,8 @@ impl Descriptor {
             agprs,
             vector_share: vectors,
             mode: float_mode(rsrc1, chip),
+            spans_compute_units: chip.has(Feature::WorkgroupProcessor) && set(rsrc1, 29)
+                || unified && set(rsrc3, 16),
             user_values: UserValue::ALL
                 .into_iter()
                 .filter(|&v| set(properties, v as u32))

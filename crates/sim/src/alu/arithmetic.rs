@@ -176,6 +176,38 @@ pub(super) fn sine_of_turns(turns: f64) -> f64 {
     if turns == 0.0 { turns } else { (x * std::f64::consts::TAU).sin() }
 }
 
+/// `v_trig_preop_f64`: the 53 bits of 2/π that step `segment` of reducing the angle `x` needs.
+pub(super) fn segment_of_two_over_pi(x: f64, segment: f64) -> f64 {
+    const BITS_HELD: i32 = 1201;
+    const FRACTION: [u64; 19] = [
+        0xa2f9_836e_4e44_1529,
+        0xfc27_57d1_f534_ddc0,
+        0xdb62_9599_3c43_9041,
+        0xfe51_63ab_debb_c561,
+        0xb724_6e3a_424d_d2e0,
+        0x0649_2eea_09d1_921c,
+        0xfe1d_eb1c_b129_a73e,
+        0xe882_35f5_2ebb_4484,
+        0xe99c_7026_b45f_7e41,
+        0x3991_d639_8353_39f4,
+        0x9c84_5f8b_bdf9_283b,
+        0x1ff8_97ff_de05_980f,
+        0xef2f_118b_5a0a_6d1f,
+        0x6d36_7ecf_27cb_09b7,
+        0x4f46_3f66_9e5f_ea2d,
+        0x7527_bac7_ebe5_f17b,
+        0x3d07_39f7_8a52_92ea,
+        0x6bfb_5fb1_1f8d_5d08,
+        0x5603_3046_fc7b_6bab,
+    ];
+    let bit =
+        |n: i32| if n < BITS_HELD { FRACTION[n as usize / 64] >> (63 - n % 64) & 1 } else { 0 };
+    let first = (segment as i32 & 31) * 53 + (exponent(x) - 54).max(0);
+    let bits = (first..first + 53).fold(0, |bits, n| bits << 1 | bit(n));
+    let scale = -53 - first + if exponent(x) >= 945 { 128 } else { 0 };
+    hard(soft(bits as f64).scalbn_r(scale, Round::TowardZero))
+}
+
 /// The bit that stands for the class of `x` in the mask of `v_cmp_class`.
 pub(super) fn class_bit(format: Format, x: f64) -> u32 {
     let size = match x {

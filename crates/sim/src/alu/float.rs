@@ -4,7 +4,9 @@ use wavelift_isa::Op::{self, *};
 
 use super::Context;
 use super::Function::{self, *};
-use super::arithmetic::{class_bit, frexp, maximum, minimum, sine_of_turns};
+use super::arithmetic::{
+    class_bit, frexp, maximum, minimum, segment_of_two_over_pi, sine_of_turns,
+};
 use super::format::{Format, Rounding};
 
 /// The function of `op`, if it reads or writes floats.
@@ -103,6 +105,7 @@ fn transcendental(op: Op) -> Option<Function> {
         }
         VExpF16 | VExpF32 | VSExpF16 | VSExpF32 => Float(|f, a, _, _| f.approximate(a, f64::exp2)),
         VLogF16 | VLogF32 | VSLogF16 | VSLogF32 => Float(|f, a, _, _| f.approximate(a, f64::log2)),
+        VTrigPreopF64 => Float(|_, a, b, _| segment_of_two_over_pi(a, b)),
         VSinF16 | VSinF32 => Float(|f, a, _, _| f.inexact(a, sine_of_turns(a))),
         VCosF16 | VCosF32 => Float(|f, a, _, _| f.inexact(a, sine_of_turns(a.fract() + 0.25))),
         _ => return None,

@@ -2,7 +2,7 @@
 
 use wavelift_isa::Op::*;
 use wavelift_isa::{CombinedWait, HardwareField, Inst, Type, Waitcnt};
-use wavelift_target::{Encoding, Feature};
+use wavelift_target::Encoding;
 
 use super::{Executor, Turn};
 use crate::counters::Queue;
@@ -156,7 +156,7 @@ impl Executor<'_> {
 
     fn signal_barrier(&mut self) -> Result<(), Fault> {
         // Waves on one compute unit share a cache that serves them in order.
-        if !self.job.chip.has(Feature::WorkgroupProcessor) {
+        if !self.job.kernel.spans_compute_units {
             self.wave.counters.land_all(self.memory);
         }
         self.workgroup.signal(self.wave)

@@ -3,7 +3,6 @@
 use std::collections::BTreeSet;
 
 use wavelift_isa::{Class, Flag, Format, Immediate, Op, Operand, Slot, Type, decode};
-use wavelift_sim::FaultKind;
 use wavelift_testkit::Random;
 
 use crate::harness::{FAMILIES, Test, encode};
@@ -20,8 +19,8 @@ fn operand(op: Op, slot: Slot) -> Operand {
 }
 
 #[test]
-fn only_the_documented_instructions_are_unsupported() {
-    let (mut ran, mut unsupported) = (BTreeSet::new(), BTreeSet::new());
+fn every_arithmetic_instruction_runs() {
+    let mut ran = BTreeSet::new();
     let is_arithmetic = |op: &&Op| {
         let is_alu = op.format().is_valu() || op.format().is_salu() && op.format() != Format::Sopp;
         let controls = op.has(Flag::Jumps) || op.info().immediate == Immediate::HardwareRegister;
@@ -41,15 +40,13 @@ fn only_the_documented_instructions_are_unsupported() {
             test.encoded = encoded;
             match test.try_run() {
                 Ok(_) => ran.insert(op),
-                Err(fault) if fault.kind() == FaultKind::Unsupported => unsupported.insert(op),
                 Err(fault) => panic!("{}: {fault}", chip.name),
             };
         }
     }
-    assert_eq!(Vec::from_iter(unsupported), [Op::VTrigPreopF64]);
     let untried: Vec<_> =
         Op::ALL.iter().filter(is_arithmetic).filter(|op| !ran.contains(op)).collect();
-    assert_eq!(untried, [&Op::VTrigPreopF64]);
+    assert!(untried.is_empty(), "{untried:?}");
 }
 
 /// A damaged code object ends in a result or a fault, never in a panic.

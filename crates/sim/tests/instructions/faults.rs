@@ -123,8 +123,7 @@ fn an_instruction_of_another_chip_is_refused_by_name() {
     let returning = encode(Op::GlobalAtomicAddF32, &[v], &[v, Operand::None, v], gfx950);
     on("gfx908", returning).faults(IllegalInstruction, "global_atomic_add_f32");
     on("gfx942", Some(vec![0xff; 8])).faults(IllegalInstruction, "0xffffffff");
-    Test::new("gfx942", "v_trig_preop_f64 v[0:1], v[0:1], 0")
-        .faults(Unsupported, "`v_trig_preop_f64`");
+    Test::new("gfx942", "ds_append v0").faults(Unsupported, "`ds_append`");
 }
 
 #[test]

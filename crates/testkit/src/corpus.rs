@@ -67,3 +67,31 @@ fn subdirectories(dir: &Path) -> Vec<PathBuf> {
     paths.sort();
     paths
 }
+
+/// One module that holds `copies` of each of `kernels`. Where there are several, each symbol of
+/// copy N ends in `_N`.
+pub fn joined(kernels: &[CorpusKernel], copies: usize) -> String {
+    const OPEN: &str = "module attributes {gpu.container_module} {\n  gpu.module @kernels {\n";
+    const CLOSE: &str = "  }\n}\n";
+    let body = |kernel: &CorpusKernel| {
+        let text = kernel.text();
+        let body = text.split_once(OPEN).and_then(|(_, rest)| rest.strip_suffix(CLOSE));
+        body.unwrap_or_else(|| panic!("{} is not laid out as the other kernels are", kernel.name))
+            .to_owned()
+    };
+    let bodies: String = kernels.iter().map(body).collect();
+    if copies == 1 {
+        return [OPEN, &bodies, CLOSE].concat();
+    }
+    let mut module = OPEN.to_owned();
+    for copy in 0..copies {
+        let mut pieces = bodies.split('@');
+        module.extend(pieces.next());
+        for piece in pieces {
+            let end =
+                piece.find(|c: char| !c.is_ascii_alphanumeric() && c != '_').unwrap_or(piece.len());
+            module += &format!("@{}_{copy}{}", &piece[..end], &piece[end..]);
+        }
+    }
+    module + CLOSE
+}

@@ -8,7 +8,7 @@ mod mc;
 mod random;
 mod tool;
 
-pub use corpus::{CorpusKernel, corpus, corpus_dir, corpus_group, workspace_root};
+pub use corpus::{CorpusKernel, corpus, corpus_dir, corpus_group, joined, workspace_root};
 pub use mc::{LlvmMc, McInstruction};
 pub use random::Random;
 pub use tempfile::TempDir;

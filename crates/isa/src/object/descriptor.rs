@@ -130,13 +130,13 @@ fn gfx12(chip: &Chip) -> bool {
 
 /// The register counts, which a descriptor holds in blocks.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(crate) struct Registers {
+pub struct Registers {
     /// Vector registers, with the accumulation registers.
-    pub(crate) vgprs: u32,
+    pub vgprs: u32,
     /// Scalar registers, with the reserved ones.
-    pub(crate) sgprs: u32,
+    pub sgprs: u32,
     /// Where the accumulation registers start, in a unified file.
-    pub(crate) accumulation_offset: Option<u32>,
+    pub accumulation_offset: Option<u32>,
 }
 
 impl Descriptor {
@@ -263,7 +263,7 @@ impl Descriptor {
 
 impl Kernel {
     /// The registers that its waves are given: those that it uses, and those that hardware fills.
-    pub(super) fn registers(&self, chip: &Chip) -> Registers {
+    pub fn registers(&self, chip: &Chip) -> Registers {
         let mut resources = self.resources;
         let wave_offset = resources.scratch_bytes > 0 && manual_scratch(chip);
         let filled_sgprs = u32::from(self.entry.wave_offset_sgpr(chip)) + u32::from(wave_offset);

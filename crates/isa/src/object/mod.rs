@@ -11,8 +11,8 @@ mod read;
 mod value;
 mod write;
 
-pub use descriptor::Descriptor;
-pub(crate) use descriptor::{DIRECTIVES, Registers};
+pub(crate) use descriptor::DIRECTIVES;
+pub use descriptor::{Descriptor, Registers};
 pub(crate) use elf::{Image, Symbol};
 pub use kernel::{Argument, ArgumentKind, EntryState, Kernel, Resources, Signature};
 pub use read::{CodeObject, Function, LoadedKernel, ReadError, Segment};

@@ -1,6 +1,7 @@
 //! Holds the instruction table, the assembly text and the code objects against LLVM's tools.
 
 mod assembler;
+mod features;
 mod objects;
 mod samples;
 mod table;

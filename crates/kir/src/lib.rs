@@ -8,6 +8,7 @@ mod analysis;
 mod build;
 mod eval;
 mod import;
+pub mod interpret;
 mod ir;
 mod print;
 mod range;

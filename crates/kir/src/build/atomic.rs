@@ -34,26 +34,7 @@ pub struct Update {
 impl Builder {
     /// What an atomic of this kind makes of `old` and `operand`.
     pub fn combine(&mut self, kind: AtomicKind, old: Value, operand: Value) -> Value {
-        let is_float = self.ty(old).is_float();
-        let op = match kind {
-            AtomicKind::Exchange => return operand,
-            AtomicKind::Add if is_float => Binary::FAdd,
-            AtomicKind::Mul if is_float => Binary::FMul,
-            AtomicKind::Add => Binary::Add,
-            AtomicKind::Mul => Binary::Mul,
-            AtomicKind::And => Binary::And,
-            AtomicKind::Or => Binary::Or,
-            AtomicKind::Xor => Binary::Xor,
-            AtomicKind::SMin => Binary::SMin,
-            AtomicKind::SMax => Binary::SMax,
-            AtomicKind::UMin => Binary::UMin,
-            AtomicKind::UMax => Binary::UMax,
-            AtomicKind::MinNum => Binary::MinNum,
-            AtomicKind::MaxNum => Binary::MaxNum,
-            AtomicKind::Minimum => Binary::Minimum,
-            AtomicKind::Maximum => Binary::Maximum,
-        };
-        self.binary(op, old, operand)
+        Binary::of_atomic(kind, self.ty(old)).map_or(operand, |op| self.binary(op, old, operand))
     }
 
     /// Updates memory of any type, and gives the old value. A back end decides how.

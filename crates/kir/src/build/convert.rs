@@ -191,6 +191,7 @@ impl Builder {
         }
         if let Some(narrower) = self.as_conversion(a, Conversion::Float)
             && self.ty(narrower).bits() < from.bits()
+            && (self.ty(narrower) == to || from == Type::F64)
         {
             return self.resize_float(narrower, to);
         }

@@ -4,7 +4,7 @@ use std::cmp::Ordering;
 
 use wavelift_target::{AtomicKind, Scope, Space};
 
-use super::Region;
+use super::{Region, Type};
 
 /// What an instruction does. Each variant lists its arguments.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -267,6 +267,29 @@ pub enum Binary {
 }
 
 impl Binary {
+    /// What an atomic applies to the old value and its operand. An exchange applies nothing.
+    pub const fn of_atomic(kind: AtomicKind, ty: Type) -> Option<Binary> {
+        let is_float = ty.is_float();
+        Some(match kind {
+            AtomicKind::Exchange => return None,
+            AtomicKind::Add if is_float => Binary::FAdd,
+            AtomicKind::Mul if is_float => Binary::FMul,
+            AtomicKind::Add => Binary::Add,
+            AtomicKind::Mul => Binary::Mul,
+            AtomicKind::And => Binary::And,
+            AtomicKind::Or => Binary::Or,
+            AtomicKind::Xor => Binary::Xor,
+            AtomicKind::SMin => Binary::SMin,
+            AtomicKind::SMax => Binary::SMax,
+            AtomicKind::UMin => Binary::UMin,
+            AtomicKind::UMax => Binary::UMax,
+            AtomicKind::MinNum => Binary::MinNum,
+            AtomicKind::MaxNum => Binary::MaxNum,
+            AtomicKind::Minimum => Binary::Minimum,
+            AtomicKind::Maximum => Binary::Maximum,
+        })
+    }
+
     /// Whether it computes with floats.
     pub const fn is_float(self) -> bool {
         self as u8 >= Binary::FAdd as u8

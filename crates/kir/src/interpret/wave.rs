@@ -1,0 +1,282 @@
+//! One wave: a value of each instruction for each lane, and a mask of the lanes that are active.
+
+use smallvec::SmallVec;
+use wavelift_target::{Scope, Space};
+
+use super::memory::{Memory, Place, buffer_address};
+use super::{Argument, Fault, FaultKind, GARBAGE, Program};
+use crate::{Access, Binary, Id, Op, Value, evaluate};
+
+/// Why a wave has stopped running.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Pause {
+    /// It has gone round a loop, and may be waiting for another wave.
+    Turn,
+    Barrier,
+    End,
+}
+
+pub(super) struct Wave<'a> {
+    program: &'a Program<'a>,
+    block: [u32; 3],
+    first_thread: u32,
+    /// The lanes that have a thread.
+    launched: u64,
+    width: usize,
+    registers: Vec<u64>,
+    /// The place of the next instruction in the kernel's order.
+    next: usize,
+    active: u64,
+    /// For each open region, the lanes that entered it, and those that its second arm is for.
+    regions: Vec<(u64, u64)>,
+}
+
+fn lanes_of(mask: u64) -> impl Iterator<Item = usize> {
+    std::iter::successors(Some(mask), |&rest| Some(rest & rest.wrapping_sub(1)))
+        .take_while(|&rest| rest != 0)
+        .map(|rest| rest.trailing_zeros() as usize)
+}
+
+impl<'a> Wave<'a> {
+    pub fn new(program: &'a Program<'a>, first_thread: u32, threads: u32) -> Self {
+        let kernel = program.kernel;
+        let width = kernel.signature.wave_size.lanes() as usize;
+        let constants = (0..kernel.value_count() as u32)
+            .map(|value| kernel.constant(Value(value)).unwrap_or(0));
+        Wave {
+            program,
+            block: [0; 3],
+            first_thread,
+            launched: u64::MAX >> (64 - threads),
+            width,
+            registers: constants.flat_map(|bits| std::iter::repeat_n(bits, width)).collect(),
+            next: 0,
+            active: 0,
+            regions: Vec::new(),
+        }
+    }
+
+    pub fn restart(&mut self, block: [u32; 3]) {
+        (self.block, self.next, self.active) = (block, 0, self.launched);
+    }
+
+    pub fn resume(&mut self, memory: &mut Memory, steps: &mut u64) -> Result<Pause, Fault> {
+        let kernel = self.program.kernel;
+        while let Some(&value) = kernel.order().get(self.next) {
+            self.next += 1;
+            let block = self.block;
+            let fault = |kind| Fault { kind, source: kernel.source(value), block };
+            *steps = steps.checked_sub(1).ok_or(fault(FaultKind::Endless))?;
+            match kernel.op(value) {
+                Op::Barrier => return Ok(Pause::Barrier),
+                Op::Continue(_) => {
+                    self.control(value);
+                    return Ok(Pause::Turn);
+                }
+                Op::If(_) | Op::Else(_) | Op::EndIf(_) | Op::Loop(_) | Op::ExitIf(_) => {
+                    self.control(value)
+                }
+                // One access completes before the next begins, and a descriptor is read where it is used.
+                Op::Fence(_) | Op::MakeBuffer { .. } => {}
+                op if let Some(access) = op.access() => {
+                    lanes_of(self.active)
+                        .try_for_each(|lane| self.access(value, access, lane, memory))
+                        .map_err(fault)?;
+                }
+                op => lanes_of(self.active)
+                    .for_each(|lane| self.set(value, lane, self.compute(value, op, lane))),
+            }
+        }
+        Ok(Pause::End)
+    }
+
+    fn get(&self, value: Value, lane: usize) -> u64 {
+        self.registers[value.index() * self.width + lane]
+    }
+
+    fn set(&mut self, value: Value, lane: usize, bits: u64) {
+        self.registers[value.index() * self.width + lane] =
+            bits & self.program.kernel.ty(value).mask();
+    }
+
+    fn ballot(&self, condition: Value) -> u64 {
+        lanes_of(self.active).map(|lane| self.get(condition, lane) << lane).sum()
+    }
+
+    fn compute(&self, value: Value, op: Op, lane: usize) -> u64 {
+        let kernel = self.program.kernel;
+        let args = kernel.args(value);
+        match op {
+            Op::Parameter { index, element } => {
+                match &self.program.launch.arguments[index as usize] {
+                    Argument::Pointer(buffer) => buffer_address(*buffer),
+                    Argument::Value(bits) => bits[element as usize],
+                }
+            }
+            Op::Id(id) => self.id(id, lane as u32).into(),
+            Op::Shuffle => {
+                let source = self.get(args[1], lane) as usize % self.width;
+                if self.active >> source & 1 == 1 { self.get(args[0], source) } else { GARBAGE }
+            }
+            Op::FirstLane => self.get(args[0], self.active.trailing_zeros() as usize),
+            Op::Ballot => self.ballot(args[0]),
+            Op::LanesBelow => (self.get(args[0], lane) & ((1 << lane) - 1)).count_ones().into(),
+            _ => {
+                let mut bits = [0; 3];
+                bits.iter_mut().zip(args).for_each(|(bits, &arg)| *bits = self.get(arg, lane));
+                evaluate(op, kernel.ty(value), kernel.ty(args[0]), &bits[..args.len()])
+                    .unwrap_or(GARBAGE)
+            }
+        }
+    }
+
+    fn id(&self, id: Id, lane: u32) -> u32 {
+        let launch = self.program.launch;
+        match id {
+            Id::Thread(axis) => {
+                let faster: u32 = launch.block[..axis as usize].iter().product();
+                (self.first_thread + lane) / faster % launch.block[axis as usize]
+            }
+            Id::Block(axis) => self.block[axis as usize],
+            Id::BlockSize(axis) => launch.block[axis as usize],
+            Id::GridSize(axis) => launch.grid[axis as usize],
+            Id::Lane => lane,
+        }
+    }
+
+    /// Gives the results of `owner` these values, all at once, in some lanes.
+    fn pass(&mut self, values: &[Value], owner: Value, lanes: u64) {
+        for lane in lanes_of(lanes) {
+            let bits: SmallVec<[u64; 16]> =
+                values.iter().map(|&value| self.get(value, lane)).collect();
+            bits.into_iter()
+                .enumerate()
+                .for_each(|(i, bits)| self.set(owner.result(i), lane, bits));
+        }
+    }
+
+    fn control(&mut self, marker: Value) {
+        let Program { kernel, places, .. } = self.program;
+        let args = kernel.args(marker);
+        match kernel.op(marker) {
+            Op::If(region) => {
+                let first = self.ballot(args[0]);
+                self.regions.push((self.active, self.active & !first));
+                self.active = first;
+                if first == 0 {
+                    self.next = places[kernel.markers(region).middle.index()];
+                }
+            }
+            Op::Else(region) => {
+                let close = kernel.markers(region).close;
+                self.pass(args, close, self.active);
+                self.active = self.regions[self.regions.len() - 1].1;
+                if self.active == 0 {
+                    self.next = places[close.index()];
+                }
+            }
+            Op::EndIf(_) => {
+                self.pass(args, marker, self.active);
+                self.leave_region();
+            }
+            Op::Loop(_) => {
+                self.pass(args, marker, self.active);
+                self.regions.push((self.active, 0));
+            }
+            Op::ExitIf(region) => {
+                let (leaving, close) = (self.ballot(args[0]), kernel.markers(region).close);
+                self.pass(&args[1..], close, leaving);
+                self.active &= !leaving;
+                if self.active == 0 {
+                    self.next = places[close.index()] + 1;
+                    self.leave_region();
+                }
+            }
+            Op::Continue(region) => {
+                let open = kernel.markers(region).open;
+                self.pass(args, open, self.active);
+                self.next = places[open.index()] + 1;
+            }
+            op => unreachable!("{op:?} is not a marker"),
+        }
+    }
+
+    fn leave_region(&mut self) {
+        self.active = self.regions.pop().expect("markers are balanced").0;
+    }
+
+    /// Where `size` bytes lie, `skip` bytes into an access. Nowhere, if a descriptor rules them out.
+    fn place(
+        &self,
+        value: Value,
+        access: Access,
+        lane: usize,
+        skip: u32,
+        size: u32,
+    ) -> Result<Option<Place>, FaultKind> {
+        let kernel = self.program.kernel;
+        let base = kernel.arg(value, 0);
+        let offset =
+            self.get(kernel.arg(value, 1), lane).wrapping_add_signed(access.displacement.into());
+        let address = match (access.space, kernel.op(base)) {
+            (_, Op::MakeBuffer { bounds_check }) => {
+                let [start, length] = [0, 1].map(|i| self.get(kernel.arg(base, i), lane));
+                if bounds_check && offset.saturating_add((skip + size).into()) > length {
+                    return Ok(None);
+                }
+                start.wrapping_add(offset)
+            }
+            (Space::Workgroup, _) => u64::from(offset as u32),
+            _ => self.get(base, lane).wrapping_add(offset),
+        };
+        if address % u64::from(access.align) != 0 {
+            return Err(FaultKind::Misaligned(address));
+        }
+        Ok(Some(Place {
+            space: access.space,
+            address: address.wrapping_add(skip.into()),
+            thread: self.first_thread + lane as u32,
+            may_overhang: access.scope != Scope::Thread,
+        }))
+    }
+
+    fn access(
+        &mut self,
+        value: Value,
+        access: Access,
+        lane: usize,
+        memory: &mut Memory,
+    ) -> Result<(), FaultKind> {
+        let kernel = self.program.kernel;
+        let (op, data) = (kernel.op(value), &kernel.args(value)[2..]);
+        let moved: SmallVec<[Value; 4]> = match op {
+            Op::Load(_) => kernel.results(value).collect(),
+            Op::Store(_) => data.into(),
+            _ => [value][..].into(),
+        };
+        for (i, moved) in moved.into_iter().enumerate() {
+            let (ty, size) = (kernel.ty(moved), kernel.ty(moved).bytes());
+            let place = self.place(value, access, lane, i as u32 * size, size)?;
+            let old = place.map_or(Ok(0), |place| memory.read(place, size))?;
+            let new = match op {
+                Op::Store(_) => Some(self.get(moved, lane)),
+                Op::CompareSwap(_) => {
+                    (old == self.get(data[1], lane)).then(|| self.get(data[0], lane))
+                }
+                Op::Atomic(_, kind) => match (Binary::of_atomic(kind, ty), self.get(data[0], lane))
+                {
+                    (Some(op), operand) => evaluate(Op::Binary(op), ty, ty, &[old, operand]),
+                    (None, operand) => Some(operand),
+                },
+                _ => None,
+            };
+            if let Some((place, new)) = place.zip(new) {
+                memory.write(place, size, new)?;
+            }
+            if !matches!(op, Op::Store(_)) {
+                self.set(moved, lane, old);
+            }
+        }
+        Ok(())
+    }
+}

@@ -12,9 +12,8 @@ use crate::verdict::Verdict;
 /// ```
 /// use wavelift_runtime::{Array, Case, Element};
 ///
-/// let case = Case::new("add", [1, 1, 1], [3, 1, 1])
-///     .scalar(Element::I32, 10)
-///     .checked(Array::from_bits(Element::I32, [1, 2, 3]), Array::from_bits(Element::I32, [11, 12, 13]));
+/// let [before, after] = [1..4, 11..14].map(|values| Array::from_bits(Element::I32, values));
+/// let case = Case::new("add", [1; 3], [3, 1, 1]).scalar(Element::I32, 10).checked(before, after);
 /// assert_eq!(case.expectations[0].argument, 1);
 /// ```
 #[derive(Clone, Debug, PartialEq)]

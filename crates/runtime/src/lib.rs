@@ -1,7 +1,7 @@
 //! Runs a kernel on a device and judges the result.
 //!
-//! A [`Case`] is a [`Launch`] with what its buffers must hold afterwards. It comes from a file or is
-//! built in memory, runs on any [`Device`], and gives a [`Verdict`].
+//! A [`Case`] is a [`Launch`] with what its buffers must hold afterwards. It comes from a file or
+//! is built in memory, runs on any [`Device`], and gives a [`Verdict`].
 //!
 //! ```no_run
 //! use wavelift_runtime::{Case, Simulator};

@@ -89,12 +89,10 @@ fn every_wait_of_llvm_is_missed() {
             for (address, object) in
                 without_each_wait(&build(&route, std::slice::from_ref(kernel), chip, true))
             {
-                let outcome = case.run(&mut Simulator::new(), &object);
-                assert!(
-                    matches!(&outcome, Err(Error::Fault(fault)) if fault.kind() == FaultKind::MissingWait),
-                    "{} on {chip} runs without its wait at {address:#x}",
-                    kernel.name
-                );
+                let Err(Error::Fault(fault)) = case.run(&mut Simulator::new(), &object) else {
+                    panic!("{} on {chip} runs without its wait at {address:#x}", kernel.name);
+                };
+                assert_eq!(fault.kind(), FaultKind::MissingWait, "{fault}");
                 removed += 1;
             }
         }

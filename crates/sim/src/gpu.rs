@@ -19,7 +19,7 @@ const MAX_IMAGE_BYTES: u64 = 1 << 30;
 /// What may differ between two runs of one launch.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Options {
-    /// Chooses the garbage, the order of waves and lanes, and the errors of approximate instructions.
+    /// Chooses the garbage, the order of waves and lanes, and how approximations err.
     pub seed: u64,
     /// A launch is stopped if this many instructions run and no wave ends.
     pub instruction_limit: u64,

@@ -1,5 +1,5 @@
-//! Decodes each instruction the first time that a wave reaches it, and checks then all that does not
-//! depend on the values in registers.
+//! Decodes each instruction the first time that a wave reaches it, and checks then all that does
+//! not depend on the values in registers.
 
 use std::ops::Range;
 

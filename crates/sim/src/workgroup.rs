@@ -51,21 +51,15 @@ impl Workgroup {
         count: usize,
         purpose: Purpose,
     ) -> Result<&mut [u8], Fault> {
-        let (noun, size) = (purpose.noun(), self.lds_bytes);
-        if !purpose.fits(offset.into(), count, size) {
-            let offset = offset as i32;
-            fault!(
-                BadAddress,
-                "{noun} of {count} bytes at offset {offset} is outside the kernel's {size} bytes of LDS"
-            );
-        }
+        purpose.check((offset as i32).into(), count, "the kernel's LDS", self.lds_bytes)?;
         let bytes = offset as usize..offset as usize + count;
         for Unwaited { wave: writer, address, bytes: written } in &self.unwaited {
             if *writer != wave && written.start < bytes.end && bytes.start < written.end {
                 fault!(
                     MissingWait,
-                    "missing wait: {noun} touches LDS offset {offset}, which wave {writer} wrote at \
-                     {address:#x} without waiting for the write before the barrier"
+                    "missing wait: {} touches LDS offset {offset}, which wave {writer} wrote at \
+                     {address:#x} without waiting for the write before the barrier",
+                    purpose.noun()
                 );
             }
         }

@@ -20,8 +20,8 @@ impl Floats {
         (exponent(x) + self.format.bias()).clamp(0, 2 * self.format.bias() + 1)
     }
 
-    /// `v_div_scale`: `x`, which is the numerator or the denominator, scaled if need be; and whether
-    /// the quotient must be scaled back.
+    /// `v_div_scale`: `x`, which is the numerator or the denominator, scaled if need be; and
+    /// whether the quotient must be scaled back.
     pub fn div_scale(self, x: f64, denominator: f64, numerator: f64) -> (f64, bool) {
         if numerator == 0.0 || denominator == 0.0 {
             return (f64::NAN, false);

@@ -130,8 +130,8 @@ impl Executor<'_> {
             self.stats.atomics += requests.len() as u64;
         }
 
-        // A write that returns nothing stays outstanding. An atomic overtakes earlier stores instead,
-        // as it may on hardware, so that a release without its wait goes wrong.
+        // A write that returns nothing stays outstanding. An atomic overtakes earlier stores
+        // instead, as it may on hardware, so that a release without its wait goes wrong.
         let span = global_span(&requests);
         let overtakes = access.is_atomic() && self.wave.counters.holds_stores();
         let defers = !access.is_load()
@@ -206,14 +206,8 @@ impl Executor<'_> {
                 fault!(BadAddress, "hardware has no atomics on private memory");
             }
             Place::Scratch(offset) => {
-                let (noun, size) = (purpose.noun(), self.job.kernel.scratch_bytes as usize);
-                if !purpose.fits(offset, count, size) {
-                    let offset = offset as i64;
-                    fault!(
-                        BadAddress,
-                        "{noun} of {count} bytes at offset {offset} is outside the kernel's {size} bytes of scratch"
-                    );
-                }
+                let size = self.job.kernel.scratch_bytes as usize;
+                purpose.check(offset as i64, count, "the kernel's scratch", size)?;
                 &mut self.wave.scratch[lane * size + offset as usize..][..count]
             }
         };

@@ -72,14 +72,23 @@ pub(crate) enum Purpose {
 }
 
 impl Purpose {
-    /// Whether `bytes` bytes at `offset` are within a memory of `size` bytes.
-    pub fn fits(self, offset: u64, bytes: usize, size: usize) -> bool {
+    /// Faults unless `bytes` bytes at `offset` are within `memory`, which has `size` bytes.
+    #[inline]
+    pub fn check(self, offset: i64, bytes: usize, memory: &str, size: usize) -> Result<(), Fault> {
         let granule = match self {
             Purpose::Store => 1,
             Purpose::Load | Purpose::Atomic => 4,
             Purpose::ScalarLoad => bytes.next_power_of_two().max(4),
         };
-        offset < size as u64 && offset as usize + bytes <= (size + granule - 1) & !(granule - 1)
+        let end = (size + granule - 1) & !(granule - 1);
+        if !(0..size as i64).contains(&offset) || offset as usize + bytes > end {
+            fault!(
+                BadAddress,
+                "{} of {bytes} bytes at offset {offset} is outside {memory}, which has {size} bytes",
+                self.noun()
+            );
+        }
+        Ok(())
     }
 
     pub fn noun(self) -> &'static str {
@@ -150,13 +159,7 @@ impl Memory {
             fault!(BadAddress, "{noun} of {bytes} bytes at {address:#x} is outside every buffer");
         };
         let offset = address.wrapping_sub(region.base);
-        if !purpose.fits(offset, bytes, *size) {
-            let offset = offset as i64;
-            fault!(
-                BadAddress,
-                "{noun} of {bytes} bytes at offset {offset} is outside {name}, which has {size} bytes"
-            );
-        }
+        purpose.check(offset as i64, bytes, name, *size)?;
         if offset < region.constants as u64 && matches!(purpose, Purpose::Store | Purpose::Atomic) {
             fault!(BadAddress, "{noun} would change {name}, where it is read-only");
         }

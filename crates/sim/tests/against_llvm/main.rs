@@ -55,7 +55,8 @@ fn fold(opt: &Tool, expressions: &[Expression]) -> Vec<Option<u64>> {
 fn kernel(name: &str, id: &str, Expression { operand, result, body, .. }: &Expression) -> String {
     let (Type { name: t, .. }, Type { name: r, .. }) = (operand, result);
     format!(
-        "define amdgpu_kernel void @{name}(ptr addrspace(1) noalias %in, ptr addrspace(1) noalias %out) {{
+        "define amdgpu_kernel void @{name}(
+             ptr addrspace(1) noalias %in, ptr addrspace(1) noalias %out) {{
            %id = call i32 @llvm.amdgcn.{id}.id.x()
            %pa = getelementptr inbounds [3 x i64], ptr addrspace(1) %in, i32 %id
            %pb = getelementptr inbounds i64, ptr addrspace(1) %pa, i32 1

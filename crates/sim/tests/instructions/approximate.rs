@@ -54,7 +54,8 @@ fn subnormals_are_flushed() {
 
 #[test]
 fn a_double_has_only_single_precision() {
-    let code = "v_cvt_f64_i32 v[0:1], 3; v_rcp_f64 v[0:1], v[0:1]; v_mov_b32 v2, 0; global_store_b64 v2, v[0:1], s[30:31]";
+    let code = "v_cvt_f64_i32 v[0:1], 3; v_rcp_f64 v[0:1], v[0:1];
+        v_mov_b32 v2, 0; global_store_b64 v2, v[0:1], s[30:31]";
     let results = Test::new("gfx942", code).run().results;
     let error =
         (3.0 * f64::from_bits(u64::from(results[1]) << 32 | u64::from(results[0])) - 1.0).abs();

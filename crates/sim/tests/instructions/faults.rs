@@ -28,8 +28,8 @@ fn every_memory_has_its_bounds() {
         ("s_load_b32 s0, s[28:29], 2", "low bits"),
         ("s_load_b32 s0, s[0:1], 16", "outside the kernel's arguments"),
         ("v_mov_b32 v1, 0; global_store_b32 v1, v1, s[0:1]", "read-only"),
-        ("ds_load_b32 v0, v31 offset:200", "256 bytes of LDS"),
-        ("scratch_store_b32 v31, v0, off offset:200", "256 bytes of scratch"),
+        ("ds_load_b32 v0, v31 offset:200", "LDS, which has 256"),
+        ("scratch_store_b32 v31, v0, off offset:200", "scratch, which has 256"),
         (
             "s_mov_b64 s[4:5], s[28:29]; s_mov_b64 s[6:7], 16; buffer_load_b32 v0, off, s[4:7], s7",
             "do not describe a buffer",
@@ -44,7 +44,8 @@ fn every_memory_has_its_bounds() {
 
 #[test]
 fn an_address_without_its_carry_faults() {
-    let code = "v_mov_b32 v0, s28; v_mov_b32 v1, s29; v_add_nc_u32 v0, 3000, v0; global_load_b32 v0, v[0:1], off";
+    let code = "v_mov_b32 v0, s28; v_mov_b32 v1, s29; v_add_nc_u32 v0, 3000, v0;
+        global_load_b32 v0, v[0:1], off";
     Test { memory: vec![0; 4096], ..Test::new("gfx942", code) }
         .faults(BadAddress, "outside memory");
 }
@@ -64,7 +65,7 @@ fn scratch_must_be_set_up() {
     }
     let mut test = Test::new("gfx1100", "scratch_store_b32 v31, v0, off");
     test.patch = |descriptor| descriptor[52] &= !1;
-    test.faults(BadAddress, "0 bytes of scratch");
+    test.faults(BadAddress, "scratch, which has 0");
 }
 
 #[test]
@@ -139,7 +140,8 @@ fn a_kernel_that_never_ends_is_stopped() {
 
 #[test]
 fn the_limit_is_not_shared_among_workgroups() {
-    let code = "s_mov_b32 s0, 0; again:; s_add_u32 s0, s0, 1; s_cmp_lt_u32 s0, 30000; s_cbranch_scc1 again";
+    let code = "s_mov_b32 s0, 0; again:; s_add_u32 s0, s0, 1;
+        s_cmp_lt_u32 s0, 30000; s_cbranch_scc1 again";
     assert!(
         Test { workgroups: 32, ..Test::new("gfx942", code) }.run().stats.instructions > 2_000_000
     );

@@ -10,9 +10,10 @@ pub const FAMILIES: [&str; 4] = ["gfx942", "gfx1030", "gfx1100", "gfx1201"];
 
 /// A kernel and its launch.
 ///
-/// Its code starts with the thread id in `v30`, four times that in `v31`, the workgroup id in `s32`,
-/// and the addresses of `memory` and `results` in `s[28:29]` and `s[30:31]`. Instructions are
-/// separated by `;` and may have gfx11's names on any chip. `wait` waits for everything.
+/// Its code starts with the thread id in `v30`, four times that in `v31`, the workgroup id in
+/// `s32`, and the addresses of `memory` and `results` in `s[28:29]` and `s[30:31]`. Instructions
+/// are separated by `;` and may have gfx11's names on any chip. `wait` waits for everything, and
+/// `VCC` and `RETURN` stand for the chip's lane mask and its way to ask for an old value.
 #[derive(Clone)]
 pub struct Test {
     pub target: TargetId,
@@ -164,10 +165,8 @@ fn translate(line: &str, chip: &Chip) -> String {
                 _ if chip.has(Feature::ScopeBits) => "sc0",
                 _ => "glc",
             };
-            let (exec, vcc) =
-                if chip.wave_size.lanes() == 64 { ("exec", "vcc") } else { ("exec_lo", "vcc_lo") };
-            let operands =
-                operands.replace("RETURN", returning).replace("EXEC", exec).replace("VCC", vcc);
+            let vcc = if chip.wave_size.lanes() == 64 { "vcc" } else { "vcc_lo" };
+            let operands = operands.replace("RETURN", returning).replace("VCC", vcc);
             format!("{} {operands}", op.map_or(name, |op| op.mnemonic(chip.encoding)))
         }
     }

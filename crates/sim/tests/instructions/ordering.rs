@@ -149,7 +149,8 @@ fn the_scalar_cache_misses_vector_stores() {
         let code = [
             "global_store_b32 v31, v30, s[28:29]; wait",
             between,
-            "s_load_b32 s0, s[28:29], 4; wait; v_mov_b32 v0, s0; global_store_b32 v31, v0, s[30:31]",
+            "s_load_b32 s0, s[28:29], 4; wait; v_mov_b32 v0, s0",
+            "global_store_b32 v31, v0, s[30:31]",
         ];
         test("gfx942", &code).run().results[0]
     };
@@ -159,7 +160,8 @@ fn the_scalar_cache_misses_vector_stores() {
 #[test]
 fn workgroups_interleave_so_that_a_loop_retries() {
     let code = "global_load_b32 v3, v31, s[28:29]; wait;
-        again:; v_add_nc_u32 v2, 1, v3; global_atomic_cmpswap_b32 v0, v31, v[2:3], s[28:29] RETURN; wait;
+        again:; v_add_nc_u32 v2, 1, v3;
+        global_atomic_cmpswap_b32 v0, v31, v[2:3], s[28:29] RETURN; wait;
         v_cmp_ne_u32 VCC, v0, v3; v_mov_b32 v3, v0; s_cbranch_vccnz again";
     for chip in FAMILIES {
         let outcome =

@@ -3,11 +3,13 @@
 //! The tests must pass with only Rust installed, so a test that lacks a tool says so and returns.
 //! With `WAVELIFT_REQUIRE_TOOLS=1`, as in CI, a missing tool is a failure.
 
+mod bless;
 mod corpus;
 mod mc;
 mod random;
 mod tool;
 
+pub use bless::expect_file;
 pub use corpus::{CorpusKernel, corpus, corpus_dir, corpus_group, joined, workspace_root};
 pub use mc::{LlvmMc, McInstruction};
 pub use random::Random;

@@ -22,9 +22,10 @@ impl Inst {
     /// Appends the instruction's bytes to `code`.
     #[inline]
     pub fn encode_into(&self, chip: &Chip, code: &mut Vec<u8>) -> Result<(), EncodeError> {
-        for word in self.encode(chip)?.iter() {
-            code.extend_from_slice(&word.to_le_bytes());
-        }
+        // A copy of fixed size is a few moves.
+        let (encoded, start) = (self.encode(chip)?, code.len());
+        code.extend_from_slice(encoded.words.map(u32::to_le_bytes).as_flattened());
+        code.truncate(start + 4 * usize::from(encoded.len));
         Ok(())
     }
 

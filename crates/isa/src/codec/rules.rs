@@ -25,6 +25,26 @@ impl Inst {
         rules.all().map_err(|why| EncodeError { op: self.op, why })
     }
 
+    /// Whether a vector instruction's short form is legal, if it breaks no rule of both forms.
+    #[inline]
+    pub(super) fn fits_short_form(&self, chip: &Chip) -> bool {
+        let info = self.op.info();
+        let has_field = |i: usize| {
+            info.src[i].is_some_and(|slot| slot.class == Class::Any && slot.ty != Type::Mask)
+        };
+        let plain = self.extension == Extension::None && self.modifiers == Modifiers::default();
+        if !plain
+            || info.has_16_bit_operand()
+            || self.op.has(Flag::ShortOnly)
+            || self.op.has(Flag::ShortOnlyOnRdna)
+        {
+            return self.check(chip).is_ok();
+        }
+        (self.src[1].is_vector() || !has_field(1))
+            && (!info.has_mask_operand()
+                || Rules { inst: self, info, chip }.implied_operands().is_ok())
+    }
+
     /// Whether `chip` can issue this instruction and `second` as one pair.
     pub fn check_dual(&self, second: &Inst, chip: &Chip) -> Result<(), EncodeError> {
         self.check(chip)?;
@@ -69,8 +89,22 @@ impl Rules<'_> {
     }
 
     /// Checks the kind of an operand, and that the chip has its registers.
-    #[inline]
+    #[inline(always)]
     fn operand(&self, place: Place, operand: Operand, dwords: u32, allowed: Kinds) -> Verdict {
+        // Most operands are these, and the encoder runs on every instruction of every kernel.
+        let plainly_right = match operand {
+            Operand::None => allowed.contains(Kinds::ABSENT),
+            Operand::Vgpr(_) => dwords == 1 && allowed.contains(Kinds::VGPR),
+            Operand::Sgpr(number) => {
+                dwords == 1 && u32::from(number) < self.chip.sgprs && allowed.contains(Kinds::SGPR)
+            }
+            _ => false,
+        };
+        if plainly_right { Ok(()) } else { self.any_operand(place, operand, dwords, allowed) }
+    }
+
+    #[inline(never)]
+    fn any_operand(&self, place: Place, operand: Operand, dwords: u32, allowed: Kinds) -> Verdict {
         let chip = self.chip;
         let tuple = |first: u8, count: u32, alignment: u32| {
             require(u32::from(first) + dwords <= count, Illegal::NoSuchOperand(place))?;
@@ -175,6 +209,10 @@ impl Rules<'_> {
 
     fn scalar(&self) -> Verdict {
         require(self.inst.cache == CachePolicy::NONE, Illegal::Lacks("cache bits"))?;
+        if self.info.format == Format::Sopp {
+            let bare = !self.inst.dst.iter().chain(&self.inst.src).any(|operand| operand.is_some());
+            return require(bare, Illegal::Lacks("operands"));
+        }
         let sources = match self.inst.op {
             _ if self.info.format == Format::Sopk => Kinds::SGPR,
             Op::SSetpcB64 | Op::SMovrelsB32 | Op::SMovrelsB64 => Kinds::SGPR,
@@ -234,8 +272,10 @@ impl Rules<'_> {
             !into_exec || !info.has(Flag::Transcendental),
             Illegal::MustBe(Place::Dst(0), "a register other than `exec`"),
         )?;
-        self.implied_operands()?;
-        if short && chip.has(Feature::True16) {
+        if info.has_mask_operand() {
+            self.implied_operands()?;
+        }
+        if short && info.has_16_bit_operand() && chip.has(Feature::True16) {
             self.half_registers()?;
         }
         if inst.modifiers != Modifiers::default() {
@@ -421,9 +461,13 @@ impl Rules<'_> {
         if inst.op == Op::VWritelaneB32 && inst.src[1] == Operand::M0 {
             return Ok(());
         }
+        let limit = inst.op.constant_bus_limit(chip);
+        let uses = inst.src.iter().filter(|&&operand| uses_constant_bus(operand)).count();
+        if uses + usize::from(inst.op.has(Flag::ReadsM0)) <= limit.into() {
+            return Ok(());
+        }
         let mut reads = ScalarReads::default();
         reads.add(inst, chip);
-        let limit = inst.op.constant_bus_limit(chip);
         require(reads.count <= limit, Illegal::ConstantBus(limit))
     }
 
@@ -564,6 +608,12 @@ impl Op {
     }
 }
 
+#[inline]
+fn uses_constant_bus(operand: Operand) -> bool {
+    matches!(operand, Operand::Literal(_))
+        || operand.is_scalar_register() && !matches!(operand, Operand::NULL)
+}
+
 /// The different values that travel over the constant bus.
 #[derive(Default)]
 struct ScalarReads {
@@ -576,7 +626,7 @@ impl ScalarReads {
     fn add(&mut self, inst: &Inst, chip: &Chip) {
         for (i, &operand) in inst.src.iter().enumerate() {
             let literal = matches!(operand, Operand::Literal(_));
-            if literal || operand.is_scalar_register() && operand != Operand::NULL {
+            if uses_constant_bus(operand) {
                 // A `vcc` that has no field is read whole, even by a wave of 32.
                 let implied = i == 3 || i == 2 && inst.form == Form::Short && !literal;
                 self.insert((operand, if implied { 2 } else { inst.src_dwords(i, chip) }));

@@ -75,7 +75,7 @@ impl Inst {
         let in_order =
             !self.src[1].is_some() || self.src[1].is_vector() || !self.src[0].is_vector();
         let inst = if in_order { *self } else { self.swapped().unwrap_or(*self) };
-        Some(Inst { form: Form::Short, ..inst }).filter(|inst| inst.check(chip).is_ok())
+        Some(Inst { form: Form::Short, ..inst }).filter(|inst| inst.fits_short_form(chip))
     }
 
     fn short_fma(&self, chip: &Chip) -> Option<Inst> {
@@ -84,7 +84,7 @@ impl Inst {
             Op::VFmaF64 => Op::VFmacF64,
             _ => return None,
         };
-        let with = |op| Inst { op, ..*self }.short_vector(chip);
+        let with = |op: Op| Inst { op, ..*self }.short_vector(chip).filter(|_| op.exists_on(chip));
         if let Some(inst) = (self.dst[0] == self.src[2]).then(|| with(accumulating)).flatten() {
             return Some(inst);
         }

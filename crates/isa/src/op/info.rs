@@ -273,6 +273,8 @@ pub struct Info {
     pub(super) twin: Option<Op>,
     pub(super) opcodes: [u16; 4],
     flags: u32,
+    /// One bit for each type that an operand has.
+    types: u32,
 }
 
 impl Info {
@@ -282,6 +284,14 @@ impl Info {
     /// Whether the operation has `flag`.
     pub const fn has(&self, flag: Flag) -> bool {
         self.flags >> flag as u32 & 1 != 0
+    }
+
+    pub(crate) const fn has_mask_operand(&self) -> bool {
+        self.types & 1 << Type::Mask as u32 != 0
+    }
+
+    pub(crate) const fn has_16_bit_operand(&self) -> bool {
+        self.types & (1 << Type::B16 as u32 | 1 << Type::F16 as u32 | 1 << Type::Bf16 as u32) != 0
     }
 
     pub(super) const fn new(format: Format, opcodes: [u16; 4]) -> Info {
@@ -298,19 +308,22 @@ impl Info {
             twin: None,
             opcodes,
             flags: 0,
+            types: 0,
         }
     }
 
     pub(super) const fn operands(mut self, dst: &[Slot], src: &[Slot]) -> Info {
-        const fn fill(slots: &mut [Option<Slot>], given: &[Slot]) {
-            let mut i = 0;
+        /// Returns the types that it saw.
+        const fn fill(slots: &mut [Option<Slot>], given: &[Slot]) -> u32 {
+            let (mut i, mut types) = (0, 0);
             while i < given.len() {
                 slots[i] = Some(given[i]);
+                types |= 1 << given[i].ty as u32;
                 i += 1;
             }
+            types
         }
-        fill(&mut self.dst, dst);
-        fill(&mut self.src, src);
+        self.types = fill(&mut self.dst, dst) | fill(&mut self.src, src);
         if matches!(self.format, Format::Ds) {
             self.immediate = Immediate::Offset;
         }

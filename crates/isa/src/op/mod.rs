@@ -124,7 +124,7 @@ impl Op {
     pub fn selects_halves(self, chip: &Chip) -> bool {
         let info = self.info();
         info.format == Format::Valu
-            && info.dst.iter().chain(&info.src).flatten().any(|slot| slot.ty.is_16_bit())
+            && info.has_16_bit_operand()
             && !info.has(Flag::NoOpSel)
             && !info.has(Flag::IgnoresExec)
             && (chip.has(Feature::HalfRegisterNames) || self.always_had_op_sel(chip))

@@ -84,6 +84,12 @@ fn agrees_on(name: &str) {
         }
         if let Issue::Single(inst) = issue {
             assert_eq!(inst.size(chip) as usize, bytes.len(), "{text}");
+            let long =
+                if inst.op.has_long_form(chip) { Inst { form: Form::Long, ..inst } } else { inst };
+            match long.shortened(chip).encode(chip) {
+                Ok(shortest) if shortest.len() <= encoded.len() => {}
+                shortest => faults.add("is badly shortened", &text, shortest),
+            }
         }
         match assemble(&text, chip.into()) {
             Ok(assembly) if assembly.instructions[0].1 == encoded => {}

@@ -8,6 +8,7 @@ mod atomic;
 mod chip;
 mod feature;
 mod id;
+mod min_max;
 mod settings;
 
 pub use abi::{ArgumentLayout, HiddenArguments};
@@ -15,4 +16,5 @@ pub use atomic::{AtomicKind, AtomicPlan, AtomicQuery, AtomicType, LoopReason, Sc
 pub use chip::{CacheModel, Chip, Encoding, Usage, WaveSize};
 pub use feature::{Feature, Features};
 pub use id::{Mode, TargetId, TargetIdError, nearest_names};
+pub use min_max::MinMaxPlan;
 pub use settings::{Atomics, FloatAtomics, Settings};

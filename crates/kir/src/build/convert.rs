@@ -1,6 +1,6 @@
 //! Changes of type, reduced to the few that [`Conversion`] lists.
 
-use super::{Builder, Signedness};
+use super::{Builder, Optimisation, Signedness};
 use crate::ir::{Binary, Conversion, Op, Predicate, Type, Unary, Value};
 use crate::range::Range;
 
@@ -148,11 +148,12 @@ impl Builder {
     /// The low half of an `I64` or of a pair of floats.
     pub fn low(&mut self, pair: Value) -> Value {
         let half = self.ty(pair).half().unwrap_or(Type::Void);
+        let recomputes = self.optimisation == Optimisation::Full && self.rewrite_depth < 6;
         let simpler = match self.op(pair) {
             Op::Pair => Some(self.arg(pair, 0)),
             Op::Const(bits) => Some(self.bits(half, bits)),
             // The low half of these depends only on the low halves of their arguments.
-            Op::Binary(op) if half == Type::I32 && self.rewrite_depth < 6 => self.rewrite(|this| {
+            Op::Binary(op) if half == Type::I32 && recomputes => self.rewrite(|this| {
                 use Binary::*;
                 let (a, b) = (this.arg(pair, 0), this.arg(pair, 1));
                 let by_halves = matches!(op, Add | Sub | Mul | And | Or | Xor);
@@ -276,8 +277,8 @@ impl Builder {
         self.resize_float(float, to)
     }
 
-    /// An `I64` that is exact in f64, and rounds to bf16 as `a` does.
-    fn with_sticky_bit(&mut self, a: Value, signedness: Signedness) -> Value {
+    /// An `I64` that is exact in f64, and rounds to any narrower float as `a` does.
+    pub fn with_sticky_bit(&mut self, a: Value, signedness: Signedness) -> Value {
         let lost = self.binary_int(Binary::And, a, 0x7ff);
         let carried = self.binary_int(Binary::Add, lost, 0x7ff);
         let marked = self.binary(Binary::Or, a, carried);

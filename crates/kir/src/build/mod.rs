@@ -41,6 +41,9 @@ pub enum Optimisation {
     /// Everything.
     #[default]
     Full,
+    /// As `Full`, but the low half of a 64-bit result is not computed a second time by itself. That
+    /// suits a back end that takes 64-bit operations apart.
+    Lowering,
     /// Only constants are folded, and nothing moves. Tests compare this with `Full`.
     Minimal,
 }
@@ -302,7 +305,7 @@ impl Builder {
     #[inline]
     fn optimises(&self) -> bool {
         // The limit bounds the time and the stack that one operation can take.
-        self.optimisation == Optimisation::Full && self.rewrite_depth < 12
+        self.optimisation != Optimisation::Minimal && self.rewrite_depth < 12
     }
 
     /// Runs `rule`, if this builder optimises.
@@ -381,7 +384,7 @@ impl Builder {
             }
             return value;
         }
-        if !self.loops.is_empty() && self.optimisation == Optimisation::Full {
+        if !self.loops.is_empty() && self.optimisation != Optimisation::Minimal {
             let depths = args.iter().map(|&arg| self.depths[self.region_of(arg).index()]);
             let needed = depths.max().unwrap_or(0);
             let outermost = self.loops.partition_point(|open| open.depth <= needed);

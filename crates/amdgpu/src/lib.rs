@@ -1,0 +1,87 @@
+//! The back end: from a kernel in `kir` to AMD machine code.
+//!
+//! [`Backend::compile`] is the whole pipeline. Each pass is about linear in the kernel's size.
+
+mod assemble;
+mod linear;
+mod lower;
+mod mir;
+mod regalloc;
+mod report;
+mod schedule;
+mod select;
+mod sync;
+
+use wavelift_isa::object;
+use wavelift_kir::Kernel;
+use wavelift_target::Settings;
+
+pub use report::{Error, Remark};
+
+/// A kernel as machine code.
+#[derive(Clone, Debug)]
+pub struct CompiledKernel {
+    /// What goes into a code object.
+    pub object: object::Kernel,
+    /// How many instructions it has, with waits and nops.
+    pub instructions: u32,
+    /// Warnings and, if they were asked for, explanations, in the order of the source.
+    pub remarks: Vec<Remark>,
+}
+
+/// Compiles kernels one after another, and keeps its allocations between them.
+#[derive(Default)]
+pub struct Backend {
+    explain: bool,
+    function: mir::Function,
+    scheduler: schedule::Scheduler,
+    allocator: regalloc::Allocator,
+    unsynchronised: linear::Code,
+    code: linear::Code,
+}
+
+impl Backend {
+    /// A back end for one thread.
+    pub fn new() -> Backend {
+        Backend::default()
+    }
+
+    /// Asks for a remark on each atomic and each IEEE minimum or maximum.
+    pub fn explain(&mut self, explain: bool) {
+        self.explain = explain;
+    }
+
+    /// The machine code of `kernel`, which must have been built for the chip's wave size.
+    pub fn compile(
+        &mut self,
+        kernel: &Kernel,
+        settings: &Settings,
+    ) -> Result<CompiledKernel, Error> {
+        let (signature, target) = (&kernel.signature, settings.target);
+        report::check_limits(signature, target.chip)?;
+        let mut remarks = report::Remarks::new(self.explain);
+
+        let lowered = lower::lower(kernel, settings, &mut remarks);
+        let arguments = select::select(&lowered, target.chip, &mut self.function);
+        self.scheduler.cluster_loads(&mut self.function);
+        let allocation = self.allocator.allocate(&mut self.function, signature, target)?;
+        let resources =
+            linear::flatten(&self.function, &allocation, target.chip, &mut self.unsynchronised);
+        sync::synchronise(&self.unsynchronised, target, &mut self.code);
+        let assembled = assemble::assemble(&self.code, resources, target.chip)
+            .map_err(|fault| Error::internal(signature, fault))?;
+
+        let object = object::Kernel {
+            name: signature.name.clone(),
+            code: assembled.bytes,
+            resources: assembled.resources,
+            entry: allocation.entry,
+            signature: arguments,
+        };
+        Ok(CompiledKernel {
+            object,
+            instructions: assembled.instructions,
+            remarks: remarks.finish(),
+        })
+    }
+}

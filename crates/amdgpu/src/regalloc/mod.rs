@@ -1,0 +1,130 @@
+//! Register allocation: liveness, coalescing, then first fit in order of birth.
+//!
+//! If registers run out, the values that are used least are kept in memory for their whole life,
+//! and it all runs again.
+
+mod assign;
+mod coalesce;
+mod liveness;
+mod spill;
+
+use wavelift_isa::object::EntryState;
+use wavelift_kir::Signature;
+use wavelift_target::{Chip, Feature, TargetId};
+
+use crate::mir::{Function, Input};
+use crate::report::{self, Error};
+
+/// The number that stands for `vcc` among the scalar registers.
+pub(crate) const VCC: u8 = 106;
+/// Kept free for the address of a spill and the target of a long branch.
+const RESERVED_SGPRS: u32 = 4;
+/// However many vector registers hold spilled scalars, this many must remain.
+const LEAST_VGPRS: u32 = 24;
+/// Each round leaves room for the reloads that it adds, so two or three are usual.
+const MAX_ROUNDS: usize = 64;
+
+/// Where everything went.
+pub(crate) struct Allocation<'a> {
+    /// The register of each unit.
+    pub registers: &'a [u8],
+    pub entry: EntryState,
+    pub sgprs: u32,
+    pub vgprs: u32,
+    pub frame: Frame,
+    pub lds_bytes: u32,
+}
+
+/// The memory that holds what registers cannot.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Frame {
+    /// The kernel's own private memory, which the spilled vector registers follow.
+    pub private_bytes: u32,
+    /// Dwords of scratch.
+    pub vector_slots: u32,
+    /// Lanes of the vector registers above the allocated ones.
+    pub scalar_slots: u32,
+}
+
+impl Frame {
+    pub fn scratch_bytes(self) -> u32 {
+        self.private_bytes + 4 * self.vector_slots
+    }
+
+    pub fn lane_registers(self, chip: &Chip) -> u32 {
+        self.scalar_slots.div_ceil(chip.wave_size.lanes())
+    }
+}
+
+#[derive(Default)]
+pub(crate) struct Allocator {
+    liveness: liveness::Liveness,
+    sets: coalesce::Sets,
+    assigner: assign::Assigner,
+}
+
+impl Allocator {
+    /// Gives every unit of `function` a register. It deletes dead nodes, and may add spills.
+    pub(crate) fn allocate(
+        &mut self,
+        function: &mut Function,
+        kernel: &Signature,
+        target: TargetId,
+    ) -> Result<Allocation<'_>, Error> {
+        let chip = target.chip;
+        // A whole workgroup must fit on four SIMDs.
+        let waves = kernel.max_threads().div_ceil(chip.wave_size.lanes()).div_ceil(4);
+        let vgpr_limit = chip.max_vgprs(waves).min(256);
+        let mut frame = Frame {
+            private_bytes: (kernel.private_bytes as u32).next_multiple_of(16),
+            ..Frame::default()
+        };
+        for _ in 0..MAX_ROUNDS {
+            report::check_scratch(kernel, frame.scratch_bytes().into(), chip)?;
+            let vgprs = vgpr_limit.saturating_sub(frame.lane_registers(chip));
+            if vgprs < LEAST_VGPRS {
+                let remedy =
+                    "keep fewer conditions and uniform values live at once, or use smaller blocks";
+                return Err(Error::new(
+                    kernel,
+                    "needs more scalar registers than can be spilled",
+                    remedy,
+                ));
+            }
+            let entry = entry_state(function, frame, chip);
+            self.liveness.compute(function, target);
+            self.sets.coalesce(function, &mut self.liveness, chip);
+            let limits = [chip.sgprs - RESERVED_SGPRS, vgprs];
+            let Some([sgprs, vgprs]) =
+                self.assigner.assign(function, &self.liveness, &self.sets, entry, limits, chip)
+            else {
+                spill::rewrite(function, &self.sets, &self.assigner.evicted, &mut frame);
+                continue;
+            };
+            let wave_offset = u32::from(entry.flat_scratch_init);
+            let thread_ids =
+                if chip.has(Feature::PackedThreadIds) { 0 } else { entry.last_thread_id };
+            return Ok(Allocation {
+                registers: &self.assigner.registers,
+                entry,
+                sgprs: sgprs.max(u32::from(entry.wave_offset_sgpr(chip)) + wave_offset),
+                vgprs: vgprs.max(u32::from(thread_ids) + 1),
+                frame,
+                lds_bytes: kernel.workgroup_bytes as u32,
+            });
+        }
+        Err(Error::internal(kernel, "spilling does not free enough registers"))
+    }
+}
+
+fn entry_state(function: &Function, frame: Frame, chip: &Chip) -> EntryState {
+    let [_, y, z] = function.workgroup_ids;
+    EntryState {
+        kernarg_pointer: function.inputs.iter().any(|&(input, _)| input == Input::KernargPointer),
+        flat_scratch_init: frame.scratch_bytes() > 0 && !chip.has(Feature::ArchitectedScratch),
+        // LLVM always asks for x, so that is what hardware is known to handle.
+        workgroup_ids: [true, y, z],
+        last_thread_id: function.last_thread_id,
+        ..EntryState::default()
+    }
+}

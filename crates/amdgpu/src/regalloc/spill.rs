@@ -1,0 +1,105 @@
+//! Keeps evicted sets in slots: scratch for vectors, and lanes of vector registers for scalars.
+//!
+//! Each instruction that reads or writes one gets a temporary. A slot is written under the same
+//! `exec` as the register would have been, so the lanes of a split wave still merge in it.
+
+use std::cmp::Reverse;
+use std::collections::{BTreeMap, BinaryHeap};
+
+use super::Frame;
+use super::assign::Candidate;
+use super::coalesce::Sets;
+use crate::mir::{Arg, Bank, Function, Kind, Node, Reg, Role};
+
+pub(super) fn rewrite(
+    function: &mut Function,
+    sets: &Sets,
+    evicted: &[Candidate],
+    frame: &mut Frame,
+) {
+    let slots = assign_slots(function.units.len(), evicted, frame);
+    let slot_of =
+        |arg: Arg| arg.reg().and_then(|reg| Some((reg, slots[sets.home(reg.first.index())]?)));
+    let spill = |from: Reg, imm| Node {
+        kind: Kind::Spill,
+        imm,
+        dst: [Arg::None; 2],
+        ..Node::copy(from, from.into())
+    };
+    let reload = |to: Reg, imm| Node { kind: Kind::Reload, imm, ..Node::copy(to, Arg::None) };
+
+    for mut node in std::mem::take(&mut function.nodes) {
+        if node.kind == Kind::Deleted {
+            continue;
+        }
+        if let (Kind::Copy | Kind::Carry, Some(to), Some(from)) =
+            (node.kind, node.dst[0].reg(), node.src[0].reg())
+            && to.bank == from.bank
+        {
+            match (slot_of(to.into()), slot_of(from.into())) {
+                (Some((_, to)), Some((_, from))) if to == from => continue,
+                (Some((_, slot)), None) => node = spill(from, slot),
+                (None, Some((_, slot))) if node.kind == Kind::Copy => node = reload(to, slot),
+                _ => {}
+            }
+        }
+
+        let original = node.src;
+        for i in 0..original.len() {
+            let Some((reg, slot)) = slot_of(original[i]) else { continue };
+            node.src[i] = match original[..i].iter().position(|&earlier| earlier == original[i]) {
+                Some(earlier) => node.src[earlier],
+                None => {
+                    let temporary = function.new_group(reg.bank, reg.width.into(), Role::Temporary);
+                    function.nodes.push(reload(temporary, slot));
+                    temporary.into()
+                }
+            };
+        }
+        let mut stores = [None; 2];
+        for (result, store) in node.dst.iter_mut().zip(&mut stores) {
+            let Some((reg, slot)) = slot_of(*result) else { continue };
+            // A buffer atomic returns its result in the registers of its data.
+            let tied = original
+                .iter()
+                .position(|source| source.reg().is_some_and(|r| r.first == reg.first));
+            let temporary = match tied.and_then(|i| node.src[i].reg()) {
+                Some(data) => data.slice(0, reg.width.into()),
+                None => function.new_group(reg.bank, reg.width.into(), Role::Temporary),
+            };
+            (*result, *store) = (temporary.into(), Some(spill(temporary, slot)));
+            if node.kind == Kind::Carry {
+                node.kind = Kind::Copy;
+            }
+        }
+        function.nodes.push(node);
+        function.nodes.extend(stores.into_iter().flatten());
+    }
+}
+
+/// The slot of each unit of the evicted groups. Sets whose lives are apart share slots.
+fn assign_slots(units: usize, evicted: &[Candidate], frame: &mut Frame) -> Vec<Option<i32>> {
+    let mut in_order = evicted.to_vec();
+    in_order.sort_by_key(|candidate| candidate.start);
+    let mut slots = vec![None; units];
+    // For each bank and width, the first slots in use, by when they are free again.
+    let mut in_use = BTreeMap::<(bool, u8), BinaryHeap<Reverse<(u32, u32)>>>::new();
+    for Candidate { group, start, end, .. } in in_order {
+        let is_vector = group.bank == Bank::Vector;
+        let heap = in_use.entry((is_vector, group.width)).or_default();
+        let first = match heap.peek() {
+            Some(&Reverse((free_from, first))) if free_from <= start => {
+                heap.pop().map_or(first, |_| first)
+            }
+            _ => {
+                let count =
+                    if is_vector { &mut frame.vector_slots } else { &mut frame.scalar_slots };
+                *count += u32::from(group.width);
+                *count - u32::from(group.width)
+            }
+        };
+        heap.push(Reverse((end, first)));
+        group.units().zip(first as i32..).for_each(|(unit, slot)| slots[unit] = Some(slot));
+    }
+    slots
+}

@@ -1,0 +1,208 @@
+//! 32-bit integer arithmetic, and the moves between widths.
+
+use wavelift_isa::Op::{self, *};
+use wavelift_kir::Binary::{self, *};
+use wavelift_kir::{self as kir, Type, Unary, Value};
+
+use super::{Place, Selector, word};
+use crate::mir::Arg;
+
+/// The vector instructions that compute `outer(inner(a, b), c)` from `a`, `b` and `c`.
+const FUSED: [(Binary, Binary, Op); 12] = [
+    (Add, Shl, VLshlAddU32),
+    (Add, Add, VAdd3U32),
+    (Add, Xor, VXadU32),
+    (Shl, Add, VAddLshlU32),
+    (Or, Shl, VLshlOrB32),
+    (Or, And, VAndOrB32),
+    (Or, Or, VOr3B32),
+    (Xor, Xor, VXor3B32),
+    (UMin, UMin, VMin3U32),
+    (UMax, UMax, VMax3U32),
+    (SMin, SMin, VMin3I32),
+    (SMax, SMax, VMax3I32),
+];
+
+impl Selector<'_> {
+    pub(super) fn integer(&mut self, value: Value, op: Binary) -> Arg {
+        let (a, b) = (self.word_of(value, 0), self.word_of(value, 1));
+        let fused = if a.is_vector() || b.is_vector() {
+            self.fused_vector(value, op)
+        } else {
+            self.fused_scalar(value, op)
+        };
+        if let Some(result) = fused {
+            self.notes[value.index()].is_fused = true;
+            return result;
+        }
+        match self.short_multiply(value) {
+            Some((multiply, _)) if a.is_vector() || b.is_vector() => self.vector(multiply, &[a, b]),
+            _ => self.on_words(op, a, b),
+        }
+    }
+
+    /// `op` of two dwords, on whichever unit holds them.
+    pub(super) fn on_words(&mut self, op: Binary, a: Arg, b: Arg) -> Arg {
+        let on_vectors = a.is_vector() || b.is_vector();
+        let (scalar, vector) = match op {
+            Add | Sub | Or | Xor if b == Arg::Const(0) => return a,
+            Add | Or | Xor if a == Arg::Const(0) => return b,
+            And | Mul if a == Arg::Const(0) || b == Arg::Const(0) => return Arg::Const(0),
+            Xor if b == Arg::Const(u32::MAX) => {
+                return if on_vectors {
+                    self.vector(VNotB32, &[a])
+                } else {
+                    self.scalar(SNotB32, &[a])
+                };
+            }
+            Add => (SAddI32, VAddNcU32),
+            Sub => (SSubI32, VSubNcU32),
+            Mul => (SMulI32, VMulLoU32),
+            UMulHigh => (SMulHiU32, VMulHiU32),
+            SMulHigh => (SMulHiI32, VMulHiI32),
+            And => (SAndB32, VAndB32),
+            Or => (SOrB32, VOrB32),
+            Xor => (SXorB32, VXorB32),
+            Shl => (SLshlB32, VLshlrevB32),
+            LShr => (SLshrB32, VLshrrevB32),
+            AShr => (SAshrI32, VAshrrevI32),
+            UMin => (SMinU32, VMinU32),
+            UMax => (SMaxU32, VMaxU32),
+            SMin => (SMinI32, VMinI32),
+            SMax => (SMaxI32, VMaxI32),
+            _ => unreachable!("lowering leaves no {op:?} on integers"),
+        };
+        match op {
+            _ if !on_vectors => self.scalar(scalar, &[a, b]),
+            Shl | LShr | AShr => self.vector(vector, &[b, a]),
+            _ => self.vector(vector, &[a, b]),
+        }
+    }
+
+    /// The full-rate multiply, and multiply-add, for a product whose factors have 24 bits.
+    fn short_multiply(&self, product: Value) -> Option<(Op, Op)> {
+        let (a, b) = self.kernel.as_binary(product, Mul)?;
+        let (a, b) = (self.kernel.range(a), self.kernel.range(b));
+        if a.fits_unsigned(24) && b.fits_unsigned(24) {
+            Some((VMulU32U24, VMadU32U24))
+        } else {
+            (a.fits_signed(24) && b.fits_signed(24)).then_some((VMulI32I24, VMadI32I24))
+        }
+    }
+
+    fn fused_vector(&mut self, value: Value, op: Binary) -> Option<Arg> {
+        let orders = self.either_order(value);
+        for &(inner, other) in &orders[..if op.commutes() { 2 } else { 1 }] {
+            let kir::Op::Binary(inner_op) = self.kernel.op(inner) else { continue };
+            if !self.can_absorb(value, inner) {
+                continue;
+            }
+            let (a, b, mut c) = (self.word_of(inner, 0), self.word_of(inner, 1), self.word(other));
+            let fused = match (op, inner_op, b, c) {
+                (Add, Mul, ..) => self.short_multiply(inner).map(|(_, multiply_add)| multiply_add),
+                (And, LShr, _, Arg::Const(mask)) if mask.wrapping_add(1).is_power_of_two() => {
+                    c = Arg::Const(mask.count_ones());
+                    Some(VBfeU32)
+                }
+                (UMin, UMax, Arg::Const(low), Arg::Const(high))
+                | (UMax, UMin, Arg::Const(high), Arg::Const(low)) => {
+                    (low <= high).then_some(VMed3U32)
+                }
+                (SMin, SMax, Arg::Const(low), Arg::Const(high))
+                | (SMax, SMin, Arg::Const(high), Arg::Const(low)) => {
+                    (low as i32 <= high as i32).then_some(VMed3I32)
+                }
+                _ => FUSED.iter().find(|row| (row.0, row.1) == (op, inner_op)).map(|row| row.2),
+            };
+            if let Some(fused) = fused
+                && fused.exists_on(self.chip)
+                && self.reads_directly(fused, [a, b, c])
+            {
+                return Some(self.vector(fused, &[a, b, c]));
+            }
+        }
+        None
+    }
+
+    fn fused_scalar(&mut self, value: Value, op: Binary) -> Option<Arg> {
+        for (inner, other) in self.either_order(value) {
+            let kir::Op::Binary(inner_op) = self.kernel.op(inner) else { continue };
+            let (a, c) = (self.word_of(inner, 0), self.word(other));
+            if a.is_vector() || !self.can_absorb(value, inner) {
+                continue;
+            }
+            let (fused, sources) = match (op, inner_op, self.word_of(inner, 1), c) {
+                (Add, Shl, Arg::Const(count @ 1..=4), _) => (
+                    [SLshl1AddU32, SLshl2AddU32, SLshl3AddU32, SLshl4AddU32][count as usize - 1],
+                    [a, c],
+                ),
+                (And, LShr, Arg::Const(start @ 0..32), Arg::Const(mask))
+                    if mask.wrapping_add(1).is_power_of_two() =>
+                {
+                    (SBfeU32, [a, Arg::Const(start | mask.count_ones() << 16)])
+                }
+                (And, Xor, Arg::Const(u32::MAX), _) => (SAndNot1B32, [c, a]),
+                _ => continue,
+            };
+            return Some(self.scalar(fused, &sources));
+        }
+        None
+    }
+
+    pub(super) fn count_bits(&mut self, value: Value, op: Unary) -> Arg {
+        let a = self.word_of(value, 0);
+        let (scalar, vector) = match op {
+            Unary::CountOnes if a.is_vector() => {
+                return self.vector(VBcntU32B32, &[a, Arg::Const(0)]);
+            }
+            Unary::CountOnes => return self.scalar(SBcnt1I32B32, &[a]),
+            Unary::LeadingZeros => (SClzI32U32, VClzI32U32),
+            _ => (SCtzI32B32, VCtzI32B32),
+        };
+        let count =
+            if a.is_vector() { self.vector(vector, &[a]) } else { self.scalar(scalar, &[a]) };
+        // The instructions give -1 for 0.
+        let may_be_zero = self.kernel.range(self.kernel.arg(value, 0)).contains(0);
+        if may_be_zero { self.on_words(UMin, count, Arg::Const(32)) } else { count }
+    }
+
+    /// An `I8` or `I16` as an `I32`.
+    pub(super) fn extend(&mut self, narrow: Value, with_sign: bool) -> Arg {
+        let (notes, ty) = (self.notes[narrow.index()], self.kernel.ty(narrow));
+        let a = self.word(narrow);
+        match ty {
+            _ if notes.is_extended && notes.wants_sign == with_sign => a,
+            _ if !with_sign => self.on_words(And, a, Arg::Const(ty.mask() as u32)),
+            _ if a.is_vector() => self.vector(VBfeI32, &[a, Arg::Const(0), Arg::Const(ty.bits())]),
+            Type::I8 => self.scalar(SSextI32I8, &[a]),
+            _ => self.scalar(SSextI32I16, &[a]),
+        }
+    }
+
+    /// `Pair`, `Low` and `High`. For 64 bits they only rename registers.
+    pub(super) fn halves(&mut self, value: Value) -> Place {
+        let first = self.place_of(value, 0);
+        match (self.kernel.op(value), self.kernel.ty(value)) {
+            (kir::Op::Pair, Type::I64) => [first[0], self.word_of(value, 1)],
+            (kir::Op::Pair, _) => {
+                word(self.pack(self.kernel.arg(value, 0), self.kernel.arg(value, 1)))
+            }
+            (kir::Op::Low, _) => word(first[0]),
+            (_, Type::I32) => word(first[1]),
+            _ => word(self.on_words(LShr, first[0], Arg::Const(16))),
+        }
+    }
+
+    /// Two 16-bit values in one dword. `v_pack_b32_f16` would quiet a signalling NaN.
+    fn pack(&mut self, low: Value, high: Value) -> Arg {
+        if !self.word(low).is_vector() && !self.word(high).is_vector() {
+            return self.scalar(SPackLlB32B16, &[self.word(low), self.word(high)]);
+        }
+        let [(low, low_bytes), (high, high_bytes)] =
+            [low, high].map(|half| match self.kernel.op(half) {
+                kir::Op::High => (self.word_of(half, 0), 0x0302),
+                _ => (self.word(half), 0x0100),
+            });
+        self.vector(VPermB32, &[high, low, Arg::Const(low_bytes | (high_bytes + 0x0404) << 16)])
+    }
+}

@@ -1,0 +1,244 @@
+//! Instruction selection, in one forward pass.
+//!
+//! An operation runs on the scalar unit if that has the instruction and no operand is in a vector
+//! register. Fusing is optimistic: an instruction that absorbs another leaves it in place, and
+//! liveness drops it later. A boolean is a lane mask whose inactive bits are garbage, and a value
+//! of 8 or 16 bits has garbage above it.
+
+mod control;
+mod emit;
+mod entry;
+mod float;
+mod integer;
+mod lanes;
+mod memory;
+mod ordering;
+mod predicate;
+mod wide;
+
+use wavelift_isa::object;
+use wavelift_kir::{Conversion, Fenced, Kernel, Op, Order, Space, Type, Uniformity, Uses, Value};
+use wavelift_target::Chip;
+
+use crate::mir::{Arg, Function, Node};
+
+/// Where a value is: one operand for each of its dwords. A buffer descriptor is one wide register.
+type Place = [Arg; 2];
+
+/// What selection has learnt about a value.
+#[derive(Clone, Copy, Default)]
+struct Notes {
+    place: Place,
+    /// Its instruction absorbed another, so absorbing it in turn would save nothing.
+    is_fused: bool,
+    /// It is a narrow load whose only use extends its sign.
+    wants_sign: bool,
+    /// It is a narrow value with copies of its sign above it if `wants_sign`, and zeros if not.
+    is_extended: bool,
+    /// It is a load that no write to global memory can precede.
+    reads_constant_memory: bool,
+    /// It is an `If` whose second arm computes nothing.
+    has_empty_else: bool,
+}
+
+struct Selector<'a> {
+    kernel: &'a Kernel,
+    chip: &'a Chip,
+    uses: Uses,
+    uniformity: Uniformity,
+    notes: Vec<Notes>,
+    function: &'a mut Function,
+    copies: emit::CopyCache,
+    regions: Vec<control::OpenRegion>,
+}
+
+/// Fills `function` with the instructions of a lowered kernel, and says how it is launched.
+pub(crate) fn select(kernel: &Kernel, chip: &Chip, function: &mut Function) -> object::Signature {
+    function.clear();
+    let mut selector = Selector {
+        kernel,
+        chip,
+        uses: Uses::of(kernel),
+        uniformity: Uniformity::of(kernel),
+        notes: vec![Notes::default(); kernel.value_count()],
+        function,
+        copies: emit::CopyCache::default(),
+        regions: Vec::new(),
+    };
+    selector.look_ahead();
+    let signature = selector.read_inputs();
+    for &value in kernel.order() {
+        if selector.uses.is_live(value) {
+            selector.instruction(value);
+        }
+    }
+    selector.push(Node::new(wavelift_isa::Op::SEndpgm, &[], &[]));
+    signature
+}
+
+impl Selector<'_> {
+    fn instruction(&mut self, value: Value) {
+        let ty = self.kernel.ty(value);
+        let place = match self.kernel.op(value) {
+            Op::Const(_) | Op::Result | Op::Parameter { .. } | Op::Id(_) => return,
+            Op::Unary(op) if ty.is_float() => self.float_unary(value, op),
+            Op::Unary(op) => word(self.count_bits(value, op)),
+            Op::Binary(op) => match ty {
+                Type::I1 => self.logic(value, op),
+                Type::I32 => word(self.integer(value, op)),
+                Type::I64 => self.wide(value, op),
+                _ => self.float_binary(value, op),
+            },
+            Op::Fma => self.fma(value),
+            Op::Compare(predicate) => self.compare(value, predicate),
+            Op::Select => self.choose(value),
+            Op::Convert(conversion) => self.convert(value, conversion),
+            Op::Pair | Op::Low | Op::High => self.halves(value),
+            Op::MakeBuffer { bounds_check } => self.descriptor(value, bounds_check),
+            Op::Shuffle => word(self.shuffle(value)),
+            Op::FirstLane => word(self.in_scalar(self.word_of(value, 0))),
+            Op::Ballot => self.ballot(value),
+            Op::LanesBelow => word(self.lanes_below(self.place_of(value, 0))),
+            Op::Load(access) => return self.load(value, access),
+            Op::Store(access) => return self.store(value, access),
+            Op::Atomic(access, kind) => self.atomic(value, access, Some(kind)),
+            Op::CompareSwap(access) => self.atomic(value, access, None),
+            Op::Fence(fence) => return self.fence(fence),
+            Op::Barrier => return self.barrier(),
+            Op::If(region) => return self.begin_if(region),
+            Op::Else(region) => return self.begin_else(region),
+            Op::EndIf(region) => return self.end_if(region),
+            Op::Loop(region) => return self.begin_loop(region),
+            Op::ExitIf(region) => return self.exit_loop(region),
+            Op::Continue(region) => return self.end_loop(region),
+        };
+        self.notes[value.index()].place = place;
+    }
+
+    /// Notes what an instruction must know of those after it.
+    fn look_ahead(&mut self) {
+        let kernel = self.kernel;
+        let (mut previous, mut loop_depth) = (None, 0);
+        let mut written = false;
+        // The loads of the outermost loop, which a write later in that loop precedes too.
+        let mut in_doubt = Vec::new();
+        for &value in kernel.order().iter().filter(|&&value| self.uses.is_live(value)) {
+            let op = kernel.op(value);
+            match op {
+                Op::Convert(Conversion::SignExtend) => {
+                    let narrow = kernel.arg(value, 0);
+                    self.notes[narrow.index()].wants_sign = self.uses.count(narrow) == 1;
+                }
+                Op::EndIf(region) if previous == Some(Op::Else(region)) => {
+                    self.notes[kernel.markers(region).open.index()].has_empty_else = true;
+                }
+                Op::Loop(_) => loop_depth += 1,
+                Op::Continue(_) => loop_depth -= 1,
+                Op::Load(_) => in_doubt.push(value),
+                Op::Fence(fence) => {
+                    written |= (fence.order, fence.memory) == (Order::Acquire, Fenced::All)
+                }
+                _ => {
+                    written |= op
+                        .access()
+                        .is_some_and(|a| matches!(a.space, Space::Global | Space::Buffer))
+                }
+            }
+            if loop_depth == 0 {
+                in_doubt
+                    .drain(..)
+                    .for_each(|load| self.notes[load.index()].reads_constant_memory = !written);
+            }
+            previous = Some(op);
+        }
+    }
+
+    #[inline]
+    fn place(&self, value: Value) -> Place {
+        let Some(bits) = self.kernel.constant(value) else {
+            return self.notes[value.index()].place;
+        };
+        let ty = self.kernel.ty(value);
+        // Extending the sign makes small negative numbers inline constants.
+        let bits = if ty.is_integer() { ty.signed(bits) as u64 } else { bits };
+        let high = if self.dwords(ty) == 2 { Arg::Const((bits >> 32) as u32) } else { Arg::None };
+        [Arg::Const(bits as u32), high]
+    }
+
+    /// The place of argument `i` of `value`.
+    #[inline]
+    fn place_of(&self, value: Value, i: usize) -> Place {
+        self.place(self.kernel.arg(value, i))
+    }
+
+    /// The low dword of `value`.
+    #[inline]
+    fn word(&self, value: Value) -> Arg {
+        self.place(value)[0]
+    }
+
+    /// The low dword of argument `i` of `value`.
+    #[inline]
+    fn word_of(&self, value: Value, i: usize) -> Arg {
+        self.place_of(value, i)[0]
+    }
+
+    #[inline]
+    fn dwords(&self, ty: Type) -> usize {
+        let bits = if ty == Type::I1 { self.chip.wave_size.lanes() } else { ty.bits() };
+        bits.div_ceil(32) as usize
+    }
+
+    /// Whether `user` may do the work of its argument `inner` as well as its own. An argument from
+    /// another region was hoisted out of a loop, or runs under other lanes.
+    #[inline]
+    fn can_absorb(&self, user: Value, inner: Value) -> bool {
+        self.uses.count(inner) == 1
+            && !self.notes[inner.index()].is_fused
+            && self.kernel.region_of(inner) == self.kernel.region_of(user)
+    }
+
+    /// The arguments of `inner`, if `op` made it and `user` may absorb it.
+    #[inline]
+    fn absorb(
+        &self,
+        user: Value,
+        inner: Value,
+        op: wavelift_kir::Binary,
+    ) -> Option<(Value, Value)> {
+        self.kernel.as_binary(inner, op).filter(|_| self.can_absorb(user, inner))
+    }
+
+    /// The two arguments of `value`, in both orders.
+    #[inline]
+    fn either_order(&self, value: Value) -> [(Value, Value); 2] {
+        let (a, b) = (self.kernel.arg(value, 0), self.kernel.arg(value, 1));
+        [(a, b), (b, a)]
+    }
+}
+
+/// The place of a value of one dword.
+#[inline]
+fn word(arg: Arg) -> Place {
+    [arg, Arg::None]
+}
+
+/// The place of a value of one or two dwords that is in one operand.
+#[inline]
+fn spread(arg: Arg) -> Place {
+    match arg {
+        Arg::Reg(reg) if reg.width == 2 => [reg.part(0).into(), reg.part(1).into()],
+        _ => word(arg),
+    }
+}
+
+/// The dwords that a place has.
+#[inline]
+fn parts(place: &Place) -> &[Arg] {
+    &place[..if place[1] == Arg::None { 1 } else { 2 }]
+}
+
+#[inline]
+fn is_scalar(place: Place) -> bool {
+    !place[0].is_vector() && !place[1].is_vector()
+}

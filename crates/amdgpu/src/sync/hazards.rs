@@ -1,0 +1,215 @@
+//! The pairs of instructions that must be kept apart on gfx9, and on the first RDNA3 chips.
+
+use smallvec::SmallVec;
+use wavelift_isa::{DepCounter, Depctr, Extension, Flag, Format, Inst, Modifiers, Op};
+use wavelift_target::{Chip, Feature, TargetId};
+
+use super::{Footprint, Registers};
+
+/// What an earlier instruction did to some registers.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Event {
+    /// The vector unit wrote scalar registers.
+    ScalarResult,
+    /// It wrote vector registers.
+    VectorResult,
+    /// It did so from its transcendental unit, or by halves, which CDNA3 forwards late.
+    LateResult,
+    /// A store of more than 64 bits has yet to read them.
+    StoreData,
+    /// RDNA3's transcendental unit wrote them. This ages by vector instructions alone.
+    Transcendental,
+}
+
+impl Event {
+    /// The age from which nothing has to keep away from it.
+    const fn lifetime(self) -> u8 {
+        match self {
+            Event::ScalarResult => 5,
+            Event::VectorResult | Event::StoreData => 2,
+            Event::LateResult => 1,
+            Event::Transcendental => 6,
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+struct Record {
+    registers: Registers,
+    event: Event,
+    /// The wait states since.
+    age: u8,
+}
+
+/// A set of registers, numbered as [`Registers`] are.
+type RegisterSet = [u64; 6];
+
+/// A run of scalar or of vector memory instructions, all of which a page fault may replay.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+struct Clause {
+    reads: RegisterSet,
+    writes: RegisterSet,
+}
+
+#[derive(Clone, Default)]
+pub(super) struct Recent {
+    records: SmallVec<[Record; 8]>,
+    /// The open clause of vector memory instructions, and that of scalar ones.
+    clauses: [Option<Clause>; 2],
+}
+
+impl Recent {
+    /// A branch ends every clause, so `other` has one only where it falls through.
+    pub(super) fn merge(&mut self, other: &Recent) -> bool {
+        let mut is_new = false;
+        for record in &other.records {
+            let same = |known: &&mut Record| {
+                (known.registers, known.event) == (record.registers, record.event)
+            };
+            match self.records.iter_mut().find(same) {
+                Some(known) if known.age <= record.age => continue,
+                Some(known) => *known = *record,
+                None => self.records.push(*record),
+            }
+            is_new = true;
+        }
+        for (known, clause) in self.clauses.iter_mut().zip(other.clauses) {
+            *known = clause.or(*known);
+        }
+        is_new
+    }
+
+    /// Lets so many instructions go by that neither compute nor access memory.
+    #[inline]
+    pub(super) fn pass(&mut self, count: u8) {
+        if count > 0 {
+            self.clauses = [None; 2];
+            self.age(count, |event| event != Event::Transcendental);
+        }
+    }
+
+    /// What must come before an instruction, if anything.
+    #[inline]
+    pub(super) fn before(&mut self, footprint: &Footprint, target: TargetId) -> Option<Inst> {
+        let chip = target.chip;
+        if chip.has(Feature::TransUseHazard) {
+            return self.before_on_rdna3(footprint);
+        }
+        if !chip.has(Feature::ManualWaitStates) {
+            return None;
+        }
+        let needed = self
+            .records
+            .iter()
+            .map(|record| wait_states(record, footprint, chip).saturating_sub(record.age));
+        let mut nops = needed.max().unwrap_or(0);
+        self.pass(nops);
+        if target.may_replay() && !self.join_clause(footprint) {
+            nops = 1;
+            self.pass(1);
+            self.join_clause(footprint);
+        }
+        self.age(1, |_| true);
+        self.record(footprint, chip);
+        (nops > 0).then(|| Inst::control(Op::SNop, i32::from(nops) - 1))
+    }
+
+    fn record(&mut self, Footprint { inst, reads, writes }: &Footprint, chip: &Chip) {
+        let info = inst.op.info();
+        let mut note = |registers, event| self.records.push(Record { registers, event, age: 0 });
+        if info.format.is_valu() {
+            let by_halves =
+                inst.modifiers.op_sel & Modifiers::DST_HIGH != 0 || info.format == Format::Packed;
+            let is_late = chip.has(Feature::ForwardingHazards)
+                && (by_halves || info.has(Flag::Transcendental));
+            for &registers in writes.iter().filter(|&&registers| registers != Registers::NONE) {
+                note(
+                    registers,
+                    if registers.is_vector() { Event::VectorResult } else { Event::ScalarResult },
+                );
+                if is_late {
+                    note(registers, Event::LateResult);
+                }
+            }
+        } else if info.format.is_vmem() && reads[Inst::DATA].end - reads[Inst::DATA].start > 2 {
+            note(reads[Inst::DATA], Event::StoreData);
+        }
+    }
+
+    /// Adds an instruction to the open clause, unless a replay could then go wrong.
+    fn join_clause(&mut self, Footprint { inst, reads, writes }: &Footprint) -> bool {
+        let info = inst.op.info();
+        let kind = [info.format.is_vmem(), info.format == Format::Smem].iter().position(|&is| is);
+        let clause = kind.and_then(|kind| self.clauses[kind]);
+        self.clauses = [None; 2];
+        let Some(kind) = kind else { return true };
+        let mut clause = clause.unwrap_or_default();
+        let follows_load = clause.writes != RegisterSet::default();
+        for (set, runs) in [(&mut clause.reads, &reads[..]), (&mut clause.writes, &writes[..])] {
+            let numbers = runs.iter().flat_map(|run| usize::from(run.start)..usize::from(run.end));
+            numbers.for_each(|number| set[number / 64] |= 1 << (number % 64));
+        }
+        self.clauses[kind] = Some(clause);
+        let overwrites_input =
+            clause.reads.iter().zip(clause.writes).any(|(reads, writes)| reads & writes != 0);
+        !follows_load || !overwrites_input && info.access.is_none_or(|access| access.is_load())
+    }
+
+    fn before_on_rdna3(&mut self, Footprint { inst, reads, writes }: &Footprint) -> Option<Inst> {
+        let info = inst.op.info();
+        let is_valu = info.format.is_valu();
+        let waits = is_valu && self.records.iter().any(|record| record.registers.meets(reads));
+        // A memory instruction waits for every vector result by itself.
+        if waits || info.format.is_vmem() || info.format == Format::Ds {
+            self.records.clear();
+        }
+        if is_valu {
+            self.age(1, |_| true);
+        }
+        if info.has(Flag::Transcendental) {
+            self.records.push(Record {
+                registers: writes[0],
+                event: Event::Transcendental,
+                age: 0,
+            });
+        }
+        waits.then(|| {
+            Inst::control(Op::SWaitcntDepctr, Depctr::NONE.with(DepCounter::VaVdst, 0).pack())
+        })
+    }
+
+    #[inline]
+    fn age(&mut self, by: u8, ages: impl Fn(Event) -> bool) {
+        self.records.retain(|record| {
+            record.age += if ages(record.event) { by } else { 0 };
+            record.age < record.event.lifetime()
+        });
+    }
+}
+
+/// The wait states that gfx9 needs between `record` and an instruction.
+#[inline]
+fn wait_states(record: &Record, Footprint { inst, reads, writes }: &Footprint, chip: &Chip) -> u8 {
+    let format = inst.op.format();
+    let (is_read, is_written) = (record.registers.meets(reads), record.registers.meets(writes));
+    if !is_read && !is_written {
+        return 0;
+    }
+    let forwards = u8::from(chip.has(Feature::ForwardingHazards));
+    let picks_lane = matches!(inst.op, Op::VReadlaneB32 | Op::VWritelaneB32);
+    match record.event {
+        Event::ScalarResult if !is_read => 0,
+        Event::ScalarResult if format.is_vmem() => 5,
+        _ if !format.is_valu() => 0,
+        Event::ScalarResult if picks_lane && record.registers.meets(&reads[1..2]) => 4,
+        Event::ScalarResult if matches!(inst.op, Op::VDivFmasF32 | Op::VDivFmasF64) => 4,
+        Event::ScalarResult => 2 * forwards,
+        Event::VectorResult if matches!(inst.extension, Extension::Dpp16(_)) => 2,
+        Event::VectorResult if matches!(inst.op, Op::VReadlaneB32 | Op::VReadfirstlaneB32) => {
+            forwards
+        }
+        Event::LateResult => 1,
+        Event::StoreData if is_written => 1 + forwards,
+        _ => 0,
+    }
+}

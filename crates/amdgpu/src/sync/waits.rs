@@ -1,0 +1,159 @@
+//! Waits for memory: as late as possible, and for as few accesses as the counters can tell apart.
+
+use smallvec::SmallVec;
+use wavelift_isa::{CombinedWait, Format, Inst, Op, Operand, Waitcnt};
+use wavelift_target::{Chip, Feature};
+
+use super::{Footprint, Registers};
+use crate::linear::Line;
+use crate::mir::Drain;
+
+/// Accesses that complete in order, except for the scalar ones.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Queue {
+    /// Vector loads, and on gfx9 stores too.
+    Memory,
+    Stores,
+    Lds,
+    Scalar,
+}
+
+/// An access that may not be complete.
+#[derive(Clone, Copy, Debug)]
+struct Access {
+    /// What it will write. Of the accesses that write none, only the latest in each queue is kept.
+    result: Registers,
+    queue: Queue,
+    /// How many were issued after it in its queue, at least.
+    younger: u8,
+}
+
+/// How many accesses may remain in each queue.
+#[derive(Clone, Copy, PartialEq, Eq)]
+struct Limits([u8; 4]);
+
+impl Limits {
+    const ANY: u8 = u8::MAX;
+    const NONE: Limits = Limits([Self::ANY; 4]);
+
+    fn cover(&mut self, access: &Access) {
+        let count = if access.queue == Queue::Scalar { 0 } else { access.younger };
+        self.0[access.queue as usize] = self.0[access.queue as usize].min(count);
+    }
+}
+
+#[derive(Clone, Default)]
+pub(super) struct Outstanding(SmallVec<[Access; 12]>);
+
+impl Outstanding {
+    pub(super) fn merge(&mut self, other: &Outstanding) -> bool {
+        let mut is_new = false;
+        for access in &other.0 {
+            match self
+                .0
+                .iter_mut()
+                .find(|known| (known.result, known.queue) == (access.result, access.queue))
+            {
+                Some(known) if known.younger <= access.younger => continue,
+                Some(known) => *known = *access,
+                None => self.0.push(*access),
+            }
+            is_new = true;
+        }
+        is_new
+    }
+
+    /// Emits the waits that an instruction needs, and says how many there are.
+    #[inline]
+    pub(super) fn before(&mut self, footprint: &Footprint, chip: &Chip, out: &mut Vec<Line>) -> u8 {
+        let Footprint { inst, reads, writes } = footprint;
+        let info = inst.op.info();
+        // A store could overtake a scalar load of the same address.
+        let writes_memory =
+            info.format.is_vmem() && info.access.is_some_and(|access| !access.is_load());
+        let mut limits = Limits::NONE;
+        for access in &self.0 {
+            if access.result.meets(reads)
+                || access.result.meets(writes)
+                || writes_memory && access.queue == Queue::Scalar
+            {
+                limits.cover(access);
+            }
+        }
+        let waits = self.wait(limits, chip, out);
+
+        let queue = match info.format {
+            Format::Smem => Queue::Scalar,
+            Format::Ds => Queue::Lds,
+            // An invalidation may count too. Leaving it out can only make a wait stricter.
+            _ if info.access.is_none() && !matches!(inst.op, Op::BufferWbl2 | Op::GlobalWb) => {
+                return waits;
+            }
+            _ if !inst.dst[0].is_some() && chip.has(Feature::StoreCounter) => Queue::Stores,
+            _ => Queue::Memory,
+        };
+        self.0.retain(|access| {
+            access.younger = access.younger.saturating_add(u8::from(access.queue == queue)).min(62);
+            (access.result, access.queue) != (writes[0], queue)
+        });
+        self.0.push(Access { result: writes[0], queue, younger: 0 });
+        waits
+    }
+
+    /// Emits the waits of a fence, and says how many there are.
+    pub(super) fn drain(&mut self, drain: Drain, chip: &Chip, out: &mut Vec<Line>) -> u8 {
+        let mut limits = Limits::NONE;
+        for access in &self.0 {
+            if drain == Drain::All || matches!(access.queue, Queue::Lds | Queue::Scalar) {
+                limits.0[access.queue as usize] = 0;
+            }
+        }
+        self.wait(limits, chip, out)
+    }
+
+    #[inline]
+    fn wait(&mut self, mut limits: Limits, chip: &Chip, out: &mut Vec<Line>) -> u8 {
+        if limits == Limits::NONE {
+            return 0;
+        }
+        let Limits([memory, stores, lds, scalar]) = &mut limits;
+        let before = out.len();
+        let mut emit = |op, imm| out.push(Line::Inst(Inst::control(op, imm)));
+        if chip.has(Feature::SplitCounters) {
+            let mut separate = [
+                (Op::SWaitLoadcnt, *memory),
+                (Op::SWaitStorecnt, *stores),
+                (Op::SWaitDscnt, *lds),
+                (Op::SWaitKmcnt, *scalar),
+            ];
+            if let Some(i) =
+                (0..2).find(|&i| separate[i].1 != Limits::ANY).filter(|_| *lds != Limits::ANY)
+            {
+                let op = [Op::SWaitLoadcntDscnt, Op::SWaitStorecntDscnt][i];
+                emit(op, CombinedWait { memory: separate[i].1, ds: *lds }.pack());
+                (separate[i].1, separate[2].1) = (Limits::ANY, Limits::ANY);
+            }
+            separate
+                .into_iter()
+                .filter(|wait| wait.1 != Limits::ANY)
+                .for_each(|(op, count)| emit(op, count.into()));
+        } else {
+            let none = Waitcnt::none(chip.encoding);
+            // LDS shares a counter with the scalar loads, which return in any order.
+            let has_scalars = self.0.iter().any(|access| access.queue == Queue::Scalar);
+            if *scalar == 0 || *lds == 0 || *lds != Limits::ANY && has_scalars {
+                (*lds, *scalar) = (0, 0);
+            } else if *lds != Limits::ANY {
+                *lds = (*lds).min(none.lgkm - 1);
+            }
+            if (*memory, *lds) != (Limits::ANY, Limits::ANY) {
+                emit(Op::SWaitcnt, Waitcnt { vm: *memory, lgkm: *lds, ..none }.pack(chip.encoding));
+            }
+            if *stores != Limits::ANY {
+                out.push(Line::Inst(Inst::new(Op::SWaitcntVscnt, &[], &[Operand::NULL])));
+            }
+        }
+        self.0.retain(|access| access.younger < limits.0[access.queue as usize]);
+        (out.len() - before) as u8
+    }
+}

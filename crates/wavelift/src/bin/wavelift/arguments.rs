@@ -1,0 +1,201 @@
+//! The commands and their flags. The comments here are the text of `--help`.
+
+use std::num::NonZeroUsize;
+use std::path::PathBuf;
+
+use clap::{Args, Parser, ValueEnum};
+use wavelift::{Compiler, Device, Error, Target};
+
+/// Compiles GPU kernels from MLIR text to AMD machine code, and runs them on a simulator.
+#[derive(Parser)]
+#[command(name = "wavelift", version, args_override_self = true)]
+pub enum Command {
+    /// Compile every kernel of an MLIR file into one output
+    Compile(Compile),
+    /// Run one kernel of an MLIR file or a code object, and check its results
+    Run(Run),
+    /// Assemble text in LLVM's syntax into a code object
+    Asm(Asm),
+    /// Print a code object as assembly text
+    Disasm {
+        /// The code object, or - for standard input
+        file: PathBuf,
+    },
+    /// List the chips, or show what one of them can do
+    Targets {
+        /// A chip, such as gfx942
+        chip: Option<Target>,
+    },
+}
+
+#[derive(Args)]
+pub struct Compile {
+    /// The MLIR file, or - for standard input
+    pub file: PathBuf,
+    /// A chip such as gfx1100, or a target id such as gfx942:sramecc+:xnack-
+    #[arg(long, value_name = "CHIP", value_parser = target)]
+    pub target: Planned<Target>,
+    /// What to write
+    #[arg(long, value_name = "KIND", default_value = "hsaco")]
+    pub emit: Emit,
+    /// Where to write it [default: standard output]
+    #[arg(short, long, value_name = "OUT")]
+    pub output: Option<PathBuf>,
+    #[command(flatten)]
+    pub options: Options,
+}
+
+#[derive(Args)]
+pub struct Run {
+    /// The MLIR file or the code object, or - for standard input
+    pub file: PathBuf,
+    /// The launch and its expected results [default: case.json beside FILE]
+    #[arg(long)]
+    pub case: Option<PathBuf>,
+    /// sim:CHIP [default: sim:gfx942, or the chip of the code object]
+    #[arg(long, value_parser = device)]
+    pub device: Option<Planned<Device>>,
+    /// Write each buffer into this directory, as argN.npy
+    #[arg(long, value_name = "DIR")]
+    pub save: Option<PathBuf>,
+    /// Simulate another order of waves, and other garbage in what is undefined
+    #[arg(long, value_name = "N")]
+    pub seed: Option<u64>,
+    /// Stop a kernel after so many instructions in which no wave has ended
+    #[arg(long, value_name = "N")]
+    pub instruction_limit: Option<u64>,
+    #[command(flatten)]
+    pub options: Options,
+}
+
+#[derive(Args)]
+pub struct Asm {
+    /// The assembly text, or - for standard input
+    pub file: PathBuf,
+    /// A chip such as gfx1100, or a target id such as gfx942:sramecc+:xnack-
+    #[arg(long, value_name = "CHIP")]
+    pub target: Target,
+    /// Print each instruction with its bytes; a code object is then written only with -o
+    #[arg(long)]
+    pub show_encoding: bool,
+    /// Where to write the code object [default: standard output]
+    #[arg(short, long, value_name = "OUT")]
+    pub output: Option<PathBuf>,
+}
+
+#[derive(Args)]
+pub struct Options {
+    /// What atomics promise
+    #[arg(long, value_name = "MODE", default_value = "device")]
+    atomics: Atomics,
+    /// Whether float atomics may be single instructions
+    #[arg(long, value_name = "MODE", default_value = "auto")]
+    float_atomics: FloatAtomics,
+    /// How memrefs are passed
+    #[arg(long, value_name = "ABI", default_value = "auto")]
+    memref_abi: MemrefAbi,
+    /// Compile on this many threads; the output is the same [default: all cores]
+    #[arg(short, long, value_name = "N")]
+    jobs: Option<NonZeroUsize>,
+    /// Say what each atomic and each IEEE minimum or maximum became, and why
+    #[arg(long)]
+    pub explain: bool,
+    /// Show each kernel's size, registers and occupancy, and the time of each phase
+    #[arg(long)]
+    pub stats: bool,
+}
+
+impl Options {
+    pub fn compiler(&self, target: Target) -> Compiler {
+        let compiler = Compiler::new(target)
+            .atomics(self.atomics.into())
+            .float_atomics(self.float_atomics.into())
+            .memref_abi(self.memref_abi.into())
+            .explain(self.explain);
+        match self.jobs {
+            Some(jobs) => compiler.jobs(jobs),
+            None => compiler,
+        }
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+pub enum Emit {
+    /// A loadable code object
+    Hsaco,
+    /// Assembly text
+    Asm,
+    /// The optimised kernel IR
+    Kir,
+    #[value(hide = true)]
+    Llvm,
+    #[value(hide = true)]
+    Spirv,
+    #[value(hide = true)]
+    OpenclC,
+}
+
+/// Gives one of the library's enums its words on the command line.
+macro_rules! choices {
+    ($name:ident { $($(#[$help:meta])* $variant:ident,)* }) => {
+        #[derive(Clone, Copy, ValueEnum)]
+        enum $name { $($(#[$help])* $variant,)* }
+
+        impl From<$name> for wavelift::$name {
+            fn from(choice: $name) -> Self {
+                match choice { $($name::$variant => Self::$variant,)* }
+            }
+        }
+    };
+}
+
+choices!(Atomics {
+    /// Acquire-release across the device, on its own coarse-grained memory
+    Device,
+    /// Acquire-release across the system, on any memory
+    System,
+    /// As device, but unordered, and an f32 add may flush subnormals
+    Relaxed,
+});
+
+choices!(FloatAtomics {
+    /// Wherever that is safe
+    Auto,
+    /// As auto, with a warning for each that stays a loop
+    Native,
+    /// Never
+    Emulated,
+    /// Never; on AMD chips the same as emulated
+    Inline,
+});
+
+choices!(MemrefAbi {
+    /// Bare pointers if every memref of the kernel is static, and otherwise descriptors
+    Auto,
+    /// Always MLIR's expanded descriptors
+    Descriptor,
+});
+
+/// A value, or the name of something that is reserved but not built. Asking for that is a refusal,
+/// and not wrong usage.
+#[derive(Clone)]
+pub enum Planned<T> {
+    Built(T),
+    NotBuilt(&'static str),
+}
+
+fn target(text: &str) -> Result<Planned<Target>, Error> {
+    if text == "opencl" {
+        Ok(Planned::NotBuilt("OpenCL"))
+    } else {
+        text.parse().map(Planned::Built)
+    }
+}
+
+fn device(text: &str) -> Result<Planned<Device>, Error> {
+    match text.split(':').next() {
+        Some("opencl") => Ok(Planned::NotBuilt("OpenCL")),
+        Some("hip") => Ok(Planned::NotBuilt("HIP")),
+        _ => text.parse().map(Planned::Built),
+    }
+}

@@ -1,0 +1,174 @@
+//! What each command does.
+
+use std::io::{self, IsTerminal};
+use std::path::Path;
+
+use wavelift::{Case, Compiled, Compiler, Device, Severity, Target};
+
+use crate::arguments::{Asm, Compile, Emit, Options, Planned, Run};
+use crate::files::{self, Input};
+use crate::report::{self, Failure, Outcome, Source, check, misuse, refuse, tell};
+
+const DEFAULT_DEVICE: &str = "sim:gfx942";
+
+pub fn compile(Compile { file, target, emit, output, options }: Compile) -> Outcome {
+    let mut compiler = options.compiler(target.built("`wavelift targets` lists the chips")?);
+    let output = files::named(&output);
+    match emit {
+        Emit::Llvm => {
+            return Err(refuse(
+                "wavelift cannot write LLVM IR yet",
+                "use `--emit asm` or `--emit kir`",
+            ));
+        }
+        Emit::Spirv | Emit::OpenclC => {
+            return Err(misuse(
+                "this `--emit` is for `--target opencl`",
+                "a chip has hsaco, asm and kir",
+            ));
+        }
+        Emit::Hsaco | Emit::Asm | Emit::Kir => {}
+    }
+    let reports = options.explain || options.stats;
+    let input = Input::read(&file)?;
+    let source = input.source()?;
+    match emit {
+        Emit::Kir => {
+            let text = source.check(compiler.kernel_ir(source.text))?;
+            if reports {
+                build(&mut compiler, source, &options)?;
+            }
+            files::write(output, text.as_bytes())
+        }
+        Emit::Asm => {
+            files::write(output, build(&mut compiler, source, &options)?.assembly().as_bytes())
+        }
+        _ => {
+            let compiled = build(&mut compiler, source, &options)?;
+            // At a terminal, the reports are what was asked for.
+            if reports && is_terminal(output) {
+                Ok(())
+            } else {
+                write_code_object(output, compiled.code_object())
+            }
+        }
+    }
+}
+
+pub fn run(Run { file, case, device, save, seed, instruction_limit, options }: Run) -> Outcome {
+    let device = device.map(|device| device.built("use `--device sim:CHIP`")).transpose()?;
+    let input = Input::read(&file)?;
+    let built_for = input.unread().check(Target::of_code_object(&input.bytes))?;
+    let case = check(Case::read(case.unwrap_or_else(|| file.with_file_name("case.json"))))?;
+    let case = seed.into_iter().fold(case, Case::seed);
+    let case = instruction_limit.into_iter().fold(case, Case::instruction_limit);
+    let device = match device.or(built_for.map(Device::Simulator)) {
+        Some(device) => device,
+        None => check(DEFAULT_DEVICE.parse())?,
+    };
+    let chip = device.target().chip();
+    if !case.chips().is_empty() && !case.chips().iter().any(|name| name == chip) {
+        let message =
+            format!("the case is written for {}, and not for {chip}", case.chips().join(", "));
+        tell(Severity::Warning, message, "choose a chip with `--device sim:CHIP`");
+    }
+
+    let compiled;
+    let code_object = if built_for.is_some() {
+        if options.explain || options.stats {
+            tell(
+                Severity::Warning,
+                "`--explain` and `--stats` have nothing to say about a code object",
+                "",
+            );
+        }
+        &input.bytes
+    } else {
+        compiled = build(
+            &mut options.compiler(device.target()).only(case.kernel()),
+            input.source()?,
+            &options,
+        )?;
+        compiled.code_object()
+    };
+    let verdict = check(case.run(code_object, device))?;
+    files::write(None, format!("{verdict}\n").as_bytes())?;
+    if let Some(directory) = save {
+        check(verdict.save(directory))?;
+    }
+    if verdict.passed() { Ok(()) } else { Err(Failure::Refused) }
+}
+
+pub fn asm(Asm { file, target, show_encoding, output }: Asm) -> Outcome {
+    let input = Input::read(&file)?;
+    let text = str::from_utf8(&input.bytes).map_err(|_| {
+        refuse(format_args!("{} is not UTF-8 text", input.name), "`disasm` prints a code object")
+    })?;
+    let assembled = Source { name: &input.name, text }.check(wavelift::assemble(text, target))?;
+    if show_encoding {
+        files::write(None, assembled.listing().as_bytes())?;
+    }
+    match files::named(&output) {
+        None if show_encoding => Ok(()),
+        output => write_code_object(output, assembled.code_object()),
+    }
+}
+
+pub fn disasm(file: &Path) -> Outcome {
+    let input = Input::read(file)?;
+    files::write(None, input.unread().check(wavelift::disassemble(&input.bytes))?.as_bytes())
+}
+
+pub fn targets(chip: Option<Target>) -> Outcome {
+    files::write(None, chip.map_or_else(Target::overview, |chip| chip.description()).as_bytes())
+}
+
+/// Compiles, and shows the warnings and whatever else `options` ask for.
+fn build(compiler: &mut Compiler, source: Source, options: &Options) -> Outcome<Compiled> {
+    let compiled = source.check(compiler.compile(source.text))?;
+    compiled.diagnostics().iter().for_each(|diagnostic| source.show(diagnostic));
+    if options.stats {
+        report::stats(&compiled);
+    }
+    Ok(compiled)
+}
+
+fn is_terminal(output: Option<&Path>) -> bool {
+    output.is_none() && io::stdout().is_terminal()
+}
+
+fn write_code_object(output: Option<&Path>, bytes: &[u8]) -> Outcome {
+    if is_terminal(output) {
+        return Err(misuse(
+            "a code object is binary, and standard output is a terminal",
+            "name a file with `-o`",
+        ));
+    }
+    files::write(output, bytes)
+}
+
+impl Input {
+    /// The file as MLIR text.
+    fn source(&self) -> Outcome<Source<'_>> {
+        Ok(Source {
+            name: &self.name,
+            text: self.unread().check(wavelift::source_text(&self.bytes))?,
+        })
+    }
+
+    /// The file, for errors that come before there is any text to show.
+    fn unread(&self) -> Source<'_> {
+        Source { name: &self.name, text: "" }
+    }
+}
+
+impl<T> Planned<T> {
+    fn built(self, remedy: &str) -> Outcome<T> {
+        match self {
+            Planned::Built(value) => Ok(value),
+            Planned::NotBuilt(name) => {
+                Err(refuse(format_args!("wavelift does not support {name} yet"), remedy))
+            }
+        }
+    }
+}

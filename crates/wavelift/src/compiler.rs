@@ -1,0 +1,214 @@
+//! The compiler's front door: MLIR text in, a code object out.
+
+use std::fmt;
+use std::num::NonZeroUsize;
+use std::time::Instant;
+
+use wavelift_amdgpu::CompiledKernel;
+use wavelift_isa::object;
+use wavelift_kir::{ImportOptions, KernelEntry};
+use wavelift_mlir::Ir;
+use wavelift_target::{Chip, Settings, Usage};
+
+use crate::pipeline::{self, Job, Worker, from_mlir};
+use crate::{Atomics, Compiled, Diagnostic, Error, FloatAtomics, KernelStats, MemrefAbi, Target};
+
+/// The text of a file, or an error that says what the file is instead, such as MLIR bytecode.
+pub fn source_text(bytes: &[u8]) -> Result<&str, Error> {
+    Ok(wavelift_mlir::decode(bytes).map_err(from_mlir)?)
+}
+
+/// Compiles for one target with one set of options. It keeps its memory between calls, so use it
+/// again where you can.
+pub struct Compiler {
+    target: Target,
+    atomics: Atomics,
+    float_atomics: FloatAtomics,
+    memref_abi: MemrefAbi,
+    explain: bool,
+    jobs: Option<NonZeroUsize>,
+    only: Option<String>,
+    workers: Vec<Worker>,
+}
+
+impl Compiler {
+    /// A compiler with the default options.
+    pub fn new(target: Target) -> Compiler {
+        Compiler {
+            target,
+            atomics: Atomics::default(),
+            float_atomics: FloatAtomics::default(),
+            memref_abi: MemrefAbi::default(),
+            explain: false,
+            jobs: None,
+            only: None,
+            workers: Vec::new(),
+        }
+    }
+
+    /// Chooses what atomics promise.
+    pub fn atomics(self, atomics: Atomics) -> Compiler {
+        Compiler { atomics, ..self }
+    }
+
+    /// Chooses whether float atomics may be single instructions.
+    pub fn float_atomics(self, float_atomics: FloatAtomics) -> Compiler {
+        Compiler { float_atomics, ..self }
+    }
+
+    /// Chooses how memrefs are passed.
+    pub fn memref_abi(self, memref_abi: MemrefAbi) -> Compiler {
+        Compiler { memref_abi, ..self }
+    }
+
+    /// Asks for a remark on each atomic and each IEEE minimum or maximum: what it became, and why.
+    pub fn explain(self, explain: bool) -> Compiler {
+        Compiler { explain, ..self }
+    }
+
+    /// Limits the threads, of which there is otherwise one for each core. The output is the same.
+    pub fn jobs(self, jobs: NonZeroUsize) -> Compiler {
+        Compiler { jobs: Some(jobs), ..self }
+    }
+
+    /// Compiles only the kernel with this symbol. A file that lacks it is an error.
+    pub fn only(self, kernel: &str) -> Compiler {
+        Compiler { only: Some(kernel.to_owned()), ..self }
+    }
+
+    /// Compiles every kernel of `source` into one code object.
+    ///
+    /// # Errors
+    ///
+    /// The text is not valid MLIR, has no kernel, or has kernels that wavelift cannot compile
+    /// rightly. There is one error for each of those.
+    pub fn compile(&mut self, source: &str) -> Result<Compiled, Error> {
+        let start = Instant::now();
+        let ir = wavelift_mlir::read(source).map_err(from_mlir)?;
+        let (job, entries) = (self.job(&ir)?, self.kernels(&ir)?);
+        let read_time = start.elapsed();
+
+        let workers = self.workers(entries.len());
+        let kernels = all(pipeline::share_out(&entries, workers, |worker, entry| {
+            worker.compile(&job, entry)
+        }))?;
+        let import_time = workers.iter().map(|worker| worker.import_time).sum();
+        let backend_time = workers.iter().map(|worker| worker.backend_time).sum();
+
+        let start = Instant::now();
+        let target = job.settings.target;
+        let code_object = object::write(target, kernels.iter().map(|kernel| &kernel.object))
+            .map_err(|error| {
+                Diagnostic::error(&error).at(ir.span(entries[error.index].op).range())
+            })?;
+        let phases = vec![
+            ("read", read_time),
+            ("optimise", import_time),
+            ("back end", backend_time),
+            ("write", start.elapsed()),
+        ];
+
+        let stats = kernels.iter().map(|kernel| stats(kernel, target.chip)).collect();
+        let remarks = kernels.into_iter().flat_map(|kernel| kernel.remarks);
+        Ok(Compiled {
+            code_object,
+            kernels: stats,
+            diagnostics: remarks.map(pipeline::from_remark).collect(),
+            phases,
+        })
+    }
+
+    /// The optimised kernel IR of every kernel, as text for people. Its form may change.
+    pub fn kernel_ir(&self, source: &str) -> Result<String, Error> {
+        let ir = wavelift_mlir::read(source).map_err(from_mlir)?;
+        let job = self.job(&ir)?;
+        let text = |entry| {
+            Ok(wavelift_kir::import(&ir, entry, &job.import).map_err(from_mlir)?.to_string())
+        };
+        Ok(all(self.kernels(&ir)?.iter().map(text).collect())?.join("\n"))
+    }
+
+    fn job<'a>(&self, ir: &'a Ir) -> Result<Job<'a>, Error> {
+        let target = self.target.compilable()?;
+        let (atomics, float_atomics) = (self.atomics.setting(), self.float_atomics.setting());
+        let memref_abi = match self.memref_abi {
+            MemrefAbi::Auto => wavelift_kir::MemrefAbi::Auto,
+            MemrefAbi::Descriptor => wavelift_kir::MemrefAbi::Descriptor,
+        };
+        let import =
+            ImportOptions { atomics, memref_abi, ..ImportOptions::new(target.chip.wave_size) };
+        Ok(Job {
+            ir,
+            import,
+            settings: Settings { target, atomics, float_atomics },
+            explain: self.explain,
+        })
+    }
+
+    fn kernels(&self, ir: &Ir) -> Result<Vec<KernelEntry>, Error> {
+        const MOST_NAMES: usize = 8;
+        let mut entries = wavelift_kir::find_kernels(ir).map_err(from_mlir)?;
+        let Some(only) = &self.only else { return Ok(entries) };
+        if let Some(index) = entries.iter().position(|entry| entry.name == *only) {
+            return Ok(vec![entries.swap_remove(index)]);
+        }
+        let names = || entries.iter().map(|entry| entry.name.as_str());
+        let remedy = match wavelift_target::nearest_names(only, names()) {
+            nearest if !nearest.is_empty() => format!("did you mean {}?", nearest.join(" or ")),
+            _ if entries.len() > MOST_NAMES => String::new(),
+            _ => format!("the file has {}", names().collect::<Vec<_>>().join(", ")),
+        };
+        Err(Diagnostic::error(format!("there is no kernel `{only}`")).with_remedy(remedy).into())
+    }
+
+    /// The workers for so many kernels, with their clocks at zero.
+    fn workers(&mut self, kernels: usize) -> &mut [Worker] {
+        // Counting the cores reads files, which takes as long as compiling a small kernel.
+        let jobs = match self.jobs {
+            _ if kernels == 1 => 1,
+            Some(jobs) => jobs.get(),
+            None => std::thread::available_parallelism().map_or(1, NonZeroUsize::get),
+        };
+        let count = jobs.min(kernels).min(MOST_THREADS);
+        self.workers.resize_with(count.max(self.workers.len()), Worker::default);
+        for worker in &mut self.workers {
+            (worker.import_time, worker.backend_time) = Default::default();
+        }
+        &mut self.workers[..count]
+    }
+}
+
+/// More threads than this only take memory.
+const MOST_THREADS: usize = 256;
+
+impl fmt::Debug for Compiler {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Compiler").field("target", &self.target).finish_non_exhaustive()
+    }
+}
+
+/// Every result, or else every error.
+fn all<T>(results: Vec<Result<T, Diagnostic>>) -> Result<Vec<T>, Error> {
+    if results.iter().all(Result::is_ok) {
+        return Ok(results.into_iter().flatten().collect());
+    }
+    Err(Error::new(results.into_iter().filter_map(Result::err).collect()))
+}
+
+fn stats(kernel: &CompiledKernel, chip: &Chip) -> KernelStats {
+    let object = &kernel.object;
+    let object::Resources { lds_bytes, scratch_bytes, .. } = object.resources;
+    let object::Registers { vgprs, sgprs, .. } = object.registers(chip);
+    let workgroup_size = object.signature.max_block_threads;
+    let usage = Usage { vgprs, sgprs: sgprs - chip.reserved_sgprs(), lds_bytes, workgroup_size };
+    KernelStats {
+        name: object.name.clone(),
+        instructions: kernel.instructions,
+        code_bytes: object.code.len() as u32,
+        vgprs,
+        sgprs,
+        lds_bytes,
+        scratch_bytes,
+        occupancy: chip.occupancy(usage),
+    }
+}

@@ -1,0 +1,40 @@
+//! Compiles GPU kernels from MLIR text to AMD machine code, with no LLVM, linker or ROCm.
+//!
+//! ```
+//! use wavelift::{Atomics, Compiler};
+//!
+//! let source = "
+//!     gpu.module @kernels {
+//!       gpu.func @count(%total: memref<1xi32>) kernel {
+//!         %zero = arith.constant 0 : index
+//!         %one = arith.constant 1 : i32
+//!         %old = memref.atomic_rmw addi %one, %total[%zero] : (i32, memref<1xi32>) -> i32
+//!         gpu.return
+//!       }
+//!     }";
+//! let mut compiler = Compiler::new("gfx942".parse()?).atomics(Atomics::Relaxed);
+//! let compiled = compiler.compile(source)?;
+//! assert_eq!(compiled.kernels()[0].name, "count");
+//! assert!(compiled.assembly().contains("global_atomic_add"));
+//! # Ok::<(), wavelift::Error>(())
+//! ```
+//!
+//! [`Compiled::code_object`] is what `hipModuleLoadData` takes. A [`Case`] runs it on the built-in
+//! simulator and checks its results.
+
+mod assembly;
+mod compiled;
+mod compiler;
+mod diagnostic;
+mod options;
+mod pipeline;
+mod run;
+mod target;
+
+pub use assembly::{Assembled, assemble, disassemble};
+pub use compiled::{Compiled, KernelStats};
+pub use compiler::{Compiler, source_text};
+pub use diagnostic::{Diagnostic, Error, Severity, Style};
+pub use options::{Atomics, FloatAtomics, MemrefAbi};
+pub use run::{Case, Device, Verdict};
+pub use target::Target;

@@ -1,0 +1,102 @@
+//! The way that one kernel takes, from verified MLIR to machine code, and the threads that share a
+//! file's kernels among them.
+
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::thread;
+use std::time::{Duration, Instant};
+
+use wavelift_amdgpu::{Backend, CompiledKernel, Remark};
+use wavelift_kir::{ImportOptions, KernelEntry, Source};
+use wavelift_mlir::Ir;
+use wavelift_target::Settings;
+
+use crate::{Diagnostic, Severity};
+
+/// The importer recurses, to a depth that it bounds. This is what a main thread usually has.
+const STACK_BYTES: usize = 8 << 20;
+
+/// What every kernel of a file is compiled with.
+pub(crate) struct Job<'a> {
+    pub(crate) ir: &'a Ir,
+    pub(crate) import: ImportOptions,
+    pub(crate) settings: Settings,
+    pub(crate) explain: bool,
+}
+
+/// What one thread keeps from kernel to kernel.
+#[derive(Default)]
+pub(crate) struct Worker {
+    backend: Backend,
+    pub(crate) import_time: Duration,
+    pub(crate) backend_time: Duration,
+}
+
+impl Worker {
+    pub(crate) fn compile(
+        &mut self,
+        job: &Job,
+        entry: &KernelEntry,
+    ) -> Result<CompiledKernel, Diagnostic> {
+        let start = Instant::now();
+        let kernel = wavelift_kir::import(job.ir, entry, &job.import).map_err(from_mlir)?;
+        let imported = Instant::now();
+        self.backend.explain(job.explain);
+        let compiled = self.backend.compile(&kernel, &job.settings).map_err(from_backend)?;
+        self.import_time += imported - start;
+        self.backend_time += imported.elapsed();
+        Ok(compiled)
+    }
+}
+
+/// Does `work` for each item, with a thread for each worker. The results are in the items' order.
+pub(crate) fn share_out<T: Sync, R: Send>(
+    items: &[T],
+    workers: &mut [Worker],
+    work: impl Fn(&mut Worker, &T) -> R + Sync,
+) -> Vec<R> {
+    let next = AtomicUsize::new(0);
+    let drain = |worker: &mut Worker| {
+        let indices = std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed));
+        indices
+            .map_while(|index| Some((index, work(worker, items.get(index)?))))
+            .collect::<Vec<_>>()
+    };
+    let Some((own, others)) = workers.split_first_mut() else { return Vec::new() };
+    let mut results = thread::scope(|scope| {
+        // If the system refuses a thread, the rest do its share.
+        let spawn = |worker| {
+            thread::Builder::new()
+                .stack_size(STACK_BYTES)
+                .spawn_scoped(scope, || drain(worker))
+                .ok()
+        };
+        let threads: Vec<_> = others.iter_mut().filter_map(spawn).collect();
+        let mut results = drain(own);
+        for thread in threads {
+            results.extend(thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
+        }
+        results
+    });
+    results.sort_unstable_by_key(|&(index, _)| index);
+    results.into_iter().map(|(_, result)| result).collect()
+}
+
+// The reader boxes its errors, and this is given to `map_err`.
+#[allow(clippy::boxed_local)]
+pub(crate) fn from_mlir(error: Box<wavelift_mlir::Diagnostic>) -> Diagnostic {
+    Diagnostic::error(error.cause).at(error.span.range()).with_remedy(error.remedy)
+}
+
+fn from_backend(error: wavelift_amdgpu::Error) -> Diagnostic {
+    Diagnostic::error(error.cause).at(range(error.source)).with_remedy(error.remedy)
+}
+
+pub(crate) fn from_remark(remark: Remark) -> Diagnostic {
+    let severity = if remark.warning { Severity::Warning } else { Severity::Remark };
+    let diagnostic = Diagnostic::new(severity, remark.became).at(range(remark.source));
+    Diagnostic { reason: remark.because, remedy: remark.remedy, ..diagnostic }
+}
+
+fn range(source: Source) -> std::ops::Range<usize> {
+    source.start as usize..source.end as usize
+}

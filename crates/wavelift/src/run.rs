@@ -1,0 +1,115 @@
+//! Runs a kernel of a code object on a device, and compares its results with what a case expects.
+
+use std::fmt;
+use std::path::Path;
+use std::str::FromStr;
+
+use wavelift_runtime::{self as runtime, FaultKind, Simulator};
+
+use crate::{Diagnostic, Error, Target};
+
+/// Something that runs kernels.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Device {
+    /// The built-in simulator of a chip. It stops a kernel that real hardware might get wrong.
+    Simulator(Target),
+}
+
+impl Device {
+    /// What to compile for.
+    pub fn target(&self) -> Target {
+        let Device::Simulator(target) = self;
+        *target
+    }
+}
+
+impl FromStr for Device {
+    type Err = Error;
+
+    /// Reads `sim:` and a target id.
+    fn from_str(text: &str) -> Result<Device, Error> {
+        let unknown = || {
+            Diagnostic::error(format!("unknown device `{text}`"))
+                .with_remedy("use `sim:CHIP`, such as `sim:gfx942`")
+        };
+        Ok(Device::Simulator(text.strip_prefix("sim:").ok_or_else(unknown)?.parse()?))
+    }
+}
+
+/// A launch of one kernel, with its arguments and what its buffers must hold afterwards.
+#[derive(Clone, Debug)]
+pub struct Case {
+    case: runtime::Case,
+    simulator: Simulator,
+}
+
+impl Case {
+    /// Reads a case file, and the `.npy` arrays that it names.
+    pub fn read(path: impl AsRef<Path>) -> Result<Case, Error> {
+        let case = runtime::Case::read(path.as_ref()).map_err(Diagnostic::error)?;
+        Ok(Case { case, simulator: Simulator::new() })
+    }
+
+    /// Gives the simulator another order of waves, and other garbage in what is undefined.
+    pub fn seed(self, seed: u64) -> Case {
+        Case { simulator: self.simulator.seed(seed), ..self }
+    }
+
+    /// Lets the simulator run so many instructions without a wave ending, before it gives up.
+    pub fn instruction_limit(self, limit: u64) -> Case {
+        Case { simulator: self.simulator.instruction_limit(limit), ..self }
+    }
+
+    /// The name of its kernel.
+    pub fn kernel(&self) -> &str {
+        &self.case.launch.kernel
+    }
+
+    /// The chips that the kernel is written for. There are none if it suits any.
+    pub fn chips(&self) -> &[String] {
+        &self.case.chips
+    }
+
+    /// Runs it. Wrong values are not an error but a verdict.
+    ///
+    /// # Errors
+    ///
+    /// The case does not fit the kernel, the code object does not fit the device, or the kernel
+    /// faults or never ends.
+    pub fn run(&self, code_object: &[u8], device: Device) -> Result<Verdict, Error> {
+        let mut simulator = self.simulator.on(device.target().compilable()?.chip);
+        let verdict = self.case.run(&mut simulator, code_object).map_err(|error| {
+            let hung =
+                matches!(&error, runtime::Error::Fault(fault) if fault.kind() == FaultKind::Hang);
+            Diagnostic::error(error).with_remedy(if hung {
+                "if the kernel is only slow, raise `--instruction-limit`"
+            } else {
+                ""
+            })
+        });
+        Ok(Verdict(verdict?))
+    }
+}
+
+/// The results of a kernel that ran to its end. It displays the first elements that differ.
+#[derive(Clone, Debug)]
+pub struct Verdict(runtime::Verdict);
+
+impl Verdict {
+    /// Whether every checked buffer is as expected.
+    pub fn passed(&self) -> bool {
+        self.0.passed()
+    }
+
+    /// Writes each buffer into `directory` as `argN.npy`, where N is its index in the case.
+    pub fn save(&self, directory: impl AsRef<Path>) -> Result<(), Error> {
+        Ok(self.0.save(directory.as_ref()).map_err(Diagnostic::error)?)
+    }
+}
+
+impl fmt::Display for Verdict {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.fmt(f)
+    }
+}

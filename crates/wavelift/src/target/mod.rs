@@ -1,0 +1,88 @@
+//! What to compile for: a chip, and the modes that its device is booted with.
+
+mod report;
+
+use std::fmt;
+use std::str::FromStr;
+
+use wavelift_isa::object::CodeObject;
+use wavelift_target::{Chip, TargetId, TargetIdError};
+
+use crate::{Diagnostic, Error};
+
+/// A chip such as `gfx1100`, or a whole target id such as `gfx942:sramecc+:xnack-`.
+///
+/// ```
+/// let error = "gfx924".parse::<wavelift::Target>().unwrap_err();
+/// assert_eq!(error.to_string(), "unknown chip `gfx924`; did you mean gfx904 or gfx942?");
+/// ```
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct Target(TargetId);
+
+impl Target {
+    /// Every chip that wavelift compiles for.
+    pub fn all() -> impl Iterator<Item = Target> {
+        Chip::all().iter().map(|chip| Target(chip.into()))
+    }
+
+    /// What `bytes` were built for, or `None` if they are not an ELF file and so may be source text.
+    pub fn of_code_object(bytes: &[u8]) -> Result<Option<Target>, Error> {
+        let object = CodeObject::has_magic(bytes).then(|| CodeObject::parse(bytes)).transpose();
+        Ok(object.map_err(Diagnostic::error)?.map(|object| Target(object.target)))
+    }
+
+    /// The name of its chip.
+    pub fn chip(&self) -> &'static str {
+        self.0.chip.name
+    }
+
+    /// A table of every chip, in Markdown that is also readable as it is.
+    pub fn overview() -> String {
+        report::overview()
+    }
+
+    /// The chip's limits, its features and what each atomic becomes on it, likewise.
+    pub fn description(&self) -> String {
+        report::description(self.0)
+    }
+
+    pub(crate) fn id(self) -> TargetId {
+        self.0
+    }
+
+    /// The id, unless the chip is one of those that are known but have no back end.
+    pub(crate) fn compilable(self) -> Result<TargetId, Error> {
+        match Chip::by_name(self.chip()) {
+            Some(_) => Ok(self.0),
+            None => Err(refusal(TargetIdError::NoBackEnd(self.0.chip))),
+        }
+    }
+}
+
+fn refusal(error: TargetIdError) -> Error {
+    Diagnostic::error(&error).with_remedy(error.remedy()).into()
+}
+
+impl FromStr for Target {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Target, Error> {
+        match text.parse() {
+            Ok(id) => Ok(Target(id)),
+            Err(TargetIdError::NoBackEnd(chip)) => Ok(Target(chip.into())),
+            Err(error) => Err(refusal(error)),
+        }
+    }
+}
+
+impl fmt::Display for Target {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.fmt(f)
+    }
+}
+
+impl fmt::Debug for Target {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Target({self})")
+    }
+}

@@ -1,0 +1,4 @@
+// RUN: compile --target gfx942
+func.func @host() {
+  return
+}

@@ -1,6 +1,6 @@
 //! Assembly text, in the syntax of LLVM's `llvm-mc`.
 //!
-//! [`syntax`] holds the order of operands and the names of things. The printer and the parser both
+//! `syntax` holds the order of operands and the names of things. The printer and the parser both
 //! read it, for single instructions; [`disassemble()`] and [`assemble()`] add labels, descriptors and
 //! metadata.
 

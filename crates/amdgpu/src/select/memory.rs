@@ -187,7 +187,9 @@ impl Selector<'_> {
         kind: Option<AtomicKind>,
     ) -> Place {
         let ty = self.kernel.ty(value);
-        let (width, returns) = (self.dwords(ty), self.uses.count(value) > 0);
+        // LDS has no exchange without a result.
+        let always_returns = access.space == Space::Workgroup && kind == Some(AtomicKind::Exchange);
+        let (width, returns) = (self.dwords(ty), always_returns || self.uses.count(value) > 0);
         let dwords = self.dwords_of(&self.kernel.args(value)[2..]);
         let op = kind.map_or(AtomicOp::CmpSwap, |kind| atomic_op(kind, ty));
         let mut node =

@@ -131,12 +131,14 @@ impl Executor<'_> {
         }
 
         // A write that returns nothing stays outstanding. An atomic overtakes earlier stores
-        // instead, as it may on hardware, so that a release without its wait goes wrong.
+        // instead, as it may on hardware, so that a release without its wait goes wrong. A
+        // compare-and-swap is done at once, so that its outcome can be counted.
         let span = global_span(&requests);
         let overtakes = access.is_atomic() && self.wave.counters.holds_stores();
         let defers = !access.is_load()
             && !inst.dst[0].is_some()
             && !overtakes
+            && access.kind != AccessKind::Atomic(AtomicOp::CmpSwap)
             && inst.op.format() != Format::Flat;
         let mut pending = self.pending(inst);
         match span.clone() {

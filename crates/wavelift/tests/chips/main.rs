@@ -1,0 +1,10 @@
+//! One answer on every chip: atomics, buffers and IEEE min and max, compiled and then simulated.
+
+mod atomic;
+mod awkward_pairs;
+mod contention;
+mod memory_model;
+mod minimum3;
+mod reports;
+mod support;
+mod upstream_faults;

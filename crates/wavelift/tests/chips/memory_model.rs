@@ -1,8 +1,11 @@
 //! The cache work, scope bits and waits around an atomic. The simulator has no caches, so these are
 //! held against the sequences that LLVM 22 emits for an acquire-release atomic.
 
+use wavelift_runtime::Case;
+use wavelift_runtime::Element::I32;
+
 use crate::support::Mode::{self, *};
-use crate::support::{Failures, compile, module};
+use crate::support::{CHIPS, Failures, array, compile, module};
 
 /// The instructions that order memory, from a store through an atomic to a load. Waits in a row
 /// are one `wait`, and the atomic is `op` with its scope.
@@ -73,4 +76,64 @@ fn an_atomic_has_the_fences_of_its_scope() {
         }
     }
     failures.assert_none();
+}
+
+#[test]
+fn only_gfx940_and_gfx941_write_plain_stores_through() {
+    for (chip, writes_through) in [("gfx940", true), ("gfx941", true), ("gfx942", false)] {
+        let mut stores = compile(&module(PUBLISH), chip, Relaxed).lines();
+        stores.retain(|line| line.starts_with("global_store"));
+        assert!(!stores.is_empty());
+        assert!(
+            stores.iter().all(|line| line.ends_with("sc0 sc1") == writes_through),
+            "{stores:?}"
+        );
+    }
+}
+
+/// Each thread of workgroup 0 writes a value and raises its flag. Its twin in workgroup 1 waits for
+/// the flag and copies the value.
+const PUBLISH: &str = "
+    gpu.func @publish(%data: memref<64xi32>, %flags: memref<64xi32>, %out: memref<64xi32>) kernel {
+      %i = gpu.thread_id x
+      %group = gpu.block_id x
+      %first = arith.constant 0 : index
+      %zero = arith.constant 0 : i32
+      %value = arith.constant 42 : i32
+      %produces = arith.cmpi eq, %group, %first : index
+      scf.if %produces {
+        memref.store %value, %data[%i] : memref<64xi32>
+        %old = memref.atomic_rmw addi %value, %flags[%i] : (i32, memref<64xi32>) -> i32
+      } else {
+        scf.while : () -> () {
+          %flag = memref.atomic_rmw maxu %zero, %flags[%i] : (i32, memref<64xi32>) -> i32
+          %waiting = arith.cmpi eq, %flag, %zero : i32
+          scf.condition(%waiting)
+        } do {
+          scf.yield
+        }
+        %seen = memref.load %data[%i] : memref<64xi32>
+        memref.store %seen, %out[%i] : memref<64xi32>
+      }
+      gpu.return
+    }";
+
+#[test]
+fn an_atomic_publishes_earlier_stores_unless_it_is_relaxed() {
+    let zeros = || array(I32, [0.0; 64]);
+    let case = Case::new("publish", [2, 1, 1], [64, 1, 1]).buffer(zeros()).buffer(zeros());
+    let case = case.checked(zeros(), array(I32, [42.0; 64]));
+    for chip in CHIPS {
+        for mode in [Device, System] {
+            let program = compile(&module(PUBLISH), chip, mode);
+            assert_eq!(
+                (0..8).find_map(|seed| program.try_run(&case, seed).err()),
+                None,
+                "{chip}, {mode:?}"
+            );
+        }
+    }
+    // This shows that the test can fail.
+    let relaxed = compile(&module(PUBLISH), "gfx1100", Relaxed);
+    assert!((0..8).any(|seed| relaxed.try_run(&case, seed).is_err()));
 }

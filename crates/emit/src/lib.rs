@@ -1,0 +1,1 @@
+//! From `kir` to the formats that other compilers read.

@@ -67,7 +67,7 @@ impl Backend {
         let allocation = self.allocator.allocate(&mut self.function, signature, target)?;
         let resources =
             linear::flatten(&self.function, &allocation, target.chip, &mut self.unsynchronised);
-        sync::synchronise(&self.unsynchronised, target, &mut self.code);
+        sync::synchronise(&self.unsynchronised, settings, &mut self.code);
         let assembled = assemble::assemble(&self.code, resources, target.chip)
             .map_err(|fault| Error::internal(signature, fault))?;
 

@@ -55,11 +55,18 @@ pub struct Settings {
     pub atomics: Atomics,
     /// Whether float atomics may be single instructions.
     pub float_atomics: FloatAtomics,
+    /// Whether to wait and pad after every instruction, so that no hazard can be at fault.
+    pub conservative: bool,
 }
 
 impl Settings {
     /// The defaults for `target`.
     pub fn new(target: TargetId) -> Settings {
-        Settings { target, atomics: Atomics::default(), float_atomics: FloatAtomics::default() }
+        Settings {
+            target,
+            atomics: Atomics::default(),
+            float_atomics: FloatAtomics::default(),
+            conservative: false,
+        }
     }
 }

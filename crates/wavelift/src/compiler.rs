@@ -140,7 +140,7 @@ impl Compiler {
         Ok(Job {
             ir,
             import,
-            settings: Settings { target, atomics, float_atomics },
+            settings: Settings { atomics, float_atomics, ..Settings::new(target) },
             explain: self.explain,
         })
     }

@@ -7,10 +7,11 @@ mod hazards;
 mod scalar_reads;
 mod waits;
 
-use wavelift_isa::{Inst, Op, Operand, Special};
-use wavelift_target::{Chip, Feature, TargetId};
+use wavelift_isa::{DepCounter, Depctr, Inst, Op, Operand, Special};
+use wavelift_target::{Chip, Feature, Settings, TargetId};
 
 use crate::linear::{Code, Line};
+use crate::mir::Drain;
 use crate::regalloc::VCC;
 
 /// A run of registers. The scalar ones come first, with `vcc`, and then the vector ones.
@@ -89,6 +90,19 @@ impl State {
             | self.scalar_reads.merge(&other.scalar_reads)
     }
 
+    /// Waits until nothing is in flight, whether or not a rule asks for that.
+    fn settle(&mut self, chip: &Chip, out: &mut Vec<Line>) {
+        const LONGEST_HAZARD: u8 = 5;
+        self.waits.drain(Drain::All, chip, out);
+        self.hazards.pass(LONGEST_HAZARD);
+        let idle =
+            DepCounter::ALL.into_iter().fold(Depctr::NONE, |wait, counter| wait.with(counter, 0));
+        out.push(Line::Inst(match chip.has(Feature::ManualWaitStates) {
+            true => Inst::control(Op::SNop, i32::from(LONGEST_HAZARD) - 1),
+            false => Inst::control(Op::SWaitcntDepctr, idle.pack()),
+        }));
+    }
+
     /// Emits what must come before `inst`, and notes what it starts.
     #[inline]
     fn prepare(&mut self, inst: &Inst, target: TargetId, out: &mut Vec<Line>) {
@@ -105,7 +119,8 @@ impl State {
 }
 
 /// Copies `input` to `output`, with its waits and nops.
-pub(crate) fn synchronise(input: &Code, target: TargetId, output: &mut Code) {
+pub(crate) fn synchronise(input: &Code, settings: &Settings, output: &mut Code) {
+    let target = settings.target;
     output.labels = input.labels;
     let out = &mut output.lines;
     out.clear();
@@ -145,5 +160,8 @@ pub(crate) fn synchronise(input: &Code, target: TargetId, output: &mut Code) {
             }
         }
         out.push(*line);
+        if settings.conservative && matches!(line, Line::Inst(inst) if inst.op != Op::SEndpgm) {
+            state.settle(target.chip, out);
+        }
     }
 }

@@ -43,6 +43,11 @@ fn min_max_instructions(op: Binary, ty: Type) -> (Op, Option<Op>) {
     (by_type(ty, two), three)
 }
 
+/// The reciprocal of a divisor whose fraction is all ones lies just past a tie, and Newton's step
+/// stops short of it, which misrounds the quotient. Adding 2^-47 to the step's error carries it over,
+/// and spoils no other f32 quotient, whichever of the two nearest floats `v_rcp_f32` gives.
+const TIE_BREAKER: f32 = 1.0 / (1u64 << 47) as f32;
+
 impl Selector<'_> {
     pub(super) fn float_unary(&mut self, value: Value, op: Unary) -> Place {
         let ty = self.kernel.ty(value);
@@ -177,8 +182,14 @@ impl Selector<'_> {
         let mut reciprocal = self.vector(rcp, &[scaled_d]);
         let [scaled_n, _] = self.vector_node(Node::new(scale, &[Arg::None, Arg::VCC], &[n, d, n]));
         for _ in 0..if is_double { 2 } else { 1 } {
-            let error = residual(self, reciprocal, one);
+            let mut error = residual(self, reciprocal, one);
+            if !is_double {
+                error = self.vector(VAddF32, &[Arg::Const(TIE_BREAKER.to_bits()), error]);
+            }
             reciprocal = self.vector(fma, &[error, reciprocal, reciprocal]);
+        }
+        if is_double {
+            reciprocal = self.past_the_tie(reciprocal, scaled_d);
         }
         let mut quotient = self.vector(multiply, &[scaled_n, reciprocal]);
         if !is_double {
@@ -188,6 +199,16 @@ impl Selector<'_> {
         let error = residual(self, quotient, scaled_n);
         let quotient = self.vector(last_fma, &[error, reciprocal, quotient, Arg::VCC]);
         self.vector(fixup, &[quotient, d, n])
+    }
+
+    /// Sets the last bit of an f64 reciprocal if the divisor's fraction is all ones: see [`TIE_BREAKER`].
+    fn past_the_tie(&mut self, reciprocal: Arg, divisor: Arg) -> Arg {
+        let ([low, high], divisor) = (super::spread(reciprocal), super::spread(divisor));
+        let top = self.vector(VOrB32, &[Arg::Const(0xfff0_0000), divisor[1]]);
+        let ones = self.vector(VAndB32, &[top, divisor[0]]);
+        let odd_if_all = self.vector(VMaxU32, &[Arg::Const(!1), ones]);
+        let low = self.vector(VAndOrB32, &[odd_if_all, Arg::Const(1), low]);
+        self.tuple(&[low, high], Bank::Vector).into()
     }
 
     pub(super) fn convert(&mut self, value: Value, conversion: Conversion) -> Place {

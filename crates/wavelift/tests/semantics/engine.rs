@@ -1,0 +1,181 @@
+//! The ways to run MLIR text: kir's interpreter, and our code for a chip on the simulator.
+
+use std::ops::Range;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::{env, fmt};
+
+use wavelift_kir::{ImportOptions, Kernel, Optimisation, find_kernels, import, interpret};
+use wavelift_runtime::{Argument, Case, Device, Error, Launch, Simulator, Stats, Verdict};
+use wavelift_target::{Chip, WaveSize};
+
+#[derive(Clone, Copy)]
+pub enum Engine {
+    Interpreter(WaveSize, Optimisation),
+    Simulator(&'static Chip),
+}
+
+impl fmt::Display for Engine {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Engine::Interpreter(size, optimisation) => {
+                write!(f, "interpreter ({size:?}, {optimisation:?})")
+            }
+            Engine::Simulator(chip) => f.write_str(chip.name),
+        }
+    }
+}
+
+/// The chips for test number `turn`.
+pub fn chips(turn: usize) -> Vec<&'static Chip> {
+    let named = |name: &str| Chip::by_name(name).unwrap_or_else(|| panic!("no chip {name}"));
+    let others = "gfx900 gfx1200 gfx90a gfx1030 gfx950 gfx1151 gfx908 gfx1201 gfx906 gfx941 gfx940";
+    let others: Vec<&str> = others.split(' ').collect();
+    match env::var("WAVELIFT_CHIPS").as_deref() {
+        Ok("all") => ["gfx942", "gfx1100"].into_iter().chain(others).map(named).collect(),
+        Ok(names) => names.split_terminator(',').map(named).collect(),
+        Err(_) => ["gfx942", "gfx1100", others[turn % others.len()]].map(named).into(),
+    }
+}
+
+/// The interpreter, with and without the builder's rewrites, and the chips for test number `turn`.
+pub fn engines(turn: usize) -> Vec<Engine> {
+    let [a, b] = if turn.is_multiple_of(2) {
+        [WaveSize::Wave32, WaveSize::Wave64]
+    } else {
+        [WaveSize::Wave64, WaveSize::Wave32]
+    };
+    let interpreters =
+        [Engine::Interpreter(a, Optimisation::Minimal), Engine::Interpreter(b, Optimisation::Full)];
+    interpreters.into_iter().chain(chips(turn).into_iter().map(Engine::Simulator)).collect()
+}
+
+/// The numbers of the random programs to run.
+pub fn programs(usual: Range<u64>) -> Range<u64> {
+    let Ok(range) = env::var("WAVELIFT_PROGRAMS") else { return usual };
+    let (start, end) = range.split_once("..").expect("WAVELIFT_PROGRAMS is a range");
+    start.parse().unwrap()..end.parse().unwrap()
+}
+
+/// A module with one kernel, `@k`.
+pub fn kernel(arguments: &str, attributes: &str, body: &str) -> String {
+    format!(
+        "gpu.module @m {{\ngpu.func @k({arguments}) {attributes} {{\n{body}\ngpu.return\n}}\n}}\n"
+    )
+}
+
+/// Fails with the first few of some failures, if there are any.
+pub fn report(failures: &[String]) {
+    let shown: Vec<&str> = failures.iter().take(25).map(String::as_str).collect();
+    assert!(failures.is_empty(), "{} failures:\n{}", failures.len(), shown.join("\n"));
+}
+
+impl Engine {
+    pub fn wave_size(self) -> WaveSize {
+        match self {
+            Engine::Interpreter(size, _) => size,
+            Engine::Simulator(chip) => chip.wave_size,
+        }
+    }
+
+    /// Runs a case. A panic is an error like any other, so that it can be shrunk.
+    pub fn run(self, source: &str, case: &Case) -> Result<Verdict, String> {
+        let run = || -> Result<Verdict, Box<dyn std::error::Error>> {
+            match self {
+                Engine::Interpreter(size, optimisation) => {
+                    let ir = wavelift_mlir::read(source)?;
+                    let entry = find_kernels(&ir)?
+                        .into_iter()
+                        .find(|entry| entry.name == case.launch.kernel);
+                    let options = ImportOptions { optimisation, ..ImportOptions::new(size) };
+                    let kernel = import(&ir, &entry.ok_or("no such kernel")?, &options)?;
+                    Ok(case.run(&mut Interpreter(kernel), &[])?)
+                }
+                Engine::Simulator(chip) => {
+                    let compiled = wavelift::Compiler::new(chip.name.parse()?).compile(source)?;
+                    let mut simulator =
+                        Simulator::new().seed(source.len() as u64).instruction_limit(MAX_STEPS);
+                    Ok(case.run(&mut simulator, compiled.code_object())?)
+                }
+            }
+        };
+        match catch_unwind(AssertUnwindSafe(run)) {
+            Ok(result) => result.map_err(|error| error.to_string()),
+            Err(_) => Err("panicked".into()),
+        }
+    }
+
+    /// Why a case fails, if it does.
+    pub fn failure(self, source: &str, case: &Case) -> Option<String> {
+        match self.run(source, case) {
+            Ok(verdict) if verdict.passed() => None,
+            Ok(verdict) => Some(format!("{self}: {verdict}")),
+            Err(error) => Some(format!("{self}: {error}")),
+        }
+    }
+}
+
+const MAX_STEPS: u64 = 20_000_000;
+
+struct Interpreter(Kernel);
+
+impl Device for Interpreter {
+    fn launch(&mut self, _: &[u8], launch: &mut Launch) -> Result<Option<Stats>, Error> {
+        let takes_descriptors = self.0.signature.parameters.len() > launch.args.len();
+        let number = |number: usize| interpret::Argument::Value(vec![number as u64]);
+        let (mut arguments, mut buffers) = (Vec::new(), Vec::new());
+        for argument in &mut launch.args {
+            match argument {
+                Argument::Scalar(array) => {
+                    arguments.push(interpret::Argument::Value(array.bits().collect()))
+                }
+                Argument::Index(index) => arguments.push(number(*index as usize)),
+                Argument::Buffer(array) => {
+                    let (pointer, shape) =
+                        (interpret::Argument::Pointer(buffers.len()), array.shape());
+                    if takes_descriptors {
+                        let strides =
+                            (1..=shape.len()).map(|inner| shape[inner..].iter().product());
+                        arguments.extend([pointer.clone(), pointer, number(0)]);
+                        arguments.extend(shape.iter().copied().chain(strides).map(number));
+                    } else {
+                        arguments.push(pointer);
+                    }
+                    buffers.push(array.bytes_mut());
+                }
+            }
+        }
+        let launch = interpret::Launch {
+            grid: launch.grid,
+            block: launch.block,
+            arguments,
+            max_steps: MAX_STEPS,
+        };
+        interpret::run(&self.0, &launch, &mut buffers)
+            .map(|()| None)
+            .map_err(|fault| Error::Launch(fault.to_string()))
+    }
+}
+
+/// SplitMix64, so that a program's number stands for the same program everywhere.
+pub struct Random(pub u64);
+
+impl Random {
+    pub fn bits(&mut self) -> u64 {
+        self.0 = self.0.wrapping_add(0x9e37_79b9_7f4a_7c15);
+        let mixed = (self.0 ^ self.0 >> 30).wrapping_mul(0xbf58_476d_1ce4_e5b9);
+        let mixed = (mixed ^ mixed >> 27).wrapping_mul(0x94d0_49bb_1331_11eb);
+        mixed ^ mixed >> 31
+    }
+
+    pub fn below(&mut self, end: usize) -> usize {
+        (self.bits() % end as u64) as usize
+    }
+
+    pub fn one_in(&mut self, count: usize) -> bool {
+        self.below(count) == 0
+    }
+
+    pub fn pick<T: Clone>(&mut self, items: &[T]) -> T {
+        items[self.below(items.len())].clone()
+    }
+}

@@ -1,0 +1,20 @@
+//! Kernels must mean what docs/operations.md says, in the interpreter and on every chip.
+//!
+//! These tests run on gfx942 and gfx1100, and take the other chips in turn. `WAVELIFT_CHIPS` names
+//! the chips instead, or is `all`. `WAVELIFT_PROGRAMS` is the range of random programs, as `0..5000`.
+
+#![allow(
+    clippy::type_complexity,
+    reason = "a table of functions reads best with its row spelt out"
+)]
+
+mod engine;
+mod forms;
+mod graphs;
+mod lanes;
+mod matrix;
+mod random;
+mod reference;
+mod refusals;
+mod scalar;
+mod shapes;

@@ -1,0 +1,159 @@
+//! Random accesses and lane operations. Threads share memory only across barriers, or by atomics
+//! whose order does not show.
+
+use super::generator::{Generator, INPUTS, OWN, Type};
+use crate::scalar::Scalar::*;
+
+impl Generator {
+    pub fn shared_type(&self) -> String {
+        format!("{}x{OWN}x{}, 3", self.block, self.stored)
+    }
+
+    pub fn private_type(&self) -> String {
+        format!("{OWN}x{}, 5", self.stored)
+    }
+
+    /// An `index` below `end`, and whether it is uniform.
+    pub fn index_below(&mut self, end: usize) -> (String, bool) {
+        if self.random.one_in(3) {
+            let constant = self.random.below(end);
+            return (self.constant(Index.into(), constant as u64), true);
+        }
+        let (value, slack) = (self.value(Index.into()), self.random.below(end.min(5)));
+        let modulus = if self.random.one_in(2) { 1 << (end - slack).ilog2() } else { end - slack };
+        (
+            self.step(format!(
+                "affine.apply affine_map<(d) -> (d mod {modulus} + {slack})>({value})"
+            )),
+            value.is_uniform,
+        )
+    }
+
+    pub fn load(&self, place: &str, memref: &str, ty: Type) -> String {
+        match ty.length {
+            0 => format!("memref.load {place} : memref<{memref}>"),
+            _ => format!("vector.load {place} : memref<{memref}>, {ty}"),
+        }
+    }
+
+    /// A place for a `ty` that only this thread uses, and the type of its memref.
+    fn own_place(&mut self, ty: Type) -> (String, String) {
+        let (at, _) = self.index_below(OWN + 1 - ty.length.max(1));
+        match self.random.below(3) {
+            0 => (format!("%own[%gid, {at}]"), format!("{}x{OWN}x{}", self.threads(), self.stored)),
+            1 => (format!("%shared[%tid, {at}]"), self.shared_type()),
+            _ => (format!("%private[{at}]"), self.private_type()),
+        }
+    }
+
+    pub fn memory(&mut self) {
+        let stored: Vec<Type> =
+            self.types.iter().copied().filter(|ty| ty.scalar == self.stored).collect();
+        let own = self.random.pick(&stored);
+        match self.random.below(10) {
+            0 | 1 => {
+                let ty = self.any_type();
+                let (at, is_uniform) = self.index_below(INPUTS + 1 - ty.length.max(1));
+                let load = self.load(
+                    &format!("%in_{}[{at}]", ty.scalar),
+                    &format!("{INPUTS}x{}", ty.scalar),
+                    ty,
+                );
+                self.define(ty, is_uniform, load);
+            }
+            2 | 3 => {
+                let (place, memref) = self.own_place(own);
+                self.define(own, false, self.load(&place, &memref, own));
+            }
+            4 | 5 => {
+                let (value, (place, memref)) = (self.value(own), self.own_place(own));
+                self.line(match own.length {
+                    0 => format!("memref.store {value}, {place} : memref<{memref}>"),
+                    _ => format!("vector.store {value}, {place} : memref<{memref}>, {own}"),
+                });
+            }
+            6 if self.stored != Index => {
+                let ty = Type::from(self.stored);
+                let kind = self.word(if ty.scalar.is_float() {
+                    "addf mulf maximumf minimumf assign"
+                } else {
+                    "addi muli andi ori xori maxs minu assign"
+                });
+                let (value, (place, memref)) = (self.value(ty), self.own_place(ty));
+                self.define(ty, false, format!("memref.atomic_rmw {kind} {value}, {place} : ({ty}, memref<{memref}>) -> {ty}"));
+            }
+            7 => {
+                let (cell, value) = (self.random.below(16), self.value(I32.into()));
+                let (kind, at) = (
+                    ["addi", "xori", "maxs", "ori"][cell % 4],
+                    self.constant(Index.into(), cell as u64),
+                );
+                self.line(format!(
+                    "memref.atomic_rmw {kind} {value}, %totals[{at}] : (i32, memref<16xi32>) -> i32"
+                ));
+            }
+            8 => {
+                let (scalar, index) = (self.any_type().scalar, self.value(I32.into()));
+                let mask = self.random.pick(&[127, 0xc000_003f, 0xffff_ffff]);
+                let mask = self.constant(I32.into(), mask);
+                let at = self.step(format!("arith.andi {index}, {mask} : i32"));
+                let offset = self.random.pick(&[0, 0, 3, -2, 60]);
+                let load = format!(
+                    "amdgpu.raw_buffer_load {{indexOffset = {offset} : i32}} %in_{scalar}[{at}] : memref<{INPUTS}x{scalar}>, i32 -> {scalar}"
+                );
+                self.define(scalar.into(), index.is_uniform, load);
+            }
+            _ if self.is_converged => {
+                let ((thread, _), (at, _)) =
+                    (self.index_below(self.block), self.index_below(OWN + 1 - own.length.max(1)));
+                let (value, load) = (
+                    self.fresh(own, false),
+                    self.load(&format!("%shared[{thread}, {at}]"), &self.shared_type(), own),
+                );
+                let barrier = self.word("gpu.barrier amdgpu.lds_barrier");
+                self.line(format!("{barrier}  {value} = {load}  {barrier}"));
+                self.scope.push(value);
+            }
+            _ => self.arithmetic(),
+        }
+    }
+
+    pub fn across_lanes(&mut self) {
+        let ty = self.any_type();
+        let value = self.value(ty);
+        let is_integer = !ty.scalar.is_float() && ty.scalar != Index;
+        let kind = self.word(if is_integer {
+            "add mul minsi maxui and or xor"
+        } else {
+            "minimumf maximumf"
+        });
+        let operation = match self.random.below(4) {
+            0 if ty.scalar != Index => {
+                let cluster = self.random.pick(&[
+                    "",
+                    "",
+                    "cluster(size = 4)",
+                    "cluster(size = 8, stride = 2)",
+                ]);
+                format!("gpu.subgroup_reduce {kind} {value} {cluster} : ({ty}) -> {ty}")
+            }
+            1 if self.is_converged && ty.scalar != Index && ty.length == 0 => {
+                format!("gpu.all_reduce {kind} {value} {{}} : ({ty}) -> {ty}")
+            }
+            2 if self.is_converged && ty.scalar != Index && self.block.is_multiple_of(64) => {
+                let (offset, _) = self.index_below(32);
+                let offset = self.step(format!("arith.index_cast {offset} : index to i32"));
+                let size = self.step("gpu.subgroup_size : index".into());
+                let width = self.step(format!("arith.index_cast {size} : index to i32"));
+                let (theirs, valid, mode) =
+                    (self.temporary(), self.temporary(), self.word("xor xor up down idx"));
+                self.text += &format!(
+                    "{theirs}, {valid} = gpu.shuffle {mode} {value}, {offset}, {width} : {ty}  "
+                );
+                format!("arith.select {valid}, {theirs}, {value} : {ty}")
+            }
+            _ => format!("gpu.subgroup_broadcast {value}, first_active_lane : {ty}"),
+        };
+        self.define(ty, false, operation);
+    }
+}

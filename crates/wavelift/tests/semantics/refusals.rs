@@ -1,0 +1,168 @@
+//! What cannot be compiled rightly gets an error that says why, and never a panic or a hang.
+
+use std::fmt::Write;
+
+use wavelift_kir::{ImportOptions, Kernel, find_kernels, import};
+use wavelift_mlir::Diagnostic;
+use wavelift_target::WaveSize;
+use wavelift_testkit::corpus;
+
+use crate::engine::{Random, kernel};
+
+fn import_all(source: &str) -> Result<Vec<Kernel>, Box<Diagnostic>> {
+    let ir = wavelift_mlir::read(source)?;
+    find_kernels(&ir)?
+        .iter()
+        .map(|entry| import(&ir, entry, &ImportOptions::new(WaveSize::Wave32)))
+        .collect()
+}
+
+#[track_caller]
+fn assert_refused(source: &str, place: &str, cause: &str) {
+    let Err(error) = import_all(source) else { panic!("accepted: {source:.400}") };
+    assert!(error.cause.contains(cause) && !error.remedy.is_empty(), "{error}");
+    assert_eq!(&source[error.span.range()], place, "{error}");
+}
+
+fn with_functions(functions: &str, body: &str) -> String {
+    let arguments = "%i: i32, %d: f64, %x: index, %c: i1, %m: memref<4xi32>";
+    kernel(arguments, "workgroup(%w: memref<4xi32, 3>) kernel", body).replacen(
+        '\n',
+        &format!("\n{functions}\n"),
+        1,
+    )
+}
+
+#[test]
+fn operations() {
+    #[rustfmt::skip]
+    let faults = [
+        ("\"my.op\"() : () -> ()", "\"my.op\"", "cannot compile `my.op`"),
+        ("%a = arith.remf %d, %d : f64", "arith.remf", "cannot compile `arith.remf`"),
+        ("%a = math.exp %d : f64", "math.exp", "`f64`"),
+        ("cf.assert %c, \"no\"", "cf.assert", "cannot compile"),
+        ("%a = arith.extsi %i : i32 to i128", "arith.extsi", "the type `i128`"),
+        ("%a = arith.constant dense<1> : vector<4000000000xi8>", "arith.constant", "more than 4096"),
+        ("%a = memref.alloca(%x) : memref<?xf32>", "memref.alloca", "not known when compiling"),
+        ("%a = memref.alloc() : memref<4xf32>", "memref.alloc", "global memory"),
+        ("%a = memref.alloca() : memref<4xf32, 9>", "memref.alloca", "unknown memory space"),
+        ("%a = memref.cast %m : memref<4xi32> to memref<*xi32>", "memref.cast", "the type `memref<*xi32>`"),
+        ("%a = memref.memory_space_cast %m : memref<4xi32> to memref<4xi32, 3>", "memref.memory_space_cast", "another memory"),
+        ("%a = memref.alloca() : memref<4xi32>\n%b = arith.select %c, %a, %m : memref<4xi32>", "arith.select", "different kinds of memory"),
+        ("%n = arith.constant 64 : i32\n%a, %b = gpu.shuffle xor %i, %i, %n : i32", "gpu.shuffle", "width of 64"),
+        ("%a = gpu.subgroup_reduce add %i cluster(size = 64) : (i32) -> i32", "gpu.subgroup_reduce", "cluster of 64"),
+        ("%a = amdgpu.raw_buffer_load %w[%i] : memref<4xi32, 3>, i32 -> i32", "amdgpu.raw_buffer_load", "global memory"),
+        ("%z = arith.constant 0 : index\nscf.for %k = %x to %x step %z {}", "scf.for", "not positive"),
+    ];
+    for (body, place, cause) in faults {
+        assert_refused(&with_functions("", body), place, cause);
+    }
+    let load = "%a = amdgpu.raw_buffer_load %m[%i] : memref<1073741824xf32>, i32 -> f32";
+    assert_refused(
+        &kernel("%m: memref<1073741824xf32>, %i: i32", "kernel", load),
+        "amdgpu.raw_buffer_load",
+        "4 GiB",
+    );
+}
+
+#[test]
+fn kernels_and_calls() {
+    assert_refused("module {}", "module", "no kernel");
+    assert_refused(&kernel("%t: tensor<4xf32>", "kernel", ""), "gpu.func", "`tensor<4xf32>`");
+    assert_refused(
+        &kernel("%w: memref<4xf32, 3>", "kernel", ""),
+        "gpu.func",
+        "not in global memory",
+    );
+    assert_refused(
+        &kernel("", "kernel attributes {known_block_size = array<i32: 64, 32, 1>}", ""),
+        "gpu.func",
+        "1024",
+    );
+    let call = "func.call @f() : () -> ()";
+    assert_refused(&with_functions("func.func private @f()", call), "func.call", "no body");
+    let circle = "func.func @f() { call @g() : () -> () return } func.func @g() { call @f() : () -> () return }";
+    assert_refused(&with_functions(circle, call), "call", "recursive");
+}
+
+#[test]
+fn kernels_that_share_a_name_take_their_modules() {
+    let [a, b] = ["a", "b"].map(|name| kernel("", "kernel", "").replace("@m", &format!("@{name}")));
+    let alone = kernel("", "kernel", "").replace("@k", "@alone");
+    let names: Vec<String> = import_all(&(a + &b + &alone))
+        .unwrap()
+        .into_iter()
+        .map(|kernel| kernel.signature.name)
+        .collect();
+    assert_eq!(names, ["a.k", "b.k", "alone"]);
+}
+
+#[test]
+fn depth_and_size_are_bounded() {
+    let chain = |length: usize, calls: usize| {
+        let call = |n: usize| format!("func.call @f{}() : () -> ()\n", n + 1).repeat(calls);
+        let functions: String =
+            (0..length).map(|n| format!("func.func @f{n}() {{ {} return }}\n", call(n))).collect();
+        with_functions(
+            &format!("{functions} func.func @f{length}() {{ return }}"),
+            "func.call @f0() : () -> ()",
+        )
+    };
+    assert_refused(&chain(5000, 1), "func.call", "deep");
+    assert!(import_all(&chain(60, 2)).unwrap_err().cause.contains("operations"));
+
+    let early_exits = |count: usize| {
+        let exit = |n| {
+            format!(
+                "%v{n} = memref.load %m[%x] : memref<4xi32>\n%t{n} = arith.trunci %v{n} : i32 to i1\ncf.cond_br %t{n}, ^b{n}, ^end\n^b{n}:\n"
+            )
+        };
+        with_functions("", &((0..count).map(exit).collect::<String>() + "cf.br ^end\n^end:"))
+    };
+    assert!(import_all(&early_exits(200)).is_ok());
+    assert!(import_all(&early_exits(5000)).unwrap_err().cause.contains("deep"));
+
+    let mut wide = String::from("cf.switch %i : i32, [default: ^end");
+    (0..600).for_each(|n| write!(wide, ", {n}: ^b{n}").unwrap());
+    wide.push(']');
+    (0..600).for_each(|n| {
+        writeln!(wide, "^b{n}: memref.store %i, %m[%x] : memref<4xi32> cf.br ^end").unwrap()
+    });
+    assert!(import_all(&with_functions("", &(wide + "^end:"))).is_ok());
+}
+
+/// Swaps words of the corpus for others of the same file, which often leaves it valid.
+#[test]
+fn damaged_kernels_never_panic() {
+    let mut random = Random(1);
+    let mut compiler = wavelift::Compiler::new("gfx1100".parse().unwrap());
+    let extremes = ["0", "1", "3", "65536", "2147483647", "4294967296", "9223372036854775807"];
+    let types = ["i1", "i8", "i16", "i32", "i64", "index", "f16", "bf16", "f32", "f64"];
+    let mut compiled = 0;
+    for source in corpus().iter().map(|kernel| kernel.text()).filter(|source| source.len() < 5000) {
+        let words: Vec<&str> = source
+            .split(|c: char| !c.is_alphanumeric() && !"%_".contains(c))
+            .filter(|word| !word.is_empty())
+            .collect();
+        for _ in 0..60 {
+            let word = random.pick(&words);
+            let damaged = match word.as_bytes()[0] {
+                b'0'..=b'9' => {
+                    source.replace(word.split('x').next().unwrap(), random.pick(&extremes))
+                }
+                _ if types.contains(&word) => source.replace(word, random.pick(&types)),
+                first => {
+                    let alike: Vec<&str> = words
+                        .iter()
+                        .copied()
+                        .filter(|other| other.as_bytes()[0] == first)
+                        .collect();
+                    let start = word.as_ptr() as usize - source.as_ptr() as usize;
+                    [&source[..start], random.pick(&alike), &source[start + word.len()..]].concat()
+                }
+            };
+            compiled += usize::from(compiler.compile(&damaged).is_ok());
+        }
+    }
+    assert!(compiled > 200, "only {compiled} reached the back end");
+}

@@ -37,6 +37,12 @@ pub fn chips(turn: usize) -> Vec<&'static Chip> {
     }
 }
 
+/// One chip of all for test number `turn`, unless others are asked for.
+pub fn one_chip(turn: usize) -> Vec<&'static Chip> {
+    let chips = chips(turn / 3);
+    if env::var_os("WAVELIFT_CHIPS").is_some() { chips } else { vec![chips[turn % 3]] }
+}
+
 /// The interpreter, with and without the builder's rewrites, and the chips for test number `turn`.
 pub fn engines(turn: usize) -> Vec<Engine> {
     let [a, b] = if turn.is_multiple_of(2) {

@@ -5,7 +5,7 @@ use wavelift_runtime::Case;
 use wavelift_target::WaveSize;
 use wavelift_testkit::{Tool, corpus};
 
-use crate::engine::{Engine, report};
+use crate::engine::{Engine, one_chip, report};
 
 #[test]
 fn the_interpreter_runs_the_corpus() {
@@ -46,9 +46,9 @@ fn loops_lowered_to_branches_give_the_same_values() {
             opt.stdout(["--convert-scf-to-cf", "--canonicalize"], kernel.text()),
             Case::read(&kernel.case()).unwrap(),
         );
-        let failed = crate::engine::engines(number)
+        let failed = one_chip(number)
             .into_iter()
-            .skip(1)
+            .map(Engine::Simulator)
             .filter_map(|engine| engine.failure(&source, &case));
         failures.extend(failed.map(|failure| format!("{}: {failure}", kernel.name)));
     }

@@ -1,6 +1,6 @@
 //! Kernels must mean what docs/operations.md says, in the interpreter and on every chip.
 //!
-//! These tests run on gfx942 and gfx1100, and take the other chips in turn. `WAVELIFT_CHIPS` names
+//! These tests take the chips in turn, gfx942 and gfx1100 most often. `WAVELIFT_CHIPS` names
 //! the chips instead, or is `all`. `WAVELIFT_PROGRAMS` is the range of random programs, as `0..5000`.
 
 #![allow(

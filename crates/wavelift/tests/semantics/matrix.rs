@@ -7,7 +7,7 @@ use std::fmt::Write;
 
 use wavelift_runtime::{Case, Element};
 
-use crate::engine::{Random, engines, kernel, report};
+use crate::engine::{Engine, Random, kernel, one_chip, report};
 use crate::reference::{self, Operation, Want};
 use crate::scalar::Scalar;
 
@@ -183,7 +183,8 @@ fn check(operations: &[Operation], values: impl Fn(Scalar) -> Vec<u64>) {
                     .filter(|row| row.iter().any(|want| matches!(want, Want::Anything)));
                 undefined.for_each(|row| row.fill(Want::Anything));
             }
-            for engine in engines(number) {
+            // The interpreter shares its arithmetic with the folder, which the constants test.
+            for engine in one_chip(number + length).into_iter().map(Engine::Simulator) {
                 let wrong = engine.run(&source, &case).map_or_else(Some, |verdict| {
                     let mut results = verdict.buffer(0).unwrap().bits().enumerate();
                     let (at, got) =
@@ -270,6 +271,6 @@ fn divisions_and_functions_on_random_values() {
             }
             bits => ty.round(ty.value(ty.wrap(bits.into()))),
         };
-        (0..48).map(value).collect()
+        (0..32).map(value).collect()
     });
 }

@@ -32,6 +32,7 @@ impl Generator {
                 );
             }
             4 if ty.length > 0 => self.rearrange(ty),
+            5 if ty == F32.into() && self.random.one_in(2) => self.approximate(),
             _ if ty.scalar.is_float() => self.float(ty),
             _ if ty.scalar == I1 && !self.random.one_in(3) => {
                 let compared = self.any_type();
@@ -79,7 +80,7 @@ impl Generator {
                 ));
                 format!(
                     "arith.{} {a}, {divisor} : {ty}",
-                    self.word("divsi divui remsi remui floordivsi ceildivui")
+                    self.word("divsi divui remsi remui floordivsi ceildivui ceildivsi")
                 )
             }
             3 => format!("math.{} {a} : {ty}", self.word("absi ctlz cttz ctpop")),
@@ -88,6 +89,23 @@ impl Generator {
                 let name = self.word("mulsi mului");
                 self.line(format!("{low}, {high} = arith.{name}_extended {a}, {b} : {ty}"));
                 return self.scope.push(high);
+            }
+            6 if ty.scalar == Index && ty.length == 0 => {
+                format!("index.{} {a}, {b}", self.word("add sub mul and or xor mins maxu"))
+            }
+            6 if ty.scalar != Index => format!(
+                "llvm.intr.{}({a}, {b}) : ({ty}, {ty}) -> {ty}",
+                self.word("smin smax umin umax")
+            ),
+            7 if self.random.one_in(2) => {
+                let is_uniform = a.is_uniform && b.is_uniform;
+                let (sum, carry) =
+                    (self.fresh(ty, is_uniform), self.fresh(Type { scalar: I1, ..ty }, is_uniform));
+                self.line(format!(
+                    "{sum}, {carry} = arith.addui_extended {a}, {b} : {ty}, {}",
+                    carry.ty
+                ));
+                return self.scope.extend([sum, carry]);
             }
             5 => {
                 // A known range invites narrower instructions.
@@ -124,6 +142,13 @@ impl Generator {
             _ => format!("arith.{} {a}, {b} : {ty}", self.word("addf addf subf mulf mulf divf minimumf maximumf maximumf")),
         };
         self.define(ty, a.is_uniform && b.is_uniform && c.is_uniform, operation);
+    }
+
+    /// A function that targets may round differently. Its result is stored, and feeds nothing else.
+    fn approximate(&mut self) {
+        let (value, name) = (self.value(F32.into()), self.word("exp exp2 log log2 log10 rsqrt"));
+        let result = self.step(format!("math.{name} {value} : f32"));
+        self.line(format!("memref.store {result}, %rough[%gid] : memref<{}xf32>", self.threads()));
     }
 
     fn cast(&mut self, to: Type) {
@@ -175,7 +200,19 @@ impl Generator {
         let (a, b, element) = (self.value(ty), self.value(ty), self.value(ty.scalar.into()));
         let (position, is_uniform) = self.index_below(ty.length);
         let is_uniform = is_uniform && a.is_uniform && b.is_uniform && element.is_uniform;
-        let (result, operation) = match self.random.below(3) {
+        let (result, operation) = match self.random.below(5) {
+            3 => (ty, format!("vector.broadcast {element} : {} to {ty}", ty.scalar)),
+            4 => {
+                let kind = self.word(if ty.scalar.is_float() {
+                    "minimumf maximumf"
+                } else {
+                    "add mul minsi maxui xor"
+                });
+                (
+                    element.ty,
+                    format!("vector.reduction <{kind}>, {a}, {element} : {ty} into {}", ty.scalar),
+                )
+            }
             0 => (element.ty, format!("vector.extract {a}[{position}] : {} from {ty}", ty.scalar)),
             1 => {
                 (ty, format!("vector.insert {element}, {a}[{position}] : {} into {ty}", ty.scalar))

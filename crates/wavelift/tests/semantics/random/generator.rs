@@ -4,7 +4,7 @@
 
 use std::fmt::Write;
 
-use wavelift_runtime::{Case, Element};
+use wavelift_runtime::{Case, Element, Tolerance};
 
 use crate::engine::Random;
 use crate::scalar::Scalar::{self, *};
@@ -308,8 +308,13 @@ pub fn program(number: u64) -> (String, Case) {
     let mut case = Case::new("k", [BLOCKS as u32, 1, 1], [block as u32, 1, 1])
         .scalar(Element::I32, generator.any_bits(I32));
     case = case.checked(out.clone(), out).checked(own.clone(), own).checked(totals.clone(), totals);
+    let rough = F32.array(vec![0; threads]);
+    case = case.checked(rough.clone(), rough);
+    // Four units in the last place, of a normal and of a subnormal.
+    case.expectations[3].tolerance =
+        Tolerance { rtol: 4.0 * f64::from(f32::EPSILON), atol: f32::from_bits(4).into() };
     let mut arguments = format!(
-        "%n: i32, %out: memref<{threads}x{RESULTS}xi64>, %own: memref<{threads}x{OWN}x{stored}>, %totals: memref<16xi32>"
+        "%n: i32, %out: memref<{threads}x{RESULTS}xi64>, %own: memref<{threads}x{OWN}x{stored}>, %totals: memref<16xi32>, %rough: memref<{threads}xf32>"
     );
     for scalar in scalars {
         write!(arguments, ", %in_{scalar}: memref<{INPUTS}x{scalar}>").unwrap();

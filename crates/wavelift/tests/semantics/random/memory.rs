@@ -9,6 +9,10 @@ impl Generator {
         format!("{}x{OWN}x{}, 3", self.block, self.stored)
     }
 
+    fn own_type(&self) -> String {
+        format!("{}x{OWN}x{}", self.threads(), self.stored)
+    }
+
     pub fn private_type(&self) -> String {
         format!("{OWN}x{}, 5", self.stored)
     }
@@ -40,7 +44,7 @@ impl Generator {
     fn own_place(&mut self, ty: Type) -> (String, String) {
         let (at, _) = self.index_below(OWN + 1 - ty.length.max(1));
         match self.random.below(3) {
-            0 => (format!("%own[%gid, {at}]"), format!("{}x{OWN}x{}", self.threads(), self.stored)),
+            0 => (format!("%own[%gid, {at}]"), self.own_type()),
             1 => (format!("%shared[%tid, {at}]"), self.shared_type()),
             _ => (format!("%private[{at}]"), self.private_type()),
         }
@@ -50,7 +54,7 @@ impl Generator {
         let stored: Vec<Type> =
             self.types.iter().copied().filter(|ty| ty.scalar == self.stored).collect();
         let own = self.random.pick(&stored);
-        match self.random.below(10) {
+        match self.random.below(14) {
             0 | 1 => {
                 let ty = self.any_type();
                 let (at, is_uniform) = self.index_below(INPUTS + 1 - ty.length.max(1));
@@ -103,6 +107,33 @@ impl Generator {
                 );
                 self.define(scalar.into(), index.is_uniform, load);
             }
+            9 if self.stored != Index => self.update(),
+            10 => self.write_buffer(),
+            11 if self.is_converged => {
+                // With a uniform address, a scalar load is tempting, and would miss the other's store.
+                let ((thread, _), (at, _)) =
+                    (self.index_below(self.block), self.index_below(OWN + 1 - own.length.max(1)));
+                let row = self.step(format!(
+                    "affine.apply affine_map<(b, t) -> (b * {} + t)>(%bid, {thread})",
+                    self.block
+                ));
+                let (value, load) = (
+                    self.fresh(own, false),
+                    self.load(&format!("%own[{row}, {at}]"), &self.own_type(), own),
+                );
+                self.line(format!("gpu.barrier  {value} = {load}  gpu.barrier"));
+                self.scope.push(value);
+            }
+            12 if own.length > 0 => {
+                let mask = self.value(Type { scalar: I1, ..own });
+                let (value, (place, memref)) = (self.value(own), self.own_place(own));
+                let operands =
+                    format!("{place}, {mask}, {value} : memref<{memref}>, {}, {own}", mask.ty);
+                if self.random.one_in(2) {
+                    return self.line(format!("vector.maskedstore {operands}"));
+                }
+                self.define(own, false, format!("vector.maskedload {operands} into {own}"));
+            }
             _ if self.is_converged => {
                 let ((thread, _), (at, _)) =
                     (self.index_below(self.block), self.index_below(OWN + 1 - own.length.max(1)));
@@ -115,6 +146,56 @@ impl Generator {
                 self.scope.push(value);
             }
             _ => self.arithmetic(),
+        }
+    }
+
+    fn update(&mut self) {
+        let ty = Type::from(self.stored);
+        let (value, (place, memref)) = (self.value(ty), self.own_place(ty));
+        let (old, new, name) = (
+            self.temporary(),
+            self.temporary(),
+            if ty.scalar.is_float() { "subf" } else { "subi" },
+        );
+        let body = format!(
+            "^body({old}: {ty}): {new} = arith.{name} {value}, {old} : {ty}  memref.atomic_yield {new} : {ty}"
+        );
+        self.define(
+            ty,
+            false,
+            format!("memref.generic_atomic_rmw {place} : memref<{memref}> {{ {body} }}"),
+        );
+    }
+
+    /// A store or an atomic on the thread's own row, which may be out of bounds.
+    fn write_buffer(&mut self) {
+        let ty = Type::from(self.stored);
+        let (value, index, mask) =
+            (self.value(ty), self.value(I32.into()), self.random.pick(&[7, 15, 0x8000_0007]));
+        let mask = self.constant(I32.into(), mask);
+        let at = self.step(format!("arith.andi {index}, {mask} : i32"));
+        // The buffer starts where the thread's row does, so its descriptor differs between lanes.
+        let row_type = format!("memref<{OWN}x{ty}, strided<[1], offset: ?>>");
+        let row = self.step(format!(
+            "memref.subview %own[%gid, 0] [1, {OWN}] [1, 1] : memref<{}> to {row_type}",
+            self.own_type()
+        ));
+        let place = format!("-> {row}[{at}] : {ty} -> {row_type}, i32");
+        match (ty.scalar, self.random.below(3)) {
+            (I32 | I64, 0) => {
+                let expected = self.value(ty);
+                self.define(
+                    ty,
+                    false,
+                    format!("amdgpu.raw_buffer_atomic_cmpswap {value}, {expected} {place}"),
+                );
+            }
+            (I32, 1) => {
+                let name = self.word("smax umin");
+                self.line(format!("amdgpu.raw_buffer_atomic_{name} {value} {place}"));
+            }
+            (F32, 1) => self.line(format!("amdgpu.raw_buffer_atomic_fadd {value} {place}")),
+            _ => self.line(format!("amdgpu.raw_buffer_store {value} {place}")),
         }
     }
 

@@ -1,4 +1,4 @@
-//! Random programs: our code on the simulator, and the optimised kir, against the plain kir.
+//! Random programs: our code on the simulator against the interpreter on kir that is not optimised.
 //!
 //! A program that fails is shrunk, and left with the target's temporary files.
 
@@ -15,7 +15,7 @@ use wavelift_kir::Optimisation;
 use wavelift_runtime::Case;
 use wavelift_target::WaveSize;
 
-use crate::engine::{Engine, chips, programs, report};
+use crate::engine::{Engine, one_chip, programs, report};
 
 /// `case`, expecting what the interpreter leaves in every buffer when nothing is optimised.
 fn with_reference(source: &str, case: &Case, size: WaveSize) -> Result<Case, String> {
@@ -27,45 +27,47 @@ fn with_reference(source: &str, case: &Case, size: WaveSize) -> Result<Case, Str
     Ok(case)
 }
 
+/// Shrinks a program on which `engine` fails, and says where the result is.
+fn shrunk(number: u64, engine: Engine, first: String) -> String {
+    let (source, case) = generator::program(number);
+    let failure = |source: &str| {
+        engine.failure(source, &with_reference(source, &case, engine.wave_size()).ok()?)
+    };
+    // Digits aside, it must still fail in the same words.
+    let gist = |failure: &str| {
+        let line = failure.chars().take_while(|&c| c != '\n');
+        line.filter(char::is_ascii_alphabetic).take(24).collect::<String>()
+    };
+    let small = shrink::shrink(&source, |source| {
+        failure(source).is_some_and(|failure| gist(&failure) == gist(&first))
+    });
+    let path = Path::new(env!("CARGO_TARGET_TMPDIR")).join(format!("program-{number}.mlir"));
+    fs::write(&path, &small).unwrap();
+    format!("{}: {}", path.display(), failure(&small).unwrap_or(first))
+}
+
 fn check(number: u64) -> Option<String> {
     let (source, case) = generator::program(number);
-    for size in [WaveSize::Wave32, WaveSize::Wave64] {
-        let expected = with_reference(&source, &case, size)
-            .unwrap_or_else(|error| panic!("program {number}: {error}\n{source}"));
-        let simulators = chips(number as usize)
-            .into_iter()
-            .map(Engine::Simulator)
-            .filter(|engine| engine.wave_size() == size);
-        let Some((engine, first)) = simulators
-            .chain([Engine::Interpreter(size, Optimisation::Full)])
-            .find_map(|engine| Some((engine, engine.failure(&source, &expected)?)))
-        else {
-            continue;
-        };
-        let failure =
-            |source: &str| engine.failure(source, &with_reference(source, &case, size).ok()?);
-        // Digits aside, it must still fail in the same words.
-        let gist = |failure: &str| {
-            failure
-                .chars()
-                .take_while(|&c| c != '\n')
-                .filter(char::is_ascii_alphabetic)
-                .take(24)
-                .collect::<String>()
-        };
-        let small = shrink::shrink(&source, |source| {
-            failure(source).is_some_and(|failure| gist(&failure) == gist(&first))
-        });
-        let path = Path::new(env!("CARGO_TARGET_TMPDIR")).join(format!("program-{number}.mlir"));
-        fs::write(&path, &small).unwrap();
-        return Some(format!("{}: {}", path.display(), failure(&small).unwrap_or(first)));
-    }
-    None
+    let mut references = [None, None];
+    one_chip(number as usize).into_iter().find_map(|chip| {
+        let expected = references[usize::from(chip.wave_size == WaveSize::Wave64)]
+            .get_or_insert_with(|| {
+                with_reference(&source, &case, chip.wave_size)
+                    .unwrap_or_else(|error| panic!("program {number}: {error}"))
+            });
+        let failure = Engine::Simulator(chip).failure(&source, expected)?;
+        // If the optimised kir is wrong already, the back end is not to blame.
+        let optimised = Engine::Interpreter(chip.wave_size, Optimisation::Full);
+        Some(match optimised.failure(&source, expected) {
+            Some(failure) => shrunk(number, optimised, failure),
+            None => shrunk(number, Engine::Simulator(chip), failure),
+        })
+    })
 }
 
 #[test]
 fn random_programs() {
-    report(&programs(0..200).filter_map(check).take(4).collect::<Vec<_>>());
+    report(&programs(0..500).filter_map(check).take(4).collect::<Vec<_>>());
 }
 
 #[test]

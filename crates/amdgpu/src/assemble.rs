@@ -1,7 +1,7 @@
 //! Encodes a kernel, and resolves its branches, however far they go.
 
 use wavelift_isa::object::Resources;
-use wavelift_isa::{EncodeError, Inst, Op, Operand};
+use wavelift_isa::{EncodeError, Inst, Issue, Op, Operand};
 use wavelift_target::Chip;
 
 use crate::linear::{self, Code, Label, Line};
@@ -34,7 +34,7 @@ pub(crate) fn assemble(
             Output { bytes: Vec::with_capacity(8 * code.lines.len()), instructions: 0, chip };
         let mut places = vec![0; code.labels as usize];
         let mut fixups = Vec::new();
-        for line in &code.lines {
+        for (i, line) in code.lines.iter().enumerate() {
             match *line {
                 Line::Inst(ref inst) => out.push(inst)?,
                 Line::Label(label) => places[label.0 as usize] = out.bytes.len(),
@@ -48,7 +48,13 @@ pub(crate) fn assemble(
                     };
                     fixups.push(Fixup { branch, label, origin });
                 }
-                Line::Drain(_) | Line::Nothing => {}
+                Line::SecondOfPair(second) => {
+                    let first = code.lines[i - 1].inst().unwrap_or(&second);
+                    out.instructions += 1;
+                    let dwords = Issue::Dual(*first, second).encode(chip)?;
+                    out.bytes.extend(dwords.bytes());
+                }
+                Line::FirstOfPair(_) | Line::Drain(_) | Line::Nothing => {}
             }
         }
         let mut is_complete = true;

@@ -3,6 +3,8 @@
 //! [`Backend::compile`] is the whole pipeline. Each pass is about linear in the kernel's size.
 
 mod assemble;
+mod dual;
+mod footprint;
 mod linear;
 mod lower;
 mod mir;
@@ -67,6 +69,7 @@ impl Backend {
         let allocation = self.allocator.allocate(&mut self.function, signature, target)?;
         let resources =
             linear::flatten(&self.function, &allocation, target.chip, &mut self.unsynchronised);
+        dual::pair(&mut self.unsynchronised, target.chip);
         sync::synchronise(&self.unsynchronised, settings, &mut self.code);
         let assembled = assemble::assemble(&self.code, resources, target.chip)
             .map_err(|fault| Error::internal(signature, fault))?;

@@ -19,11 +19,23 @@ pub(crate) struct Label(pub u32);
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Line {
     Inst(Inst),
+    /// Two vector instructions that are issued together, one right after the other.
+    FirstOfPair(Inst),
+    SecondOfPair(Inst),
     Label(Label),
     Branch(Op, Label),
     /// Becomes a wait, if anything is outstanding.
     Drain(Drain),
     Nothing,
+}
+
+impl Line {
+    pub fn inst(&self) -> Option<&Inst> {
+        match self {
+            Line::Inst(inst) | Line::FirstOfPair(inst) | Line::SecondOfPair(inst) => Some(inst),
+            _ => None,
+        }
+    }
 }
 
 /// A kernel whose registers are real.
@@ -261,7 +273,7 @@ impl Flattener<'_> {
         match marker {
             Kind::If(test) => branch(test, Op::SCbranchScc0, region.inner),
             Kind::Exit(test) => branch(test, Op::SCbranchScc1, region.end),
-            Kind::Loop => lines.push(Line::Label(region.inner)),
+            Kind::Loop => lines.extend([Line::Drain(Drain::Scalars), Line::Label(region.inner)]),
             Kind::Else(test) => {
                 region.first_arm_end = lines.len();
                 if test == Test::Uniform {

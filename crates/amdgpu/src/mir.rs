@@ -96,6 +96,9 @@ pub(crate) enum Test {
 /// The memory accesses that must be complete.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Drain {
+    /// The scalar loads, which are best awaited once, before a loop.
+    Scalars,
+    /// Those, and LDS.
     Lds,
     All,
 }
@@ -212,6 +215,8 @@ pub(crate) struct UnitInfo {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Role {
     Plain,
+    /// It is written more than once: values merge in it, or an atomic returns in its data.
+    Variable,
     /// The mask of a vector instruction, whose encoding is shorter if it is `vcc`.
     LaneMask,
     /// It carries a spilled value to or from one instruction, so spilling it would gain nothing.

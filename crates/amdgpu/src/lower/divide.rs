@@ -48,6 +48,7 @@ fn unsigned(b: &mut Builder, n: Value, d: Value) -> (Value, Value) {
             with_remainder(b, n, d, quotient)
         }
         _ if b.ty(n) == Type::I32 => unsigned_32(b, n, d),
+        _ if b.range(n).fits_unsigned(32) => word_by_wide(b, n, d),
         _ => unsigned_64(b, n, d),
     }
 }
@@ -114,6 +115,18 @@ fn unsigned_32(b: &mut Builder, n: Value, d: Value) -> (Value, Value) {
     let rough = with_remainder(b, n, d, quotient);
     let better = corrected(b, rough, d);
     corrected(b, better, d)
+}
+
+/// An id by an `index`, typically. A divisor of more than 32 bits does not go into it at all.
+fn word_by_wide(b: &mut Builder, n: Value, d: Value) -> (Value, Value) {
+    let (n, d_low, d_high) = (b.low(n), b.low(d), b.high(d));
+    let (quotient, remainder) = unsigned_32(b, n, d_low);
+    let (is_word, zero) = (b.compare_int(Predicate::EQ, d_high, 0), b.u32(0));
+    let [quotient, remainder] = [(quotient, zero), (remainder, n)].map(|(word, otherwise)| {
+        let result = b.select(is_word, word, otherwise);
+        b.zero_extend(result, Type::I64)
+    });
+    (quotient, remainder)
 }
 
 /// Divides twice by an f64 reciprocal that is too small by one part in 2^40. The first quotient

@@ -82,9 +82,9 @@ impl Sets {
         }
         let pairs = || root.slice(start, width).units().zip(guest.units());
         let first_span = |liveness: &Liveness, unit: usize| liveness.lives[unit].first_span;
-        if pairs().any(|(a, b)| {
-            overlap(&liveness.spans, first_span(liveness, a), first_span(liveness, b))
-        }) {
+        if pairs()
+            .any(|(a, b)| conflict(liveness, first_span(liveness, a), first_span(liveness, b)))
+        {
             return;
         }
         for (home, unit) in pairs() {
@@ -99,21 +99,28 @@ impl Sets {
         let guest_role = function.units[guest.first.index()].role;
         let role = &mut function.units[root.first.index()].role;
         if *role == Role::Temporary && guest_role != Role::Temporary {
-            *role = Role::Plain;
+            *role = Role::Variable;
         }
     }
 }
 
-/// Whether two lists of spans have a position in common.
-fn overlap(spans: &[Span], mut a: u32, mut b: u32) -> bool {
+/// Whether two lists of spans hold different values at some position.
+fn conflict(liveness: &Liveness, mut a: u32, mut b: u32) -> bool {
+    let value = |span: Span| {
+        let copies = std::iter::successors(Some(Unit(span.unit)), |unit| {
+            liveness.lives[unit.index()].original
+        });
+        copies.last()
+    };
     while a != NO_SPAN && b != NO_SPAN {
-        let (first, second) = (spans[a as usize], spans[b as usize]);
-        if first.end <= second.start {
-            a = first.next;
-        } else if second.end <= first.start {
-            b = second.next;
-        } else {
+        let (first, second) = (liveness.spans[a as usize], liveness.spans[b as usize]);
+        if first.start < second.end && second.start < first.end && value(first) != value(second) {
             return true;
+        }
+        if first.end <= second.end {
+            a = first.next;
+        } else {
+            b = second.next;
         }
     }
     false

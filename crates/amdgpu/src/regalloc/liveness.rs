@@ -7,7 +7,7 @@
 use wavelift_isa::{Flag, Op};
 use wavelift_target::{Feature, TargetId};
 
-use crate::mir::{Arg, Bank, Function, Kind, Node, Test, Unit};
+use crate::mir::{Arg, Bank, Function, Kind, Node, Reg, Role, Test, Unit};
 
 /// The end of a list of spans.
 pub(super) const NO_SPAN: u32 = u32::MAX;
@@ -18,6 +18,7 @@ pub(super) struct Span {
     pub start: u32,
     pub end: u32,
     pub next: u32,
+    pub unit: u32,
 }
 
 /// The life of one unit.
@@ -28,6 +29,9 @@ pub(super) struct Life {
     pub end: u32,
     /// What spilling it would cost: its reads and writes, by how deep in loops they are.
     pub weight: u32,
+    /// The unit that it is a copy of, if both are written only once. The two may share a register
+    /// even while both are live.
+    pub original: Option<Unit>,
     /// While it is live, the end of the span whose start is still to be found. Otherwise 0.
     open_until: u32,
     /// The end of the loop that carries it.
@@ -78,8 +82,15 @@ pub(super) struct Liveness {
 
 impl Liveness {
     pub(super) fn compute(&mut self, function: &mut Function, target: TargetId) {
-        let dead =
-            Life { first_span: NO_SPAN, end: 0, weight: 0, open_until: 0, carried_to: 0, visit: 0 };
+        let dead = Life {
+            first_span: NO_SPAN,
+            end: 0,
+            weight: 0,
+            original: None,
+            open_until: 0,
+            carried_to: 0,
+            visit: 0,
+        };
         self.lives.clear();
         self.lives.resize(function.units.len(), dead);
         self.spans.clear();
@@ -99,7 +110,7 @@ impl Liveness {
                     self.marker(function, node, position + 1);
                 }
                 _ if self.is_dead(node) => function.nodes[i].kind = Kind::Deleted,
-                _ => self.instruction(node, position, target),
+                _ => self.instruction(function, node, position, target),
             }
         }
         for &(_, reg) in &function.inputs {
@@ -124,7 +135,7 @@ impl Liveness {
     }
 
     #[inline]
-    fn instruction(&mut self, node: &Node, position: u32, target: TargetId) {
+    fn instruction(&mut self, function: &Function, node: &Node, position: u32, target: TargetId) {
         let info = node.op.info();
         self.scc_is_live =
             info.has(Flag::ReadsScc) || self.scc_is_live && !info.has(Flag::WritesScc);
@@ -176,6 +187,12 @@ impl Liveness {
             && to.bank == from.bank
         {
             self.affinities.push(Affinity { units: [to.first, from.first], weight });
+            let is_written_once = |reg: Reg| {
+                matches!(function.units[reg.first.index()].role, Role::Plain | Role::LaneMask)
+            };
+            if node.kind == Kind::Copy && is_written_once(to) && is_written_once(from) {
+                self.lives[to.first.index()].original = Some(from.first);
+            }
         }
     }
 
@@ -291,7 +308,7 @@ impl Liveness {
         let life = &mut self.lives[unit];
         let end = std::mem::take(&mut life.open_until);
         if end != 0 {
-            self.spans.push(Span { start, end, next: life.first_span });
+            self.spans.push(Span { start, end, next: life.first_span, unit: unit as u32 });
             (life.first_span, life.end) = (self.spans.len() as u32 - 1, life.end.max(end));
             self.record(unit, true);
         }

@@ -6,10 +6,10 @@
 use smallvec::SmallVec;
 use wavelift_isa::Op::*;
 use wavelift_isa::Type::Mask;
-use wavelift_kir::{Predicate, Region, RegionMarkers, Type, Value};
+use wavelift_kir::{Binary, Predicate, Region, RegionMarkers, Type, Value};
 
 use super::{Place, Selector, is_scalar, parts, spread, word};
-use crate::mir::{Arg, Bank, Kind, Node, Reg, Test};
+use crate::mir::{Arg, Bank, Kind, Node, Reg, Role, Test};
 
 /// An `if` or a loop whose end is still to come.
 pub(super) struct OpenRegion {
@@ -33,9 +33,10 @@ impl Selector<'_> {
         // Setting a result beforehand can leave the second arm with nothing to do.
         if self.notes[open.index()].has_empty_else {
             for (i, result) in self.live_results(close) {
-                let otherwise = self.place_of(close, i);
-                if is_scalar(otherwise) && !(splits && self.kernel.ty(result) == Type::I1) {
-                    self.merge_into(result, otherwise);
+                if self.is_set_beforehand(close, i)
+                    && !(splits && self.kernel.ty(result) == Type::I1)
+                {
+                    self.merge_into(result, self.place_of(close, i));
                 }
             }
         }
@@ -78,7 +79,8 @@ impl Selector<'_> {
             |this: &Self, result| open.entered.is_some() && this.kernel.ty(result) == Type::I1;
         for &(i, result) in &results {
             let otherwise = self.place_of(close, i);
-            let is_set = self.notes[start.index()].has_empty_else && is_scalar(otherwise);
+            let is_set =
+                self.notes[start.index()].has_empty_else && self.is_set_beforehand(close, i);
             if !is_set && !is_split_mask(self, result) {
                 self.merge_into(result, otherwise);
             }
@@ -96,6 +98,14 @@ impl Selector<'_> {
                     spread(self.merge_masks(condition, first, second));
             }
         }
+    }
+
+    /// Whether result `i` would need a copy in the second arm: its value there is in no vector
+    /// register, or in one that is read again later.
+    fn is_set_beforehand(&self, close: Value, i: usize) -> bool {
+        let otherwise = self.kernel.arg(close, i);
+        is_scalar(self.place(otherwise))
+            || self.notes[otherwise.index()].last_read > self.notes[close.index()].last_read
     }
 
     /// The bits of `first` where `condition` holds, and those of `second` elsewhere.
@@ -155,12 +165,11 @@ impl Selector<'_> {
             self.notes[result.index()].place = place;
         }
         if splits {
-            let mask = self.mask(condition);
-            self.push(Node::new(
-                self.for_masks(SAndNot1B32, SAndNot1B64),
-                &[Arg::EXEC],
-                &[Arg::EXEC, mask],
-            ));
+            let (op, mask) = match self.kernel.as_binary_with_constant(condition, Binary::Xor) {
+                Some((stays, _)) => (self.for_masks(SAndB32, SAndB64), self.mask(stays)),
+                None => (self.for_masks(SAndNot1B32, SAndNot1B64), self.mask(condition)),
+            };
+            self.push(Node::new(op, &[Arg::EXEC], &[Arg::EXEC, mask]));
         } else {
             self.set_scc(condition);
         }
@@ -217,7 +226,8 @@ impl Selector<'_> {
             let stays_scalar =
                 ty.is_integer() && !self.uniformity.is_divergent(result) && is_scalar(from);
             let bank = if ty == Type::I1 || stays_scalar { Bank::Scalar } else { Bank::Vector };
-            self.notes[result.index()].place = spread(self.fresh(bank, self.dwords(ty)).into());
+            self.notes[result.index()].place =
+                spread(self.function.new_group(bank, self.dwords(ty), Role::Variable).into());
         }
         for (to, &from) in self.place(result).into_iter().filter_map(Arg::reg).zip(parts(&from)) {
             self.copy(to, from);
@@ -227,6 +237,7 @@ impl Selector<'_> {
     fn leave_arm(&mut self) -> OpenRegion {
         let open = self.regions.pop().expect("markers nest");
         self.copies.leave_arm(self.regions.len());
+        self.lds_rebase = None;
         open
     }
 

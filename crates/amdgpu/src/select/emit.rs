@@ -163,6 +163,8 @@ impl Selector<'_> {
         }
         if !node.src.iter().all(|&source| source == Arg::None || source.is_vector()) {
             self.legalise(&mut node);
+        } else {
+            self.absorb_dpp(&mut node);
         }
         for (destination, slot) in node.dst.iter_mut().zip(info.dst) {
             if *destination == Arg::None {

@@ -1,7 +1,7 @@
 //! Operations that see other lanes.
 
 use wavelift_isa::Op::*;
-use wavelift_isa::{DppControl, Inst};
+use wavelift_isa::{DppControl, Flag, Inst, Modifiers, Slot, Type};
 use wavelift_kir::{Binary, Id, Op, Value};
 use wavelift_target::Feature;
 
@@ -44,6 +44,29 @@ impl Selector<'_> {
         node.dst[0] = self.fresh(Bank::Vector, 1).into();
         self.push(node);
         node.dst[0]
+    }
+
+    /// Lets an instruction with two vector sources read another lane by itself, if a move has just
+    /// done that for it.
+    #[inline]
+    pub(super) fn absorb_dpp(&self, node: &mut Node) {
+        let Some(&Node { dpp: Some(control), op: VMovB32, dst, src, .. }) =
+            self.function.nodes.last()
+        else {
+            return;
+        };
+        let info = node.op.info();
+        let is_word =
+            |slot: Option<Slot>| slot.is_some_and(|slot| matches!(slot.ty, Type::B32 | Type::F32));
+        let suits = node.op.has_short_form(self.chip)
+            && node.op.has(Flag::Commutes)
+            && node.modifiers == Modifiers::default()
+            && [info.dst[0], info.src[0], info.src[1]].into_iter().all(is_word)
+            && (info.dst[1], info.src[2]) == (None, None);
+        let other = if node.src[0] == dst[0] { node.src[1] } else { node.src[0] };
+        if suits && node.src.contains(&dst[0]) && other != dst[0] {
+            (node.src[0], node.src[1], node.dpp) = (src[0], other, Some(control));
+        }
     }
 
     /// The control that reads the lane whose number differs in `bits`.

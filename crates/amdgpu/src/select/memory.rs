@@ -5,8 +5,9 @@ use wavelift_isa::{AccessKind, AtomicOp, Format, Inst, Op};
 use wavelift_kir::{Access, AtomicKind, Binary, Scope, Space, Type, Value};
 use wavelift_target::Feature;
 
+use super::neighbours::{self, Neighbour};
 use super::{Place, Selector, is_scalar, parts, spread, word};
-use crate::mir::{Arg, Bank, Node, Reg};
+use crate::mir::{Arg, Bank, Node, Reg, Role};
 
 type Dwords = SmallVec<[Arg; 4]>;
 
@@ -32,6 +33,20 @@ impl Addressing {
             Op::for_access(self.format, kind, bytes, returns).expect("the table has every access");
         Addressing { offset: self.offset + start as i32, ..self }.node(op)
     }
+}
+
+/// Stores that wait for the next, which goes on where they end.
+pub(super) struct HeldStore {
+    run: Neighbour,
+    dwords: Dwords,
+}
+
+/// An LDS address, moved on so that the short offsets of a pair reach.
+#[derive(Clone, Copy)]
+pub(super) struct Rebase {
+    address: Arg,
+    by: u32,
+    sum: Arg,
 }
 
 /// One instruction's share of an access.
@@ -75,21 +90,84 @@ impl Selector<'_> {
     }
 
     pub(super) fn load(&mut self, value: Value, access: Access) {
-        let results = self.kernel.results(value);
-        let first = value.result(0);
-        let (ty, count) = (self.kernel.ty(first), results.len() as u32);
-        let dwords = match self.scalar_load(value, access, ty.bytes() * count) {
-            Some(dwords) => dwords,
-            None => {
-                let notes = &mut self.notes[first.index()];
-                notes.is_extended = ty.bytes() < 4;
-                let kind = if notes.wants_sign { AccessKind::LoadSigned } else { AccessKind::Load };
-                self.vector_load(value, access, kind, ty.bytes() * count)
+        if self.notes[value.index()].is_done {
+            return;
+        }
+        let own = self.as_neighbour(value, access);
+        let related = self.related_loads(&own);
+        let run = neighbours::widened(&own, &related);
+        if run.bytes == own.bytes && related.iter().any(|other| self.load_lds_pair(&own, other)) {
+            return;
+        }
+        let dwords = self.scalar_load(value, run.access, run.len()).unwrap_or_else(|| {
+            let notes = &mut self.notes[value.result(0).index()];
+            notes.is_extended = run.len() < 4;
+            let kind = if notes.wants_sign { AccessKind::LoadSigned } else { AccessKind::Load };
+            self.vector_load(value, run.access, kind, run.len())
+        });
+        for load in related.iter().chain([&own]) {
+            if run.bytes.start <= load.bytes.start && load.bytes.end <= run.bytes.end {
+                self.deliver(
+                    load.value,
+                    &dwords[(load.bytes.start - run.bytes.start) as usize / 4..],
+                );
             }
-        };
-        for (result, dwords) in results.zip(dwords.chunks(self.dwords(ty))) {
+        }
+    }
+
+    /// Gives the results of a load their places.
+    fn deliver(&mut self, load: Value, dwords: &[Arg]) {
+        let width = self.dwords(self.kernel.ty(load.result(0)));
+        for (result, dwords) in self.kernel.results(load).zip(dwords.chunks(width)) {
             self.notes[result.index()].place =
                 [dwords[0], dwords.get(1).copied().unwrap_or_default()];
+        }
+        self.notes[load.index()].is_done = true;
+    }
+
+    /// Makes two LDS loads with one instruction that has two offsets, if they suit one.
+    fn load_lds_pair(&mut self, first: &Neighbour, second: &Neighbour) -> bool {
+        let size = first.len();
+        let (near, far) = match size {
+            4 => (Op::DsLoad2addrB32, Op::DsLoad2addrStride64B32),
+            _ => (Op::DsLoad2addrB64, Op::DsLoad2addrStride64B64),
+        };
+        let starts = [first, second].map(|load| load.bytes.start as u32);
+        let suits = |load: &Neighbour| load.len() == size && u32::from(load.access.align) >= size;
+        if first.access.space != Space::Workgroup
+            || !matches!(size, 4 | 8)
+            || !suits(first)
+            || !suits(second)
+            || starts[0] == starts[1]
+        {
+            return false;
+        }
+        let block = starts[0].min(starts[1]) / (256 * size) * (256 * size);
+        let fits = |&(_, from, unit): &(Op, u32, u32)| {
+            starts
+                .iter()
+                .all(|start| (start - from).is_multiple_of(unit) && (start - from) / unit < 256)
+        };
+        let ways = [(near, 0, size), (near, block, size), (far, 0, 64 * size)];
+        let Some((op, from, unit)) = ways.into_iter().find(fits) else { return false };
+        let [a, b] = starts.map(|start| ((start - from) / unit) as u8);
+        let address = self.rebased(self.word_of(first.value, 1), from);
+        let node = Node { imm: Inst::pair_imm(a, b), ..Node::new(op, &[], &[address]) };
+        let dwords = self.receive(node, Bank::Vector, 2 * size);
+        self.deliver(first.value, &dwords);
+        self.deliver(second.value, &dwords[dwords.len() / 2..]);
+        true
+    }
+
+    /// `address + by` in a vector register. A run of loads asks for the same one many times.
+    fn rebased(&mut self, address: Arg, by: u32) -> Arg {
+        match self.lds_rebase {
+            _ if by == 0 => self.in_vector(address),
+            Some(known) if (known.address, known.by) == (address, by) => known.sum,
+            _ => {
+                let sum = self.vector(Op::VAddNcU32, &[Arg::Const(by), address]);
+                self.lds_rebase.insert(Rebase { address, by, sum }).sum
+            }
         }
     }
 
@@ -98,7 +176,7 @@ impl Selector<'_> {
         let (base, offset) = (self.place_of(value, 0), self.word_of(value, 1));
         let suits = (access.space, access.scope) == (Space::Global, Scope::Thread)
             && self.notes[value.index()].reads_constant_memory
-            && matches!(bytes, 4 | 8 | 16)
+            && bytes >= 4
             && is_scalar(base)
             && !offset.is_vector()
             // Hardware drops the low bits of each part of the address, not of their sum.
@@ -116,11 +194,19 @@ impl Selector<'_> {
             scalar,
             offset: access.displacement,
         };
-        let mut node = addressing.access(AccessKind::Load, bytes, 0, false);
-        if offset != Arg::Const(0) {
-            node.src[Inst::EXTRA] = self.tuple(&[offset], Bank::Scalar).into();
+        let register = if offset == Arg::Const(0) {
+            Arg::None
+        } else {
+            self.tuple(&[offset], Bank::Scalar).into()
+        };
+        let mut dwords = Dwords::new();
+        while let left @ 1.. = bytes - 4 * dwords.len() as u32 {
+            let piece = 1 << left.ilog2();
+            let mut node = addressing.access(AccessKind::Load, piece, bytes - left, false);
+            node.src[Inst::EXTRA] = register;
+            dwords.extend(self.receive(node, Bank::Scalar, piece));
         }
-        Some(self.receive(node, Bank::Scalar, bytes))
+        Some(dwords)
     }
 
     fn vector_load(
@@ -155,9 +241,17 @@ impl Selector<'_> {
     }
 
     pub(super) fn store(&mut self, value: Value, access: Access) {
-        let values = &self.kernel.args(value)[2..];
-        let bytes = self.kernel.ty(values[0]).bytes() * values.len() as u32;
-        let dwords = self.dwords_of(values);
+        let mut run = self.as_neighbour(value, access);
+        let mut dwords = self.dwords_of(&self.kernel.args(value)[2..]);
+        if let Some(earlier) = self.held_store.take() {
+            (run.access, run.bytes.start) = (earlier.run.access, earlier.run.bytes.start);
+            dwords.insert_many(0, earlier.dwords);
+        }
+        if self.is_continued(&run) {
+            self.held_store = Some(HeldStore { run, dwords });
+            return;
+        }
+        let (access, bytes) = (run.access, run.len());
         let addressing = self.addressing(value, access);
         for piece in pieces(access, addressing.offset, bytes) {
             let mut data = &dwords[piece.start as usize / 4..][..piece.bytes.div_ceil(4) as usize];
@@ -203,7 +297,8 @@ impl Selector<'_> {
             }
             // The old value overwrites the data.
             Space::Buffer if returns => {
-                let data = self.copy_of(&dwords, Bank::Vector);
+                let data = self.function.new_group(Bank::Vector, dwords.len(), Role::Variable);
+                dwords.iter().enumerate().for_each(|(i, &dword)| self.copy(data.part(i), dword));
                 result = Some(data.slice(0, width));
                 data
             }

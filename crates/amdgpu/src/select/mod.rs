@@ -12,6 +12,7 @@ mod float;
 mod integer;
 mod lanes;
 mod memory;
+mod neighbours;
 mod ordering;
 mod predicate;
 mod wide;
@@ -39,6 +40,10 @@ struct Notes {
     reads_constant_memory: bool,
     /// It is an `If` whose second arm computes nothing.
     has_empty_else: bool,
+    /// It is a load that an earlier one has made too.
+    is_done: bool,
+    /// The last instruction in the kernel's order that reads it, or for `EndIf` its own place.
+    last_read: u32,
 }
 
 struct Selector<'a> {
@@ -50,6 +55,9 @@ struct Selector<'a> {
     function: &'a mut Function,
     copies: emit::CopyCache,
     regions: Vec<control::OpenRegion>,
+    accesses: neighbours::AccessOrder,
+    held_store: Option<memory::HeldStore>,
+    lds_rebase: Option<memory::Rebase>,
 }
 
 /// Fills `function` with the instructions of a lowered kernel, and says how it is launched.
@@ -64,6 +72,9 @@ pub(crate) fn select(kernel: &Kernel, chip: &Chip, function: &mut Function) -> o
         function,
         copies: emit::CopyCache::default(),
         regions: Vec::new(),
+        accesses: neighbours::AccessOrder::default(),
+        held_store: None,
+        lds_rebase: None,
     };
     selector.look_ahead();
     let signature = selector.read_inputs();
@@ -79,6 +90,9 @@ pub(crate) fn select(kernel: &Kernel, chip: &Chip, function: &mut Function) -> o
 impl Selector<'_> {
     fn instruction(&mut self, value: Value) {
         let ty = self.kernel.ty(value);
+        if self.accesses.values.get(self.accesses.next) == Some(&value) {
+            self.accesses.next += 1;
+        }
         let place = match self.kernel.op(value) {
             Op::Const(_) | Op::Result | Op::Parameter { .. } | Op::Id(_) => return,
             Op::Unary(op) if ty.is_float() => self.float_unary(value, op),
@@ -122,8 +136,18 @@ impl Selector<'_> {
         let mut written = false;
         // The loads of the outermost loop, which a write later in that loop precedes too.
         let mut in_doubt = Vec::new();
-        for &value in kernel.order().iter().filter(|&&value| self.uses.is_live(value)) {
+        for (&value, position) in
+            kernel.order().iter().filter(|&&value| self.uses.is_live(value)).zip(1..)
+        {
             let op = kernel.op(value);
+            kernel
+                .args(value)
+                .iter()
+                .chain([&value])
+                .for_each(|arg| self.notes[arg.index()].last_read = position);
+            if !op.is_pure() && !matches!(op, Op::Shuffle | Op::FirstLane | Op::Ballot) {
+                self.accesses.values.push(value);
+            }
             match op {
                 Op::Convert(Conversion::SignExtend) => {
                     let narrow = kernel.arg(value, 0);

@@ -4,7 +4,7 @@ use smallvec::SmallVec;
 use wavelift_isa::{DepCounter, Depctr, Extension, Flag, Format, Inst, Modifiers, Op};
 use wavelift_target::{Chip, Feature, TargetId};
 
-use super::{Footprint, Registers};
+use crate::footprint::{Footprint, Registers};
 
 /// What an earlier instruction did to some registers.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -90,10 +90,10 @@ impl Recent {
 
     /// What must come before an instruction, if anything.
     #[inline]
-    pub(super) fn before(&mut self, footprint: &Footprint, target: TargetId) -> Option<Inst> {
-        let chip = target.chip;
+    pub(super) fn before(&mut self, issue: &[Footprint], target: TargetId) -> Option<Inst> {
+        let (chip, footprint) = (target.chip, &issue[0]);
         if chip.has(Feature::TransUseHazard) {
-            return self.before_on_rdna3(footprint);
+            return self.before_on_rdna3(issue);
         }
         if !chip.has(Feature::ManualWaitStates) {
             return None;
@@ -155,10 +155,12 @@ impl Recent {
         !follows_load || !overwrites_input && info.access.is_none_or(|access| access.is_load())
     }
 
-    fn before_on_rdna3(&mut self, Footprint { inst, reads, writes }: &Footprint) -> Option<Inst> {
+    fn before_on_rdna3(&mut self, issue: &[Footprint]) -> Option<Inst> {
+        let Footprint { inst, writes, .. } = &issue[0];
         let info = inst.op.info();
         let is_valu = info.format.is_valu();
-        let waits = is_valu && self.records.iter().any(|record| record.registers.meets(reads));
+        let is_read = |record: &Record| issue.iter().any(|one| record.registers.meets(&one.reads));
+        let waits = is_valu && self.records.iter().any(is_read);
         // A memory instruction waits for every vector result by itself.
         if waits || info.format.is_vmem() || info.format == Format::Ds {
             self.records.clear();

@@ -5,7 +5,7 @@
 
 use wavelift_isa::{DepCounter, Depctr, Inst, Op};
 
-use super::{Footprint, Registers};
+use crate::footprint::{Footprint, Registers};
 use crate::regalloc::VCC;
 
 const VCC_BITS: u128 = 0b11 << VCC;

@@ -4,7 +4,7 @@ use smallvec::SmallVec;
 use wavelift_isa::{CombinedWait, Format, Inst, Op, Operand, Waitcnt};
 use wavelift_target::{Chip, Feature};
 
-use super::{Footprint, Registers};
+use crate::footprint::{Footprint, Registers};
 use crate::linear::Line;
 use crate::mir::Drain;
 
@@ -104,7 +104,10 @@ impl Outstanding {
     pub(super) fn drain(&mut self, drain: Drain, chip: &Chip, out: &mut Vec<Line>) -> u8 {
         let mut limits = Limits::NONE;
         for access in &self.0 {
-            if drain == Drain::All || matches!(access.queue, Queue::Lds | Queue::Scalar) {
+            if matches!(
+                (drain, access.queue),
+                (Drain::All, _) | (_, Queue::Scalar) | (Drain::Lds, Queue::Lds)
+            ) {
                 limits.0[access.queue as usize] = 0;
             }
         }

@@ -52,7 +52,34 @@ impl Builder {
             let result = self.result(close, self.ty(second), range);
             if first == second { first } else { result }
         };
-        yields.iter().enumerate().map(merge).collect()
+        let mut results: Values = yields.iter().enumerate().map(merge).collect();
+        if self.optimises() {
+            // An arm knows its own condition, which often leaves a flag with no need of the `if`.
+            let condition = self.arg(open, 0);
+            for (i, result) in results.iter_mut().enumerate() {
+                if self.ty(*result) == Type::I1 {
+                    let first = self.given(condition, true, self.arg(middle, i));
+                    let second = self.given(condition, false, yields[i]);
+                    if self.in_scope(first) && self.in_scope(second) {
+                        *result = self.select(condition, first, second);
+                    }
+                }
+            }
+        }
+        results
+    }
+
+    /// `flag`, or the constant that it is where `condition` has this outcome.
+    fn given(&mut self, condition: Value, outcome: bool, flag: Value) -> Value {
+        let is_opposite = match (self.op(condition), self.op(flag)) {
+            (Op::Compare(a), Op::Compare(b)) => {
+                a.inverted() == b && self.args(condition) == self.args(flag)
+            }
+            _ => [(flag, condition), (condition, flag)]
+                .into_iter()
+                .any(|(a, b)| self.as_binary_with_constant(a, Binary::Xor) == Some((b, 1))),
+        };
+        if flag == condition || is_opposite { self.boolean(outcome != is_opposite) } else { flag }
     }
 
     /// Starts a loop, and gives the values that each iteration starts with.

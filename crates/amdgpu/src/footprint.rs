@@ -1,0 +1,66 @@
+//! The registers that an instruction reads and writes, for the passes after allocation.
+
+use wavelift_isa::{Inst, Operand, Special};
+use wavelift_target::Chip;
+
+use crate::regalloc::VCC;
+
+/// A run of registers. The scalar ones come first, with `vcc`, and then the vector ones.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Registers {
+    pub start: u16,
+    pub end: u16,
+}
+
+impl Registers {
+    const FIRST_VECTOR: u16 = 128;
+    pub const NONE: Registers = Registers { start: 0, end: 0 };
+
+    #[inline]
+    fn of(operand: Operand, dwords: impl FnOnce() -> u32) -> Registers {
+        let start = match operand {
+            Operand::Vgpr(number) => Self::FIRST_VECTOR + u16::from(number),
+            Operand::Sgpr(number) => number.into(),
+            Operand::VCC => VCC.into(),
+            Operand::Special(Special::VccHi) => u16::from(VCC) + 1,
+            _ => return Self::NONE,
+        };
+        Registers { start, end: start + dwords() as u16 }
+    }
+
+    #[inline]
+    pub fn meets(self, others: &[Registers]) -> bool {
+        others.iter().any(|other| self.start < other.end && other.start < self.end)
+    }
+
+    #[inline]
+    pub fn is_vector(self) -> bool {
+        self.start >= Self::FIRST_VECTOR
+    }
+
+    /// One bit for each of its scalar registers.
+    #[inline]
+    pub fn scalar_bits(self) -> u128 {
+        if self.is_vector() { 0 } else { (1 << self.end) - (1 << self.start) }
+    }
+}
+
+/// An instruction, with the registers that it names.
+pub(crate) struct Footprint<'a> {
+    pub inst: &'a Inst,
+    pub reads: [Registers; 4],
+    pub writes: [Registers; 2],
+}
+
+impl<'a> Footprint<'a> {
+    #[inline]
+    pub fn of(inst: &'a Inst, chip: &Chip) -> Footprint<'a> {
+        Footprint {
+            inst,
+            reads: std::array::from_fn(|i| Registers::of(inst.src[i], || inst.src_dwords(i, chip))),
+            writes: std::array::from_fn(|i| {
+                Registers::of(inst.dst[i], || inst.dst_dwords(i, chip))
+            }),
+        }
+    }
+}

@@ -1,0 +1,103 @@
+//! Finds the accesses that one instruction can make together.
+//!
+//! They have the same base and offset, and nothing but loads comes between them.
+
+use std::ops::Range;
+
+use smallvec::SmallVec;
+use wavelift_kir::{Access, Op, Scope, Space, Value};
+
+use super::Selector;
+
+/// How many later loads are looked at.
+const REACH: usize = 32;
+const WIDEST_ACCESS: i32 = 16;
+
+/// A load or a store, and the displacements that it covers.
+#[derive(Clone)]
+pub(super) struct Neighbour {
+    pub value: Value,
+    pub access: Access,
+    pub bytes: Range<i32>,
+}
+
+impl Neighbour {
+    pub fn len(&self) -> u32 {
+        self.bytes.len() as u32
+    }
+}
+
+/// The instructions that order memory accesses, markers among them, from the current one on.
+#[derive(Default)]
+pub(super) struct AccessOrder {
+    pub values: Vec<Value>,
+    pub next: usize,
+}
+
+impl Selector<'_> {
+    pub(super) fn as_neighbour(&self, value: Value, access: Access) -> Neighbour {
+        let kernel = self.kernel;
+        let bytes = match kernel.op(value) {
+            Op::Load(_) => kernel.ty(value.result(0)).bytes() * kernel.results(value).len() as u32,
+            _ => kernel.args(value)[2..].iter().map(|&data| kernel.ty(data).bytes()).sum(),
+        };
+        Neighbour { value, access, bytes: access.displacement..access.displacement + bytes as i32 }
+    }
+
+    /// Whether two accesses are whole dwords at one base and offset. A buffer checks each access
+    /// by itself, so those stay apart.
+    fn are_related(&self, first: &Neighbour, second: &Neighbour) -> bool {
+        let is_plain = |one: &Neighbour| one.access.scope == Scope::Thread && one.len() >= 4;
+        first.access.space == second.access.space
+            && first.access.space != Space::Buffer
+            && is_plain(first)
+            && is_plain(second)
+            && (first.bytes.start - second.bytes.start) % 4 == 0
+            && self.kernel.args(first.value)[..2] == self.kernel.args(second.value)[..2]
+    }
+
+    /// The loads soon after `load` that are related to it, and have not been made yet.
+    pub(super) fn related_loads(&self, load: &Neighbour) -> SmallVec<[Neighbour; 4]> {
+        let later = self.accesses.values[self.accesses.next..].iter().take(REACH);
+        let loads = later.map_while(|&value| match self.kernel.op(value) {
+            Op::Load(access) => Some((value, access)),
+            _ => None,
+        });
+        let address = &self.kernel.args(load.value)[..2];
+        loads
+            .filter(|&(value, _)| {
+                self.kernel.args(value) == address && !self.notes[value.index()].is_done
+            })
+            .map(|(value, access)| self.as_neighbour(value, access))
+            .filter(|other| self.are_related(load, other))
+            .collect()
+    }
+
+    /// Whether the next access is a store that goes on where `store` ends, and fits with it.
+    pub(super) fn is_continued(&self, store: &Neighbour) -> bool {
+        let Some(&value) = self.accesses.values.get(self.accesses.next) else { return false };
+        let Op::Store(access) = self.kernel.op(value) else { return false };
+        let next = self.as_neighbour(value, access);
+        self.are_related(store, &next)
+            && next.bytes.start == store.bytes.end
+            && next.bytes.end - store.bytes.start <= WIDEST_ACCESS
+    }
+}
+
+/// The widest access that has `load` and no gap.
+pub(super) fn widened(load: &Neighbour, related: &[Neighbour]) -> Neighbour {
+    let mut run = load.clone();
+    loop {
+        let extends = |other: &&Neighbour| {
+            let (start, end) =
+                (run.bytes.start.min(other.bytes.start), run.bytes.end.max(other.bytes.end));
+            let touches = other.bytes.start <= run.bytes.end && run.bytes.start <= other.bytes.end;
+            touches && (start..end) != run.bytes && end - start <= WIDEST_ACCESS
+        };
+        let Some(other) = related.iter().find(extends) else { return run };
+        if other.bytes.start < run.bytes.start {
+            run.access = other.access;
+        }
+        run.bytes = run.access.displacement..run.bytes.end.max(other.bytes.end);
+    }
+}

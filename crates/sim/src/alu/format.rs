@@ -151,6 +151,11 @@ impl Mode {
         [Nearest, Up, Down, TowardZero][self.field(0, format) as usize]
     }
 
+    /// Whether f32 rounds to nearest and keeps subnormals, as the host does.
+    pub fn is_ieee_for_f32(self) -> bool {
+        self.field(0, Format::F32) == 0 && self.field(4, Format::F32) == 3
+    }
+
     pub fn flushes_results(self, format: Format) -> bool {
         self.field(4, format) & 2 == 0
     }

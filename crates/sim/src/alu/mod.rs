@@ -78,6 +78,8 @@ pub(crate) struct Operation {
     function: Function,
     pub dst: Type,
     pub src: [Type; 3],
+    /// How many of those sources it has.
+    pub arity: usize,
 }
 
 /// The width of a type of up to 64 bits.
@@ -103,19 +105,35 @@ impl Operation {
             .or_else(|| float::function(op))?;
         let dst = info.dst[0].map_or(Type::Mask, |slot| slot.ty);
         let src = [0, 1, 2].map(|i| info.src[i].map_or(Type::B32, |slot| slot.ty));
-        Some(Operation { function, dst, src })
+        Some(Operation { function, dst, src, arity: info.src[..3].iter().flatten().count() })
+    }
+
+    fn reads_floats(&self) -> bool {
+        use Function::*;
+        match self.function {
+            Compare(comparison) => comparison.domain == Domain::Float,
+            function => matches!(function, Float(_) | ToInteger(_) | DivScale | DivFmas),
+        }
     }
 
     pub fn apply(&self, inst: &Inst, mode: Mode, seed: u64, sources: &Sources) -> Results {
         let mut results = Results { values: [0; 64], flags: 0 };
         let [a, b, c] = &sources.values;
-        let formats = self.src.map(Format::of);
-        let float = |i: usize, lane: usize| match formats[i] {
-            Some(format) => mode.read(format, sources.values[i][lane]),
-            None => sign_extend(sources.values[i][lane], self.src[i]) as f64,
-        };
+        let mut numbers = [[0.0; 64]; 3];
+        if self.reads_floats() {
+            let count = 64 - sources.enabled.leading_zeros() as usize;
+            for (i, numbers) in numbers[..self.arity].iter_mut().enumerate() {
+                read_floats(&sources.values[i][..count], self.src[i], mode, numbers);
+            }
+        }
+        let float = |i: usize, lane: usize| numbers[i][lane];
         let floats = Floats { format: Format::of(self.dst).unwrap_or(Format::F32), mode, seed };
-        let finish = |x: f64, inputs: &[f64]| finish_float(x, inputs, floats, inst);
+        let is_plain =
+            floats.format == Format::F32 && mode.is_ieee_for_f32() && !inst.modifiers.clamp;
+        let finish = |x: f64, inputs: &[f64]| match is_plain && !x.is_nan() {
+            true => (x as f32).to_bits().into(),
+            false => finish_float(x, inputs, floats, inst),
+        };
 
         macro_rules! each {
             (|$lane:ident| $value:expr) => {
@@ -178,8 +196,20 @@ impl Operation {
     }
 }
 
+/// The values that a float instruction reads from one source.
+fn read_floats(lanes: &[u64], ty: Type, mode: Mode, numbers: &mut [f64]) {
+    let pairs = numbers.iter_mut().zip(lanes);
+    match Format::of(ty) {
+        // The usual case gets a loop of its own, with the format and the mode decided.
+        Some(Format::F32) if mode.is_ieee_for_f32() => {
+            pairs.for_each(|(number, &bits)| *number = Format::F32.widen(bits));
+        }
+        Some(format) => pairs.for_each(|(number, &bits)| *number = mode.read(format, bits)),
+        None => pairs.for_each(|(number, &bits)| *number = sign_extend(bits, ty) as f64),
+    }
+}
+
 /// Applies the output modifiers, and rounds.
-#[inline]
 fn finish_float(mut x: f64, inputs: &[f64], floats: Floats, inst: &Inst) -> u64 {
     let Floats { format, mode, .. } = floats;
     if x.is_nan() {

@@ -121,7 +121,7 @@ impl Executor<'_> {
             flags: registers.scalar(inst.src[3], Type::Mask),
             enabled: if info.has(Flag::IgnoresExec) { 1 } else { registers.exec() },
         };
-        let count = info.src[..3].iter().flatten().count();
+        let count = operation.arity;
         for (i, slot) in info.src[..3].iter().flatten().enumerate() {
             let ty = if slot.ty == Type::Mixed { operation.src[i] } else { slot.ty };
             registers.read(inst.src[i], ty, &mut sources.values[i]);

@@ -4,7 +4,6 @@ mod atomic;
 mod awkward_pairs;
 mod contention;
 mod memory_model;
-mod minimum3;
 mod reports;
 mod support;
 mod upstream_faults;

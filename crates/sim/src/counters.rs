@@ -26,6 +26,8 @@ pub(crate) enum Queue {
 pub(crate) struct Pending {
     /// Its address in the code object.
     pub address: u64,
+    /// When it completes, on its wave's clock.
+    pub completion: u64,
     /// The registers that it will write.
     pub result: Range<usize>,
     /// It may overtake or fall behind the rest of its queue, so only a count of 0 covers it.
@@ -40,11 +42,13 @@ pub(crate) struct Counters {
     queues: [VecDeque<Pending>; 4],
     /// For each register, how many outstanding loads will write it.
     awaited: Box<[u16; Register::COUNT]>,
+    /// When the last access that has been waited for completes.
+    pub last_completion: u64,
 }
 
 impl Counters {
     pub fn new() -> Counters {
-        Counters { queues: Default::default(), awaited: Box::new([0; _]) }
+        Counters { queues: Default::default(), awaited: Box::new([0; _]), last_completion: 0 }
     }
 
     /// Adds an access. A counter cannot overflow: hardware stalls until it is below `capacity`.
@@ -70,6 +74,7 @@ impl Counters {
                     && access.result.is_empty()
                     && access.lds_writes.is_empty());
             }
+            self.last_completion = self.last_completion.max(access.completion);
             surplus -= usize::from(in_turn);
             self.awaited[access.result.clone()].iter_mut().for_each(|count| *count -= 1);
             if let Some(writes) = access.writes.take() {

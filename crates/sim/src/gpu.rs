@@ -39,6 +39,8 @@ pub struct Stats {
     pub waves: u64,
     /// Their instructions, each counted once whatever the number of lanes.
     pub instructions: u64,
+    /// An estimate of their cycles, summed, as if each wave had a SIMD to itself.
+    pub estimated_cycles: u64,
     /// The atomic instructions in which some lane reached memory.
     pub atomic_instructions: u64,
     /// Atomic operations, counted for each lane.

@@ -11,8 +11,10 @@
 //! | `execute` | run one instruction |
 //! | `alu` | arithmetic on arrays of lanes |
 //! | `memory`, `counters` | global memory, and the accesses that are still outstanding |
+//! | `clock` | the estimate of cycles |
 
 mod alu;
+mod clock;
 mod counters;
 mod descriptor;
 mod execute;

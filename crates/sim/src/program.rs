@@ -6,6 +6,7 @@ use std::ops::Range;
 use wavelift_isa::{AccessKind, AtomicOp, Flag, Format, Inst, Issue, Op, Operand, Special, Type};
 use wavelift_target::{Chip, Encoding, Feature};
 
+use crate::clock::Cost;
 use crate::counters::Queue;
 use crate::descriptor::Descriptor;
 use crate::execute::Alu;
@@ -23,6 +24,7 @@ pub(crate) struct Step {
     pub issue: Issue,
     /// Its size in bytes.
     pub size: u64,
+    pub cost: Cost,
     pub touches: Vec<Touch>,
     /// For a load: the queue whose earlier loads are sure to write their registers before it does.
     pub overwrites_in_order: Option<Queue>,
@@ -32,8 +34,14 @@ pub(crate) struct Step {
 
 impl Step {
     pub fn new(issue: Issue, size: u64, chip: &Chip, kernel: &Descriptor) -> Result<Step, Fault> {
-        let mut step =
-            Step { issue, size, touches: Vec::new(), overwrites_in_order: None, alu: [None; 2] };
+        let mut step = Step {
+            issue,
+            size,
+            cost: Cost::of(&issue, chip),
+            touches: Vec::new(),
+            overwrites_in_order: None,
+            alu: [None; 2],
+        };
         let insts = match issue {
             Issue::Single(inst) => vec![inst],
             Issue::Dual(..) if chip.wave_size.lanes() != 32 => {

@@ -3,6 +3,7 @@
 use wavelift_isa::Operand;
 use wavelift_target::Feature;
 
+use crate::clock::Clock;
 use crate::counters::Counters;
 use crate::descriptor::UserValue;
 use crate::memory::{BufferDescriptor, SCRATCH_BASE};
@@ -25,6 +26,7 @@ pub(crate) struct Wave {
     pub state: State,
     pub registers: Registers,
     pub counters: Counters,
+    pub clock: Clock,
     /// The round of the barrier that it has signalled and not yet waited for.
     pub signalled: Option<u64>,
     /// Whether `m0` is added to the numbers of vector registers.
@@ -47,6 +49,7 @@ impl Wave {
             pc: job.entry,
             state: State::Running,
             counters: Counters::new(),
+            clock: Clock::new(job.chip),
             signalled: None,
             indexes_registers: false,
             scratch_base: SCRATCH_BASE + scratch_offset,

@@ -102,6 +102,17 @@ impl Verdict {
         self.0.passed()
     }
 
+    /// How many instructions the simulator ran, each counted once for each wave.
+    pub fn executed_instructions(&self) -> Option<u64> {
+        self.0.stats.map(|stats| stats.instructions)
+    }
+
+    /// The simulator's estimate of cycles, summed over all waves. It compares builds of one kernel
+    /// for one chip, and does not predict time on hardware.
+    pub fn estimated_cycles(&self) -> Option<u64> {
+        self.0.stats.map(|stats| stats.estimated_cycles)
+    }
+
     /// Writes each buffer into `directory` as `argN.npy`, where N is its index in the case.
     pub fn save(&self, directory: impl AsRef<Path>) -> Result<(), Error> {
         Ok(self.0.save(directory.as_ref()).map_err(Diagnostic::error)?)

@@ -44,6 +44,7 @@ impl Executor<'_> {
             SEndpgm => {
                 self.wave.counters.land_all(self.memory);
                 self.wave.state = State::Ended;
+                self.stats.estimated_cycles += self.wave.clock.now;
                 self.workgroup.leave(self.wave);
                 Ok(Turn::Ends)
             }
@@ -75,6 +76,7 @@ impl Executor<'_> {
         registers.set_scalar(inst.dst[0], Type::B64, self.job.load_address + *next);
         if taken {
             *next = target;
+            self.wave.clock.take_branch();
         }
         true
     }

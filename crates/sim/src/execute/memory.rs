@@ -50,6 +50,7 @@ impl Executor<'_> {
     }
 
     fn issue(&mut self, queue: Queue, access: Pending) {
+        let access = Pending { completion: self.wave.clock.completion(queue), ..access };
         let most = Waitcnt::none(self.job.chip.encoding);
         let capacity = if queue == Queue::Lds { most.lgkm } else { most.vm };
         self.wave.counters.issue(queue, access, capacity.into(), self.memory);

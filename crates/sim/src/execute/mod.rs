@@ -48,6 +48,7 @@ impl Executor<'_> {
         let step = indexed.as_ref().unwrap_or(step);
         self.wave.counters.check(step)?;
         self.stats.instructions += 1;
+        self.wave.clock.issue(step);
 
         let mut next = self.wave.pc + step.size;
         let mut turn = Turn::Continues;
@@ -66,6 +67,7 @@ impl Executor<'_> {
                 (_, None) => turn = self.control(inst, &mut next)?,
             },
         }
+        self.wave.clock.stall_until(self.wave.counters.last_completion);
         self.wave.pc = next;
         Ok(turn)
     }

@@ -2,6 +2,7 @@
 
 mod approximate;
 mod coverage;
+mod cycles;
 mod examples;
 mod faults;
 mod harness;

@@ -75,10 +75,10 @@ pub fn run(Run { file, case, device, save, seed, instruction_limit, options }: R
 
     let compiled;
     let code_object = if built_for.is_some() {
-        if options.explain || options.stats {
+        if options.explain {
             tell(
                 Severity::Warning,
-                "`--explain` and `--stats` have nothing to say about a code object",
+                "`--explain` has nothing to say about a code object",
                 "",
             );
         }
@@ -93,6 +93,9 @@ pub fn run(Run { file, case, device, save, seed, instruction_limit, options }: R
     };
     let verdict = check(case.run(code_object, device))?;
     files::write(None, format!("{verdict}\n").as_bytes())?;
+    if options.stats {
+        report::run_stats(&verdict);
+    }
     if let Some(directory) = save {
         check(verdict.save(directory))?;
     }

@@ -3,7 +3,7 @@
 use std::fmt::Display;
 use std::io::{self, IsTerminal, Write};
 
-use wavelift::{Compiled, Diagnostic, Error, Severity, Style};
+use wavelift::{Compiled, Diagnostic, Error, Severity, Style, Verdict};
 
 /// Why a command failed, as its exit status. The user has already been told.
 #[derive(Clone, Copy, Debug)]
@@ -110,4 +110,10 @@ pub fn stats(compiled: &Compiled) {
         text += &format!("\n{name:12}  {:7.3} ms", time.as_secs_f64() * 1e3);
     }
     say(text);
+}
+
+pub fn run_stats(verdict: &Verdict) {
+    if let Some((count, cycles)) = verdict.executed_instructions().zip(verdict.estimated_cycles()) {
+        say(format!("\n{count} instructions executed, an estimated {cycles} cycles"));
+    }
 }

@@ -11,6 +11,7 @@ impl fmt::Display for Kernel {
         let signature = &self.signature;
         let parameters = signature.parameters.iter().map(|parameter| match parameter.kind {
             ParameterKind::Pointer => "pointer".into(),
+            ParameterKind::WorkgroupPointer => "workgroup pointer".into(),
             ParameterKind::Value if parameter.count == 1 => parameter.ty.to_string(),
             ParameterKind::Value => format!("{} x {}", parameter.count, parameter.ty),
         });

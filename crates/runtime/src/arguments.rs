@@ -7,7 +7,7 @@
 use wavelift_isa::object::{Argument as Slot, ArgumentKind, Signature};
 
 use crate::array::Array;
-use crate::launch::{Argument, Launch};
+use crate::launch::{Argument, Launch, View};
 
 /// What lies between the arguments. It is not zero, so that code that reads it goes wrong.
 const FILLER: u8 = 0xa5;
@@ -36,7 +36,7 @@ pub(crate) fn pack(
     let shares = share_out(&slots, &launch.args).ok_or_else(|| misfit(&slots, launch))?;
     for (n, (argument, slots)) in launch.args.iter().zip(shares).enumerate() {
         segment
-            .put(argument, slots, address(n))
+            .put(argument, launch.views.get(&n), slots, address(n))
             .map_err(|cause| format!("argument {n}: {cause}"))?;
     }
     Ok(segment.0)
@@ -68,7 +68,7 @@ fn hidden_value(kind: ArgumentKind, Launch { grid, block, .. }: &Launch) -> u32 
 }
 
 fn is_pointer(slot: &Slot) -> bool {
-    slot.kind == ArgumentKind::GlobalBuffer
+    matches!(slot.kind, ArgumentKind::GlobalBuffer | ArgumentKind::WorkgroupPointer)
 }
 
 /// The places that belong to each argument.
@@ -79,11 +79,11 @@ fn share_out<'a>(mut slots: &'a [Slot], args: &[Argument]) -> Option<Vec<&'a [Sl
     let mut shares = Vec::new();
     for (n, argument) in args.iter().enumerate() {
         let mut count = 1;
-        if argument.buffer().is_some() {
+        if argument.shape().is_some() {
             // The values up to the next pointer are the rest of the descriptor, and then scalars.
             let (pointers, rest) = slots.split_at_checked(2)?;
             let values = rest.iter().take_while(|slot| !is_pointer(slot)).count();
-            let scalars = args[n + 1..].iter().take_while(|next| next.buffer().is_none()).count();
+            let scalars = args[n + 1..].iter().take_while(|next| next.shape().is_none()).count();
             let is_descriptor = |own: &usize| own % 2 == 1 && pointers.iter().all(is_pointer);
             count = 2 + values.checked_sub(scalars).filter(is_descriptor)?;
         }
@@ -128,16 +128,43 @@ impl Segment {
         Ok(())
     }
 
-    fn put(&mut self, argument: &Argument, slots: &[Slot], address: u64) -> Result<(), String> {
+    fn put(
+        &mut self,
+        argument: &Argument,
+        view: Option<&View>,
+        slots: &[Slot],
+        address: u64,
+    ) -> Result<(), String> {
         let slot = slots[0];
         match (argument, is_pointer(&slot)) {
-            (Argument::Buffer(array), true) => {
+            (Argument::Buffer(_), true) if slot.kind == ArgumentKind::WorkgroupPointer => {
+                Err("the kernel takes workgroup memory here; give `workgroup` and `type`".into())
+            }
+            (Argument::Workgroup(..), true) if slot.kind == ArgumentKind::GlobalBuffer => {
+                Err("the kernel takes global memory here; give a `buffer`".into())
+            }
+            (Argument::Buffer(_), true) if slots.len() == 1 && view.is_some() => {
+                Err("the kernel takes a bare pointer here, which cannot carry a `view`".into())
+            }
+            (Argument::Buffer(_) | Argument::Workgroup(..), true) => {
                 slots.iter().take(2).for_each(|&slot| self.put_number(slot, address));
                 let Some([offset, dimensions @ ..]) = slots.get(2..) else { return Ok(()) };
-                self.put_index(*offset, 0)?;
-                self.put_dimensions(array, dimensions)
+                let rank = dimensions.len() / 2;
+                let view = view.cloned().map_or_else(|| whole(argument, rank), Ok)?;
+                if view.sizes.len() != rank {
+                    return Err(format!(
+                        "the kernel takes a memref of rank {rank}, and the view has {}",
+                        view.sizes.len()
+                    ));
+                }
+                self.put_index(*offset, view.offset)?;
+                let numbers = view.sizes.iter().chain(&view.strides);
+                dimensions
+                    .iter()
+                    .zip(numbers)
+                    .try_for_each(|(&slot, &number)| self.put_index(slot, number))
             }
-            (Argument::Buffer(_), false) => {
+            (Argument::Buffer(_) | Argument::Workgroup(..), false) => {
                 Err("the kernel takes a scalar here, not a buffer".into())
             }
             (_, true) => Err("the kernel takes a memref here, not a scalar".into()),
@@ -157,25 +184,17 @@ impl Segment {
             }
         }
     }
+}
 
-    /// The sizes and then the strides of a memref in row-major order.
-    fn put_dimensions(&mut self, array: &Array, slots: &[Slot]) -> Result<(), String> {
-        let rank = slots.len() / 2;
-        // The array of a memref of vectors has one more dimension, which is the vector's.
-        if !(rank..=rank + 1).contains(&array.shape().len()) {
-            return Err(format!(
-                "the kernel takes a memref of rank {rank}, and the array is {}",
-                array.type_name()
-            ));
-        }
-        let mut stride = 1i64;
-        for (axis, &size) in array.shape()[..rank].iter().enumerate().rev() {
-            self.put_index(slots[axis], size as i64)?;
-            self.put_index(slots[rank + axis], stride)?;
-            stride = stride.saturating_mul(size as i64);
-        }
-        Ok(())
+/// All of a memref argument, for a kernel that takes one of this rank.
+fn whole(argument: &Argument, rank: usize) -> Result<View, String> {
+    let shape = argument.shape().unwrap_or_default();
+    // The array of a memref of vectors has one more dimension, which is the vector's.
+    if !(rank..=rank + 1).contains(&shape.len()) {
+        let given = argument.buffer().map_or_else(|| format!("{shape:?}"), Array::type_name);
+        return Err(format!("the kernel takes a memref of rank {rank}, and the array is {given}"));
     }
+    Ok(View::whole(&shape[..rank]))
 }
 
 #[cfg(test)]

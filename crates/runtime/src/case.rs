@@ -24,13 +24,40 @@ pub struct Case {
     pub chips: Vec<String>,
     /// One entry for each buffer that is checked.
     pub expectations: Vec<Expectation>,
+    /// The launches that follow this one.
+    pub sequels: Vec<Sequel>,
+}
+
+/// A later launch of a case.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Sequel {
+    /// What to run, and what to expect after it.
+    pub case: Case,
+    /// Its buffers that start as an earlier launch left them.
+    pub links: Vec<Link>,
+}
+
+/// A buffer that two launches share.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Link {
+    /// Its index in the later launch's `args`.
+    pub argument: usize,
+    /// The earlier launch, counting from 0, and its index in that one's `args`.
+    pub from: (usize, usize),
 }
 
 impl Case {
     /// A case with no arguments yet. `grid` counts workgroups.
     pub fn new(kernel: &str, grid: [u32; 3], block: [u32; 3]) -> Case {
-        let launch = Launch { kernel: kernel.into(), grid, block, args: Vec::new() };
-        Case { launch, chips: Vec::new(), expectations: Vec::new() }
+        let launch = Launch {
+            kernel: kernel.into(),
+            grid,
+            block,
+            args: Vec::new(),
+            views: Default::default(),
+            dynamic_lds: 0,
+        };
+        Case { launch, chips: Vec::new(), expectations: Vec::new(), sequels: Vec::new() }
     }
 
     /// Adds an argument.
@@ -61,9 +88,32 @@ impl Case {
         self.chips.is_empty() || self.chips.iter().any(|name| name == chip)
     }
 
-    /// Runs the kernel of `program`, and compares its buffers with what is expected.
+    /// Runs its kernels, which are in `program`, and compares their buffers with what is expected.
+    /// The verdict is that of the first launch with wrong values, or else of the last.
     pub fn run(&self, device: &mut dyn Device, program: &[u8]) -> Result<Verdict, Error> {
-        let mut launch = self.launch.clone();
+        let mut verdict = self.run_launch(self.launch.clone(), device, program)?;
+        let mut finished = Vec::new();
+        for Sequel { case, links } in &self.sequels {
+            if !verdict.passed() {
+                break;
+            }
+            finished.push(verdict.launch);
+            let mut launch = case.launch.clone();
+            for &Link { argument, from } in links {
+                launch.args[argument] = finished[from.0].args[from.1].clone();
+            }
+            let next = case.run_launch(launch, device, program)?;
+            verdict = Verdict { checked: verdict.checked + next.checked, ..next };
+        }
+        Ok(verdict)
+    }
+
+    fn run_launch(
+        &self,
+        mut launch: Launch,
+        device: &mut dyn Device,
+        program: &[u8],
+    ) -> Result<Verdict, Error> {
         let stats = device.launch(program, &mut launch)?;
         let compare = |want: &Expectation| want.compare(launch.args[want.argument].buffer()?);
         let mismatches = self.expectations.iter().filter_map(compare).collect();

@@ -1,5 +1,6 @@
 //! Case files: a launch and its expected results, as JSON beside `.npy` arrays.
 
+use std::collections::HashMap;
 use std::fs;
 use std::path::Path;
 
@@ -7,9 +8,9 @@ use serde_json::{Map, Value};
 
 use crate::Error;
 use crate::array::{Array, Element};
-use crate::case::Case;
+use crate::case::{Case, Link, Sequel};
 use crate::compare::{Expectation, Tolerance};
-use crate::launch::{Argument, Launch};
+use crate::launch::{Argument, View};
 
 type Object = Map<String, Value>;
 
@@ -28,44 +29,161 @@ impl Case {
         let json = serde_json::from_str(text.trim_start_matches('\u{feff}'));
         let json: Value = json.map_err(|error| format!("not valid JSON: {error}"))?;
         let top = json.as_object().ok_or("a case is a JSON object")?;
-        let kernel = required(top, "kernel", "a string", Value::as_str)?.to_owned();
-        let sizes = "a list of up to three whole numbers from 1 to 4294967295";
-        let grid = required(top, "grid", sizes, dimensions)?;
-        let block = required(top, "block", sizes, dimensions)?;
         let chips = optional(top, "chips", "a list of chip names", |chips| {
             chips.as_array()?.iter().map(|chip| Some(chip.as_str()?.to_owned())).collect()
         })?;
-
-        let launch = Launch { kernel, grid, block, args: Vec::new() };
-        let mut case = Case { launch, chips: chips.unwrap_or_default(), expectations: Vec::new() };
-        for (n, entry) in required(top, "args", "a list", Value::as_array)?.iter().enumerate() {
-            case.add_argument(entry, folder).map_err(|cause| format!("argument {n}: {cause}"))?;
-        }
-        Ok(case)
-    }
-
-    fn add_argument(&mut self, entry: &Value, folder: &Path) -> Result<(), String> {
-        let entry = entry.as_object().ok_or("each entry of `args` is a JSON object")?;
-        let argument = if let Some(value) = entry.get("scalar") {
-            allow_only(entry, &["scalar", "type"])?;
-            scalar(value, required(entry, "type", "an MLIR type such as \"i32\"", Value::as_str)?)?
-        } else if let Some(path) = optional(entry, "buffer", "a path", Value::as_str)? {
-            allow_only(entry, &["buffer", "expect", "rtol", "atol"])?;
-            let buffer = read_array(&folder.join(path))?;
-            if let Some(path) = optional(entry, "expect", "a path", Value::as_str)? {
-                let array = read_array(&folder.join(path))?;
-                check_comparable(&buffer, &array)?;
-                let (rtol, atol) = (allowance(entry, "rtol")?, allowance(entry, "atol")?);
-                let (argument, tolerance) = (self.launch.args.len(), Tolerance { rtol, atol });
-                self.expectations.push(Expectation { argument, array, tolerance });
+        let mut reader = Reader { folder, launches: Vec::new(), names: HashMap::new() };
+        match optional(top, "launches", "a list of one or more objects", objects)? {
+            None => reader.add_launch(top)?,
+            Some(_) if top.contains_key("args") => {
+                return Err("it has both `launches` and `args`; keep one".into());
             }
-            Argument::Buffer(buffer)
-        } else {
-            return Err("it needs either `scalar` and `type`, or `buffer`".into());
-        };
-        self.launch.args.push(argument);
+            Some(launches) => {
+                for (n, launch) in launches.iter().enumerate() {
+                    reader.add_launch(launch).map_err(|cause| format!("launch {n}: {cause}"))?;
+                }
+            }
+        }
+        let first = reader.launches.remove(0).case;
+        Ok(Case { chips: chips.unwrap_or_default(), sequels: reader.launches, ..first })
+    }
+}
+
+struct Reader<'a> {
+    folder: &'a Path,
+    launches: Vec<Sequel>,
+    /// For each named buffer, the launch and the argument that had it last.
+    names: HashMap<String, (usize, usize)>,
+}
+
+impl Reader<'_> {
+    fn add_launch(&mut self, top: &Object) -> Result<(), String> {
+        let kernel = required(top, "kernel", "a string", Value::as_str)?;
+        let sizes = "a list of up to three whole numbers from 1 to 4294967295";
+        let grid = required(top, "grid", sizes, dimensions)?;
+        let block = required(top, "block", sizes, dimensions)?;
+        let mut step = Sequel { case: Case::new(kernel, grid, block), links: Vec::new() };
+        let bytes = |value| u32::try_from(whole_number(value)?).ok();
+        step.case.launch.dynamic_lds =
+            optional(top, "dynamic_lds", "a number of bytes", bytes)?.unwrap_or(0);
+        for (n, entry) in required(top, "args", "a list", Value::as_array)?.iter().enumerate() {
+            let argument = self
+                .argument(entry, &mut step)
+                .map_err(|cause| format!("argument {n}: {cause}"))?;
+            step.case.launch.args.push(argument);
+        }
+        self.launches.push(step);
         Ok(())
     }
+
+    fn argument(&mut self, entry: &Value, step: &mut Sequel) -> Result<Argument, String> {
+        let entry = entry.as_object().ok_or("each entry of `args` is a JSON object")?;
+        if let Some(value) = entry.get("scalar") {
+            allow_only(entry, &["scalar", "type"])?;
+            return scalar(value, type_name(entry)?);
+        }
+        if let Some(shape) = optional(entry, "workgroup", "a list of sizes", numbers)? {
+            allow_only(entry, &["workgroup", "type"])?;
+            return Ok(Argument::Workgroup(element_named(type_name(entry)?)?, shape));
+        }
+        let (buffer, argument) = (self.buffer(entry, step)?, step.case.launch.args.len());
+        if let Some(view) =
+            optional(entry, "view", "an object of `sizes`, `strides` and perhaps `offset`", view)?
+        {
+            if !view.fits(buffer.bits().len()) {
+                return Err(format!(
+                    "the view does not lie within the array, which is {}",
+                    buffer.type_name()
+                ));
+            }
+            step.case.launch.views.insert(argument, view);
+        }
+        if let Some(path) = optional(entry, "expect", "a path", Value::as_str)? {
+            let as_bf16 = Some(buffer.element()).filter(|&element| element == Element::Bf16);
+            let array = with_element(read_array(&self.folder.join(path))?, as_bf16)?;
+            check_comparable(&buffer, &array)?;
+            let tolerance =
+                Tolerance { rtol: allowance(entry, "rtol")?, atol: allowance(entry, "atol")? };
+            step.case.expectations.push(Expectation { argument, array, tolerance });
+        }
+        Ok(Argument::Buffer(buffer))
+    }
+
+    /// A new buffer, or one that an earlier launch has named.
+    fn buffer(&mut self, entry: &Object, step: &mut Sequel) -> Result<Array, String> {
+        let here = (self.launches.len(), step.case.launch.args.len());
+        if let Some(path) = optional(entry, "buffer", "a path", Value::as_str)? {
+            allow_only(entry, &["buffer", "name", "type", "view", "expect", "rtol", "atol"])?;
+            if let Some(name) = optional(entry, "name", "a string", Value::as_str)?
+                && self.names.insert(name.into(), here).is_some()
+            {
+                return Err(format!(
+                    "two buffers are named `{name}`; use `shared` for the same one"
+                ));
+            }
+            let element =
+                entry.contains_key("type").then(|| element_named(type_name(entry)?)).transpose()?;
+            return with_element(read_array(&self.folder.join(path))?, element);
+        }
+        let Some(name) = optional(entry, "shared", "a name", Value::as_str)? else {
+            return Err(
+                "it needs either `scalar` and `type`, or `buffer`, `shared` or `workgroup`".into(),
+            );
+        };
+        allow_only(entry, &["shared", "view", "expect", "rtol", "atol"])?;
+        let from = self.names.insert(name.into(), here).filter(|from| from.0 < here.0);
+        let earlier = from.and_then(|(launch, argument)| {
+            self.launches[launch].case.launch.args[argument].buffer()
+        });
+        let Some((from, earlier)) = from.zip(earlier) else {
+            return Err(format!(
+                "`{name}` must name a buffer of an earlier launch, once in each later one"
+            ));
+        };
+        step.links.push(Link { argument: here.1, from });
+        Ok(earlier.clone())
+    }
+}
+
+fn type_name(entry: &Object) -> Result<&str, String> {
+    required(entry, "type", "an MLIR type such as \"i32\"", Value::as_str)
+}
+
+/// Reads the integers of an array as the bits of another type. NumPy has no bf16 of its own.
+fn with_element(array: Array, element: Option<Element>) -> Result<Array, String> {
+    let Some(element) = element.filter(|&element| element != array.element()) else {
+        return Ok(array);
+    };
+    let is_bits = !array.element().is_float() && array.element().size() == element.size();
+    Array::from_bytes(element, array.shape(), array.bytes().into()).filter(|_| is_bits).ok_or_else(
+        || {
+            format!(
+                "{} cannot stand for {}; save its bits as integers of that width",
+                array.type_name(),
+                element.name()
+            )
+        },
+    )
+}
+
+fn objects(list: &Value) -> Option<Vec<&Object>> {
+    list.as_array().filter(|list| !list.is_empty())?.iter().map(Value::as_object).collect()
+}
+
+fn numbers<T: TryFrom<i128>>(list: &Value) -> Option<Vec<T>> {
+    list.as_array()?.iter().map(|number| whole_number(number)?.try_into().ok()).collect()
+}
+
+fn view(value: &Value) -> Option<View> {
+    let view = value
+        .as_object()
+        .filter(|view| allow_only(view, &["offset", "sizes", "strides"]).is_ok())?;
+    let offset = view.get("offset").map_or(Some(0), whole_number)?.try_into().ok()?;
+    Some(View {
+        offset,
+        sizes: numbers(view.get("sizes")?)?,
+        strides: numbers(view.get("strides")?)?,
+    })
 }
 
 fn optional<'a, T>(

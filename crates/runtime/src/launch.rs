@@ -1,5 +1,7 @@
 //! One call of one kernel, in terms that every device understands.
 
+use std::collections::BTreeMap;
+
 use crate::array::{Array, Element};
 
 /// The value of one argument of a `gpu.func`.
@@ -11,12 +13,63 @@ pub enum Argument {
     Index(i64),
     /// A memref. After a launch it holds what the kernel left there.
     Buffer(Array),
+    /// A memref in workgroup memory, which the launch allocates: its element and its shape.
+    Workgroup(Element, Vec<usize>),
+}
+
+/// The elements of an array that a memref sees, as its descriptor gives them.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct View {
+    /// The place of its first element in the array.
+    pub offset: i64,
+    /// Its shape.
+    pub sizes: Vec<i64>,
+    /// How many elements apart its neighbours are, along each dimension.
+    pub strides: Vec<i64>,
+}
+
+impl View {
+    /// All of an array of this shape, in row-major order.
+    pub fn whole(shape: &[usize]) -> View {
+        let sizes: Vec<i64> = shape.iter().map(|&size| size as i64).collect();
+        let stride = |inner: usize| {
+            sizes[inner..].iter().fold(1i64, |stride, &size| stride.saturating_mul(size))
+        };
+        View { offset: 0, strides: (1..=sizes.len()).map(stride).collect(), sizes }
+    }
+
+    /// Whether it stays within an array of so many elements.
+    pub fn fits(&self, elements: usize) -> bool {
+        let reaches = self
+            .sizes
+            .iter()
+            .zip(&self.strides)
+            .map(|(&size, &stride)| (i128::from(size) - 1) * i128::from(stride));
+        let (first, last) = reaches.fold(
+            (self.offset.into(), self.offset.into()),
+            |(first, last): (i128, i128), reach| {
+                (first.saturating_add(reach.min(0)), last.saturating_add(reach.max(0)))
+            },
+        );
+        self.sizes.len() == self.strides.len()
+            && self.sizes.iter().all(|&size| size >= 0)
+            && (self.sizes.contains(&0) || first >= 0 && last < elements as i128)
+    }
 }
 
 impl Argument {
     /// A number with these bits.
     pub fn scalar(element: Element, bits: u64) -> Argument {
         Argument::Scalar(Array::from_bits(element, [bits]).reshape(&[]).expect("one element"))
+    }
+
+    /// The shape, if this is a memref in any memory.
+    pub fn shape(&self) -> Option<&[usize]> {
+        match self {
+            Argument::Buffer(array) => Some(array.shape()),
+            Argument::Workgroup(_, shape) => Some(shape),
+            _ => None,
+        }
     }
 
     /// The array, if this is a memref.
@@ -39,4 +92,37 @@ pub struct Launch {
     pub block: [u32; 3],
     /// One value for each argument of the `gpu.func`.
     pub args: Vec<Argument>,
+    /// The memrefs that are not their whole array, by their index in `args`.
+    pub views: BTreeMap<usize, View>,
+    /// The bytes of `gpu.dynamic_shared_memory`.
+    pub dynamic_lds: u32,
+}
+
+impl Launch {
+    /// The bytes of LDS that it adds to the kernel's own: `dynamic_lds`, and then each workgroup memref.
+    pub fn dynamic_bytes(&self, own_bytes: u32) -> u32 {
+        self.end_of_lds(own_bytes, self.args.len()) - own_bytes
+    }
+
+    /// Where in LDS the workgroup memref `args[index]` starts, if the kernel has so many bytes of its own.
+    pub fn workgroup_address(&self, own_bytes: u32, index: usize) -> u32 {
+        aligned(self.end_of_lds(own_bytes, index))
+    }
+
+    fn end_of_lds(&self, own_bytes: u32, arguments: usize) -> u32 {
+        self.args[..arguments].iter().fold(
+            own_bytes.saturating_add(self.dynamic_lds),
+            |end, argument| {
+                let Argument::Workgroup(element, shape) = argument else { return end };
+                let bytes =
+                    shape.iter().fold(element.size(), |bytes, &size| bytes.saturating_mul(size));
+                aligned(end).saturating_add(bytes.try_into().unwrap_or(u32::MAX))
+            },
+        )
+    }
+}
+
+/// No access needs more than 16 bytes of alignment.
+fn aligned(address: u32) -> u32 {
+    address.checked_next_multiple_of(16).unwrap_or(u32::MAX)
 }

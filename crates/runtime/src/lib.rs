@@ -25,11 +25,11 @@ mod simulator;
 mod verdict;
 
 pub use array::{Array, Element};
-pub use case::Case;
+pub use case::{Case, Link, Sequel};
 pub use compare::{Difference, Expectation, Mismatch, Tolerance};
 pub use device::Device;
 pub use error::Error;
-pub use launch::{Argument, Launch};
+pub use launch::{Argument, Launch, View};
 pub use simulator::Simulator;
 pub use verdict::Verdict;
 pub use wavelift_sim::{Fault, FaultKind, Site, Stats};

@@ -59,11 +59,19 @@ impl Device for Simulator {
             Some(gpu.allocate(&format!("argument {n}"), argument.buffer()?.bytes()))
         };
         let buffers: Vec<_> = launch.args.iter().enumerate().map(&mut allocate).collect();
-        let address = |n: usize| buffers[n].map_or(0, |buffer| buffer.address());
+        let own_lds = kernel.resources.lds_bytes;
+        let address = |n: usize| {
+            buffers[n].map_or_else(
+                || launch.workgroup_address(own_lds, n).into(),
+                |buffer| buffer.address(),
+            )
+        };
         let arguments =
             &arguments::pack(&kernel.signature, launch, address).map_err(Error::Launch)?;
         let (descriptor, grid, block) = (kernel.descriptor_address, launch.grid, launch.block);
-        let stats = gpu.dispatch(&Dispatch { descriptor, grid, block, arguments })?;
+        let dynamic_lds_bytes = launch.dynamic_bytes(own_lds);
+        let stats =
+            gpu.dispatch(&Dispatch { descriptor, grid, block, dynamic_lds_bytes, arguments })?;
 
         for (argument, buffer) in launch.args.iter_mut().zip(buffers) {
             if let (Argument::Buffer(array), Some(buffer)) = (argument, buffer) {

@@ -62,6 +62,8 @@ pub struct Dispatch<'a> {
     pub grid: [u32; 3],
     /// The number of threads in each dimension of a workgroup.
     pub block: [u32; 3],
+    /// The LDS that each workgroup gets after the kernel's own.
+    pub dynamic_lds_bytes: u32,
     /// The kernel's argument segment.
     pub arguments: &'a [u8],
 }
@@ -127,7 +129,16 @@ impl Gpu {
         let Some(bytes) = bytes.filter(|_| descriptor.is_multiple_of(64)) else {
             fault!(Launch, "there is no aligned kernel descriptor at {descriptor:#x}");
         };
-        let kernel = &Descriptor::read(bytes, self.target)?;
+        let mut kernel = Descriptor::read(bytes, self.target)?;
+        kernel.lds_bytes = kernel.lds_bytes.saturating_add(dispatch.dynamic_lds_bytes);
+        let (kernel, Chip { name, lds_bytes, .. }) = (&kernel, self.target.chip);
+        if kernel.lds_bytes > *lds_bytes {
+            fault!(
+                Launch,
+                "the launch needs {} bytes of LDS; {name} has {lds_bytes}",
+                kernel.lds_bytes
+            );
+        }
         let entry = descriptor.wrapping_add_signed(kernel.entry);
         let Some(code) =
             self.code.iter().find(|code| code.contains(&entry) && entry.is_multiple_of(256))

@@ -61,9 +61,14 @@ impl Case {
         Case { simulator: self.simulator.instruction_limit(limit), ..self }
     }
 
-    /// The name of its kernel.
+    /// The name of its first kernel.
     pub fn kernel(&self) -> &str {
         &self.case.launch.kernel
+    }
+
+    /// Whether it launches other kernels after that one.
+    pub fn has_other_kernels(&self) -> bool {
+        self.case.sequels.iter().any(|sequel| sequel.case.launch.kernel != self.kernel())
     }
 
     /// The chips that the kernel is written for. There are none if it suits any.

@@ -148,6 +148,8 @@ pub enum ArgumentKind {
     ByValue,
     /// An address in global memory that the caller gives.
     GlobalBuffer,
+    /// An offset in LDS, beyond what the kernel reserves, that the launcher gives.
+    WorkgroupPointer,
     /// The number of workgroups along an axis.
     HiddenBlockCount(u8),
     /// The size of a workgroup along an axis.
@@ -165,11 +167,12 @@ pub enum ArgumentKind {
 }
 
 impl ArgumentKind {
-    const NAMES: [(ArgumentKind, &str); 16] = {
+    const NAMES: [(ArgumentKind, &str); 17] = {
         use ArgumentKind::*;
         [
             (ByValue, "by_value"),
             (GlobalBuffer, "global_buffer"),
+            (WorkgroupPointer, "dynamic_shared_pointer"),
             (HiddenBlockCount(0), "hidden_block_count_x"),
             (HiddenBlockCount(1), "hidden_block_count_y"),
             (HiddenBlockCount(2), "hidden_block_count_z"),
@@ -189,7 +192,8 @@ impl ArgumentKind {
 
     /// Whether the launcher supplies it without the caller.
     pub const fn is_hidden(self) -> bool {
-        !matches!(self, ArgumentKind::ByValue | ArgumentKind::GlobalBuffer | ArgumentKind::Other)
+        use ArgumentKind::*;
+        !matches!(self, ByValue | GlobalBuffer | WorkgroupPointer | Other)
     }
 
     /// Its `.value_kind` in the metadata.

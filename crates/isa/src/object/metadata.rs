@@ -34,14 +34,14 @@ fn pack_kernel(out: &mut Packer, kernel: &Kernel, TargetId { chip, .. }: TargetI
     for &Argument { offset, size, kind } in &signature.arguments {
         match kind {
             ArgumentKind::GlobalBuffer => out.map(4).text(".address_space").text("global"),
+            ArgumentKind::WorkgroupPointer => out.map(5).text(".address_space").text("local"),
             _ => out.map(3),
         };
-        out.text(".offset")
-            .int(offset)
-            .text(".size")
-            .int(size)
-            .text(".value_kind")
-            .text(kind.name());
+        out.text(".offset").int(offset);
+        if kind == ArgumentKind::WorkgroupPointer {
+            out.text(".pointee_align").int(16u32);
+        }
+        out.text(".size").int(size).text(".value_kind").text(kind.name());
     }
     let widest = signature.arguments.iter().map(|argument| argument.size.next_power_of_two()).max();
     out.text(".group_segment_fixed_size").int(resources.lds_bytes);

@@ -100,18 +100,18 @@ pub(super) fn signature(
         let element = element_type(ir, op, ty)?;
         let parameters = &mut signature.parameters;
         if ir.memref(ty).is_some() {
-            if declared_space(ir, op, ty)?.is_some_and(|space| space != Space::Global) {
-                let remedy = "declare it with `workgroup(...)` or `private(...)` instead";
-                return Err(refusal(
-                    ir,
-                    op,
-                    "has an argument that is not in global memory",
-                    remedy,
-                ));
-            }
-            parameters.push(Parameter::POINTER);
+            let pointer = match declared_space(ir, op, ty)? {
+                Some(Space::Private) => {
+                    let remedy = "declare it with `private(...)` instead";
+                    return Err(refusal(ir, op, "has an argument in private memory", remedy));
+                }
+                Some(Space::Workgroup) => Parameter::WORKGROUP_POINTER,
+                _ => Parameter::POINTER,
+            };
+            signature.has_dynamic_workgroup_memory |= pointer == Parameter::WORKGROUP_POINTER;
+            parameters.push(pointer);
             if !by_pointer {
-                parameters.push(Parameter::POINTER);
+                parameters.push(pointer);
                 parameters.resize(
                     parameters.len() + 1 + 2 * ir.shape(ty).len(),
                     Parameter::scalar(Type::I64),
@@ -189,9 +189,10 @@ impl Importer<'_> {
             self.slots.insert(argument, slot);
             return Ok(1);
         }
+        let space = declared_space(self.ir, self.op, ty)?.unwrap_or(Space::Global);
         if passing == Passing::Pointers {
             let base = self.b.parameter(first, 0);
-            return self.bind_static_memref(argument, Space::Global, base).map(|()| 1);
+            return self.bind_static_memref(argument, space, base).map(|()| 1);
         }
         // The first pointer is only for freeing the memory.
         let rank = self.ir.shape(ty).len();
@@ -200,7 +201,7 @@ impl Importer<'_> {
             (Values::from_slice(&parts[2..2 + rank]), Values::from_slice(&parts[2 + rank..]));
         self.bind_memref(
             argument,
-            &MemRef { space: Space::Global, base: parts[0], offset: parts[1], sizes, strides },
+            &MemRef { space, base: parts[0], offset: parts[1], sizes, strides },
         )?;
         Ok(3 + 2 * rank)
     }

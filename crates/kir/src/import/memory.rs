@@ -278,6 +278,21 @@ impl Importer<'_> {
         }
     }
 
+    /// As in MLIR's own lowering, its size reads as 0: only the launch knows it.
+    pub(super) fn dynamic_workgroup_memory(&mut self) -> Result<()> {
+        self.uses_dynamic_start = true;
+        let (base, zero) = (self.b.bits(Type::I32, self.dynamic_start), self.index(0));
+        let unknown: Values = smallvec![zero];
+        let memref = MemRef {
+            space: Space::Workgroup,
+            base,
+            offset: zero,
+            sizes: unknown.clone(),
+            strides: unknown,
+        };
+        self.bind_memref(self.ir.results(self.op).at(0), &memref)
+    }
+
     pub(super) fn global(&mut self) -> Result<()> {
         let (ir, op) = (self.ir, self.op);
         let (result, ty) = (ir.results(op).at(0), ir.result_type(op));

@@ -66,6 +66,26 @@ impl ImportOptions {
 
 /// The kir of one of the kernels that [`find_kernels`] gave for `ir`.
 pub fn import(ir: &Ir, entry: &KernelEntry, options: &ImportOptions) -> Result<Kernel> {
+    let (mut kernel, asked) = import_once(ir, entry, options, 0)?;
+    // Dynamic workgroup memory starts after the kernel's own, whose size is only known by now.
+    let dynamic_start = kernel.signature.workgroup_bytes.min(u32::MAX.into()).next_multiple_of(16);
+    if asked && dynamic_start > 0 {
+        (kernel, _) = import_once(ir, entry, options, dynamic_start)?;
+    }
+    kernel.signature.has_dynamic_workgroup_memory |= asked;
+    if kernel.signature.has_dynamic_workgroup_memory {
+        kernel.signature.workgroup_bytes = dynamic_start;
+    }
+    Ok(kernel)
+}
+
+/// Also says whether the kernel asked where dynamic workgroup memory starts.
+fn import_once(
+    ir: &Ir,
+    entry: &KernelEntry,
+    options: &ImportOptions,
+    dynamic_start: u64,
+) -> Result<(Kernel, bool)> {
     let (signature, abi) = kernel::signature(ir, entry, options)?;
     let mut importer = Importer {
         ir,
@@ -75,6 +95,8 @@ pub fn import(ir: &Ir, entry: &KernelEntry, options: &ImportOptions) -> Result<K
         slots: FxHashMap::with_capacity_and_hasher(112, Default::default()),
         parts: Vec::with_capacity(192),
         globals: FxHashMap::default(),
+        dynamic_start,
+        uses_dynamic_start: false,
         calls: Vec::new(),
         depth: 0,
         open_regions: 0,
@@ -82,7 +104,7 @@ pub fn import(ir: &Ir, entry: &KernelEntry, options: &ImportOptions) -> Result<K
     };
     importer.kernel_arguments(abi)?;
     importer.region(ir.regions(entry.op)[0])?;
-    Ok(importer.b.finish())
+    Ok((importer.b.finish(), importer.uses_dynamic_start))
 }
 
 struct Importer<'a> {
@@ -97,6 +119,8 @@ struct Importer<'a> {
     parts: Vec<Value>,
     /// The address of each `memref.global` in workgroup memory.
     globals: FxHashMap<mlir::Op, Value>,
+    dynamic_start: u64,
+    uses_dynamic_start: bool,
     /// The functions that are being inlined.
     calls: Vec<mlir::Op>,
     depth: usize,
@@ -194,6 +218,7 @@ impl Importer<'_> {
             MemrefAlloca | MemrefAlloc => self.allocate(),
             MemrefDealloc => self.deallocate(),
             MemrefGetGlobal => self.global(),
+            GpuDynamicSharedMemory => self.dynamic_workgroup_memory(),
 
             MemrefDim | MemrefRank | MemrefExtractStridedMetadata => self.measure(kind),
             MemrefCast

@@ -29,11 +29,16 @@ pub(super) struct Memory<'a, 'b> {
 }
 
 impl<'a, 'b> Memory<'a, 'b> {
-    pub fn new(signature: &Signature, threads: u32, buffers: &'a mut [&'b mut [u8]]) -> Self {
+    pub fn new(
+        signature: &Signature,
+        threads: u32,
+        dynamic_bytes: u32,
+        buffers: &'a mut [&'b mut [u8]],
+    ) -> Self {
         let fresh = |bytes: u64| vec![GARBAGE as u8; bytes as usize];
         Memory {
             buffers,
-            workgroup: fresh(signature.workgroup_bytes),
+            workgroup: fresh(signature.workgroup_bytes + u64::from(dynamic_bytes)),
             private: vec![fresh(signature.private_bytes); threads as usize],
         }
     }

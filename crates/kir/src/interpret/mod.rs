@@ -18,7 +18,7 @@ use crate::{Kernel, ParameterKind, Source};
 pub enum Argument {
     /// The address of the buffer with this number.
     Pointer(usize),
-    /// The bits of each element.
+    /// The bits of each element, or an address in workgroup memory.
     Value(Vec<u64>),
 }
 
@@ -31,6 +31,8 @@ pub struct Launch {
     pub block: [u32; 3],
     /// One for each parameter.
     pub arguments: Vec<Argument>,
+    /// The workgroup memory that it adds to the kernel's own.
+    pub dynamic_workgroup_bytes: u32,
     /// How many instructions all waves together may run before the kernel is stopped.
     pub max_steps: u64,
 }
@@ -110,7 +112,11 @@ pub fn run(kernel: &Kernel, launch: &Launch, buffers: &mut [&mut [u8]]) -> Resul
     let [x, y, z] = launch.grid;
     for block in (0..z).flat_map(|z| (0..y).flat_map(move |y| (0..x).map(move |x| [x, y, z]))) {
         waves.iter_mut().for_each(|wave| wave.restart(block));
-        run_block(&mut waves, &mut Memory::new(signature, threads, buffers), &mut steps)?;
+        run_block(
+            &mut waves,
+            &mut Memory::new(signature, threads, launch.dynamic_workgroup_bytes, buffers),
+            &mut steps,
+        )?;
     }
     Ok(())
 }
@@ -129,7 +135,8 @@ fn fits(kernel: &Kernel, launch: &Launch, buffers: usize) -> bool {
                     parameter.kind == ParameterKind::Pointer && *buffer < buffers
                 }
                 Argument::Value(bits) => {
-                    parameter.kind == ParameterKind::Value && bits.len() == parameter.count as usize
+                    parameter.kind != ParameterKind::Pointer
+                        && bits.len() == parameter.count as usize
                 }
             }
         })

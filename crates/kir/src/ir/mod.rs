@@ -72,6 +72,8 @@ pub struct Source {
 pub enum ParameterKind {
     /// With the address of global memory.
     Pointer,
+    /// With the `I32` address of workgroup memory that the launch adds to the kernel's own.
+    WorkgroupPointer,
     /// With a value.
     Value,
 }
@@ -91,6 +93,10 @@ impl Parameter {
     /// The address of global memory.
     pub const POINTER: Parameter =
         Parameter { kind: ParameterKind::Pointer, ty: Type::I64, count: 1 };
+
+    /// The address of workgroup memory.
+    pub const WORKGROUP_POINTER: Parameter =
+        Parameter { kind: ParameterKind::WorkgroupPointer, ty: Type::I32, count: 1 };
 
     /// One value.
     pub const fn scalar(ty: Type) -> Parameter {
@@ -115,6 +121,8 @@ pub struct Signature {
     pub wave_size: WaveSize,
     /// Its workgroup memory.
     pub workgroup_bytes: u64,
+    /// Whether it also accesses workgroup memory beyond that, whose size the launch gives.
+    pub has_dynamic_workgroup_memory: bool,
     /// The private memory of each thread.
     pub private_bytes: u64,
 }
@@ -133,6 +141,7 @@ impl Signature {
             grid_size: None,
             wave_size,
             workgroup_bytes: 0,
+            has_dynamic_workgroup_memory: false,
             private_bytes: 0,
         }
     }

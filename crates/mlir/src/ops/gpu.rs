@@ -14,6 +14,18 @@ const UNIFORM: Piece = Flag("uniform", key::UNIFORM);
 
 pub(super) const BARRIER: Definition = PLAIN;
 
+pub(super) const DYNAMIC_SHARED_MEMORY: Definition = Definition {
+    results: &[VALUE],
+    classes: &[MemRef],
+    syntax: &[Attrs, COLON, TypeOf(A)],
+    check: Some(|ir, op| {
+        let ty = ir.result_type(op);
+        let fits = ir.shape(ty) == [DYNAMIC] && ir.element(ty) == Type::I8;
+        require(ir, op, fits, "gives bytes", "use `memref<?xi8, #gpu.address_space<workgroup>>`")
+    }),
+    ..PLAIN
+};
+
 pub(super) const LANE_ID: Definition = Definition {
     results: &[one(INDEX)],
     attrs: &[UPPER_BOUND_RULE],

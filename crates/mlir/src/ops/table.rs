@@ -251,6 +251,7 @@ table! {
     GpuSubgroupId = "gpu.subgroup_id": gpu::SUBGROUP_ID,
     GpuSubgroupSize = "gpu.subgroup_size": gpu::SUBGROUP_ID,
     GpuNumSubgroups = "gpu.num_subgroups": gpu::SUBGROUP_ID,
+    GpuDynamicSharedMemory = "gpu.dynamic_shared_memory": gpu::DYNAMIC_SHARED_MEMORY,
     GpuBarrier = "gpu.barrier": gpu::BARRIER,
     GpuShuffle = "gpu.shuffle": gpu::SHUFFLE,
     GpuRotate = "gpu.rotate": gpu::ROTATE,

@@ -128,8 +128,14 @@ fn run(
     let mut arguments = buffers.map(|buffer| buffer.address().to_le_bytes()).concat();
     arguments.resize(512, 0);
     let (grid, block) = ([grid as u32, 1, 1], [block as u32, 1, 1]);
-    gpu.dispatch(&Dispatch { descriptor, grid, block, arguments: &arguments })
-        .map_err(|fault| fault.to_string())?;
+    gpu.dispatch(&Dispatch {
+        descriptor,
+        grid,
+        block,
+        dynamic_lds_bytes: 0,
+        arguments: &arguments,
+    })
+    .map_err(|fault| fault.to_string())?;
 
     let results =
         gpu.contents(buffers[1]).as_chunks().0.iter().map(|&bytes| u64::from_le_bytes(bytes));

@@ -76,6 +76,7 @@ impl Test {
         let mut gpu = Gpu::load(&object, self.options)?;
         let buffers = [gpu.allocate("memory", &self.memory), gpu.allocate("results", &[0; 4096])];
         let stats = gpu.dispatch(&Dispatch {
+            dynamic_lds_bytes: 0,
             descriptor: object.kernels[0].descriptor_address,
             grid: [self.workgroups, 1, 1],
             block: [self.threads, 1, 1],

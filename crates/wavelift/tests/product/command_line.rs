@@ -14,7 +14,7 @@ pub struct Output {
     status: Option<i32>,
     bytes: Vec<u8>,
     pub stdout: String,
-    stderr: String,
+    pub stderr: String,
 }
 
 impl Output {
@@ -25,7 +25,7 @@ impl Output {
     }
 
     #[track_caller]
-    fn fails(self, status: i32, message: &str) {
+    pub fn fails(self, status: i32, message: &str) {
         assert_eq!(self.status, Some(status), "{}", self.stderr);
         assert!(self.stderr.contains(message), "{}", self.stderr);
         assert_eq!(self.stdout, "");

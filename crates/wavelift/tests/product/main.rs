@@ -5,6 +5,8 @@ mod against_llvm;
 mod command_line;
 mod corpus;
 mod docs;
+mod launches;
+mod untidy;
 
 use wavelift::{Atomics, Compiler};
 

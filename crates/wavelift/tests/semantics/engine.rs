@@ -5,7 +5,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::{env, fmt};
 
 use wavelift_kir::{ImportOptions, Kernel, Optimisation, find_kernels, import, interpret};
-use wavelift_runtime::{Argument, Case, Device, Error, Launch, Simulator, Stats, Verdict};
+use wavelift_runtime::{Argument, Case, Device, Error, Launch, Simulator, Stats, Verdict, View};
 use wavelift_target::{Chip, WaveSize};
 
 #[derive(Clone, Copy)]
@@ -88,13 +88,8 @@ impl Engine {
         let run = || -> Result<Verdict, Box<dyn std::error::Error>> {
             match self {
                 Engine::Interpreter(size, optimisation) => {
-                    let ir = wavelift_mlir::read(source)?;
-                    let entry = find_kernels(&ir)?
-                        .into_iter()
-                        .find(|entry| entry.name == case.launch.kernel);
                     let options = ImportOptions { optimisation, ..ImportOptions::new(size) };
-                    let kernel = import(&ir, &entry.ok_or("no such kernel")?, &options)?;
-                    Ok(case.run(&mut Interpreter(kernel), &[])?)
+                    Ok(case.run(&mut Interpreter(wavelift_mlir::read(source)?, options), &[])?)
                 }
                 Engine::Simulator(chip) => {
                     let compiled = wavelift::Compiler::new(chip.name.parse()?).compile(source)?;
@@ -122,41 +117,50 @@ impl Engine {
 
 const MAX_STEPS: u64 = 20_000_000;
 
-struct Interpreter(Kernel);
+struct Interpreter(wavelift_mlir::Ir, ImportOptions);
+
+impl Interpreter {
+    fn kernel(&self, name: &str) -> Result<Kernel, Box<dyn std::error::Error>> {
+        let entry = find_kernels(&self.0)?.into_iter().find(|entry| entry.name == name);
+        Ok(import(&self.0, &entry.ok_or("no such kernel")?, &self.1)?)
+    }
+}
 
 impl Device for Interpreter {
     fn launch(&mut self, _: &[u8], launch: &mut Launch) -> Result<Option<Stats>, Error> {
-        let takes_descriptors = self.0.signature.parameters.len() > launch.args.len();
-        let number = |number: usize| interpret::Argument::Value(vec![number as u64]);
-        let (mut arguments, mut buffers) = (Vec::new(), Vec::new());
-        for argument in &mut launch.args {
-            match argument {
-                Argument::Scalar(array) => {
-                    arguments.push(interpret::Argument::Value(array.bits().collect()))
-                }
-                Argument::Index(index) => arguments.push(number(*index as usize)),
-                Argument::Buffer(array) => {
-                    let (pointer, shape) =
-                        (interpret::Argument::Pointer(buffers.len()), array.shape());
-                    if takes_descriptors {
-                        let strides =
-                            (1..=shape.len()).map(|inner| shape[inner..].iter().product());
-                        arguments.extend([pointer.clone(), pointer, number(0)]);
-                        arguments.extend(shape.iter().copied().chain(strides).map(number));
-                    } else {
-                        arguments.push(pointer);
-                    }
-                    buffers.push(array.bytes_mut());
-                }
+        let kernel =
+            self.kernel(&launch.kernel).map_err(|error| Error::Program(error.to_string()))?;
+        let own_bytes = kernel.signature.workgroup_bytes as u32;
+        let takes_descriptors = kernel.signature.parameters.len() > launch.args.len();
+        let number = |number: i64| interpret::Argument::Value(vec![number as u64]);
+        let mut arguments = Vec::new();
+        for (n, argument) in launch.args.iter().enumerate() {
+            let first = match argument {
+                Argument::Scalar(array) => interpret::Argument::Value(array.bits().collect()),
+                Argument::Index(index) => number(*index),
+                Argument::Buffer(_) => interpret::Argument::Pointer(n),
+                Argument::Workgroup(..) => number(launch.workgroup_address(own_bytes, n).into()),
+            };
+            arguments.push(first.clone());
+            if let Some(shape) = argument.shape().filter(|_| takes_descriptors) {
+                let View { offset, sizes, strides } =
+                    launch.views.get(&n).cloned().unwrap_or_else(|| View::whole(shape));
+                arguments.push(first);
+                arguments.extend([offset].into_iter().chain(sizes).chain(strides).map(number));
             }
         }
-        let launch = interpret::Launch {
+        let run = interpret::Launch {
             grid: launch.grid,
             block: launch.block,
             arguments,
+            dynamic_workgroup_bytes: launch.dynamic_bytes(own_bytes),
             max_steps: MAX_STEPS,
         };
-        interpret::run(&self.0, &launch, &mut buffers)
+        let buffers = launch.args.iter_mut().map(|argument| match argument {
+            Argument::Buffer(array) => array.bytes_mut(),
+            _ => &mut [],
+        });
+        interpret::run(&kernel, &run, &mut buffers.collect::<Vec<_>>())
             .map(|()| None)
             .map_err(|fault| Error::Launch(fault.to_string()))
     }

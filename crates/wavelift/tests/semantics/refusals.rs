@@ -69,11 +69,7 @@ fn operations() {
 fn kernels_and_calls() {
     assert_refused("module {}", "module", "no kernel");
     assert_refused(&kernel("%t: tensor<4xf32>", "kernel", ""), "gpu.func", "`tensor<4xf32>`");
-    assert_refused(
-        &kernel("%w: memref<4xf32, 3>", "kernel", ""),
-        "gpu.func",
-        "not in global memory",
-    );
+    assert_refused(&kernel("%w: memref<4xf32, 5>", "kernel", ""), "gpu.func", "private memory");
     assert_refused(
         &kernel("", "kernel attributes {known_block_size = array<i32: 64, 32, 1>}", ""),
         "gpu.func",

@@ -84,11 +84,11 @@ pub fn run(Run { file, case, device, save, seed, instruction_limit, options }: R
         }
         &input.bytes
     } else {
-        compiled = build(
-            &mut options.compiler(device.target()).only(case.kernel()),
-            input.source()?,
-            &options,
-        )?;
+        let mut compiler = options.compiler(device.target());
+        if !case.has_other_kernels() {
+            compiler = compiler.only(case.kernel());
+        }
+        compiled = build(&mut compiler, input.source()?, &options)?;
         compiled.code_object()
     };
     let verdict = check(case.run(code_object, device))?;

@@ -39,7 +39,7 @@ fn a_broken_file_gets_a_short_message_and_leaves_the_output_alone() {
         format!("{} %a = arith.addi %i, %gone : i32 {0}", "gpu.barrier ".repeat(20_000));
     let cases: [(Vec<u8>, &str); 14] = [
         (Vec::new(), "no kernel"),
-        (whole[..whole.len() / 2].into(), "the file ends here"),
+        (whole[..whole.find("gpu.return").unwrap()].into(), "the file ends here"),
         (b"ML\xefR\x0d\x00".into(), "mlir-opt"),
         (b"// caf\xe9\nmodule {}".into(), "UTF-8"),
         (vec![0; 100_000], "expected an operation"),
@@ -83,12 +83,20 @@ fn a_broken_file_gets_a_short_message_and_leaves_the_output_alone() {
 
 #[test]
 fn an_odd_name_stays_a_name() {
+    // Assembly has no way to write these in a symbol.
+    for written in ["", r"a\22b", r"a\\b", r"a\0Ab"] {
+        assert!(
+            compiler("gfx942")
+                .compile(&kernel("", "").replace("@k", &format!("@\"{written}\"")))
+                .is_err()
+        );
+    }
     for (written, name) in [
         ("a b", "a b"),
         ("0", "0"),
         ("v0", "v0"),
         ("s_endpgm ; x: y", "s_endpgm ; x: y"),
-        (r#"a\22, \\b'#{}"#, "a\", \\b'#{}"),
+        (r"a\2C b'#{}", "a, b'#{}"),
         ("größe", "größe"),
         ("true", "true"),
     ] {

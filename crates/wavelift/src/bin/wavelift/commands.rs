@@ -76,11 +76,7 @@ pub fn run(Run { file, case, device, save, seed, instruction_limit, options }: R
     let compiled;
     let code_object = if built_for.is_some() {
         if options.explain {
-            tell(
-                Severity::Warning,
-                "`--explain` has nothing to say about a code object",
-                "",
-            );
+            tell(Severity::Warning, "`--explain` has nothing to say about a code object", "");
         }
         &input.bytes
     } else {

@@ -49,8 +49,23 @@ impl Diagnostic {
     /// A diagnostic, boxed so that a `Result` stays small on the path without errors.
     #[cold]
     pub fn new(span: Span, cause: impl Into<String>, remedy: impl Into<String>) -> Box<Diagnostic> {
-        Box::new(Diagnostic { span, cause: cause.into(), remedy: remedy.into() })
+        Box::new(Diagnostic {
+            span,
+            cause: shortened(cause.into()),
+            remedy: shortened(remedy.into()),
+        })
     }
+}
+
+/// A message may quote a name of any length. Its start and its end say enough.
+fn shortened(message: String) -> String {
+    const KEPT: usize = 240;
+    if message.len() <= 2 * KEPT {
+        return message;
+    }
+    let (start, end) =
+        (message.floor_char_boundary(KEPT), message.ceil_char_boundary(message.len() - KEPT));
+    format!("{}...{}", &message[..start], &message[end..])
 }
 
 impl fmt::Display for Diagnostic {

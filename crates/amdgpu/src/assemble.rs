@@ -37,7 +37,9 @@ pub(crate) fn assemble(
         for (i, line) in code.lines.iter().enumerate() {
             match *line {
                 Line::Inst(ref inst) => out.push(inst)?,
-                Line::Label(label) => places[label.0 as usize] = out.bytes.len(),
+                Line::Label(label) | Line::LoopStart(label) => {
+                    places[label.0 as usize] = out.bytes.len()
+                }
                 Line::Branch(op, label) => {
                     let branch = fixups.len();
                     is_long.resize(is_long.len().max(branch + 1), false);

@@ -3,11 +3,12 @@
 //! [`Backend::compile`] is the whole pipeline. Each pass is about linear in the kernel's size.
 
 mod assemble;
-mod dual;
+
 mod footprint;
 mod linear;
 mod lower;
 mod mir;
+mod pair;
 mod regalloc;
 mod report;
 mod schedule;
@@ -69,7 +70,7 @@ impl Backend {
         let allocation = self.allocator.allocate(&mut self.function, signature, target)?;
         let resources =
             linear::flatten(&self.function, &allocation, target.chip, &mut self.unsynchronised);
-        dual::pair(&mut self.unsynchronised, target.chip);
+        pair::pair(&mut self.unsynchronised, &resources, target.chip);
         sync::synchronise(&self.unsynchronised, settings, &mut self.code);
         let assembled = assemble::assemble(&self.code, resources, target.chip)
             .map_err(|fault| Error::internal(signature, fault))?;

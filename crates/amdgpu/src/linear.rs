@@ -23,6 +23,8 @@ pub(crate) enum Line {
     FirstOfPair(Inst),
     SecondOfPair(Inst),
     Label(Label),
+    /// A label that one later branch goes back to.
+    LoopStart(Label),
     Branch(Op, Label),
     /// Becomes a wait, if anything is outstanding.
     Drain(Drain),
@@ -273,7 +275,9 @@ impl Flattener<'_> {
         match marker {
             Kind::If(test) => branch(test, Op::SCbranchScc0, region.inner),
             Kind::Exit(test) => branch(test, Op::SCbranchScc1, region.end),
-            Kind::Loop => lines.extend([Line::Drain(Drain::Scalars), Line::Label(region.inner)]),
+            Kind::Loop => {
+                lines.extend([Line::Drain(Drain::Scalars), Line::LoopStart(region.inner)])
+            }
             Kind::Else(test) => {
                 region.first_arm_end = lines.len();
                 if test == Test::Uniform {

@@ -1,7 +1,7 @@
 //! Adds the waits and the nops that hardware leaves to software, and no others.
 //!
 //! One forward pass tracks what is in flight. Where the end of a loop brings something new to its
-//! start, that loop is done again.
+//! start, the outermost loop around it is done again.
 
 mod delays;
 mod hazards;
@@ -69,9 +69,11 @@ pub(crate) fn synchronise(input: &Code, settings: &Settings, output: &mut Code) 
     output.labels = input.labels;
     let out = &mut output.lines;
     out.clear();
-    // For each label, what the branches to it bring, and where it is in the input and the output.
+    // For each label, what the branches to it bring.
     let mut arriving: Vec<Option<State>> = vec![None; input.labels as usize];
-    let mut places = vec![None; input.labels as usize];
+    // Where each open loop starts, in the input and in the output.
+    let mut loops = Vec::new();
+    let mut must_repeat = false;
     let mut state = State::default();
     let mut delays = delays::Delays::default();
     let mut next = 0;
@@ -96,9 +98,11 @@ pub(crate) fn synchronise(input: &Code, settings: &Settings, output: &mut Code) 
                 state.hazards.pass(waits);
                 continue;
             }
-            Line::Label(label) => {
+            Line::Label(label) | Line::LoopStart(label) => {
+                if matches!(line, Line::LoopStart(_)) {
+                    loops.push((label, next - 1, out.len()));
+                }
                 delays.close();
-                places[label.0 as usize] = Some((next - 1, out.len()));
                 let known = arriving[label.0 as usize].get_or_insert_default();
                 known.merge(&state);
                 state.clone_from(known);
@@ -107,14 +111,16 @@ pub(crate) fn synchronise(input: &Code, settings: &Settings, output: &mut Code) 
                 state.hazards.pass(1);
                 delays.close();
                 let is_new = arriving[label.0 as usize].get_or_insert_default().merge(&state);
-                let loop_start = places[label.0 as usize].filter(|&(place, _)| place < next);
-                if op == Op::SBranch || is_new && loop_start.is_some() {
+                if op == Op::SBranch {
                     state = State::default();
                 }
-                if let Some((place, length)) = loop_start.filter(|_| is_new) {
-                    next = place;
-                    out.truncate(length);
-                    continue;
+                if let Some((_, start, length)) = loops.pop_if(|open| open.0 == label) {
+                    must_repeat |= is_new;
+                    if loops.is_empty() && std::mem::take(&mut must_repeat) {
+                        (next, state) = (start, State::default());
+                        out.truncate(length);
+                        continue;
+                    }
                 }
             }
         }

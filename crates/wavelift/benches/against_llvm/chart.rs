@@ -13,8 +13,24 @@ pub fn draw(speeds: &[Speed], qualities: &[Quality]) -> String {
     let mut y = 42;
     for Speed { chip, ours, llvm } in speeds {
         let ratio = format!("{ours:.2} ms: {:.0} times as fast", llvm / ours);
-        svg += &bar(20, y, 130, &format!("{chip}, LLVM"), 480.0 * llvm / slowest, THEIRS, &format!("{llvm:.1} ms"));
-        svg += &bar(20, y + ROW, 130, &format!("{chip}, wavelift"), 480.0 * ours / slowest, OURS, &ratio);
+        svg += &bar(
+            20,
+            y,
+            130,
+            &format!("{chip}, LLVM"),
+            480.0 * llvm / slowest,
+            THEIRS,
+            &format!("{llvm:.1} ms"),
+        );
+        svg += &bar(
+            20,
+            y + ROW,
+            130,
+            &format!("{chip}, wavelift"),
+            480.0 * ours / slowest,
+            OURS,
+            &ratio,
+        );
         y += 2 * ROW + 8;
     }
     y += 24;
@@ -24,9 +40,14 @@ pub fn draw(speeds: &[Speed], qualities: &[Quality]) -> String {
         svg += &format!("<text x='{}' y='{}'>{}</text>\n", x + 62, top - 8, MEASURES[measure]);
         for (row, Quality { chip, ratios }) in qualities.iter().enumerate() {
             let ratio = ratios[measure];
-            svg += &format!("<rect x='{}' y='{}' width='120' height='14' fill='#dee2e6'/>\n", x + 62, top + ROW * row);
+            svg += &format!(
+                "<rect x='{}' y='{}' width='120' height='14' fill='#dee2e6'/>\n",
+                x + 62,
+                top + ROW * row
+            );
             svg += &bar(x, top + ROW * row, 62, chip, 120.0 * ratio, OURS, "");
-            svg += &format!("<text x='{}' y='{}'>{ratio:.2}</text>\n", x + 198, top + ROW * row + 12);
+            svg +=
+                &format!("<text x='{}' y='{}'>{ratio:.2}</text>\n", x + 198, top + ROW * row + 12);
         }
     }
     let height = y + 44 + ROW * qualities.len();
@@ -41,7 +62,15 @@ fn heading(x: usize, y: usize, text: &str) -> String {
 }
 
 /// A bar that starts `indent` after its name, and has a note after it.
-fn bar(x: usize, y: usize, indent: usize, name: &str, length: f64, colour: &str, note: &str) -> String {
+fn bar(
+    x: usize,
+    y: usize,
+    indent: usize,
+    name: &str,
+    length: f64,
+    colour: &str,
+    note: &str,
+) -> String {
     let (start, baseline) = (x + indent, y + 12);
     format!(
         "<text x='{x}' y='{baseline}'>{name}</text>\

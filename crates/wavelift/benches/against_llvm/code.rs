@@ -20,7 +20,8 @@ type Figures = [Option<u64>; 4];
 
 pub fn compare(group: &str, kernels: &[CorpusKernel], chips: &[&str]) -> Vec<Quality> {
     let route = LlvmRoute::find();
-    let qualities: Vec<Quality> = chips.iter().map(|chip| table(group, kernels, chip, route.as_ref())).collect();
+    let qualities: Vec<Quality> =
+        chips.iter().map(|chip| table(group, kernels, chip, route.as_ref())).collect();
     println!("# {group} kernels: geometric means against LLVM\n");
     println!("{:10}{}", "chip", MEASURES.map(|measure| format!("{measure:>18}")).concat());
     for Quality { chip, ratios } in &qualities {
@@ -62,23 +63,40 @@ fn table(group: &str, kernels: &[CorpusKernel], chip: &str, route: Option<&LlvmR
 
 /// The simulator's estimate, if the code gives the right answer.
 fn cycles(kernel: &CorpusKernel, code_object: &[u8], target: Target) -> Option<u64> {
-    let verdict = Case::read(kernel.case()).ok()?.run(code_object, Device::Simulator(target)).ok()?;
+    let verdict =
+        Case::read(kernel.case()).ok()?.run(code_object, Device::Simulator(target)).ok()?;
     verdict.estimated_cycles().filter(|_| verdict.passed())
 }
 
 /// From a fresh build if LLVM is installed, and otherwise from the table.
-fn llvm_figures(kernel: &CorpusKernel, chip: &str, target: Target, route: Option<&LlvmRoute>) -> Figures {
+fn llvm_figures(
+    kernel: &CorpusKernel,
+    chip: &str,
+    target: Target,
+    route: Option<&LlvmRoute>,
+) -> Figures {
     let Some(route) = route else {
         let mut rows = BASELINE.lines().map(|line| line.split('\t').collect::<Vec<_>>());
         let row = rows.find(|cells| cells[..2] == [&kernel.name, chip]).unwrap_or_default();
         return [2, 4, 5, usize::MAX].map(|column| row.get(column)?.parse().ok());
     };
     let dir = temp_dir();
-    let Ok(object) = route.build(&kernel.source(), chip, true, dir.path()) else { return [None; 4] };
+    let Ok(object) = route.build(&kernel.source(), chip, true, dir.path()) else {
+        return [None; 4];
+    };
     let text = fs::read_to_string(object.with_extension("s")).expect("the route leaves assembly");
-    let field = |name: &str| text.lines().find_map(|line| line.trim().strip_prefix(name)?.trim().parse().ok());
+    let field = |name: &str| {
+        text.lines().find_map(|line| line.trim().strip_prefix(name)?.trim().parse().ok())
+    };
     let code = text.lines().take_while(|line| !line.starts_with(".Lfunc_end"));
-    let is_instruction = |line: &&str| line.strip_prefix('\t').is_some_and(|rest| rest.starts_with(char::is_lowercase));
+    let is_instruction = |line: &&str| {
+        line.strip_prefix('\t').is_some_and(|rest| rest.starts_with(char::is_lowercase))
+    };
     let cycles = cycles(kernel, &fs::read(object).expect("the route leaves a code object"), target);
-    [Some(code.filter(is_instruction).count() as u64), field(".vgpr_count:"), field(".sgpr_count:"), cycles]
+    [
+        Some(code.filter(is_instruction).count() as u64),
+        field(".vgpr_count:"),
+        field(".sgpr_count:"),
+        cycles,
+    ]
 }

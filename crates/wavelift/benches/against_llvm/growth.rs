@@ -13,7 +13,10 @@ const RUNS: usize = 7;
 pub fn report(chip: &str) {
     let dir = temp_dir();
     println!("# {chip}: {} and {} operations\n", OPERATIONS[0], OPERATIONS[1]);
-    println!("{:20}{:>9}{:>9}{:>8}{:>9}{:>9}{:>8}", "shape", "ms", "ms", "ratio", "MiB", "MiB", "ratio");
+    println!(
+        "{:20}{:>9}{:>9}{:>8}{:>9}{:>9}{:>8}",
+        "shape", "ms", "ms", "ratio", "MiB", "MiB", "ratio"
+    );
     for (name, write) in SHAPES {
         let [small, large] = OPERATIONS.map(|operations| {
             let source = dir.path().join("shape.mlir");
@@ -21,7 +24,8 @@ pub fn report(chip: &str) {
             let mut command = wavelift(&source, chip, 1);
             [milliseconds(best_time(&mut command, RUNS)), peak_memory(&command)]
         });
-        let cells = [0, 1].map(|i| format!("{:9.1}{:9.1}{:8.1}", small[i], large[i], large[i] / small[i]));
+        let cells =
+            [0, 1].map(|i| format!("{:9.1}{:9.1}{:8.1}", small[i], large[i], large[i] / small[i]));
         println!("{name:20}{}", cells.concat());
     }
     println!();

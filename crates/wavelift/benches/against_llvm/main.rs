@@ -20,11 +20,13 @@ const COMPARED_CHIPS: [&str; 6] = ["gfx90a", "gfx942", "gfx950", "gfx1030", "gfx
 
 fn main() {
     process::serve_if_asked();
-    let arguments: Vec<String> = env::args().skip(1).filter(|argument| !argument.starts_with('-')).collect();
+    let arguments: Vec<String> =
+        env::args().skip(1).filter(|argument| !argument.starts_with('-')).collect();
     let (chips, parts): (Vec<&str>, Vec<&str>) =
         arguments.iter().map(String::as_str).partition(|argument| argument.starts_with("gfx"));
     let wants = |part| parts.is_empty() || parts.contains(&part);
-    let chips_or = |usual: &[&'static str]| if chips.is_empty() { usual.to_vec() } else { chips.clone() };
+    let chips_or =
+        |usual: &[&'static str]| if chips.is_empty() { usual.to_vec() } else { chips.clone() };
 
     let core = corpus_group("core");
     let (mut qualities, mut speeds) = (Vec::new(), Vec::new());
@@ -33,7 +35,9 @@ fn main() {
         code::compare("extra", &corpus_group("extra"), &chips_or(&COMPARED_CHIPS));
     }
     if wants("time") {
-        speeds.extend(chips_or(&TIMED_CHIPS).into_iter().filter_map(|chip| time::compare(&core, chip)));
+        speeds.extend(
+            chips_or(&TIMED_CHIPS).into_iter().filter_map(|chip| time::compare(&core, chip)),
+        );
     }
     if wants("growth") {
         growth::report(chips_or(&TIMED_CHIPS)[0]);

@@ -39,7 +39,8 @@ pub fn milliseconds(time: Duration) -> f64 {
 pub fn peak_memory(command: &Command) -> f64 {
     let mut parent = Command::new(env::current_exe().expect("this program has a path"));
     let output = parent.arg(SERVE).arg(command.get_program()).args(command.get_args()).output();
-    let bytes = String::from_utf8_lossy(&output.expect("this program starts").stdout).trim().parse::<f64>();
+    let bytes =
+        String::from_utf8_lossy(&output.expect("this program starts").stdout).trim().parse::<f64>();
     bytes.expect("the command succeeds") / f64::from(1 << 20)
 }
 

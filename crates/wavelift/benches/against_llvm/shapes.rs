@@ -128,7 +128,9 @@ fn many_live_values(operations: usize) -> String {
     let count = operations / 4;
     let mut body: String = (1..=count).map(load).collect();
     body += "gpu.barrier\n";
-    body.extend((1..=count).map(|i| format!("%x{i} = arith.addf %x{}, %v{} : f32\n", i - 1, count + 1 - i)));
+    body.extend(
+        (1..=count).map(|i| format!("%x{i} = arith.addf %x{}, %v{} : f32\n", i - 1, count + 1 - i)),
+    );
     module(&kernel("k", &body, &format!("%x{count}")))
 }
 

@@ -48,7 +48,10 @@ pub fn compare(kernels: &[CorpusKernel], chip: &str) -> Option<Speed> {
     };
     let our_memory = show("wavelift, MLIR text to code object", our_best[0], &ours[0]);
     show("the same on two cores", our_best[1], &ours[1]);
-    println!("a second core makes it {:.2} times as fast", our_best[0].div_duration_f64(our_best[1]));
+    println!(
+        "a second core makes it {:.2} times as fast",
+        our_best[0].div_duration_f64(our_best[1])
+    );
     let [_, llc] = theirs?;
     let their_memory = show("opt -O3 and llc -O3, from LLVM IR", their_best, &llc);
     println!(
@@ -62,28 +65,38 @@ pub fn compare(kernels: &[CorpusKernel], chip: &str) -> Option<Speed> {
 
 /// The shortest kernel by itself, against every tool of the upstream route.
 fn cold_start(kernels: &[CorpusKernel], chip: &str, dir: &Path) {
-    let (Some(route), Some(kernel)) = (LlvmRoute::find(), kernels.iter().find(|kernel| kernel.name == "saxpy")) else {
+    let (Some(route), Some(kernel)) =
+        (LlvmRoute::find(), kernels.iter().find(|kernel| kernel.name == "saxpy"))
+    else {
         return;
     };
     let source = dir.join("one.mlir");
     fs::write(&source, kernel.text()).expect("the directory is writable");
-    let ours = milliseconds(best_time(&mut wavelift(&source, chip, 1), ROUNDS * OUR_RUNS_IN_A_ROUND));
+    let ours =
+        milliseconds(best_time(&mut wavelift(&source, chip, 1), ROUNDS * OUR_RUNS_IN_A_ROUND));
     let whole_route = |_| {
         let start = Instant::now();
         route.build(&source, chip, true, dir).expect("LLVM builds the kernel");
         start.elapsed()
     };
     let theirs = milliseconds((0..ROUNDS).map(whole_route).min().unwrap_or_default());
-    println!("{} alone: {ours:.2} ms, against {theirs:.0} ms for the whole upstream route\n", kernel.name);
+    println!(
+        "{} alone: {ours:.2} ms, against {theirs:.0} ms for the whole upstream route\n",
+        kernel.name
+    );
 }
 
 /// `opt` and `llc` on the IR of the tuned route. Lowering from MLIR and linking are not timed.
 fn llvm_commands(source: &Path, chip: &str, dir: &Path) -> Option<[Command; 2]> {
     if let Err(complaint) = LlvmRoute::find()?.build(source, chip, true, dir) {
-        println!("LLVM cannot build the corpus for {chip}: {}", complaint.lines().next().unwrap_or_default());
+        println!(
+            "LLVM cannot build the corpus for {chip}: {}",
+            complaint.lines().next().unwrap_or_default()
+        );
         return None;
     }
-    let [raw, optimised, object] = ["corpus.raw.ll", "optimised.bc", "llvm.o"].map(|name| dir.join(name));
+    let [raw, optimised, object] =
+        ["corpus.raw.ll", "optimised.bc", "llvm.o"].map(|name| dir.join(name));
     let command = |tool, flag: &str, input: &Path, output: &Path| {
         let mut command = Tool::llvm(tool)?.command();
         command.args(["-O3", "-mtriple=amdgcn-amd-amdhsa", &format!("-mcpu={chip}"), flag]);

@@ -1,0 +1,24 @@
+//! Dual issue, which needs the two instructions to read from different register banks.
+
+use wavelift_isa::{Extension, Form, Inst, Operand};
+use wavelift_target::Chip;
+
+pub(super) fn can_pair(inst: &Inst) -> bool {
+    inst.form == Form::Short
+        && inst.op.info().dual_opcode.is_some()
+        && inst.extension == Extension::None
+}
+
+/// An order of the two, and of their sources, in which they can be encoded together.
+pub(super) fn arranged(a: &Inst, b: &Inst, chip: &Chip) -> Option<[Inst; 2]> {
+    let variants = |inst: &Inst| {
+        let swapped = inst.swapped().filter(|other| other.src[1].is_vector() && can_pair(other));
+        [Some(*inst), swapped].into_iter().flatten()
+    };
+    let clash = |a, b| matches!((a, b), (Operand::Vgpr(a), Operand::Vgpr(b)) if a % 4 == b % 4);
+    variants(a)
+        .flat_map(|a| variants(b).map(move |b| [a, b]))
+        .filter(|[a, b]| !clash(a.src[0], b.src[0]) && !clash(a.src[1], b.src[1]))
+        .flat_map(|[a, b]| [[a, b], [b, a]])
+        .find(|[x, y]| x.check_dual(y, chip).is_ok())
+}

@@ -19,7 +19,7 @@ use wavelift_isa::object;
 use wavelift_kir::Kernel;
 use wavelift_target::Settings;
 
-pub use report::{Error, Remark};
+pub use report::{Error, Remark, check_limits};
 
 /// A kernel as machine code.
 #[derive(Clone, Debug)]

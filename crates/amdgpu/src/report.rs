@@ -43,7 +43,7 @@ impl fmt::Display for Error {
 impl std::error::Error for Error {}
 
 /// Refuses a kernel that asks for more than the chip has.
-pub(crate) fn check_limits(kernel: &Signature, chip: &Chip) -> Result<(), Error> {
+pub fn check_limits(kernel: &Signature, chip: &Chip) -> Result<(), Error> {
     let within = |what: &str, wanted: u64, limit: u64, remedy| {
         let problem = format_args!("needs {wanted} {what}, and {} allows {limit}", chip.name);
         if wanted <= limit { Ok(()) } else { Err(Error::new(kernel, problem, remedy)) }

@@ -1,1 +1,3 @@
 //! From `kir` to the formats that other compilers read.
+
+pub mod llvm;

@@ -1,6 +1,7 @@
 //! The layouts that a kernel shares with its launcher and with the hardware.
 
 use crate::chip::{Chip, Encoding};
+use crate::feature::Feature;
 
 /// Places a kernel's arguments in its argument segment, one after another.
 #[derive(Clone, Copy, Debug, Default)]
@@ -51,10 +52,29 @@ impl HiddenArguments {
     }
 }
 
+/// Where a raw buffer's descriptor has its fields. The address starts at bit 0.
+#[derive(Clone, Copy, Debug)]
+pub struct BufferLayout {
+    /// The width of the address.
+    pub address_bits: u32,
+    /// The lowest bit of the size in bytes.
+    pub size_bit: u32,
+}
+
 impl Chip {
+    /// The fields of a raw buffer's descriptor.
+    pub const fn buffer_layout(&self) -> BufferLayout {
+        if self.has(Feature::WideBuffers) {
+            BufferLayout { address_bits: 57, size_bit: 57 }
+        } else {
+            BufferLayout { address_bits: 48, size_bit: 64 }
+        }
+    }
+
     /// The last word of a raw buffer's descriptor.
     pub const fn buffer_flags(&self, bounds_check: bool) -> u32 {
         match (self.encoding, bounds_check) {
+            _ if self.has(Feature::WideBuffers) => 0,
             (Encoding::Gfx9, _) => 0x0002_7000,
             (_, true) => 0x3102_7000,
             (_, false) => 0x2102_7000,

@@ -214,7 +214,7 @@ static WITHOUT_BACK_END: &[Chip] = &[
         .without(&[Dot, DotAccumulate, ScratchWithoutAddress]),
     Chip { lds_bytes: 320 << 10, ..GFX1200.named("gfx1250", 0x49) }
         .with_small_register_file()
-        .with(&[AtomicAddF64, AtomicMinMaxF64, Minimum3PkF16, Xnack, SramEcc])
+        .with(&[AtomicAddF64, AtomicMinMaxF64, Minimum3PkF16, Xnack, SramEcc, WideBuffers])
         .with(&[FmacF64, PackedF32, MovB64, LshlAddU64, BitOp3, AlignedVgprTuples])
         .without(&[WorkgroupProcessor, Dot, DotBf16]),
 ];

@@ -99,6 +99,7 @@ features! {
     SplitBarrier "split_barrier" "A barrier is a signal and a wait.",
     BackOffBarrier "back_off_barrier" "Memory accesses may be outstanding at a barrier.",
     WorkgroupProcessor "workgroup_processor" "A workgroup may span two compute units.",
+    WideBuffers "wide_buffers" "A buffer descriptor has a 57-bit address, a 45-bit size and no format.",
     Xnack "xnack" "The chip can replay a memory access after a page fault.",
     SramEcc "sramecc" "The chip can protect its registers with ECC.",
 

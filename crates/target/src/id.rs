@@ -126,7 +126,7 @@ impl TargetIdError {
                 }
             }
             TargetIdError::NoBackEnd(_) => {
-                "`wavelift targets` lists the chips that it has".to_owned()
+                "`wavelift targets` lists the chips that it has; `--emit llvm` works for this one too".to_owned()
             }
             TargetIdError::UnknownMode(_) => {
                 "the modes are `sramecc+`, `sramecc-`, `xnack+` and `xnack-`".to_owned()

@@ -11,7 +11,7 @@ mod id;
 mod min_max;
 mod settings;
 
-pub use abi::{ArgumentLayout, HiddenArguments};
+pub use abi::{ArgumentLayout, BufferLayout, HiddenArguments};
 pub use atomic::{AtomicKind, AtomicPlan, AtomicQuery, AtomicType, LoopReason, Scope, Space};
 pub use chip::{CacheModel, Chip, Encoding, Usage, WaveSize};
 pub use feature::{Feature, Features};

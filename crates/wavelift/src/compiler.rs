@@ -8,7 +8,7 @@ use wavelift_amdgpu::CompiledKernel;
 use wavelift_isa::object;
 use wavelift_kir::{ImportOptions, KernelEntry};
 use wavelift_mlir::Ir;
-use wavelift_target::{Chip, Settings, Usage};
+use wavelift_target::{Chip, Settings, TargetId, Usage};
 
 use crate::pipeline::{self, Job, Worker, from_mlir};
 use crate::{Atomics, Compiled, Diagnostic, Error, FloatAtomics, KernelStats, MemrefAbi, Target};
@@ -128,8 +128,26 @@ impl Compiler {
         Ok(all(self.kernels(&ir)?.iter().map(text).collect())?.join("\n"))
     }
 
+    /// Every kernel as one module of LLVM IR for `llc`, which needs no device library. This works
+    /// for chips that wavelift has no back end for, too.
+    pub fn llvm_ir(&self, source: &str) -> Result<String, Error> {
+        let ir = wavelift_mlir::read(source).map_err(from_mlir)?;
+        let job = self.job_for(&ir, self.target.id());
+        let import = |entry| {
+            let kernel = wavelift_kir::import(&ir, entry, &job.import).map_err(from_mlir)?;
+            wavelift_amdgpu::check_limits(&kernel.signature, job.settings.target.chip)
+                .map_err(pipeline::from_backend)?;
+            Ok(kernel)
+        };
+        let kernels = all(self.kernels(&ir)?.iter().map(import).collect())?;
+        Ok(wavelift_emit::llvm::module(&kernels, &job.settings))
+    }
+
     fn job<'a>(&self, ir: &'a Ir) -> Result<Job<'a>, Error> {
-        let target = self.target.compilable()?;
+        Ok(self.job_for(ir, self.target.compilable()?))
+    }
+
+    fn job_for<'a>(&self, ir: &'a Ir, target: TargetId) -> Job<'a> {
         let (atomics, float_atomics) = (self.atomics.setting(), self.float_atomics.setting());
         let memref_abi = match self.memref_abi {
             MemrefAbi::Auto => wavelift_kir::MemrefAbi::Auto,
@@ -137,12 +155,12 @@ impl Compiler {
         };
         let import =
             ImportOptions { atomics, memref_abi, ..ImportOptions::new(target.chip.wave_size) };
-        Ok(Job {
+        Job {
             ir,
             import,
             settings: Settings { atomics, float_atomics, ..Settings::new(target) },
             explain: self.explain,
-        })
+        }
     }
 
     fn kernels(&self, ir: &Ir) -> Result<Vec<KernelEntry>, Error> {

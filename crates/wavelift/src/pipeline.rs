@@ -87,7 +87,7 @@ pub(crate) fn from_mlir(error: Box<wavelift_mlir::Diagnostic>) -> Diagnostic {
     Diagnostic::error(error.cause).at(error.span.range()).with_remedy(error.remedy)
 }
 
-fn from_backend(error: wavelift_amdgpu::Error) -> Diagnostic {
+pub(crate) fn from_backend(error: wavelift_amdgpu::Error) -> Diagnostic {
     Diagnostic::error(error.cause).at(range(error.source)).with_remedy(error.remedy)
 }
 

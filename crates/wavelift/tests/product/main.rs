@@ -5,6 +5,7 @@ mod against_llvm;
 mod command_line;
 mod corpus;
 mod docs;
+mod emit_llvm;
 mod launches;
 mod untidy;
 

@@ -127,7 +127,7 @@ pub enum Emit {
     Asm,
     /// The optimised kernel IR
     Kir,
-    #[value(hide = true)]
+    /// LLVM IR for llc
     Llvm,
     #[value(hide = true)]
     Spirv,

@@ -15,26 +15,21 @@ pub fn compile(Compile { file, target, emit, output, options }: Compile) -> Outc
     let mut compiler = options.compiler(target.built("`wavelift targets` lists the chips")?);
     let output = files::named(&output);
     match emit {
-        Emit::Llvm => {
-            return Err(refuse(
-                "wavelift cannot write LLVM IR yet",
-                "use `--emit asm` or `--emit kir`",
-            ));
-        }
         Emit::Spirv | Emit::OpenclC => {
             return Err(misuse(
                 "this `--emit` is for `--target opencl`",
-                "a chip has hsaco, asm and kir",
+                "a chip has hsaco, asm, llvm and kir",
             ));
         }
-        Emit::Hsaco | Emit::Asm | Emit::Kir => {}
+        Emit::Hsaco | Emit::Asm | Emit::Llvm | Emit::Kir => {}
     }
     let reports = options.explain || options.stats;
     let input = Input::read(&file)?;
     let source = input.source()?;
     match emit {
-        Emit::Kir => {
-            let text = source.check(compiler.kernel_ir(source.text))?;
+        Emit::Kir | Emit::Llvm => {
+            let write = if emit == Emit::Kir { Compiler::kernel_ir } else { Compiler::llvm_ir };
+            let text = source.check(write(&compiler, source.text))?;
             if reports {
                 build(&mut compiler, source, &options)?;
             }

@@ -1,0 +1,217 @@
+//! Operations on values alone.
+
+use wavelift_kir::{Binary, Conversion, Domain, Predicate, Type, Unary, Value};
+
+use super::function::Function;
+use super::operand::{Operand, Ty};
+
+/// LLVM's predicates, by the set of outcomes for which they hold.
+const FLOAT_PREDICATES: [&str; 16] = [
+    "false", "olt", "oeq", "ole", "ogt", "one", "oge", "ord", "uno", "ult", "ueq", "ule", "ugt",
+    "une", "uge", "true",
+];
+const UNSIGNED_PREDICATES: [&str; 6] = ["ult", "eq", "ule", "ugt", "ne", "uge"];
+const SIGNED_PREDICATES: [&str; 6] = ["slt", "eq", "sle", "sgt", "ne", "sge"];
+
+impl Function<'_> {
+    pub(super) fn unary(&mut self, op: Unary, a: Operand) -> Operand {
+        let zero_is_poison = Operand::constant(Type::I1, 0);
+        let name = match op {
+            Unary::FNeg => return compute!(self, a.ty, "fneg {a}"),
+            Unary::LeadingZeros => return self.intrinsic("ctlz", &[a, zero_is_poison]),
+            Unary::TrailingZeros => return self.intrinsic("cttz", &[a, zero_is_poison]),
+            Unary::CountOnes => "ctpop",
+            Unary::FAbs => "fabs",
+            Unary::Sqrt => "sqrt",
+            Unary::Floor => "floor",
+            Unary::Ceil => "ceil",
+            Unary::Truncate => "trunc",
+            Unary::RoundEven => "roundeven",
+            Unary::RoughRcp => "amdgcn.rcp",
+            Unary::RoughRsqrt => "amdgcn.rsq",
+            Unary::RoughSqrt => "amdgcn.sqrt",
+            Unary::RoughExp2 => "amdgcn.exp2",
+            Unary::RoughLog2 => "amdgcn.log",
+        };
+        self.intrinsic(name, &[a])
+    }
+
+    pub(super) fn binary(&mut self, value: Value, op: Binary) -> Operand {
+        let (ty, second) = (self.kernel.ty(value), self.kernel.arg(value, 1));
+        let [a, b] = self.args(value);
+        let constant = self.kernel.constant(second);
+        match op {
+            Binary::Shl | Binary::LShr | Binary::AShr => {
+                let mask = u64::from(ty.bits() - 1);
+                let count = match constant {
+                    Some(count) => Operand::constant(ty, count & mask),
+                    None => compute!(self, ty, "and {b}, {mask}"),
+                };
+                self.combine(op, a, count)
+            }
+            Binary::UDiv | Binary::URem if constant.is_none_or(|divisor| divisor == 0) => {
+                let divisor = self.intrinsic("umax", &[b, Operand::constant(ty, 1)]);
+                self.combine(op, a, divisor)
+            }
+            Binary::SDiv | Binary::SRem if constant.is_none_or(|d| d == 0 || d == ty.mask()) => {
+                self.divide_signed(op, a, b)
+            }
+            _ => self.combine(op, a, b),
+        }
+    }
+
+    /// Divides by 1 in place of 0, and of -1, which can overflow.
+    fn divide_signed(&mut self, op: Binary, a: Operand, b: Operand) -> Operand {
+        let ty = a.ty;
+        let next = compute!(self, ty, "add {b}, 1");
+        let is_unsafe = compute!(self, Type::I1, "icmp ult {next}, 2");
+        let divisor = compute!(self, ty, "select {is_unsafe}, {ty} 1, {b}");
+        let result = self.combine(op, a.clone(), divisor);
+        if op == Binary::SRem {
+            return result;
+        }
+        let negated = compute!(self, ty, "sub {ty} 0, {}", a.bare);
+        self.select([is_unsafe, negated, result])
+    }
+
+    /// LLVM's own form of `op`, with no guard.
+    pub(super) fn combine(&mut self, op: Binary, a: Operand, b: Operand) -> Operand {
+        let instruction = match op {
+            Binary::UMulHigh => return self.multiply_high("zext", a, b),
+            Binary::SMulHigh => return self.multiply_high("sext", a, b),
+            Binary::UMin => return self.intrinsic("umin", &[a, b]),
+            Binary::UMax => return self.intrinsic("umax", &[a, b]),
+            Binary::SMin => return self.intrinsic("smin", &[a, b]),
+            Binary::SMax => return self.intrinsic("smax", &[a, b]),
+            Binary::MinNum => return self.intrinsic("minnum", &[a, b]),
+            Binary::MaxNum => return self.intrinsic("maxnum", &[a, b]),
+            Binary::Minimum => return self.intrinsic("minimum", &[a, b]),
+            Binary::Maximum => return self.intrinsic("maximum", &[a, b]),
+            Binary::CopySign => return self.intrinsic("copysign", &[a, b]),
+            Binary::Ldexp => {
+                return self.call(a.ty, &format!("ldexp.{}.i32", a.ty.suffix()), &[a, b]);
+            }
+            Binary::Add => "add",
+            Binary::Sub => "sub",
+            Binary::Mul => "mul",
+            Binary::UDiv => "udiv",
+            Binary::SDiv => "sdiv",
+            Binary::URem => "urem",
+            Binary::SRem => "srem",
+            Binary::And => "and",
+            Binary::Or => "or",
+            Binary::Xor => "xor",
+            Binary::Shl => "shl",
+            Binary::LShr => "lshr",
+            Binary::AShr => "ashr",
+            Binary::FAdd => "fadd",
+            Binary::FSub => "fsub",
+            Binary::FMul => "fmul",
+            Binary::FDiv => "fdiv",
+        };
+        compute!(self, a.ty, "{instruction} {a}, {}", b.bare)
+    }
+
+    fn multiply_high(&mut self, extension: &str, a: Operand, b: Operand) -> Operand {
+        let ty = a.ty;
+        let (wide, bits) =
+            if ty == Type::I64.into() { (Ty::I128, 64) } else { (Type::I64.into(), 32) };
+        let [a, b] = [a, b].map(|factor| self.cast(extension, factor, wide));
+        let product = self.combine(Binary::Mul, a, b);
+        let high = compute!(self, wide, "lshr {product}, {bits}");
+        self.cast("trunc", high, ty)
+    }
+
+    pub(super) fn compare(&mut self, predicate: Predicate, [a, b]: [Operand; 2]) -> Operand {
+        let outcomes = usize::from(predicate.outcomes);
+        let (instruction, name) = match predicate.domain {
+            Domain::Float => ("fcmp", FLOAT_PREDICATES[outcomes]),
+            _ if matches!(outcomes, 0 | 7) => return Operand::constant(Type::I1, outcomes as u64),
+            Domain::Unsigned => ("icmp", UNSIGNED_PREDICATES[outcomes - 1]),
+            Domain::Signed => ("icmp", SIGNED_PREDICATES[outcomes - 1]),
+        };
+        compute!(self, Type::I1, "{instruction} {name} {a}, {}", b.bare)
+    }
+
+    pub(super) fn select(&mut self, [condition, a, b]: [Operand; 3]) -> Operand {
+        compute!(self, a.ty, "select {condition}, {a}, {b}")
+    }
+
+    pub(super) fn convert(&mut self, value: Value, conversion: Conversion) -> Operand {
+        let (from, to) = (self.kernel.ty(self.kernel.arg(value, 0)), self.kernel.ty(value));
+        let a = self.arg(value, 0);
+        let instruction = match conversion {
+            Conversion::ZeroExtend => "zext",
+            Conversion::SignExtend => "sext",
+            Conversion::Truncate => "trunc",
+            Conversion::Bitcast => "bitcast",
+            Conversion::Float if to.bits() > from.bits() => "fpext",
+            Conversion::Float => "fptrunc",
+            Conversion::FromSigned => "sitofp",
+            Conversion::FromUnsigned => "uitofp",
+            Conversion::ToSigned => "fptosi",
+            Conversion::ToUnsigned => "fptoui",
+        };
+        match conversion {
+            Conversion::ToSigned | Conversion::ToUnsigned if to == Type::I64 => {
+                let maybe_poison = self.cast(instruction, a, to);
+                compute!(self, to, "freeze {maybe_poison}")
+            }
+            Conversion::ToSigned | Conversion::ToUnsigned => {
+                self.call(to, &format!("{instruction}.sat.{to}.{from}"), &[a])
+            }
+            _ => self.cast(instruction, a, to),
+        }
+    }
+
+    pub(super) fn cast(&mut self, instruction: &str, a: Operand, to: impl Into<Ty>) -> Operand {
+        let to = to.into();
+        if a.ty == to { a } else { compute!(self, to, "{instruction} {a} to {to}") }
+    }
+
+    pub(super) fn pair(&mut self, value: Value) -> Operand {
+        let [low, high] = self.args(value);
+        if self.kernel.ty(value).is_packed() {
+            return self.vector_of(self.kernel.ty(value).into(), [low, high]);
+        }
+        if self.kernel.as_sign_extended(value).is_some() {
+            return self.cast("sext", low, Type::I64);
+        }
+        let low = self.cast("zext", low, Type::I64);
+        if self.kernel.as_zero_extended(value).is_some() {
+            return low;
+        }
+        let high = self.cast("zext", high, Type::I64);
+        let high = compute!(self, Type::I64, "shl {high}, 32");
+        self.combine(Binary::Or, high, low)
+    }
+
+    pub(super) fn half(&mut self, value: Value, which: u32) -> Operand {
+        let mut pair = self.arg(value, 0);
+        if self.kernel.ty(value).is_float() {
+            return self.element(&pair, which);
+        }
+        if which == 1 {
+            pair = compute!(self, Type::I64, "lshr {pair}, 32");
+        }
+        self.cast("trunc", pair, Type::I32)
+    }
+
+    pub(super) fn vector_of(
+        &mut self,
+        ty: Ty,
+        elements: impl IntoIterator<Item = Operand>,
+    ) -> Operand {
+        elements.into_iter().enumerate().fold(Operand::new(ty, "poison"), |vector, (i, element)| {
+            compute!(self, ty, "insertelement {vector}, {element}, i32 {i}")
+        })
+    }
+
+    /// Element `i` of a vector, or else the scalar itself.
+    pub(super) fn element(&mut self, values: &Operand, i: u32) -> Operand {
+        match values.ty {
+            Ty::Vector(_, ty) => compute!(self, ty, "extractelement {values}, i32 {i}"),
+            _ => values.clone(),
+        }
+    }
+}

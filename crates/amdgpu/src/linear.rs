@@ -114,7 +114,7 @@ pub(crate) fn flatten(
     let frame = allocation.frame;
     Resources {
         vgprs: allocation.vgprs + frame.lane_registers(chip),
-        agprs: 0,
+        agprs: frame.vector_slots.min(frame.accumulators),
         sgprs: allocation.sgprs + u32::from(flattener.needs_address_sgpr),
         lds_bytes: allocation.lds_bytes,
         scratch_bytes: frame.scratch_bytes(),
@@ -206,6 +206,23 @@ impl Flattener<'_> {
             }
             return;
         }
+        let accumulators = self.allocation.frame.accumulators;
+        let in_registers = accumulators.saturating_sub(slot).min(reg.width.into()) as usize;
+        for (i, slot) in (slot..).take(in_registers).enumerate() {
+            let (holder, vector) = (Operand::Agpr(slot as u8), self.register(reg.part(i)));
+            self.push(match is_store {
+                true => Inst::new(Op::VAccvgprWriteB32, &[holder], &[vector]),
+                false => Inst::new(Op::VAccvgprReadB32, &[vector], &[holder]),
+            });
+        }
+        // What is left of a tuple may no longer be aligned, so it goes one dword at a time.
+        let step = if in_registers == 0 { reg.width.into() } else { 1 };
+        for i in (in_registers..reg.width.into()).step_by(step) {
+            self.spill_to_scratch(reg.slice(i, step), slot + i as u32 - accumulators, is_store);
+        }
+    }
+
+    fn spill_to_scratch(&mut self, reg: Reg, slot: u32, is_store: bool) {
         let kind = if is_store { AccessKind::Store } else { AccessKind::Load };
         let op = Op::for_access(Format::Scratch, kind, 4 * u32::from(reg.width), false)
             .expect("up to four dwords");

@@ -5,7 +5,7 @@ use wavelift_kir::{
 };
 use wavelift_target::{AtomicPlan, AtomicQuery, AtomicType, Atomics, FloatAtomics};
 
-use super::{Branch, Lowering, wide};
+use super::{Branch, Lowering};
 use crate::report::Remark;
 
 impl Lowering<'_> {
@@ -170,7 +170,6 @@ fn scan_lanes(b: &mut Builder, kind: AtomicKind, operand: Value, active: Value) 
 
 /// A count of the bits of a ballot, as an `I32`.
 fn count_bits(b: &mut Builder, op: Unary, mask: Value) -> Value {
-    let count =
-        if b.ty(mask) == Type::I64 { wide::count_bits(b, op, mask) } else { b.unary(op, mask) };
+    let count = b.unary(op, mask);
     b.truncate(count, Type::I32)
 }

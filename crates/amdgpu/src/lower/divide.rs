@@ -5,10 +5,16 @@ use wavelift_kir::{Builder, Conversion, Predicate, Type, Unary, Value};
 
 use super::{float, wide};
 
+/// A numerator of so many bits can be divided in f32.
+const SHORT_BITS: u32 = 20;
+
 /// The quotient or remainder that `op` names.
 pub(super) fn divide(b: &mut Builder, op: Binary, n: Value, d: Value) -> Value {
     let (quotient, remainder) = match (op, b.constant(d)) {
         (_, Some(0)) => (d, n),
+        (SDiv | SRem, None) if b.ty(n) == Type::I32 && b.range(n).fits_signed(SHORT_BITS + 1) => {
+            short(b, n, d, [Conversion::FromSigned, Conversion::ToSigned])
+        }
         (UDiv | URem, _) => unsigned(b, n, d),
         (_, Some(bits))
             if b.ty(n) == Type::I32 || b.ty(n).signed(bits).unsigned_abs().is_power_of_two() =>
@@ -64,6 +70,16 @@ fn unsigned_by_constant(b: &mut Builder, n: Value, d: u64) -> Value {
         return b.zero_extend(fits, ty);
     }
     let (divisor, largest) = (u128::from(d), u128::from(b.range(n).max()));
+    // A product that fits 32 bits needs only the fast 24-bit multiply.
+    let is_short = |&shift: &u32| {
+        let multiplier = (1u128 << shift).div_ceil(divisor);
+        (multiplier * divisor - (1 << shift)) * largest < 1 << shift
+            && (multiplier * largest) >> 32 == 0
+    };
+    if let Some(shift) = (0..32).filter(|_| largest >> 17 == 0).find(is_short) {
+        let product = b.binary_int(Mul, n, (1u64 << shift).div_ceil(d) as i64);
+        return b.binary_int(LShr, product, shift.into());
+    }
     let power = |shift: u32| 1u128 << (ty.bits() + shift);
     let high_product = |b: &mut Builder, shift| {
         let multiplier = b.bits(ty, power(shift).div_ceil(divisor) as u64);
@@ -101,8 +117,27 @@ fn signed_by_constant(b: &mut Builder, n: Value, d: i64) -> Value {
     if d < 0 { b.binary(Sub, sign, floor) } else { b.binary(Sub, floor, sign) }
 }
 
+/// The roundings add up to 2.5 parts in 2^23. Made 4 such parts too large, the ratio is never below
+/// a whole quotient, and stays short of the next one, which is at least 8 parts away.
+fn short(
+    b: &mut Builder,
+    n: Value,
+    d: Value,
+    [to_float, to_integer]: [Conversion; 2],
+) -> (Value, Value) {
+    let [n_float, d_float] = [n, d].map(|value| b.convert(to_float, value, Type::F32));
+    let reciprocal = b.unary(Unary::RoughRcp, d_float);
+    let generous = b.binary_float(FMul, reciprocal, 1.0 + 1.0 / f64::from(2 << SHORT_BITS));
+    let ratio = b.binary(FMul, n_float, generous);
+    let quotient = b.convert(to_integer, ratio, Type::I32);
+    with_remainder(b, n, d, quotient)
+}
+
 /// Estimates `2^32 / d` from below, and refines it once. The quotient is then at most 2 short.
 fn unsigned_32(b: &mut Builder, n: Value, d: Value) -> (Value, Value) {
+    if b.range(n).fits_unsigned(SHORT_BITS) {
+        return short(b, n, d, [Conversion::FromUnsigned, Conversion::ToUnsigned]);
+    }
     let float = b.convert(Conversion::FromUnsigned, d, Type::F32);
     let reciprocal = b.unary(Unary::RoughRcp, float);
     let scaled = b.binary_float(FMul, reciprocal, f64::from(u32::MAX - 511));

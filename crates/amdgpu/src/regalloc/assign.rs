@@ -11,7 +11,7 @@ use super::liveness::Liveness;
 use crate::mir::{self, Function, Input, Reg, Role};
 
 /// Once a round has failed, it keeps so many registers free for the reloads that will be added.
-const HEADROOM: usize = 8;
+const HEADROOM: [usize; 2] = [8, 8 + super::spill::BATCH_REGISTERS];
 /// A mask that lives for more positions than this would keep many others out of `vcc`.
 const LONGEST_STAY_IN_VCC: u32 = 32;
 
@@ -79,7 +79,8 @@ impl Assigner {
             while first.is_none() {
                 first = file.first_fit(group, liveness, chip);
                 if first.is_none() {
-                    file.limit = limits[group.bank as usize] as usize - HEADROOM;
+                    file.limit =
+                        limits[group.bank as usize] as usize - HEADROOM[group.bank as usize];
                     match self.evict(number, file, function) {
                         Some(victim) if victim != number => {}
                         victim => {

@@ -20,7 +20,7 @@ pub(crate) const VCC: u8 = 106;
 /// Kept free for the address of a spill and the target of a long branch.
 const RESERVED_SGPRS: u32 = 4;
 /// However many vector registers hold spilled scalars, this many must remain.
-const LEAST_VGPRS: u32 = 24;
+const LEAST_VGPRS: u32 = 48;
 /// Each round leaves room for the reloads that it adds, so two or three are usual.
 const MAX_ROUNDS: usize = 64;
 
@@ -40,15 +40,17 @@ pub(crate) struct Allocation<'a> {
 pub(crate) struct Frame {
     /// The kernel's own private memory, which the spilled vector registers follow.
     pub private_bytes: u32,
-    /// Dwords of scratch.
+    /// Dwords: accumulation registers as far as they go, and then scratch.
     pub vector_slots: u32,
+    /// The accumulation registers that the kernel may have.
+    pub accumulators: u32,
     /// Lanes of the vector registers above the allocated ones.
     pub scalar_slots: u32,
 }
 
 impl Frame {
     pub fn scratch_bytes(self) -> u32 {
-        self.private_bytes + 4 * self.vector_slots
+        self.private_bytes + 4 * self.vector_slots.saturating_sub(self.accumulators)
     }
 
     pub fn lane_registers(self, chip: &Chip) -> u32 {
@@ -77,6 +79,7 @@ impl Allocator {
         let vgpr_limit = chip.max_vgprs(waves).min(256);
         let mut frame = Frame {
             private_bytes: (kernel.private_bytes as u32).next_multiple_of(16),
+            accumulators: chip.max_vgprs(waves) - vgpr_limit,
             ..Frame::default()
         };
         for _ in 0..MAX_ROUNDS {

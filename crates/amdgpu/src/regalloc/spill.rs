@@ -6,10 +6,65 @@
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BinaryHeap};
 
+use wavelift_isa::Flag;
+
 use super::Frame;
 use super::assign::Candidate;
 use super::coalesce::Sets;
 use crate::mir::{Arg, Bank, Function, Kind, Node, Reg, Role};
+
+/// The most vector registers that are reloaded ahead of their use.
+pub(super) const BATCH_REGISTERS: usize = 16;
+/// The most nodes that a reload moves up past.
+const BATCH_REACH: usize = 64;
+
+/// Reloads of vectors that are issued together, so that one wait serves them all.
+#[derive(Default)]
+struct Batch {
+    /// Where the next one goes.
+    end: usize,
+    reloaded: Vec<(i32, Reg)>,
+}
+
+impl Batch {
+    /// A temporary with the slots from `slot` on, for the node that is pushed next.
+    fn reload(&mut self, function: &mut Function, like: Reg, slot: i32) -> Reg {
+        let overlaps = |node: &Node| {
+            let width = node.src[0].reg().map_or(0, |reg| reg.width.into());
+            node.imm < slot + i32::from(like.width) && slot < node.imm + width
+        };
+        let can_pass = |node: &Node| match node.kind {
+            Kind::Spill => !overlaps(node),
+            Kind::Real => node.dst[0] != Arg::EXEC && !node.op.has(Flag::WritesExec),
+            kind => matches!(kind, Kind::Copy | Kind::Carry | Kind::Reload),
+        };
+        let since = &function.nodes[self.end..];
+        let is_open = since.len() <= BATCH_REACH && since.iter().all(can_pass);
+        let known =
+            self.reloaded.iter().find(|known| (known.0, known.1.width) == (slot, like.width));
+        if let (true, Some(&(_, temporary))) = (is_open, known) {
+            return temporary;
+        }
+        let registers: usize = self.reloaded.iter().map(|known| usize::from(known.1.width)).sum();
+        if !is_open || registers + usize::from(like.width) > BATCH_REGISTERS {
+            self.end = function.nodes.len();
+            self.reloaded.clear();
+        }
+        let temporary = function.new_group(Bank::Vector, like.width.into(), Role::Temporary);
+        function.nodes.insert(self.end, reload(temporary, slot));
+        self.end += 1;
+        self.reloaded.push((slot, temporary));
+        temporary
+    }
+}
+
+fn spill(from: Reg, slot: i32) -> Node {
+    Node { kind: Kind::Spill, imm: slot, dst: [Arg::None; 2], ..Node::copy(from, from.into()) }
+}
+
+fn reload(to: Reg, slot: i32) -> Node {
+    Node { kind: Kind::Reload, imm: slot, ..Node::copy(to, Arg::None) }
+}
 
 pub(super) fn rewrite(
     function: &mut Function,
@@ -20,13 +75,7 @@ pub(super) fn rewrite(
     let slots = assign_slots(function.units.len(), evicted, frame);
     let slot_of =
         |arg: Arg| arg.reg().and_then(|reg| Some((reg, slots[sets.home(reg.first.index())]?)));
-    let spill = |from: Reg, imm| Node {
-        kind: Kind::Spill,
-        imm,
-        dst: [Arg::None; 2],
-        ..Node::copy(from, from.into())
-    };
-    let reload = |to: Reg, imm| Node { kind: Kind::Reload, imm, ..Node::copy(to, Arg::None) };
+    let mut batch = Batch::default();
 
     for mut node in std::mem::take(&mut function.nodes) {
         if node.kind == Kind::Deleted {
@@ -49,6 +98,9 @@ pub(super) fn rewrite(
             let Some((reg, slot)) = slot_of(original[i]) else { continue };
             node.src[i] = match original[..i].iter().position(|&earlier| earlier == original[i]) {
                 Some(earlier) => node.src[earlier],
+                None if reg.bank == Bank::Vector && !is_tied(&node, reg) => {
+                    batch.reload(function, reg, slot).into()
+                }
                 None => {
                     let temporary = function.new_group(reg.bank, reg.width.into(), Role::Temporary);
                     function.nodes.push(reload(temporary, slot));
@@ -75,6 +127,11 @@ pub(super) fn rewrite(
         function.nodes.push(node);
         function.nodes.extend(stores.into_iter().flatten());
     }
+}
+
+/// Whether `node` writes the register that it reads as `source`.
+fn is_tied(node: &Node, source: Reg) -> bool {
+    node.dst[0].reg().is_some_and(|result| result.first == source.first)
 }
 
 /// The slot of each unit of the evicted groups. Sets whose lives are apart share slots.

@@ -5,7 +5,7 @@ use wavelift_kir::Binary::{self, *};
 use wavelift_kir::{self as kir, Type, Unary, Value};
 
 use super::{Place, Selector, word};
-use crate::mir::Arg;
+use crate::mir::{Arg, Bank};
 
 /// The vector instructions that compute `outer(inner(a, b), c)` from `a`, `b` and `c`.
 const FUSED: [(Binary, Binary, Op); 12] = [
@@ -92,9 +92,18 @@ impl Selector<'_> {
 
     fn fused_vector(&mut self, value: Value, op: Binary) -> Option<Arg> {
         let orders = self.either_order(value);
+        if op == Add
+            && let Some(sum) =
+                orders.into_iter().find_map(|(flag, other)| self.add_flag(value, other, flag))
+        {
+            return Some(sum);
+        }
         for &(inner, other) in &orders[..if op.commutes() { 2 } else { 1 }] {
             let kir::Op::Binary(inner_op) = self.kernel.op(inner) else { continue };
-            if !self.can_absorb(value, inner) {
+            // A field costs what its mask alone would, so its shift may have other uses.
+            let is_field = (op, inner_op) == (And, LShr)
+                && self.kernel.region_of(inner) == self.kernel.region_of(value);
+            if !is_field && !self.can_absorb(value, inner) {
                 continue;
             }
             let (a, b, mut c) = (self.word_of(inner, 0), self.word_of(inner, 1), self.word(other));
@@ -124,6 +133,19 @@ impl Selector<'_> {
         None
     }
 
+    /// `other + flag` with the flag as a carry, if it is a condition made into 1 or 0.
+    fn add_flag(&mut self, sum: Value, other: Value, flag: Value) -> Option<Arg> {
+        let &[condition, one, zero] = self.kernel.args(flag) else { return None };
+        let suits = self.kernel.op(flag) == kir::Op::Select
+            && [one, zero].map(|arm| self.kernel.constant(arm)) == [Some(1), Some(0)]
+            && self.can_absorb(sum, flag)
+            && self.word(other).is_vector();
+        suits.then(|| {
+            let sources = [Arg::Const(0), self.word(other), self.mask(condition)];
+            self.vector(VAddCoCiU32, &sources)
+        })
+    }
+
     fn fused_scalar(&mut self, value: Value, op: Binary) -> Option<Arg> {
         for (inner, other) in self.either_order(value) {
             let kir::Op::Binary(inner_op) = self.kernel.op(inner) else { continue };
@@ -149,21 +171,28 @@ impl Selector<'_> {
         None
     }
 
-    pub(super) fn count_bits(&mut self, value: Value, op: Unary) -> Arg {
-        let a = self.word_of(value, 0);
-        let (scalar, vector) = match op {
-            Unary::CountOnes if a.is_vector() => {
-                return self.vector(VBcntU32B32, &[a, Arg::Const(0)]);
-            }
-            Unary::CountOnes => return self.scalar(SBcnt1I32B32, &[a]),
-            Unary::LeadingZeros => (SClzI32U32, VClzI32U32),
-            _ => (SCtzI32B32, VCtzI32B32),
+    /// Lowering leaves an `I64` here only if it is uniform.
+    pub(super) fn count_bits(&mut self, value: Value, op: Unary) -> Place {
+        let (bits, place) = (self.kernel.ty(value).bits(), self.place_of(value, 0));
+        let (scalar, wide, vector) = match op {
+            Unary::CountOnes => (SBcnt1I32B32, SBcnt1I32B64, VBcntU32B32),
+            Unary::LeadingZeros => (SClzI32U32, SClzI32U64, VClzI32U32),
+            _ => (SCtzI32B32, SCtzI32B64, VCtzI32B32),
         };
-        let count =
-            if a.is_vector() { self.vector(vector, &[a]) } else { self.scalar(scalar, &[a]) };
-        // The instructions give -1 for 0.
-        let may_be_zero = self.kernel.range(self.kernel.arg(value, 0)).contains(0);
-        if may_be_zero { self.on_words(UMin, count, Arg::Const(32)) } else { count }
+        let mut count = match place[0] {
+            _ if bits == 64 => {
+                let pair = self.tuple(&place, Bank::Scalar).into();
+                self.scalar(wide, &[pair])
+            }
+            a if !a.is_vector() => self.scalar(scalar, &[a]),
+            a if op == Unary::CountOnes => self.vector(vector, &[a, Arg::Const(0)]),
+            a => self.vector(vector, &[a]),
+        };
+        // The instructions find no set bit in 0, and give -1.
+        if op != Unary::CountOnes && self.kernel.range(self.kernel.arg(value, 0)).contains(0) {
+            count = self.on_words(UMin, count, Arg::Const(bits));
+        }
+        [count, if bits == 64 { Arg::Const(0) } else { Arg::None }]
     }
 
     /// An `I8` or `I16` as an `I32`.
@@ -173,7 +202,18 @@ impl Selector<'_> {
         match ty {
             _ if notes.is_extended && notes.wants_sign == with_sign => a,
             _ if !with_sign => self.on_words(And, a, Arg::Const(ty.mask() as u32)),
-            _ if a.is_vector() => self.vector(VBfeI32, &[a, Arg::Const(0), Arg::Const(ty.bits())]),
+            _ if a.is_vector() => {
+                let whole = self.kernel.as_conversion(narrow, kir::Conversion::Truncate);
+                let (from, start) = match whole
+                    .and_then(|whole| self.kernel.as_binary_with_constant(whole, LShr))
+                {
+                    Some((from, start)) if start + u64::from(ty.bits()) <= 32 => {
+                        (self.word(from), start as u32)
+                    }
+                    _ => (a, 0),
+                };
+                self.vector(VBfeI32, &[from, Arg::Const(start), Arg::Const(ty.bits())])
+            }
             Type::I8 => self.scalar(SSextI32I8, &[a]),
             _ => self.scalar(SSextI32I16, &[a]),
         }

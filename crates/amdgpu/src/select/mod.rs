@@ -96,7 +96,7 @@ impl Selector<'_> {
         let place = match self.kernel.op(value) {
             Op::Const(_) | Op::Result | Op::Parameter { .. } | Op::Id(_) => return,
             Op::Unary(op) if ty.is_float() => self.float_unary(value, op),
-            Op::Unary(op) => word(self.count_bits(value, op)),
+            Op::Unary(op) => self.count_bits(value, op),
             Op::Binary(op) => match ty {
                 Type::I1 => self.logic(value, op),
                 Type::I32 => word(self.integer(value, op)),

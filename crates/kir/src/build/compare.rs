@@ -155,6 +155,15 @@ impl Builder {
         {
             return Some(self.binary(op, a, b));
         }
+        // A flag that came from a 0 or a 1 is that again.
+        if (self.op(condition), self.ty(a)) == (Op::Compare(Predicate::NE), Type::I32)
+            && let &[bit, zero] = self.args(condition)
+            && [a, b, zero].map(|value| self.constant(value)) == [Some(1), Some(0), Some(0)]
+            && self.ty(bit) == Type::I32
+            && self.range(bit).max() == 1
+        {
+            return Some(bit);
+        }
         let signedness = match self.ty(a) {
             Type::I64 if range.fits_unsigned(32) => Signedness::Unsigned,
             Type::I64 if range.fits_signed(32) => Signedness::Signed,

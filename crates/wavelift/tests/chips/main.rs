@@ -3,6 +3,8 @@
 mod atomic;
 mod awkward_pairs;
 mod contention;
+mod division;
+mod large_kernels;
 mod memory_model;
 mod reports;
 mod support;

@@ -1,0 +1,117 @@
+//! Kernels that outgrow something: the reach of a branch, or either register file.
+
+use wavelift_isa::Op;
+use wavelift_runtime::Element::I32;
+use wavelift_runtime::{Array, Case};
+
+use crate::support::{Mode, compile, module};
+
+/// One chip for each way of setting up scratch, of spilling and of branching.
+const CHIPS: [&str; 5] = ["gfx900", "gfx942", "gfx1030", "gfx1100", "gfx1200"];
+const THREADS: u32 = 70;
+
+/// Runs `body` `thread % 3` times from `%x = thread`, inside a uniform and a divergent `if`. It makes
+/// `%y` of `%x`, after `setup`. This gives the instructions on each chip.
+fn check(setup: &str, body: &str, table: &[u32], step: impl Fn(u32, u32) -> u32) -> Vec<Vec<Op>> {
+    let source = module(&format!(
+        "gpu.func @k(%n: i32, %table: memref<1024xi32>, %out: memref<{THREADS}xi32>) kernel
+             attributes {{known_block_size = array<i32: {THREADS}, 1, 1>}} {{
+           %zero = arith.constant 0 : i32
+           %one = arith.constant 1 : i32
+           %three = arith.constant 3 : i32
+           %id = gpu.thread_id x
+           %t = arith.index_cast %id : index to i32
+           {setup}
+           %wanted = arith.cmpi ne, %n, %zero : i32
+           scf.if %wanted {{
+             %runs = arith.cmpi ult, %t, %n : i32
+             scf.if %runs {{
+               %rounds = arith.remui %t, %three : i32
+               %last = scf.for %i = %zero to %rounds step %one iter_args(%x = %t) -> i32 : i32 {{
+                 {body}
+                 scf.yield %y : i32
+               }}
+               memref.store %last, %out[%id] : memref<{THREADS}xi32>
+             }}
+           }}
+           gpu.return
+         }}"
+    ));
+    let words = |words: &mut dyn Iterator<Item = u32>| Array::from_bits(I32, words.map(u64::from));
+    let on_chip = |chip| {
+        let program = compile(&source, chip, Mode::Device);
+        for n in [0, 20] {
+            let want = |t| if t < n { (0..t % 3).fold(t, |x, _| step(t, x)) } else { 0 };
+            let case = Case::new("k", [1, 1, 1], [THREADS, 1, 1])
+                .scalar(I32, n.into())
+                .buffer(words(&mut table.iter().copied().cycle().take(1024)))
+                .checked(words(&mut (0..THREADS).map(|_| 0)), words(&mut (0..THREADS).map(want)));
+            program
+                .try_run(&case, 1)
+                .unwrap_or_else(|failure| panic!("{chip}, n = {n}: {failure}"));
+        }
+        program.operations()
+    };
+    CHIPS.into_iter().map(on_chip).collect()
+}
+
+/// The lines that make `%y` from `%x` by multiplying and then adding each `%v{i}`.
+fn horner(count: usize) -> String {
+    let line = |i| {
+        let from = if i == 0 { "%x".into() } else { format!("%s{}", i - 1) };
+        let to = if i + 1 == count { "%y".into() } else { format!("%s{i}") };
+        format!("%p{i} = arith.muli {from}, %three : i32\n{to} = arith.addi %p{i}, %v{i} : i32\n")
+    };
+    (0..count).map(line).collect()
+}
+
+fn evaluate(x: u32, values: impl Iterator<Item = u32>) -> u32 {
+    values.fold(x, |sum, value| sum.wrapping_mul(3).wrapping_add(value))
+}
+
+fn table() -> Vec<u32> {
+    (0..1024u32).map(|i| i.wrapping_mul(0x9e37_79b1)).collect()
+}
+
+/// Loads `%v{i}` from the table, at `i` and whatever `from` adds.
+fn loads(count: usize, from: &str) -> String {
+    let line = |i| {
+        format!(
+            "%i{i} = affine.apply affine_map<(t) -> ({i}{from})>(%id)
+             %v{i} = memref.load %table[%i{i}] : memref<1024xi32>\n"
+        )
+    };
+    (0..count).map(line).collect()
+}
+
+#[test]
+fn branches_reach_over_any_distance() {
+    // Each step is 16 bytes, and a short branch reaches 128 KiB.
+    const STEPS: u32 = 8400;
+    let constants: String =
+        (0..STEPS).map(|i| format!("%v{i} = arith.constant {} : i32\n", 100 + i)).collect();
+    let step = |_, x| evaluate(x, 100..100 + STEPS);
+    for operations in check(&constants, &horner(STEPS as usize), &[0], step) {
+        assert!(operations.iter().filter(|&&op| op == Op::SSetpcB64).count() >= 4);
+    }
+}
+
+#[test]
+fn uniform_values_spill_to_lanes() {
+    let table = table();
+    let step = |_, x| evaluate(x, table[..300].iter().copied());
+    for operations in check(&loads(300, ""), &horner(300), &table, step) {
+        assert!(operations.contains(&Op::VWritelaneB32));
+    }
+}
+
+#[test]
+fn divergent_values_spill_to_scratch() {
+    let table = table();
+    let step = |t: u32, x| evaluate(x, table[t as usize..][..700].iter().copied());
+    let operations = check(&loads(700, " + t"), &horner(700), &table, step);
+    for (chip, operations) in CHIPS.into_iter().zip(operations) {
+        assert!(operations.iter().any(|op| op.name().starts_with("scratch_store")), "{chip}");
+        assert_eq!(operations.contains(&Op::VAccvgprWriteB32), chip == "gfx942");
+    }
+}

@@ -1,4 +1,4 @@
-//! MLIR's generic IR, with a reader and a verifier for the text of MLIR 22.
+//! MLIR's generic IR, with a reader, a verifier and a printer for the text of MLIR 22.
 //!
 //! The IR is open: an operation is a name, operands, attributes and regions. The table in [`ops`]
 //! gives each known operation its custom syntax and its rules. An operation that the table lacks is
@@ -16,18 +16,28 @@
 mod diagnostic;
 mod ir;
 pub mod ops;
+mod print;
 mod read;
 mod verify;
 
 pub use diagnostic::{Diagnostic, Result, Span};
 pub use ir::*;
 pub use ops::OpKind;
-pub use read::{MAX_NESTING, decode};
+pub use print::{PrintOptions, print};
+pub use read::{MAX_NESTING, Origin, decode};
 pub use verify::verify;
 
 /// Reads and verifies a file. Operations at its top level are put in a module, as MLIR does.
 pub fn read(source: &str) -> Result<Ir> {
-    let ir = read::parse(source)?;
+    let ir = read::parse(source, None)?;
+    verify(&ir)?;
+    Ok(ir)
+}
+
+/// As [`read`], for a module that is to be printed again. What has no location gets its place in
+/// the file, and the IR keeps the file's aliases and resources.
+pub fn read_file(source: &str, origin: Origin) -> Result<Ir> {
+    let ir = read::parse(source, Some(origin))?;
     verify(&ir)?;
     Ok(ir)
 }

@@ -7,6 +7,7 @@ mod affine;
 mod attributes;
 mod cfg;
 mod display;
+mod edit;
 mod names;
 mod types;
 
@@ -20,6 +21,7 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 pub use affine::{AffineMap, AffineOp, AffineStep};
 pub use attributes::{Attr, AttrKind, Location, NamedAttr};
 pub use cfg::Cfg;
+pub use edit::Aliased;
 pub use names::{Name, key};
 pub use types::{DYNAMIC, MemRefType, Signedness, Type, TypeKind};
 
@@ -171,6 +173,9 @@ pub struct Ir {
     argument_locations: FxHashMap<Value, Attr>,
     /// The operation that defines each name in each module.
     symbols: FxHashMap<(Region, Name), Op>,
+    /// Only [`read_file`](crate::read_file) keeps these two.
+    pub(crate) aliases: FxHashMap<Box<str>, Aliased>,
+    pub(crate) file_metadata: Option<String>,
 
     operand_pool: Vec<Value>,
     attr_pool: Vec<NamedAttr>,
@@ -194,6 +199,8 @@ impl Ir {
             values: PrimaryMap::with_capacity(ops),
             argument_locations: FxHashMap::default(),
             symbols: FxHashMap::default(),
+            aliases: FxHashMap::default(),
+            file_metadata: None,
             operand_pool: Vec::with_capacity(2 * ops),
             attr_pool: Vec::with_capacity(ops),
             region_pool: Vec::new(),

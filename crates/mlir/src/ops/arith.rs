@@ -14,7 +14,7 @@ pub(super) const CONSTANT: Definition = Definition {
     results: &[SAME],
     classes: &[Anything],
     attrs: &[Needs(key::VALUE, Typed)],
-    syntax: &[Attrs, With(constant)],
+    syntax: &[Attrs, Both(constant, show::constant, &[key::VALUE])],
     check: Some(check_constant),
     ..PLAIN
 };
@@ -39,6 +39,7 @@ pub(super) fn check_constant(ir: &Ir, op: Op) -> Result<()> {
 pub(super) const POISON: Definition = Definition {
     results: &[SAME],
     classes: &[Anything],
+    attrs: &[Defaults(key::VALUE, AnyAttr, "#ub.poison")],
     syntax: &[Attrs, Optional(&[Token("<"), Attribute(key::VALUE), Token(">")]), COLON, TypeOf(A)],
     ..PLAIN
 };
@@ -71,7 +72,7 @@ pub(super) const EXACT: Definition = Definition {
 
 pub(super) const ADD_EXTENDED: Definition = Definition {
     results: &[SAME, one(BoolLike(A))],
-    syntax: &[Operands, COMMA, Operands, Attrs, COLON, With(result_pair)],
+    syntax: &[Operands, COMMA, Operands, Attrs, COLON, Both(result_pair, show::result_types, &[])],
     ..INT_BINARY
 };
 
@@ -109,7 +110,7 @@ pub(super) const FMA: Definition = Definition {
 
 #[rustfmt::skip]
 pub(super) const CLAMP: Definition = Definition {
-    syntax: &[Operands, Token("to"), OPEN, Operands, COMMA, Operands, CLOSE, FASTMATH, Attrs, COLON, TypeOf(A)],
+    syntax: &[Operands, Token("to"), Space, OPEN, Operands, COMMA, Operands, CLOSE, FASTMATH, Attrs, COLON, TypeOf(A)],
     ..FMA
 };
 
@@ -160,7 +161,16 @@ pub(super) const SELECT: Definition = Definition {
     operands: &[one(Of(B)), SAME, SAME],
     results: &[SAME],
     classes: &[Anything, IntLike],
-    syntax: &[Operands, COMMA, Operands, COMMA, Operands, Attrs, COLON, With(select_types)],
+    syntax: &[
+        Operands,
+        COMMA,
+        Operands,
+        COMMA,
+        Operands,
+        Attrs,
+        COLON,
+        Both(select_types, show::select_types, &[]),
+    ],
     check: Some(|ir, op| {
         let condition = ir.operand_type(op, 0);
         let cause = "needs a condition of `i1`";

@@ -77,14 +77,18 @@ fn check_yielding_regions(ir: &Ir, op: Op, regions: &[Region], terminator: OpKin
     regions.iter().try_for_each(check)
 }
 
-const RESULTS: Piece = Optional(&[ARROW, With(|parser| parser.op_result_types())]);
-const BODY: Piece = With(|parser| parser.region_with_block(Some(OpKind::ScfYield)));
+const RESULTS: Piece = Optional(&[
+    ARROW,
+    Both(|parser| parser.op_result_types(), show::parenthesized_result_types, &[]),
+]);
+const BODY: Piece =
+    Both(|parser| parser.region_with_block(Some(OpKind::ScfYield)), show::yielding_body, &[]);
 
 pub(super) const IF: Definition = Definition {
     operands: &[one(I1)],
     results: &[many(Any)],
     structure: Structure::Regions(2),
-    syntax: &[Operands, RESULTS, BODY, With(otherwise), Attrs],
+    syntax: &[Operands, RESULTS, BODY, Both(otherwise, show::otherwise, &[]), Attrs],
     check: Some(|ir, op| {
         let regions = ir.regions(op);
         let has_else = ir.entry(regions[1]).is_some();
@@ -109,7 +113,12 @@ pub(super) const FOR: Definition = Definition {
     classes: &[IntOrIndex],
     attrs: &[May(key::UNSIGNED_CMP, Unit)],
     structure: Structure::Regions(1),
-    syntax: &[Flag("unsigned", key::UNSIGNED_CMP), With(for_header), BODY, Attrs],
+    syntax: &[
+        Flag("unsigned", key::UNSIGNED_CMP),
+        Both(for_header, show::for_header, &[]),
+        BODY,
+        Attrs,
+    ],
     check: Some(|ir, op| {
         let results = ir.result_types(op);
         same_types(
@@ -168,7 +177,13 @@ pub(super) const WHILE: Definition = Definition {
     operands: &[many(Any)],
     results: &[many(Any)],
     structure: Structure::Regions(2),
-    syntax: &[With(while_header), Piece::Region, Token("do"), Piece::Region, KeywordAttrs],
+    syntax: &[
+        Both(while_header, show::while_header, &[]),
+        Both(|parser| parser.region().map(drop), show::body, &[]),
+        Token("do"),
+        Piece::Region,
+        KeywordAttrs,
+    ],
     check: Some(|ir, op| {
         let (inputs, results) = (ir.operand_types(op), ir.result_types(op));
         check_body(
@@ -201,7 +216,7 @@ pub(super) const INDEX_SWITCH: Definition = Definition {
     results: &[many(Any)],
     attrs: &[Needs(key::CASES, Ints)],
     structure: Structure::Cases,
-    syntax: &[Operands, Attrs, With(switch_regions)],
+    syntax: &[Operands, Attrs, Both(switch_regions, show::switch_regions, &[key::CASES])],
     check: Some(|ir, op| {
         let cases = ir.ints_attr(op, key::CASES);
         let fits = ir.regions(op).len() == cases.len() + 1;
@@ -245,7 +260,12 @@ fn check_distinct(ir: &Ir, op: Op, cases: &[i64]) -> Result<()> {
 pub(super) const EXECUTE_REGION: Definition = Definition {
     results: &[many(Any)],
     structure: Structure::Regions(1),
-    syntax: &[RESULTS, Flag("no_inline", key::NO_INLINE), Piece::Region, Attrs],
+    syntax: &[
+        Optional(&[ARROW, ARROW_TYPES]),
+        Flag("no_inline", key::NO_INLINE),
+        Piece::Region,
+        Attrs,
+    ],
     check: Some(|ir, op| {
         let region = ir.regions(op)[0];
         let has_entry = ir.entry(region).is_some_and(|entry| ir.arguments(entry).is_empty());
@@ -265,7 +285,11 @@ pub(super) const EXECUTE_REGION: Definition = Definition {
 
 #[rustfmt::skip]
 pub(super) const ALLOCA_SCOPE: Definition = Definition {
-    syntax: &[RESULTS, With(|parser| parser.region_with_block(Some(OpKind::MemrefAllocaScopeReturn))), Attrs],
+    syntax: &[
+        Space, RESULTS,
+        Both(|parser| parser.region_with_block(Some(OpKind::MemrefAllocaScopeReturn)), show::yielding_body, &[]),
+        Attrs,
+    ],
     check: Some(|ir, op| check_yielding_regions(ir, op, ir.regions(op), OpKind::MemrefAllocaScopeReturn)),
     ..EXECUTE_REGION
 };
@@ -277,10 +301,12 @@ pub(super) const ASSERT: Definition = Definition {
     ..PLAIN
 };
 
-const TARGET: Piece = With(|parser| {
+pub(super) const TARGET: Piece = Both(target_group, show::target::<0>, &[]);
+
+pub(super) fn target_group(parser: &mut Parser) -> Result<()> {
     let start = parser.op.uses.len();
     target(parser).map(|_| parser.end_group(start))
-});
+}
 
 /// `^block(%a, %b : t, u)`. Returns the number of operands.
 fn target(parser: &mut Parser) -> Result<i64> {
@@ -309,7 +335,7 @@ pub(super) const COND_BR: Definition = Definition {
     syntax: &[
         Operands,
         Optional(&[Token("weights"), Token("("), Integers(key::BRANCH_WEIGHTS, Type::I32), Token(")")]),
-        COMMA, TARGET, COMMA, TARGET, Attrs,
+        COMMA, TARGET, COMMA, Both(target_group, show::target::<1>, &[]), Attrs,
     ],
     check: Some(|ir, op| check_edges(ir, op, 2)),
     ..BR
@@ -322,16 +348,23 @@ pub(super) const SWITCH: Definition = Definition {
     attrs: &[Needs(key::CASE_OPERAND_SEGMENTS, Ints)],
     syntax: &[
         Operands, COLON, TypeOf(A), COMMA,
-        OPEN, Token("default"), COLON, TARGET, With(switch_cases), CLOSE, Attrs,
+        Both(switch_targets, show::switch_targets, &[key::CASE_VALUES, key::CASE_OPERAND_SEGMENTS]), Attrs,
     ],
     check: Some(check_switch),
     ..BR
 };
 
-fn switch_cases(parser: &mut Parser) -> Result<()> {
+fn switch_targets(parser: &mut Parser) -> Result<()> {
+    ["[", "default", ":"].into_iter().try_for_each(|token| parser.expect(token))?;
+    target_group(parser)?;
+    switch_cases(parser, false)
+}
+
+/// `value: ^block, ...]`. The first may come `at_once`, without a comma.
+pub(super) fn switch_cases(parser: &mut Parser, mut at_once: bool) -> Result<()> {
     let (start, ty) = (parser.op.uses.len(), parser.op.slots[A as usize].unwrap_or(Type::I64));
     let (mut values, mut sizes) = (Vec::new(), Vec::new());
-    while parser.eat(",") {
+    while std::mem::take(&mut at_once) || parser.eat(",") {
         values.push(parser.number_of_type(ty)?);
         parser.expect(":")?;
         sizes.push(target(parser)?);
@@ -344,7 +377,7 @@ fn switch_cases(parser: &mut Parser) -> Result<()> {
         let values = parser.ir.intern_ints(&values);
         parser.set(key::CASE_VALUES, AttrKind::Dense(values, ty));
     }
-    Ok(())
+    parser.expect("]")
 }
 
 fn check_switch(ir: &Ir, op: Op) -> Result<()> {

@@ -2,6 +2,7 @@
 //! verifier holds it to the rest, so both forms of an operation obey the same rules.
 
 use super::Keywords;
+use crate::print::Printer;
 use crate::read::Parser;
 use crate::{Ir, Name, Op, Result, Type, Value, key};
 
@@ -104,12 +105,15 @@ pub(crate) enum Class {
 pub(crate) enum AttrRule {
     Needs(Name, AttrClass),
     May(Name, AttrClass),
+    /// As `May`, with the text of what it is when absent. A set of flags has `none` without saying.
+    Defaults(Name, AttrClass, &'static str),
     NeedsWord(&'static Keywords),
     MayWord(&'static Keywords),
 }
 
 #[derive(Clone, Copy)]
 pub(crate) enum AttrClass {
+    AnyAttr,
     Typed,
     Unit,
     Bool,
@@ -133,6 +137,10 @@ pub(crate) enum AttrClass {
 pub(crate) enum Piece {
     /// Punctuation or a keyword.
     Token(&'static str),
+    /// The same, printed with no space before it.
+    Glued(&'static str),
+    /// A space that MLIR prints where its rules would not.
+    Space,
     /// The next group of operands.
     Operands,
     /// A type for each operand of the group with this number.
@@ -158,8 +166,11 @@ pub(crate) enum Piece {
     /// Between two brackets, the next group of operands mixed with constants.
     Mixed(&'static str, Name, &'static str),
     Region,
-    /// Syntax that needs code of its own.
+    /// Syntax that needs code of its own to read. The operation is printed in generic form.
+    #[allow(dead_code)]
     With(fn(&mut Parser) -> Result<()>),
+    /// Likewise, with code to print it, and the attributes that it stands for.
+    Both(fn(&mut Parser) -> Result<()>, fn(&mut Printer), &'static [Name]),
 }
 
 impl Definition {
@@ -198,14 +209,16 @@ pub(crate) mod prelude {
     pub(crate) use super::AttrClass::*;
     pub(crate) use super::AttrRule::*;
     pub(crate) use super::Class::*;
+    #[allow(unused_imports)]
     pub(crate) use super::Piece::{
-        Attribute, Attrs, Flag, Flags, FunctionType, Integer, Integers, Keyword, KeywordAttrs,
-        Mixed, OperandTypes, Operands, Optional, Token, Type as TypeOf, With,
+        Attribute, Attrs, Both, Flag, Flags, FunctionType, Glued, Integer, Integers, Keyword,
+        KeywordAttrs, Mixed, OperandTypes, Operands, Optional, Space, Token, Type as TypeOf, With,
     };
     pub(crate) use super::Slot::*;
     pub(crate) use super::Ty::*;
     pub(crate) use super::{Arity, Definition, Group, PLAIN, Piece, Structure, Ty};
     pub(crate) use crate::ops::keywords::*;
+    pub(crate) use crate::print::directives as show;
     pub(crate) use crate::read::Parser;
     pub(crate) use crate::verify::{fail, require, same_types};
     pub(crate) use crate::{AttrKind, DYNAMIC, Ir, Op, OpKind, Result, Type, TypeKind, key};
@@ -218,6 +231,12 @@ pub(crate) mod prelude {
     pub(crate) const ARROW: Piece = Token("->");
     pub(crate) const OPEN: Piece = Token("[");
     pub(crate) const CLOSE: Piece = Token("]");
+    /// `a, b`, as the types of the results.
+    pub(crate) const RESULT_TYPES: Piece =
+        Both(|parser| parser.listed_result_types(), show::result_types, &[]);
+    /// What follows an arrow, likewise.
+    pub(crate) const ARROW_TYPES: Piece =
+        Both(|parser| parser.op_result_types(), show::arrow_result_types, &[]);
 
     pub(crate) const fn one(ty: Ty) -> Group {
         Group { arity: Arity::One, ty }

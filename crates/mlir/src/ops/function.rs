@@ -4,13 +4,18 @@ use super::control::YIELD;
 use super::definition::prelude::*;
 use crate::{Attr, Name, NamedAttr};
 
+pub(super) const SYMBOL_NAME: Piece = Both(symbol_name, show::symbol_name, &[key::SYM_NAME]);
+const SIGNATURE: Piece =
+    Both(signature, show::signature, &[key::FUNCTION_TYPE, key::ARG_ATTRS, key::RES_ATTRS]);
+const SYMBOLS: Piece = Both(|parser| parser.region_with_block(None), show::body, &[]);
+
 #[rustfmt::skip]
 pub(super) const MODULE: Definition = Definition {
     attrs: &[May(key::SYM_NAME, Text)],
     structure: Structure::Module,
     syntax: &[
-        With(|parser| if parser.peek() == b'@' { symbol_name(parser) } else { Ok(()) }),
-        KeywordAttrs, With(|parser| parser.region_with_block(None)),
+        Both(optional_name, show::symbol_name, &[key::SYM_NAME]),
+        KeywordAttrs, SYMBOLS,
     ],
     check: Some(check_module),
     ..PLAIN
@@ -20,8 +25,8 @@ pub(super) const MODULE: Definition = Definition {
 pub(super) const GPU_MODULE: Definition = Definition {
     attrs: &[Needs(key::SYM_NAME, Text)],
     syntax: &[
-        With(symbol_name), Optional(&[Token("<"), Attribute(key::OFFLOADING_HANDLER), Token(">")]),
-        With(targets), KeywordAttrs, With(|parser| parser.region_with_block(None)),
+        SYMBOL_NAME, Optional(&[Token("<"), Attribute(key::OFFLOADING_HANDLER), Token(">")]),
+        Both(targets, show::targets, &[key::TARGETS]), KeywordAttrs, SYMBOLS,
     ],
     ..MODULE
 };
@@ -30,6 +35,10 @@ pub(super) fn symbol_name(parser: &mut Parser) -> Result<()> {
     let name = parser.symbol()?;
     parser.set(key::SYM_NAME, AttrKind::String(name));
     Ok(())
+}
+
+fn optional_name(parser: &mut Parser) -> Result<()> {
+    if parser.peek() == b'@' { symbol_name(parser) } else { Ok(()) }
 }
 
 fn targets(parser: &mut Parser) -> Result<()> {
@@ -65,9 +74,16 @@ pub(super) const FUNC: Definition = Definition {
         Needs(key::SYM_NAME, Text),
         Needs(key::FUNCTION_TYPE, TypeAttr),
         May(key::ARG_ATTRS, Dictionaries),
+        May(key::NO_INLINE, Unit),
     ],
     structure: Structure::Function,
-    syntax: &[With(visibility), With(symbol_name), With(signature), KeywordAttrs, With(body)],
+    syntax: &[
+        Both(visibility, show::visibility, &[key::SYM_VISIBILITY]),
+        SYMBOL_NAME,
+        SIGNATURE,
+        KeywordAttrs,
+        Both(body, show::body, &[]),
+    ],
     check: Some(check_function),
     ..PLAIN
 };
@@ -83,8 +99,9 @@ pub(super) const GPU_FUNC: Definition = Definition {
         May(key::KNOWN_GRID_SIZE, Ints),
     ],
     syntax: &[
-        With(symbol_name), With(signature), With(attributions), Flag("kernel", key::GPU_KERNEL),
-        KeywordAttrs, Piece::Region,
+        SYMBOL_NAME, SIGNATURE,
+        Both(attributions, show::attributions, &[key::WORKGROUP_ATTRIBUTIONS, key::WORKGROUP_ATTRIB_ATTRS, key::PRIVATE_ATTRIB_ATTRS]),
+        Flag("kernel", key::GPU_KERNEL), KeywordAttrs, Both(|parser| parser.region().map(drop), show::body, &[]),
     ],
     check: Some(check_gpu_function),
     ..FUNC
@@ -232,7 +249,12 @@ fn check_return(ir: &Ir, op: Op) -> Result<()> {
 pub(super) const CALL: Definition = Definition {
     operands: &[many(Any)],
     results: &[many(Any)],
-    attrs: &[Needs(key::CALLEE, Symbol)],
+    attrs: &[
+        Needs(key::CALLEE, Symbol),
+        May(key::ARG_ATTRS, Dictionaries),
+        May(key::RES_ATTRS, Dictionaries),
+        May(key::NO_INLINE, Unit),
+    ],
     syntax: &[Attribute(key::CALLEE), Token("("), Operands, Token(")"), Attrs, COLON, FunctionType],
     check: Some(check_call),
     ..PLAIN
@@ -265,7 +287,7 @@ pub(super) const UNREALIZED_CAST: Definition = Definition {
     results: &[many(Any)],
     syntax: &[
         Optional(&[Operands, COLON, OperandTypes(0)]), Token("to"),
-        With(|parser| parser.listed_result_types()), Attrs,
+        RESULT_TYPES, Attrs,
     ],
     ..PLAIN
 };

@@ -38,7 +38,7 @@ pub(super) const SUBGROUP_ID: Definition =
 
 pub(super) const DIMENSION: Definition = Definition {
     attrs: &[NeedsWord(Dimension::KEYWORDS), UPPER_BOUND_RULE],
-    syntax: &[Keyword(Dimension::KEYWORDS), UPPER_BOUND, Attrs],
+    syntax: &[Space, Keyword(Dimension::KEYWORDS), UPPER_BOUND, Attrs],
     ..LANE_ID
 };
 
@@ -48,7 +48,7 @@ pub(super) const SHUFFLE: Definition = Definition {
     results: &[VALUE, one(I1)],
     classes: &[IntOrFloatLike],
     attrs: &[NeedsWord(ShuffleMode::KEYWORDS)],
-    syntax: &[Keyword(ShuffleMode::KEYWORDS), Operands, COMMA, Operands, COMMA, Operands, Attrs, COLON, TypeOf(A)],
+    syntax: &[Space, Keyword(ShuffleMode::KEYWORDS), Operands, COMMA, Operands, COMMA, Operands, Attrs, COLON, TypeOf(A)],
     ..PLAIN
 };
 
@@ -74,7 +74,7 @@ pub(super) const SUBGROUP_BROADCAST: Definition = Definition {
     results: &[VALUE],
     classes: &[Anything],
     attrs: &[NeedsWord(BroadcastKind::KEYWORDS)],
-    syntax: &[Operands, COMMA, Keyword(BroadcastKind::KEYWORDS), Optional(&[Operands]), Attrs, COLON, TypeOf(A)],
+    syntax: &[Operands, COMMA, Space, Keyword(BroadcastKind::KEYWORDS), Optional(&[Operands]), Attrs, COLON, TypeOf(A)],
     check: Some(|ir, op| {
         let fits = (ir.word_attr(op) == Some(BroadcastKind::SpecificLane)) == (ir.operands(op).len() == 2);
         require(ir, op, fits, "has a lane that does not fit its kind", "give a lane with `specific_lane` only")
@@ -89,10 +89,10 @@ pub(super) const SUBGROUP_REDUCE: Definition = Definition {
     classes: &[IntOrFloatLike],
     attrs: &[
         NeedsWord(GpuReduction::KEYWORDS), May(key::UNIFORM, Unit),
-        May(key::CLUSTER_SIZE, Alignment), May(key::CLUSTER_STRIDE, Alignment),
+        May(key::CLUSTER_SIZE, Alignment), Defaults(key::CLUSTER_STRIDE, Alignment, "1 : i32"),
     ],
     syntax: &[
-        Keyword(GpuReduction::KEYWORDS), Operands, UNIFORM,
+        Space, Keyword(GpuReduction::KEYWORDS), Operands, UNIFORM,
         Optional(&[
             Token("cluster"), Token("("), Token("size"), Token("="), Integer(key::CLUSTER_SIZE, Type::I32),
             Optional(&[COMMA, Token("stride"), Token("="), Integer(key::CLUSTER_STRIDE, Type::I32)]),
@@ -113,7 +113,7 @@ pub(super) const ALL_REDUCE: Definition = Definition {
     classes: &[IntOrFloat],
     attrs: &[MayWord(GpuReduction::KEYWORDS), May(key::UNIFORM, Unit)],
     structure: Structure::Regions(1),
-    syntax: &[Optional(&[Keyword(GpuReduction::KEYWORDS)]), Operands, UNIFORM, Piece::Region, Attrs, COLON, FunctionType],
+    syntax: &[Space, Optional(&[Keyword(GpuReduction::KEYWORDS)]), Operands, UNIFORM, Piece::Region, Attrs, COLON, FunctionType],
     check: Some(|ir, op| {
         let (kind, region, ty) = (ir.word_attr::<GpuReduction>(op), ir.regions(op)[0], ir.result_type(op));
         let fits = kind.is_some() == ir.entry(region).is_none();
@@ -134,7 +134,7 @@ pub(super) const BUFFER_LOAD: Definition = Definition {
     operands: &[BUFFER, many(I32), maybe(I32)],
     results: &[VALUE],
     classes: &[Anything, MemRef],
-    attrs: &[May(key::BOUNDS_CHECK, Bool), May(key::INDEX_OFFSET, Int)],
+    attrs: &[Defaults(key::BOUNDS_CHECK, Bool, "true"), May(key::INDEX_OFFSET, Int)],
     syntax: &[
         Attrs, Operands, OPEN, Operands, CLOSE, SGPR_OFFSET,
         COLON, TypeOf(B), Optional(&[COMMA, OperandTypes(1)]), ARROW, TypeOf(A),

@@ -4,6 +4,7 @@ use super::definition::prelude::*;
 use super::memref::{self, check_dynamic_sizes};
 
 const TOKENS: Group = many(Any);
+const ASYNCHRONOUS: Piece = Both(asynchronous, show::asynchronous, &[]);
 
 /// `async [%token, ...]`: an optional token as a result, and a group of tokens to wait for.
 fn asynchronous(parser: &mut Parser) -> Result<()> {
@@ -23,7 +24,7 @@ fn asynchronous(parser: &mut Parser) -> Result<()> {
 pub(super) const WAIT: Definition = Definition {
     operands: &[TOKENS],
     results: &[maybe(Any)],
-    syntax: &[With(asynchronous), Attrs],
+    syntax: &[ASYNCHRONOUS, Attrs],
     ..PLAIN
 };
 
@@ -33,9 +34,9 @@ pub(super) const ALLOC: Definition = Definition {
     results: &[one(Of(A)), maybe(Any)],
     classes: &[MemRef],
     syntax: &[
-        With(asynchronous), Flag("host_shared", key::HOST_SHARED), Token("("), Operands, Token(")"),
+        ASYNCHRONOUS, Flag("host_shared", key::HOST_SHARED), Space, Token("("), Operands, Token(")"),
         Optional(&[OPEN, Operands, CLOSE]), Attrs, COLON,
-        With(|parser| parser.ty().map(|ty| parser.op.new.results.insert(0, ty))),
+        Both(|parser| parser.ty().map(|ty| parser.op.new.results.insert(0, ty)), show::first_result_type, &[]),
     ],
     check: Some(|ir, op| check_dynamic_sizes(ir, op, 1)),
     ..PLAIN
@@ -44,7 +45,7 @@ pub(super) const ALLOC: Definition = Definition {
 pub(super) const DEALLOC: Definition = Definition {
     operands: &[TOKENS, one(Of(A))],
     classes: &[MemRef],
-    syntax: &[With(asynchronous), Operands, Attrs, COLON, TypeOf(A)],
+    syntax: &[ASYNCHRONOUS, Operands, Attrs, COLON, TypeOf(A)],
     ..WAIT
 };
 
@@ -52,7 +53,7 @@ pub(super) const DEALLOC: Definition = Definition {
 pub(super) const MEMCPY: Definition = Definition {
     operands: &[TOKENS, one(Of(A)), one(Of(B))],
     classes: &[MemRef, MemRef],
-    syntax: &[With(asynchronous), Operands, COMMA, Operands, COLON, TypeOf(A), COMMA, TypeOf(B), Attrs],
+    syntax: &[ASYNCHRONOUS, Operands, COMMA, Operands, COLON, TypeOf(A), COMMA, TypeOf(B), Attrs],
     ..WAIT
 };
 
@@ -68,7 +69,7 @@ pub(super) const LAUNCH_FUNC: Definition = Definition {
     ],
     classes: &[IntOrIndex],
     attrs: &[Needs(key::KERNEL, Symbol)],
-    syntax: &[With(asynchronous), With(launch), Attrs],
+    syntax: &[ASYNCHRONOUS, Both(launch, show::launch, &[key::KERNEL]), Attrs],
     ..WAIT
 };
 

@@ -38,7 +38,7 @@ pub(super) const CAST: Definition =
 pub(super) const MIN_MAX: Definition = Definition {
     operands: &[many(INDEX)],
     attrs: &[Needs(key::MAP, Map)],
-    syntax: &[Attribute(key::MAP), With(dims_and_symbols), Attrs],
+    syntax: &[Attribute(key::MAP), Both(dims_and_symbols, show::dims_and_symbols, &[]), Attrs],
     check: Some(|ir, op| check_map(ir, op, u32::MAX)),
     ..SIZEOF
 };
@@ -83,7 +83,7 @@ pub(super) const DELINEARIZE: Definition = Definition {
     attrs: &[Needs(key::STATIC_BASIS, Ints)],
     syntax: &[
         Operands, Token("into"), Mixed("(", key::STATIC_BASIS, ")"), Attrs, COLON,
-        With(|parser| parser.listed_result_types()),
+        RESULT_TYPES,
     ],
     check: Some(|ir, op| check_basis(ir, op, ir.results(op).len())),
     ..PLAIN
@@ -96,7 +96,7 @@ pub(super) const LINEARIZE: Definition = Definition {
     classes: &[Anything],
     attrs: &[Needs(key::STATIC_BASIS, Ints)],
     syntax: &[
-        Flag("disjoint", key::DISJOINT), OPEN, Operands, CLOSE,
+        Flag("disjoint", key::DISJOINT), Space, OPEN, Operands, CLOSE,
         Token("by"), Mixed("(", key::STATIC_BASIS, ")"), Attrs, COLON, TypeOf(A),
     ],
     check: Some(|ir, op| check_basis(ir, op, ir.operand_group(op, 0).len())),

@@ -45,7 +45,7 @@ pub(super) const ATOMIC_RMW: Definition = Definition {
     syntax: &[
         Keyword(AtomicKind::KEYWORDS), Operands, COMMA, Operands, OPEN, Operands, CLOSE, Attrs,
         COLON, Token("("), OperandTypes(0), COMMA, TypeOf(A), Token(")"),
-        ARROW, With(|parser| parser.op_result_types()),
+        ARROW, ARROW_TYPES,
     ],
     check: Some(check_atomic),
     ..STORE
@@ -120,7 +120,14 @@ pub(super) const COPY: Definition = Definition {
 
 pub(super) const GLOBAL: Definition = Definition {
     attrs: &[Needs(key::SYM_NAME, Text), Needs(key::TYPE, TypeAttr), ALIGNMENT],
-    syntax: &[With(global), Attrs],
+    syntax: &[
+        Both(
+            global,
+            show::global,
+            &[key::SYM_VISIBILITY, key::CONSTANT, key::SYM_NAME, key::TYPE, key::INITIAL_VALUE],
+        ),
+        Attrs,
+    ],
     check: Some(|ir, op| {
         let ty = ir.type_attr(op, key::TYPE).filter(|&ty| ir.memref(ty).is_some());
         let Some(ty) = ty.filter(|&ty| ir.element_count(ty).is_some()) else {

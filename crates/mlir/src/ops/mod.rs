@@ -19,7 +19,7 @@ use std::sync::LazyLock;
 use rustc_hash::FxHashMap;
 
 pub(crate) use definition::{
-    Arity, AttrClass, AttrRule, Class, Definition, Group, Piece, Structure, Ty, implied_size,
+    Arity, AttrClass, AttrRule, Class, Definition, Group, Piece, Slot, Structure, Ty, implied_size,
 };
 pub use keywords::*;
 pub use table::OpKind;

@@ -175,6 +175,7 @@ pub(super) const INSERT: Definition = Definition {
         Operands,
         COMMA,
         Operands,
+        Space,
         POSITION,
         Attrs,
         COLON,
@@ -201,9 +202,9 @@ pub(super) const REDUCTION: Definition = Definition {
     classes: &[Vector],
     attrs: &[NeedsWord(CombiningKind::KEYWORDS), FASTMATH_RULE],
     syntax: &[
-        Token("<"), Keyword(CombiningKind::KEYWORDS), Token(">"), COMMA, Operands,
+        Space, Token("<"), Keyword(CombiningKind::KEYWORDS), Token(">"), COMMA, Operands,
         Optional(&[COMMA, Operands]), FASTMATH, Attrs,
-        COLON, TypeOf(A), Token("into"), With(|parser| parser.op_result_types()),
+        COLON, TypeOf(A), Token("into"), ARROW_TYPES,
     ],
     check: Some(|ir, op| {
         require(ir, op, shapes(ir, op).0.len() <= 1, "needs a 1-D vector", "use `vector.shape_cast` first")?;
@@ -235,7 +236,7 @@ pub(super) const SHUFFLE: Definition = Definition {
     attrs: &[Needs(key::MASK, Ints)],
     syntax: &[
         Operands, COMMA, Operands, Integers(key::MASK, Type::I64), Attrs,
-        COLON, TypeOf(A), COMMA, TypeOf(B), With(shuffle_result),
+        COLON, TypeOf(A), COMMA, TypeOf(B), Both(shuffle_result, show::nothing, &[]),
     ],
     check: Some(|ir, op| {
         let rows = |ty| ir.shape(ty).split_first().map_or((1, &[][..]), |(&rows, rest)| (rows, rest));
@@ -298,7 +299,7 @@ pub(super) const FROM_ELEMENTS: Definition = Definition {
 pub(super) const TO_ELEMENTS: Definition = Definition {
     operands: &[FIRST],
     results: &[many(ElementOf(A))],
-    syntax: &[Operands, Attrs, COLON, TypeOf(A), With(element_results)],
+    syntax: &[Operands, Attrs, COLON, TypeOf(A), Both(element_results, show::nothing, &[])],
     check: Some(|ir, op| check_count(ir, op, ir.operand_type(op, 0), ir.results(op).len())),
     ..FROM_ELEMENTS
 };

@@ -107,8 +107,8 @@ pub(super) const SUBVIEW: Definition = Definition {
 pub(super) const REINTERPRET_CAST: Definition = Definition {
     classes: &[RankedOrNot, MemRef],
     syntax: &[
-        Operands, Token("to"), Token("offset"), COLON, OFFSETS, COMMA, Token("sizes"), COLON, SIZES,
-        COMMA, Token("strides"), COLON, STRIDES, Attrs, COLON, TypeOf(A), Token("to"), TypeOf(B),
+        Operands, Token("to"), Token("offset"), Glued(":"), OFFSETS, COMMA, Token("sizes"), Glued(":"), SIZES,
+        COMMA, Token("strides"), Glued(":"), STRIDES, Attrs, COLON, TypeOf(A), Token("to"), TypeOf(B),
     ],
     check: Some(|ir, op| {
         let result = ir.result_type(op);
@@ -184,7 +184,15 @@ fn check_reassociation(ir: &Ir, op: Op, expanded: Type, collapsed: Type) -> Resu
 pub(super) const TRANSPOSE: Definition = Definition {
     classes: &[MemRef, MemRef],
     attrs: &[Needs(key::PERMUTATION, Map)],
-    syntax: &[Operands, With(permutation), Attrs, COLON, TypeOf(A), Token("to"), TypeOf(B)],
+    syntax: &[
+        Operands,
+        Both(permutation, show::permutation, &[key::PERMUTATION]),
+        Attrs,
+        COLON,
+        TypeOf(A),
+        Token("to"),
+        TypeOf(B),
+    ],
     check: Some(|ir, op| {
         let (from, to) = (ir.shape(ir.operand_type(op, 0)), ir.shape(ir.result_type(op)));
         let order = ir.map_attr(op, key::PERMUTATION).and_then(|map| map.as_permutation());
@@ -213,7 +221,7 @@ fn permutation(parser: &mut Parser) -> Result<()> {
 pub(super) const VIEW: Definition = Definition {
     operands: &[one(Of(A)), one(INDEX), many(INDEX)],
     classes: &[MemRef, MemRef],
-    syntax: &[Operands, OPEN, Operands, CLOSE, OPEN, Operands, CLOSE, Attrs, COLON, TypeOf(A), Token("to"), TypeOf(B)],
+    syntax: &[Operands, OPEN, Operands, CLOSE, Glued("["), Operands, CLOSE, Attrs, COLON, TypeOf(A), Token("to"), TypeOf(B)],
     check: Some(|ir, op| {
         let (from, to) = (ir.operand_type(op, 0), ir.result_type(op));
         let is_plain = |ty| ir.memref(ty).is_some_and(|memref| memref.layout.is_none());
@@ -229,14 +237,7 @@ pub(super) const EXTRACT_STRIDED_METADATA: Definition = Definition {
     operands: &[one(Of(A))],
     results: &[one(Of(B)), many(INDEX)],
     classes: &[MemRef, MemRef],
-    syntax: &[
-        Operands,
-        COLON,
-        TypeOf(A),
-        ARROW,
-        With(|parser| parser.listed_result_types()),
-        Attrs,
-    ],
+    syntax: &[Operands, COLON, TypeOf(A), ARROW, RESULT_TYPES, Attrs],
     check: Some(|ir, op| {
         let fits = ir.results(op).len() == 2 + 2 * ir.shape(ir.operand_type(op, 0)).len()
             && ir.shape(ir.result_type(op)).is_empty();

@@ -47,7 +47,8 @@ impl Parser<'_> {
     fn pieces(&mut self, pieces: &[Piece], definition: &Definition) -> Result<()> {
         for piece in pieces {
             match *piece {
-                Piece::Token(token) => self.expect(token)?,
+                Piece::Token(token) | Piece::Glued(token) => self.expect(token)?,
+                Piece::Space => {}
                 Piece::Operands => {
                     let start = self.op.uses.len();
                     match definition.operands[self.op.groups.len()].arity {
@@ -99,7 +100,7 @@ impl Parser<'_> {
                 }
                 Piece::Mixed(open, name, close) => self.mixed(open, name, close)?,
                 Piece::Region => drop(self.region()?),
-                Piece::With(parse) => parse(self)?,
+                Piece::With(parse) | Piece::Both(parse, ..) => parse(self)?,
             }
         }
         Ok(())
@@ -107,7 +108,7 @@ impl Parser<'_> {
 
     fn optional(&mut self, pieces: &[Piece], definition: &Definition) -> Result<()> {
         let present = match pieces[0] {
-            Piece::Token(token) => self.sees(token),
+            Piece::Token(token) | Piece::Glued(token) => self.sees(token),
             Piece::Keyword(keywords) => keywords.words.contains(&self.peek_word()),
             _ => self.sees_operand(),
         };

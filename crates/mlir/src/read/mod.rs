@@ -6,12 +6,15 @@ mod cursor;
 mod custom;
 mod literals;
 mod operations;
+mod origin;
 mod scope;
 mod types;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use operations::{DeferredLocation, PendingOp};
+use origin::Lines;
+pub use origin::Origin;
 use scope::Scopes;
 
 use crate::{Attr, AttrKind, Diagnostic, Ir, Name, OpKind, Result, Span, Type};
@@ -68,6 +71,8 @@ pub(crate) struct Parser<'s> {
     type_aliases: FxHashMap<&'s str, Type>,
     attr_aliases: FxHashMap<&'s str, Attr>,
     deferred_locations: Vec<DeferredLocation<'s>>,
+    /// Only for a module that is to be printed again.
+    lines: Option<Lines>,
     known_types: FxHashMap<&'s str, Type>,
     known_attrs: FxHashMap<&'s str, Attr>,
 
@@ -77,7 +82,7 @@ pub(crate) struct Parser<'s> {
 }
 
 /// Reads a file without verifying it.
-pub(crate) fn parse(source: &str) -> Result<Ir> {
+pub(crate) fn parse(source: &str, origin: Option<Origin>) -> Result<Ir> {
     if source.len() > MAX_SOURCE_BYTES {
         return Err(Diagnostic::new(Span::default(), "this file is over 1 GiB", "split it up"));
     }
@@ -94,6 +99,7 @@ pub(crate) fn parse(source: &str) -> Result<Ir> {
         type_aliases: FxHashMap::default(),
         attr_aliases: FxHashMap::default(),
         deferred_locations: Vec::new(),
+        lines: None,
         known_types: FxHashMap::default(),
         known_attrs: FxHashMap::default(),
         seen_keys: FxHashSet::default(),
@@ -101,7 +107,9 @@ pub(crate) fn parse(source: &str) -> Result<Ir> {
         scratch_ints: Vec::new(),
     };
     parser.advance_to(if source.starts_with(BYTE_ORDER_MARK) { BYTE_ORDER_MARK.len() } else { 0 });
+    parser.lines = origin.map(|origin| Lines::new(&mut parser.ir, source, origin));
     parser.file()?;
+    parser.keep_for_printing();
     Ok(parser.ir)
 }
 
@@ -160,7 +168,10 @@ impl Parser<'_> {
             let cause = "this `{-#` is never closed";
             return Err(Diagnostic::new(self.next_span(), cause, "end it with `#-}`"));
         };
-        self.advance_to(self.at + length + "#-}".len());
+        let text = self.take_to(self.at + length + "#-}".len());
+        if self.lines.is_some() {
+            self.ir.file_metadata.get_or_insert_default().push_str(text);
+        }
         Ok(())
     }
 

@@ -69,7 +69,7 @@ impl<'s> Parser<'s> {
         let op = self.ir.create_op(&mut self.op.new);
         self.op.new.kind = OpKind::Unknown;
         self.ir.append_op(block, op);
-        if let Some(location) = self.trailing_location()? {
+        if let Some(location) = self.trailing_location()?.or_else(|| self.place(self.ir.span(op))) {
             self.locate(Located::Op(op), location);
         }
         self.name_results(op)
@@ -358,7 +358,7 @@ impl<'s> Parser<'s> {
         for position in 0..values.len() {
             let Argument { name, span, location, .. } = self.op.arguments[position];
             self.scopes.define(&self.ir, name, span, values.slice(position, 1))?;
-            if let Some(location) = location {
+            if let Some(location) = location.or_else(|| self.place(span)) {
                 self.locate(Located::Argument(values.at(position)), location);
             }
         }

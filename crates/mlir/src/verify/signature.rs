@@ -225,7 +225,8 @@ impl Class {
 }
 
 fn check_attr(ir: &Ir, op: Op, rule: AttrRule) -> Result<()> {
-    let is_optional = matches!(rule, AttrRule::May(..) | AttrRule::MayWord(_));
+    let is_optional =
+        matches!(rule, AttrRule::May(..) | AttrRule::Defaults(..) | AttrRule::MayWord(_));
     let refuse = |name: Name, wanted: &str| {
         let problem = if ir.has_attr(op, name) { "has a wrong" } else { "lacks the" };
         fail(
@@ -236,7 +237,9 @@ fn check_attr(ir: &Ir, op: Op, rule: AttrRule) -> Result<()> {
         )
     };
     match rule {
-        AttrRule::Needs(name, class) | AttrRule::May(name, class) => {
+        AttrRule::Needs(name, class)
+        | AttrRule::May(name, class)
+        | AttrRule::Defaults(name, class, _) => {
             let fits = ir.attr(op, name).map_or(is_optional, |attr| class.holds(ir, attr));
             if fits { Ok(()) } else { refuse(name, &class.describe()) }
         }
@@ -274,7 +277,8 @@ impl AttrClass {
                     body == "none" || flag_words(body).all(|word| words.contains(&word))
                 })
             }
-            (AttrClass::Unit, AttrKind::Unit)
+            (AttrClass::AnyAttr, _)
+            | (AttrClass::Unit, AttrKind::Unit)
             | (AttrClass::Bool, AttrKind::Int(_, Type::I1))
             | (AttrClass::Int, AttrKind::Int(..))
             | (AttrClass::Text, AttrKind::String(_))
@@ -287,6 +291,7 @@ impl AttrClass {
 
     fn describe(self) -> String {
         let text = match self {
+            AttrClass::AnyAttr => "a value",
             AttrClass::Typed => "a number or `dense<...>`",
             AttrClass::Unit => "`unit`",
             AttrClass::Bool => "`true` or `false`",

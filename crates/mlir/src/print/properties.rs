@@ -1,0 +1,127 @@
+//! Which attributes an operation shows where. The IR keeps one list, as it was written. MLIR keeps
+//! an operation's own attributes apart as properties, and fills in their defaults.
+
+use super::attributes::canonical_flags;
+use crate::ops::{AttrClass, AttrRule, Definition, Piece};
+use crate::{Attr, AttrKind, Ir, Name, NamedAttr, Op, OpKind, Type, key};
+
+pub(super) enum Shown {
+    Attr(Attr),
+    /// The text of a default that the IR leaves out.
+    Default(String),
+}
+
+pub(super) struct Entry<'a> {
+    pub name: &'a str,
+    pub value: Shown,
+}
+
+impl<'a> Entry<'a> {
+    pub fn of(ir: &'a Ir, entry: &NamedAttr) -> Entry<'a> {
+        Entry { name: ir.text(entry.name), value: Shown::Attr(entry.value) }
+    }
+}
+
+fn sorted<'a>(entries: impl Iterator<Item = Entry<'a>>) -> Vec<Entry<'a>> {
+    let mut entries: Vec<_> = entries.collect();
+    entries.sort_by_key(|entry| entry.name);
+    entries
+}
+
+impl AttrRule {
+    fn name(self) -> Name {
+        match self {
+            AttrRule::Needs(name, _) | AttrRule::May(name, _) | AttrRule::Defaults(name, ..) => {
+                name
+            }
+            AttrRule::NeedsWord(keywords) | AttrRule::MayWord(keywords) => keywords.key,
+        }
+    }
+
+    /// The text of the value that the attribute has if none is written.
+    fn default(self, kind: OpKind) -> Option<String> {
+        match self {
+            AttrRule::Defaults(.., text) => Some(text.into()),
+            _ if matches!(kind, OpKind::ArithExtf | OpKind::ArithTruncf) => None,
+            AttrRule::May(_, AttrClass::FlagSet(name, _)) => Some(format!("#{name}<none>")),
+            _ => None,
+        }
+    }
+}
+
+/// Whether the syntax has a place for this attribute outside the dictionary.
+pub(super) fn is_covered(pieces: &[Piece], name: Name) -> bool {
+    pieces.iter().any(|piece| match *piece {
+        Piece::Flag(_, key)
+        | Piece::Flags(_, key, _)
+        | Piece::Integer(key, _)
+        | Piece::Integers(key, _)
+        | Piece::Attribute(key)
+        | Piece::Mixed(_, key, _) => key == name,
+        Piece::Keyword(keywords) => keywords.key == name,
+        Piece::Optional(inner) => is_covered(inner, name),
+        Piece::Both(.., keys) => keys.contains(&name),
+        _ => false,
+    })
+}
+
+/// Whether an attribute says no more than its absence would.
+pub(super) fn is_default(ir: &Ir, op: Op, name: Name) -> bool {
+    let Some(attr) = ir.attr(op, name) else { return true };
+    let kind = ir.kind(op);
+    let rule = kind.definition().attrs.iter().find(|rule| rule.name() == name);
+    let Some(default) = rule.and_then(|rule| rule.default(kind)) else {
+        return name == key::NONTEMPORAL && ir.as_int(attr) == Some(0);
+    };
+    default
+        == match *ir.attr_kind(attr) {
+            AttrKind::Int(value, ty) if ty != Type::I1 => format!("{value} : {}", ir.show_type(ty)),
+            AttrKind::DenseArray(ints, ty) if ir.ints(ints).is_empty() => {
+                format!("array<{}>", ir.show_type(ty))
+            }
+            AttrKind::Dialect { name, body: Some(body), .. } => {
+                match canonical_flags(ir.text(name), ir.text(body)) {
+                    Some(flags) => format!("#{}<{flags}>", ir.text(name)),
+                    None => ir.show_attr(attr),
+                }
+            }
+            _ => ir.show_attr(attr),
+        }
+}
+
+fn is_inherent(kind: OpKind, definition: &Definition, name: Name) -> bool {
+    let is_discardable = kind == OpKind::GpuFunc
+        && matches!(name, key::SYM_NAME | key::GPU_KERNEL | key::WORKGROUP_ATTRIBUTIONS);
+    !is_discardable
+        && (name == key::OPERAND_SEGMENT_SIZES && definition.has_segment_sizes()
+            || definition.attrs.iter().any(|rule| rule.name() == name)
+            || is_covered(definition.syntax, name))
+}
+
+/// The properties and the other attributes of the generic form.
+pub(super) fn split(ir: &Ir, op: Op) -> (Vec<Entry<'_>>, Vec<Entry<'_>>) {
+    let (kind, written) = (ir.kind(op), ir.properties(op).len());
+    let definition = kind.definition();
+    let side = |properties: bool| {
+        let attrs = ir.attrs(op).iter().enumerate().filter(move |&(position, entry)| {
+            properties == (position < written || is_inherent(kind, definition, entry.name))
+        });
+        attrs.map(|(_, entry)| Entry::of(ir, entry))
+    };
+    let absent = definition.attrs.iter().filter(|rule| !ir.has_attr(op, rule.name()));
+    let defaults = absent.filter_map(|rule| {
+        Some(Entry { name: ir.text(rule.name()), value: Shown::Default(rule.default(kind)?) })
+    });
+    (sorted(side(true).chain(defaults)), sorted(side(false)))
+}
+
+/// The dictionary of the custom form.
+pub(super) fn uncovered(ir: &Ir, op: Op) -> Vec<Entry<'_>> {
+    let definition = ir.kind(op).definition();
+    let shown = ir.attrs(op).iter().filter(|entry| {
+        !(entry.name == key::OPERAND_SEGMENT_SIZES && definition.has_segment_sizes()
+            || is_covered(definition.syntax, entry.name)
+            || is_default(ir, op, entry.name))
+    });
+    sorted(shown.map(|entry| Entry::of(ir, entry)))
+}

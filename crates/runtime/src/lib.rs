@@ -21,6 +21,7 @@ mod device;
 mod error;
 mod launch;
 mod npy;
+pub mod opencl;
 mod simulator;
 mod verdict;
 

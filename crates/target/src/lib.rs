@@ -9,6 +9,7 @@ mod chip;
 mod feature;
 mod id;
 mod min_max;
+pub mod opencl;
 mod settings;
 
 pub use abi::{ArgumentLayout, BufferLayout, HiddenArguments};

@@ -149,10 +149,7 @@ impl Compiler {
 
     fn job_for<'a>(&self, ir: &'a Ir, target: TargetId) -> Job<'a> {
         let (atomics, float_atomics) = (self.atomics.setting(), self.float_atomics.setting());
-        let memref_abi = match self.memref_abi {
-            MemrefAbi::Auto => wavelift_kir::MemrefAbi::Auto,
-            MemrefAbi::Descriptor => wavelift_kir::MemrefAbi::Descriptor,
-        };
+        let memref_abi = self.memref_abi.setting();
         let import =
             ImportOptions { atomics, memref_abi, ..ImportOptions::new(target.chip.wave_size) };
         Job {
@@ -164,19 +161,7 @@ impl Compiler {
     }
 
     fn kernels(&self, ir: &Ir) -> Result<Vec<KernelEntry>, Error> {
-        const MOST_NAMES: usize = 8;
-        let mut entries = wavelift_kir::find_kernels(ir).map_err(from_mlir)?;
-        let Some(only) = &self.only else { return Ok(entries) };
-        if let Some(index) = entries.iter().position(|entry| entry.name == *only) {
-            return Ok(vec![entries.swap_remove(index)]);
-        }
-        let names = || entries.iter().map(|entry| entry.name.as_str());
-        let remedy = match wavelift_target::nearest_names(only, names()) {
-            nearest if !nearest.is_empty() => format!("did you mean {}?", nearest.join(" or ")),
-            _ if entries.len() > MOST_NAMES => String::new(),
-            _ => format!("the file has {}", names().collect::<Vec<_>>().join(", ")),
-        };
-        Err(Diagnostic::error(format!("there is no kernel `{only}`")).with_remedy(remedy).into())
+        chosen_kernels(ir, self.only.as_deref())
     }
 
     /// The workers for so many kernels, with their clocks at zero.
@@ -205,8 +190,25 @@ impl fmt::Debug for Compiler {
     }
 }
 
+/// The kernels of a file, or `only` the one with that symbol.
+pub(crate) fn chosen_kernels(ir: &Ir, only: Option<&str>) -> Result<Vec<KernelEntry>, Error> {
+    const MOST_NAMES: usize = 8;
+    let mut entries = wavelift_kir::find_kernels(ir).map_err(from_mlir)?;
+    let Some(only) = only else { return Ok(entries) };
+    if let Some(index) = entries.iter().position(|entry| entry.name == only) {
+        return Ok(vec![entries.swap_remove(index)]);
+    }
+    let names = || entries.iter().map(|entry| entry.name.as_str());
+    let remedy = match wavelift_target::nearest_names(only, names()) {
+        nearest if !nearest.is_empty() => format!("did you mean {}?", nearest.join(" or ")),
+        _ if entries.len() > MOST_NAMES => String::new(),
+        _ => format!("the file has {}", names().collect::<Vec<_>>().join(", ")),
+    };
+    Err(Diagnostic::error(format!("there is no kernel `{only}`")).with_remedy(remedy).into())
+}
+
 /// Every result, or else every error.
-fn all<T>(results: Vec<Result<T, Diagnostic>>) -> Result<Vec<T>, Error> {
+pub(crate) fn all<T>(results: Vec<Result<T, Diagnostic>>) -> Result<Vec<T>, Error> {
     if results.iter().all(Result::is_ok) {
         return Ok(results.into_iter().flatten().collect());
     }

@@ -20,12 +20,14 @@
 //! ```
 //!
 //! [`Compiled::code_object`] is what `hipModuleLoadData` takes. A [`Case`] runs it on the built-in
-//! simulator and checks its results.
+//! simulator and checks its results. The module [`opencl`] does the same for OpenCL devices.
 
 mod assembly;
+pub mod bench;
 mod compiled;
 mod compiler;
 mod diagnostic;
+pub mod opencl;
 mod options;
 mod pipeline;
 mod run;

@@ -20,11 +20,12 @@ pub enum FloatAtomics {
     /// Wherever the chip has the instruction and [`Atomics`] makes it safe.
     #[default]
     Auto,
-    /// As `Auto`, with a warning for each that stays a compare-and-swap loop.
+    /// As `Auto`, with a warning for each that stays a compare-and-swap loop. On an OpenCL
+    /// device that lacks the operation it is an error.
     Native,
-    /// Never.
+    /// Never. On OpenCL the loops are in a library that is linked in.
     Emulated,
-    /// Never. On AMD chips this is the same as `Emulated`.
+    /// Never, and with no link step. On AMD chips this is the same as `Emulated`.
     Inline,
 }
 
@@ -57,6 +58,15 @@ impl FloatAtomics {
             FloatAtomics::Native => wavelift_target::FloatAtomics::Native,
             FloatAtomics::Emulated => wavelift_target::FloatAtomics::Emulated,
             FloatAtomics::Inline => wavelift_target::FloatAtomics::Inline,
+        }
+    }
+}
+
+impl MemrefAbi {
+    pub(crate) const fn setting(self) -> wavelift_kir::MemrefAbi {
+        match self {
+            MemrefAbi::Auto => wavelift_kir::MemrefAbi::Auto,
+            MemrefAbi::Descriptor => wavelift_kir::MemrefAbi::Descriptor,
         }
     }
 }

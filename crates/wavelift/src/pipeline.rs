@@ -97,6 +97,6 @@ pub(crate) fn from_remark(remark: Remark) -> Diagnostic {
     Diagnostic { reason: remark.because, remedy: remark.remedy, ..diagnostic }
 }
 
-fn range(source: Source) -> std::ops::Range<usize> {
+pub(crate) fn range(source: Source) -> std::ops::Range<usize> {
     source.start as usize..source.end as usize
 }

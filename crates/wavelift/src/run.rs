@@ -30,8 +30,9 @@ impl FromStr for Device {
     /// Reads `sim:` and a target id.
     fn from_str(text: &str) -> Result<Device, Error> {
         let unknown = || {
-            Diagnostic::error(format!("unknown device `{text}`"))
-                .with_remedy("use `sim:CHIP`, such as `sim:gfx942`")
+            Diagnostic::error(format!("unknown device `{text}`")).with_remedy(
+                "use `sim:CHIP`, such as `sim:gfx942`; `wavelift devices` lists the others",
+            )
         };
         Ok(Device::Simulator(text.strip_prefix("sim:").ok_or_else(unknown)?.parse()?))
     }
@@ -94,6 +95,11 @@ impl Case {
             })
         });
         Ok(Verdict(verdict?))
+    }
+
+    /// Runs it on a device that already holds the kernels.
+    pub(crate) fn run_built(&self, device: &mut dyn runtime::Device) -> Result<Verdict, Error> {
+        Ok(Verdict(self.case.run(device, &[]).map_err(Diagnostic::error)?))
     }
 }
 

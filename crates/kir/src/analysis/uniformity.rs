@@ -11,12 +11,24 @@ const EXACT_PASSES: usize = 6;
 /// The values that may differ between lanes.
 pub struct Uniformity {
     divergent: Vec<bool>,
+    /// Whether the lanes of different waves are compared too.
+    whole_block: bool,
 }
 
 impl Uniformity {
     /// Analyses `kernel`.
     pub fn of(kernel: &Kernel) -> Uniformity {
-        let mut uniformity = Uniformity { divergent: vec![false; kernel.value_count()] };
+        Uniformity::analyse(kernel, false)
+    }
+
+    /// The same for all threads of a block, as if they were one wave.
+    pub fn in_block(kernel: &Kernel) -> Uniformity {
+        Uniformity::analyse(kernel, true)
+    }
+
+    fn analyse(kernel: &Kernel, whole_block: bool) -> Uniformity {
+        let divergent = vec![false; kernel.value_count()];
+        let mut uniformity = Uniformity { divergent, whole_block };
         for pass in 0.. {
             if !uniformity.propagate(kernel, pass >= EXACT_PASSES) {
                 break;
@@ -44,12 +56,18 @@ impl Uniformity {
         for &value in kernel.order() {
             let any_arg = || kernel.args(value).iter().any(|&arg| self.is_divergent(arg));
             self.divergent[value.index()] = match kernel.op(value) {
+                Op::Id(Id::Thread(_)) | Op::Ballot | Op::FirstLane | Op::Shuffle
+                    if self.whole_block =>
+                {
+                    true
+                }
                 Op::Id(Id::Thread(axis)) => varies_in_wave(kernel, axis),
                 Op::Id(Id::Lane) | Op::LanesBelow | Op::Atomic(..) | Op::CompareSwap(_) => true,
                 Op::Ballot | Op::FirstLane => false,
                 Op::Shuffle => kernel.args(value).iter().all(|&arg| self.is_divergent(arg)),
                 Op::Load(access) => {
-                    let divergent = access.space == Space::Private || any_arg();
+                    // Waves read at different times, so they may see different values.
+                    let divergent = access.space == Space::Private || self.whole_block || any_arg();
                     kernel
                         .results(value)
                         .for_each(|result| self.divergent[result.index()] = divergent);

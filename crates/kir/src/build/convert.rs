@@ -244,7 +244,7 @@ impl Builder {
     }
 
     /// The bits of the odd float next to the exact value that was rounded to `nearest`.
-    pub(super) fn nudge_to_odd(&mut self, nearest: Value, inexact: Value, went_up: Value) -> Value {
+    pub fn nudge_to_odd(&mut self, nearest: Value, inexact: Value, went_up: Value) -> Value {
         let ty = self.ty(nearest).as_integer();
         let bits = self.bitcast(nearest, ty);
         let (down, sticky) = (self.sign_extend(went_up, ty), self.zero_extend(inexact, ty));

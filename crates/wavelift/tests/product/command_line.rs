@@ -183,6 +183,8 @@ fn wrong_usage_exits_with_2() {
         (&["compile", EXAMPLE, "--target=gfx942", "--jobs=0"], "--jobs"),
         (&["compile", EXAMPLE, "--target=gfx942", "--atomics=strict"], "relaxed"),
         (&["compile", EXAMPLE, "--target=gfx942", "--emit=spirv"], "opencl"),
+        (&["compile", EXAMPLE, "--target=opencl", "--emit=asm"], "for a chip"),
+        (&["run", EXAMPLE, "--device=opencl:first"], "unknown device"),
         (&["run", EXAMPLE, "--device=gfx942"], "sim:CHIP"),
         (&["targets", "gfx"], "unknown chip"),
     ] {
@@ -200,7 +202,6 @@ fn a_refusal_exits_with_1() {
             "zeros.npy: this file is not valid UTF-8",
         ),
         (&["compile", EXAMPLE, "--target=gfx803"], "no back end for gfx803"),
-        (&["compile", EXAMPLE, "--target=opencl"], "OpenCL"),
         (&["run", EXAMPLE, "--device=hip:0"], "HIP"),
         (&["run", EXAMPLE, "--case=missing.json"], "missing.json"),
         (&["run", EXAMPLE, "--case=corpus/core/saxpy/case.json"], "no kernel `saxpy`"),

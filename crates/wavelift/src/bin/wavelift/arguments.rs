@@ -3,10 +3,12 @@
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
-use clap::{Args, Parser, ValueEnum};
-use wavelift::{Compiler, Device, Error, Target};
+use clap::{Args, Parser, Subcommand, ValueEnum};
+use wavelift::{Compiler, Device, Error, Target, opencl};
 
-/// Compiles GPU kernels from MLIR text to AMD machine code, and runs them on a simulator.
+pub const DEFAULT_DEVICE: &str = "sim:gfx942";
+
+/// Compiles GPU kernels from MLIR text to AMD machine code, SPIR-V or OpenCL C, and runs them.
 #[derive(Parser)]
 #[command(name = "wavelift", version, args_override_self = true)]
 pub enum Command {
@@ -26,18 +28,36 @@ pub enum Command {
         /// A chip, such as gfx942
         chip: Option<Target>,
     },
+    /// List what `run` can use on this machine
+    Devices,
+    /// Measure a device
+    #[command(subcommand)]
+    Bench(Bench),
+}
+
+#[derive(Subcommand)]
+pub enum Bench {
+    /// Native against emulated float atomics, under contention
+    Atomics {
+        /// sim:CHIP or opencl[:N]
+        #[arg(long, value_parser = device, default_value = DEFAULT_DEVICE)]
+        device: DeviceChoice,
+        /// Print JSON instead of a table
+        #[arg(long)]
+        json: bool,
+    },
 }
 
 #[derive(Args)]
 pub struct Compile {
     /// The MLIR file, or - for standard input
     pub file: PathBuf,
-    /// A chip such as gfx1100, or a target id such as gfx942:sramecc+:xnack-
+    /// A chip such as gfx1100, a target id such as gfx942:sramecc+:xnack-, or opencl
     #[arg(long, value_name = "CHIP", value_parser = target)]
-    pub target: Planned<Target>,
-    /// What to write
-    #[arg(long, value_name = "KIND", default_value = "hsaco")]
-    pub emit: Emit,
+    pub target: TargetChoice,
+    /// What to write [default: hsaco for a chip, spirv for OpenCL]
+    #[arg(long, value_name = "KIND")]
+    pub emit: Option<Emit>,
     /// Where to write it [default: standard output]
     #[arg(short, long, value_name = "OUT")]
     pub output: Option<PathBuf>,
@@ -52,9 +72,9 @@ pub struct Run {
     /// The launch and its expected results [default: case.json beside FILE]
     #[arg(long)]
     pub case: Option<PathBuf>,
-    /// sim:CHIP [default: sim:gfx942, or the chip of the code object]
+    /// sim:CHIP or opencl[:N] [default: sim:gfx942, or the chip of the code object]
     #[arg(long, value_parser = device)]
-    pub device: Option<Planned<Device>>,
+    pub device: Option<DeviceChoice>,
     /// Write each buffer into this directory, as argN.npy
     #[arg(long, value_name = "DIR")]
     pub save: Option<PathBuf>,
@@ -117,6 +137,14 @@ impl Options {
             None => compiler,
         }
     }
+
+    pub fn opencl_compiler(&self) -> opencl::Compiler {
+        opencl::Compiler::new()
+            .atomics(self.atomics.into())
+            .float_atomics(self.float_atomics.into())
+            .memref_abi(self.memref_abi.into())
+            .explain(self.explain)
+    }
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
@@ -129,9 +157,9 @@ pub enum Emit {
     Kir,
     /// LLVM IR for llc
     Llvm,
-    #[value(hide = true)]
+    /// SPIR-V, for OpenCL
     Spirv,
-    #[value(hide = true)]
+    /// OpenCL C
     OpenclC,
 }
 
@@ -161,11 +189,11 @@ choices!(Atomics {
 choices!(FloatAtomics {
     /// Wherever that is safe
     Auto,
-    /// As auto, with a warning for each that stays a loop
+    /// As auto, with a warning for each that stays a loop; on OpenCL an error if the device lacks it
     Native,
-    /// Never
+    /// Never; on OpenCL the loops are linked in from a library
     Emulated,
-    /// Never; on AMD chips the same as emulated
+    /// Never, and with no link step; on AMD chips the same as emulated
     Inline,
 });
 
@@ -184,18 +212,27 @@ pub enum Planned<T> {
     NotBuilt(&'static str),
 }
 
-fn target(text: &str) -> Result<Planned<Target>, Error> {
-    if text == "opencl" {
-        Ok(Planned::NotBuilt("OpenCL"))
-    } else {
-        text.parse().map(Planned::Built)
-    }
+#[derive(Clone, Copy)]
+pub enum TargetChoice {
+    Chip(Target),
+    OpenCl,
 }
 
-fn device(text: &str) -> Result<Planned<Device>, Error> {
-    match text.split(':').next() {
-        Some("opencl") => Ok(Planned::NotBuilt("OpenCL")),
-        Some("hip") => Ok(Planned::NotBuilt("HIP")),
-        _ => text.parse().map(Planned::Built),
+#[derive(Clone)]
+pub enum DeviceChoice {
+    Amd(Planned<Device>),
+    /// The OpenCL device with this number. Whether there is one shows only later.
+    OpenCl(usize),
+}
+
+fn target(text: &str) -> Result<TargetChoice, Error> {
+    if text == "opencl" { Ok(TargetChoice::OpenCl) } else { text.parse().map(TargetChoice::Chip) }
+}
+
+fn device(text: &str) -> Result<DeviceChoice, Error> {
+    match text.split_once(':').unwrap_or((text, "0")) {
+        ("opencl", index) if let Ok(index) = index.parse() => Ok(DeviceChoice::OpenCl(index)),
+        ("hip", _) => Ok(DeviceChoice::Amd(Planned::NotBuilt("HIP"))),
+        _ => text.parse().map(|device| DeviceChoice::Amd(Planned::Built(device))),
     }
 }

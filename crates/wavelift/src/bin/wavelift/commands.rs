@@ -1,18 +1,21 @@
 //! What each command does.
 
 use std::io::{self, IsTerminal};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
-use wavelift::{Case, Compiled, Compiler, Device, Severity, Target};
+use wavelift::{Case, Compiled, Compiler, Device, Severity, Target, Verdict};
 
-use crate::arguments::{Asm, Compile, Emit, Options, Planned, Run};
+use crate::arguments::{
+    Asm, Compile, DEFAULT_DEVICE, DeviceChoice, Emit, Options, Planned, Run, TargetChoice,
+};
 use crate::files::{self, Input};
+use crate::opencl;
 use crate::report::{self, Failure, Outcome, Source, check, misuse, refuse, tell};
 
-const DEFAULT_DEVICE: &str = "sim:gfx942";
-
-pub fn compile(Compile { file, target, emit, output, options }: Compile) -> Outcome {
-    let mut compiler = options.compiler(target.built("`wavelift targets` lists the chips")?);
+pub fn compile(arguments: Compile) -> Outcome {
+    let TargetChoice::Chip(target) = arguments.target else { return opencl::compile(arguments) };
+    let Compile { file, emit, output, options, .. } = arguments;
+    let (mut compiler, emit) = (options.compiler(target), emit.unwrap_or(Emit::Hsaco));
     let output = files::named(&output);
     match emit {
         Emit::Spirv | Emit::OpenclC => {
@@ -51,15 +54,18 @@ pub fn compile(Compile { file, target, emit, output, options }: Compile) -> Outc
 }
 
 pub fn run(Run { file, case, device, save, seed, instruction_limit, options }: Run) -> Outcome {
-    let device = device.map(|device| device.built("use `--device sim:CHIP`")).transpose()?;
     let input = Input::read(&file)?;
     let built_for = input.unread().check(Target::of_code_object(&input.bytes))?;
     let case = check(Case::read(case.unwrap_or_else(|| file.with_file_name("case.json"))))?;
     let case = seed.into_iter().fold(case, Case::seed);
     let case = instruction_limit.into_iter().fold(case, Case::instruction_limit);
-    let device = match device.or(built_for.map(Device::Simulator)) {
-        Some(device) => device,
-        None => check(DEFAULT_DEVICE.parse())?,
+    let device = match (device, built_for) {
+        (Some(DeviceChoice::OpenCl(index)), _) => {
+            return conclude(&opencl::run(&input, &case, index, &options)?, save, &options);
+        }
+        (Some(DeviceChoice::Amd(device)), _) => device.built("use `--device sim:CHIP`")?,
+        (None, Some(target)) => Device::Simulator(target),
+        (None, None) => check(DEFAULT_DEVICE.parse())?,
     };
     let chip = device.target().chip();
     if !case.chips().is_empty() && !case.chips().iter().any(|name| name == chip) {
@@ -82,10 +88,14 @@ pub fn run(Run { file, case, device, save, seed, instruction_limit, options }: R
         compiled = build(&mut compiler, input.source()?, &options)?;
         compiled.code_object()
     };
-    let verdict = check(case.run(code_object, device))?;
+    conclude(&check(case.run(code_object, device))?, save, &options)
+}
+
+/// Prints the verdict of `run`, and saves its buffers.
+fn conclude(verdict: &Verdict, save: Option<PathBuf>, options: &Options) -> Outcome {
     files::write(None, format!("{verdict}\n").as_bytes())?;
     if options.stats {
-        report::run_stats(&verdict);
+        report::run_stats(verdict);
     }
     if let Some(directory) = save {
         check(verdict.save(directory))?;
@@ -117,6 +127,11 @@ pub fn targets(chip: Option<Target>) -> Outcome {
     files::write(None, chip.map_or_else(Target::overview, |chip| chip.description()).as_bytes())
 }
 
+pub fn devices() -> Outcome {
+    let simulator = "the built-in simulator, of any chip that `wavelift targets` lists";
+    files::write(None, format!("{:12}{simulator}\n{}", "sim:CHIP", opencl::devices()).as_bytes())
+}
+
 /// Compiles, and shows the warnings and whatever else `options` ask for.
 fn build(compiler: &mut Compiler, source: Source, options: &Options) -> Outcome<Compiled> {
     let compiled = source.check(compiler.compile(source.text))?;
@@ -127,14 +142,18 @@ fn build(compiler: &mut Compiler, source: Source, options: &Options) -> Outcome<
     Ok(compiled)
 }
 
-fn is_terminal(output: Option<&Path>) -> bool {
+pub fn is_terminal(output: Option<&Path>) -> bool {
     output.is_none() && io::stdout().is_terminal()
 }
 
 fn write_code_object(output: Option<&Path>, bytes: &[u8]) -> Outcome {
+    write_binary("a code object", output, bytes)
+}
+
+pub fn write_binary(what: &str, output: Option<&Path>, bytes: &[u8]) -> Outcome {
     if is_terminal(output) {
         return Err(misuse(
-            "a code object is binary, and standard output is a terminal",
+            format_args!("{what} is binary, and standard output is a terminal"),
             "name a file with `-o`",
         ));
     }
@@ -143,7 +162,7 @@ fn write_code_object(output: Option<&Path>, bytes: &[u8]) -> Outcome {
 
 impl Input {
     /// The file as MLIR text.
-    fn source(&self) -> Outcome<Source<'_>> {
+    pub fn source(&self) -> Outcome<Source<'_>> {
         Ok(Source {
             name: &self.name,
             text: self.unread().check(wavelift::source_text(&self.bytes))?,

@@ -1,8 +1,10 @@
 //! The `wavelift` command. It reads arguments and files, calls the library, and prints.
 
 mod arguments;
+mod bench;
 mod commands;
 mod files;
+mod opencl;
 mod report;
 
 use std::process::ExitCode;
@@ -18,6 +20,8 @@ fn main() -> ExitCode {
         Command::Asm(arguments) => commands::asm(arguments),
         Command::Disasm { file } => commands::disasm(&file),
         Command::Targets { chip } => commands::targets(chip),
+        Command::Devices => commands::devices(),
+        Command::Bench(bench) => bench::run(bench),
     };
     match outcome {
         Ok(()) => ExitCode::SUCCESS,

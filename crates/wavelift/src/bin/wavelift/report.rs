@@ -2,6 +2,7 @@
 
 use std::fmt::Display;
 use std::io::{self, IsTerminal, Write};
+use std::time::Duration;
 
 use wavelift::{Compiled, Diagnostic, Error, Severity, Style, Verdict};
 
@@ -103,7 +104,11 @@ pub fn stats(compiled: &Compiled) {
             k.occupancy
         );
     }
-    let phases = compiled.phase_times();
+    phases(text, compiled.phase_times());
+}
+
+/// Shows a table of kernels, and below it the time of each phase.
+pub fn phases(mut text: String, phases: &[(&'static str, Duration)]) {
     let total = ("total", phases.iter().map(|&(_, time)| time).sum());
     text += &format!("\n{:12}  {:>10}", "phase", "time");
     for (name, time) in phases.iter().chain([&total]) {

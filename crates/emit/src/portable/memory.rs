@@ -1,0 +1,113 @@
+//! Accesses without descriptors, each aligned to its type.
+
+use wavelift_kir::Binary::{And, LShr, Or, Shl};
+use wavelift_kir::{Access, Address, Builder, Op, Scope, Space, Type, Value, Values};
+
+use super::{Lowering, Result};
+use crate::opencl::Error;
+
+impl Lowering<'_> {
+    /// Rebuilds a load, a store or an atomic, and gives those of its values that are live.
+    pub(super) fn access(&mut self, value: Value) -> Result<Values> {
+        let old = self.old;
+        let Some(Access { space, scope, align, displacement }) = old.op(value).access() else {
+            return Err(Error::unsupported(old, value));
+        };
+        let args: Values = old.args(value).iter().map(|&arg| self.rebuilt(arg)).collect();
+        let (base, offset, data) = (args[0], args[1], &args[2..]);
+        let mut address = Address { space, base, offset, displacement, align: align.into() };
+        if let (Space::Workgroup, Some(emulation)) = (space, &self.emulation) {
+            address = address.advanced(emulation.bytes);
+        }
+        let mut inside = None;
+        if space == Space::Buffer {
+            let bytes = match old.op(value) {
+                Op::Load(_) => old.results(value).map(|result| old.ty(result).bytes()).sum(),
+                Op::Store(_) => data.iter().map(|&part| self.b.ty(part).bytes()).sum(),
+                _ => self.b.ty(data[0]).bytes(),
+            };
+            // What a vector that is partly outside does is unspecified, but it must not fault.
+            let last = if bytes == 1 { address } else { address.advanced(bytes - 1) };
+            let (global, starts_inside) = self.b.without_descriptor(address);
+            let ends_inside = self.b.without_descriptor(last).1;
+            (address, inside) = (global, Some(self.b.binary(And, starts_inside, ends_inside)));
+        }
+        if scope == Scope::System {
+            self.check_scope(scope);
+        }
+        let scope = scope.min(self.settings.device.widest_scope.max(Scope::Device));
+        self.only_where(inside, |this| this.access_at(value, address, scope, data))
+    }
+
+    fn access_at(
+        &mut self,
+        value: Value,
+        address: Address,
+        scope: Scope,
+        data: &[Value],
+    ) -> Result<Values> {
+        let (old, mut results) = (self.old, Values::new());
+        match old.op(value) {
+            Op::Load(_) => {
+                for (i, result) in (0..).zip(old.results(value)) {
+                    let ty = old.ty(result);
+                    if self.uses.is_live(result) {
+                        results.push(load(
+                            &mut self.b,
+                            address.advanced(i * ty.bytes()),
+                            scope,
+                            ty,
+                        ));
+                    }
+                }
+            }
+            Op::Atomic(_, kind) => results.push(self.atomic(address, scope, kind, data[0])?),
+            Op::CompareSwap(_) => {
+                self.check_atomic_width(self.b.ty(data[0]))?;
+                results.push(self.b.compare_swap(address, scope, data[1], data[0]));
+            }
+            _ => {
+                for (i, &part) in (0..).zip(data) {
+                    let address = address.advanced(i * self.b.ty(part).bytes());
+                    store(&mut self.b, address, scope, part);
+                }
+            }
+        }
+        Ok(results)
+    }
+}
+
+/// The type of the pieces in which a plain access of `ty` must be made, unless it is aligned.
+fn piece(address: Address, scope: Scope, ty: Type) -> Option<Type> {
+    let pieces = [Type::I8, Type::I16, Type::I32].into_iter();
+    pieces
+        .filter(|piece| piece.bytes() < ty.bytes() && scope == Scope::Thread)
+        .find(|piece| piece.bytes() >= address.align)
+}
+
+fn load(b: &mut Builder, address: Address, scope: Scope, ty: Type) -> Value {
+    let Some(piece) = piece(address, scope, ty) else {
+        return b.load_exactly(address, scope, ty, 1).result(0);
+    };
+    let mut bits = b.bits(ty.as_integer(), 0);
+    for at in (0..ty.bytes()).step_by(piece.bytes() as usize) {
+        let part = b.load_exactly(address.advanced(at), scope, piece, 1).result(0);
+        let part = b.zero_extend(part, ty.as_integer());
+        let placed = b.binary_int(Shl, part, (8 * at).into());
+        bits = b.binary(Or, bits, placed);
+    }
+    b.bitcast(bits, ty)
+}
+
+fn store(b: &mut Builder, address: Address, scope: Scope, value: Value) {
+    let ty = b.ty(value);
+    let Some(piece) = piece(address, scope, ty) else {
+        return b.store_exactly(address, scope, &[value]);
+    };
+    let bits = b.bitcast(value, ty.as_integer());
+    for at in (0..ty.bytes()).step_by(piece.bytes() as usize) {
+        let shifted = b.binary_int(LShr, bits, (8 * at).into());
+        let part = b.truncate(shifted, piece);
+        b.store_exactly(address.advanced(at), scope, &[part]);
+    }
+}

@@ -1,0 +1,207 @@
+//! Rebuilds a kernel from what OpenCL C and SPIR-V both have, so that they share every fallback.
+//!
+//! In the result:
+//!
+//! - No pure operation is undefined for any argument, and none is approximate.
+//! - 16-bit floats and their pairs are only moved and converted, except for the sum, difference,
+//!   product and `Fma` of `F16` on a device that has it.
+//! - No access goes through a descriptor, and each is aligned to its type.
+//! - An atomic is on a 32- or 64-bit integer, or else it is the call of a [`Helper`].
+//! - `Shuffle`, `Ballot` and `Id::Lane` are those of a subgroup, and no other lane operation is left.
+
+mod atomic;
+mod control;
+mod float;
+mod function;
+mod integer;
+mod lanes;
+mod memory;
+mod rough;
+
+use wavelift_kir::{Builder, Id, Kernel, Op, Optimisation, Scope, Type, Uses, Value, Values};
+use wavelift_target::opencl::Settings;
+
+pub(crate) use atomic::Helper;
+pub(crate) use function::{Function, Linkage, Role, Step, Unit};
+
+use crate::opencl::{Error, Remark};
+
+/// No driver is known to give a thread more, and some crash when asked for it.
+const MAX_PRIVATE_BYTES: u64 = 1 << 18;
+
+type Result<T = ()> = std::result::Result<T, Error>;
+
+struct Lowering<'a> {
+    old: &'a Kernel,
+    uses: Uses,
+    /// The instructions that are still to come.
+    rest: std::slice::Iter<'a, Value>,
+    /// The instruction in hand.
+    at: Value,
+    settings: &'a Settings<'a>,
+    helpers: &'a mut Vec<Helper>,
+    remarks: &'a mut Vec<Remark>,
+    /// What the device lacks, as far as the user has been told.
+    warned: Vec<&'static str>,
+    b: Builder,
+    new: Vec<Value>,
+    /// Present if waves are emulated.
+    emulation: Option<lanes::Emulation>,
+    /// Present while all threads run code that only some are meant to: whether this is one of them.
+    active: Option<Value>,
+    depth: usize,
+}
+
+/// `kernel` in the form above. The functions that it calls are added to `helpers`.
+pub(crate) fn lower(
+    kernel: &Kernel,
+    symbol: String,
+    settings: &Settings,
+    helpers: &mut Vec<Helper>,
+    remarks: &mut Vec<Remark>,
+) -> Result<Function> {
+    let (count, uses) = (kernel.value_count(), Uses::of(kernel));
+    let emulation = lanes::Emulation::plan(kernel, &uses, settings.device);
+    let mut signature = kernel.signature.clone();
+    let emulation_bytes = emulation.as_ref().map_or(0, |emulation| emulation.bytes.into());
+    signature.workgroup_bytes = signature.workgroup_bytes.saturating_add(emulation_bytes);
+    let b = Builder::with_capacity(signature, Optimisation::Lowering, count);
+    let mut lowering = Lowering {
+        old: kernel,
+        uses,
+        rest: kernel.order().iter(),
+        at: Value::default(),
+        settings,
+        helpers,
+        remarks,
+        warned: Vec::new(),
+        b,
+        new: vec![Value::default(); count],
+        emulation,
+        active: None,
+        depth: 0,
+    };
+    lowering.sequence()?;
+    let function = Function::new(lowering.b.finish(), symbol, Role::Kernel);
+    check_limits(&function, settings)?;
+    Ok(function)
+}
+
+/// Refuses a kernel that asks for more than the device has.
+fn check_limits(function: &Function, settings: &Settings) -> Result {
+    let (kernel, device) = (&function.kernel, settings.device);
+    let signature = &kernel.signature;
+    let within = |what: &str, wanted: u64, limit: u64, remedy: &str| {
+        let name = &signature.name;
+        let cause = format!("kernel `{name}` needs {wanted} {what}, and the limit is {limit}");
+        let error = Error { source: signature.source, cause, remedy: remedy.into() };
+        if wanted <= limit { Ok(()) } else { Err(error) }
+    };
+    let threads = signature.block_size.map_or(1, |_| signature.max_threads()).into();
+    within("threads in a block", threads, device.max_threads, "use smaller blocks")?;
+    let remedy = "keep some of the data in global memory";
+    within("bytes of local memory", signature.workgroup_bytes, device.local_bytes, remedy)?;
+    within("bytes of private memory", signature.private_bytes, MAX_PRIVATE_BYTES, remedy)?;
+    match function.first_f64() {
+        Some(value) if !device.f64 => Err(Error {
+            source: kernel.source(value),
+            cause: "this operation computes in f64, and the device lacks `cl_khr_fp64`".into(),
+            remedy: "use f32, or another device".into(),
+        }),
+        _ => Ok(()),
+    }
+}
+
+impl Lowering<'_> {
+    /// Rebuilds an instruction that is not a marker.
+    fn instruction(&mut self, value: Value) -> Result {
+        match self.old.op(value) {
+            Op::Load(_) | Op::Store(_) | Op::Atomic(..) | Op::CompareSwap(_) => {
+                let results = self.only_where(self.active, |this| this.access(value))?;
+                if matches!(self.old.op(value), Op::Load(_)) {
+                    self.bind_results(value, &results);
+                } else if let [old] = results[..] {
+                    self.new[value.index()] = old;
+                }
+            }
+            Op::Fence(fence) => {
+                let scope = fence.scope.min(self.settings.device.widest_scope);
+                self.check_scope(fence.scope);
+                self.b.fence(fence.order, scope, fence.memory);
+            }
+            Op::Barrier => self.b.execution_barrier(),
+            op => {
+                let args: Values = self.old.args(value).iter().map(|&a| self.rebuilt(a)).collect();
+                self.new[value.index()] = self.arithmetic(op, self.old.ty(value), &args)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn arithmetic(&mut self, op: Op, ty: Type, args: &[Value]) -> Result<Value> {
+        Ok(match op {
+            Op::Id(Id::Lane) => self.lane(),
+            Op::Shuffle => self.shuffle(args[0], args[1]),
+            Op::FirstLane => self.first_lane(args[0]),
+            Op::Ballot => self.ballot(args[0]),
+            Op::LanesBelow => self.lanes_below(args[0]),
+            Op::Unary(_) | Op::Binary(_) | Op::Fma if ty.is_float() => self.float(op, args)?,
+            Op::Compare(predicate) => {
+                let [x, y] = [args[0], args[1]].map(|arg| float::widened(&mut self.b, arg));
+                self.b.compare(predicate, x, y)
+            }
+            _ if op.is_pure() => integer::total(&mut self.b, op, ty, args),
+            _ => return Err(Error::unsupported(self.old, self.at)),
+        })
+    }
+
+    /// The new value for an old one.
+    fn rebuilt(&mut self, old: Value) -> Value {
+        match self.old.constant(old) {
+            Some(bits) => self.b.bits(self.old.ty(old), bits),
+            None => self.new[old.index()],
+        }
+    }
+
+    /// Gives the live results of `owner` their new values.
+    fn bind_results(&mut self, owner: Value, values: &[Value]) {
+        let live = self.old.results(owner).filter(|&result| self.uses.is_live(result));
+        live.zip(values).for_each(|(result, &value)| self.new[result.index()] = value);
+    }
+
+    fn refuse<T>(&self, cause: impl Into<String>, remedy: &str) -> Result<T> {
+        Err(Error { source: self.old.source(self.at), cause: cause.into(), remedy: remedy.into() })
+    }
+
+    /// Says what the instruction in hand became.
+    fn remark(&mut self, warning: bool, became: String, because: &str, remedy: Option<&str>) {
+        let because = Some(because.into()).filter(|because: &String| !because.is_empty());
+        let (source, remedy) = (self.old.source(self.at), remedy.map(String::from));
+        self.remarks.push(Remark { source, warning, became, because, remedy });
+    }
+
+    /// Warns, once for each kernel, of what the lack of `capability` does.
+    fn lacks(&mut self, capability: &'static str, consequence: &str, remedy: Option<&str>) {
+        if !self.warned.contains(&capability) {
+            self.warned.push(capability);
+            let because = format!("the device lacks `{capability}`");
+            self.remark(true, consequence.into(), &because, remedy);
+        }
+    }
+
+    fn check_scope(&mut self, scope: Scope) {
+        match self.settings.device.widest_scope {
+            widest if scope <= widest => {}
+            Scope::Device => self.lacks(
+                "CL_DEVICE_ATOMIC_SCOPE_ALL_DEVICES",
+                "atomics order memory only within the device",
+                Some("`--atomics=device` asks for no more"),
+            ),
+            _ => self.lacks(
+                "CL_DEVICE_ATOMIC_SCOPE_DEVICE",
+                "atomics order memory only within a workgroup",
+                Some("`--atomics=relaxed` asks for no order"),
+            ),
+        }
+    }
+}

@@ -1,0 +1,170 @@
+//! A module that a driver has built, and its launches.
+
+use std::time::Duration;
+
+use wavelift_isa::object::{Argument as Slot, ArgumentKind, Signature};
+use wavelift_sim::Stats;
+
+use super::driver::{self, DriverError, Session};
+use crate::arguments;
+use crate::device::Device;
+use crate::error::Error;
+use crate::launch::{Argument, Launch};
+
+/// What a kernel takes in one place.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Parameter {
+    /// A buffer.
+    Pointer,
+    /// An address in local memory.
+    LocalAddress,
+    /// Numbers, each of which is an argument to the driver.
+    Values {
+        /// The size of each.
+        bytes: u32,
+        /// How many; 1 unless they are a vector.
+        count: u32,
+    },
+}
+
+/// What a launch must know of a kernel.
+#[derive(Clone, Debug)]
+pub struct Entry {
+    /// The name by which a case knows it.
+    pub name: String,
+    /// The name by which the driver does.
+    pub symbol: String,
+    /// What it takes.
+    pub parameters: Vec<Parameter>,
+    /// The only block size that it may have.
+    pub block: Option<[u32; 3]>,
+    /// Present if it takes all its local memory as a last argument, since launches add to that.
+    pub dynamic_memory: Option<DynamicMemory>,
+}
+
+/// The local memory of a kernel, before a launch adds to it.
+#[derive(Clone, Copy, Debug)]
+pub struct DynamicMemory {
+    /// Its size.
+    pub own_bytes: u64,
+    /// The address at which the kernel sees what is added.
+    pub start: u32,
+}
+
+/// Kernels that are ready to run on their device.
+#[derive(Debug)]
+pub struct Program {
+    program: driver::Program,
+    session: Session,
+    entries: Vec<Entry>,
+    /// The most local memory that the device has.
+    local_bytes: u64,
+    time: Duration,
+}
+
+impl Program {
+    pub(super) fn new(
+        program: driver::Program,
+        session: Session,
+        entries: Vec<Entry>,
+        local_bytes: u64,
+    ) -> Program {
+        Program { program, session, entries, local_bytes, time: Duration::ZERO }
+    }
+
+    /// How long the last launch took, by the device's events.
+    pub fn time(&self) -> Duration {
+        self.time
+    }
+}
+
+impl Entry {
+    /// Its parameters as places in a segment, so that they are filled as on any other device.
+    fn signature(&self) -> Signature {
+        let mut end = 0;
+        let mut place = |parameter: &Parameter| {
+            let (size, kind) = match *parameter {
+                Parameter::Pointer => (8, ArgumentKind::GlobalBuffer),
+                Parameter::LocalAddress => (4, ArgumentKind::WorkgroupPointer),
+                Parameter::Values { bytes, count } => (bytes * count, ArgumentKind::ByValue),
+            };
+            end += size;
+            Slot { offset: end - size, size, kind }
+        };
+        let arguments = self.parameters.iter().map(&mut place).collect();
+        Signature {
+            arguments,
+            kernarg_bytes: end,
+            required_block: self.block,
+            ..Signature::default()
+        }
+    }
+}
+
+impl From<DriverError> for Error {
+    fn from(error: DriverError) -> Error {
+        Error::Launch(error.to_string())
+    }
+}
+
+impl Device for Program {
+    /// The program is already built, so its bytes are not needed again.
+    fn launch(&mut self, _: &[u8], launch: &mut Launch) -> Result<Option<Stats>, Error> {
+        let Some(entry) = self.entries.iter().find(|entry| entry.name == launch.kernel) else {
+            return Err(Error::Launch(format!("there is no kernel `{}`", launch.kernel)));
+        };
+        let threads = [0, 1, 2].map(|axis| launch.grid[axis].checked_mul(launch.block[axis]));
+        let [Some(x), Some(y), Some(z)] = threads else {
+            return Err(Error::Launch("the launch has 2^32 threads or more along an axis".into()));
+        };
+        // In place of its address, a buffer has its index in the launch.
+        let signature = entry.signature();
+        let start = entry.dynamic_memory.map_or(0, |memory| memory.start);
+        let address = |n: usize| match launch.args[n] {
+            Argument::Buffer(_) => n as u64,
+            _ => launch.workgroup_address(start, n).into(),
+        };
+        let segment = arguments::pack(&signature, launch, address).map_err(Error::Launch)?;
+        let upload = |argument: &Argument| {
+            argument.buffer().map(|array| self.session.buffer(array.bytes())).transpose()
+        };
+        let buffers = launch.args.iter().map(upload).collect::<Result<Vec<_>, _>>()?;
+
+        let mut arguments = Vec::new();
+        for (parameter, slot) in entry.parameters.iter().zip(&signature.arguments) {
+            let place = &segment[slot.offset as usize..][..slot.size as usize];
+            match *parameter {
+                Parameter::Values { bytes, .. } => {
+                    arguments.extend(place.chunks(bytes as usize).map(driver::Argument::Value));
+                }
+                Parameter::LocalAddress => arguments.push(driver::Argument::Value(place)),
+                Parameter::Pointer => {
+                    let index =
+                        place.iter().rfold(0, |index, &byte| index << 8 | usize::from(byte));
+                    let buffer = buffers[index].as_ref().expect("only buffers fill pointers");
+                    arguments.push(driver::Argument::Buffer(buffer));
+                }
+            }
+        }
+        if let Some(DynamicMemory { own_bytes, start }) = entry.dynamic_memory {
+            let (bytes, most) =
+                (own_bytes + u64::from(launch.dynamic_bytes(start)), self.local_bytes);
+            if bytes > most {
+                let cause = format!(
+                    "the launch needs {bytes} bytes of local memory, and the device has {most}"
+                );
+                return Err(Error::Launch(cause));
+            }
+            arguments.push(driver::Argument::Local(bytes.max(1).next_multiple_of(8) as usize));
+        }
+        let sizes = [[x, y, z], launch.block].map(|size| size.map(|count| count as usize));
+        self.time = self.session.run(&self.program, &entry.symbol, &arguments, sizes)?;
+
+        for (argument, buffer) in launch.args.iter_mut().zip(&buffers) {
+            if let (Argument::Buffer(array), Some(buffer)) = (argument, buffer) {
+                self.session.read(buffer, array.bytes_mut())?;
+            }
+        }
+        Ok(None)
+    }
+}

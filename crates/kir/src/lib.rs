@@ -16,7 +16,8 @@ mod verify;
 
 pub use analysis::{Uniformity, Uses};
 pub use build::{
-    Address, Builder, CountedLoop, Optimisation, Signedness, Term, Update, Values, Write,
+    Accuracy, Address, Builder, CountedLoop, Function, Optimisation, Signedness, Term, Update,
+    Values, Write,
 };
 pub use eval::{evaluate, float_from_bits, float_to_bits};
 pub use import::{ImportOptions, KernelEntry, MemrefAbi, find_kernels, import};

@@ -25,6 +25,7 @@ use smallvec::SmallVec;
 pub use address::{Address, Term};
 pub use atomic::{Update, Write};
 pub use counted::{CountedLoop, Signedness};
+pub use math::{Accuracy, Function};
 
 use crate::eval::{evaluate, float_to_bits};
 use crate::ir::{

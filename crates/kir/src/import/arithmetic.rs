@@ -1,4 +1,4 @@
-//! `arith`, `math`, `index`, `affine` and LLVM's intrinsics: operations on each element by itself.
+//! `arith`, `index`, `affine` and LLVM's intrinsics: operations on each element by itself.
 
 use smallvec::smallvec;
 use wavelift_mlir::ops::{FloatPredicate, IndexPredicate, IntPredicate, RoundingMode, Word};
@@ -41,22 +41,6 @@ fn binary_of(kind: OpKind) -> Option<Binary> {
         ArithMinimumf | LlvmMinimum => Minimum,
         ArithMaximumf | LlvmMaximum => Maximum,
         MathCopysign => CopySign,
-        _ => return None,
-    })
-}
-
-fn unary_of(kind: OpKind) -> Option<Unary> {
-    Some(match kind {
-        OpKind::ArithNegf => Unary::FNeg,
-        OpKind::MathAbsf => Unary::FAbs,
-        OpKind::MathSqrt => Unary::Sqrt,
-        OpKind::MathFloor => Unary::Floor,
-        OpKind::MathCeil => Unary::Ceil,
-        OpKind::MathTrunc => Unary::Truncate,
-        OpKind::MathRoundeven => Unary::RoundEven,
-        OpKind::MathCtlz => Unary::LeadingZeros,
-        OpKind::MathCttz => Unary::TrailingZeros,
-        OpKind::MathCtpop => Unary::CountOnes,
         _ => return None,
     })
 }
@@ -105,7 +89,7 @@ impl Importer<'_> {
     }
 
     /// Defines a result from the same part of each operand. A part may be a pair of floats.
-    fn each_part<const N: usize>(
+    pub(super) fn each_part<const N: usize>(
         &mut self,
         result: usize,
         each: impl Fn(&mut Builder, [Value; N]) -> Value,
@@ -120,7 +104,10 @@ impl Importer<'_> {
     }
 
     /// Defines the result from the same element of each operand.
-    fn each_element<const N: usize>(&mut self, each: impl Fn(&mut Builder, [Value; N]) -> Value) {
+    pub(super) fn each_element<const N: usize>(
+        &mut self,
+        each: impl Fn(&mut Builder, [Value; N]) -> Value,
+    ) {
         let operands: [Values; N] =
             std::array::from_fn(|position| self.elements(self.operand(position)));
         let at = |at| each(&mut self.b, std::array::from_fn(|operand| operands[operand][at]));
@@ -194,58 +181,6 @@ impl Importer<'_> {
             AffineLinearizeIndex => self.linearize(),
             _ => return self.math(kind),
         }
-        Ok(())
-    }
-
-    fn math(&mut self, kind: OpKind) -> Result<()> {
-        use OpKind::*;
-        match kind {
-            _ if let Some(op) = unary_of(kind) => self.each_part(0, |b, [x]| b.unary(op, x)),
-            MathFma | VectorFma => self.each_part(0, |b, [x, y, z]| b.fma(x, y, z)),
-            MathRsqrt => self.each_part(0, |b, [x]| b.rsqrt(x)),
-            MathRound => self.each_part(0, |b, [x]| b.round(x)),
-            MathExp => return self.transcendental(Builder::exp),
-            MathExp2 => return self.transcendental(Builder::exp2),
-            MathLog => return self.transcendental(Builder::log),
-            MathLog2 => return self.transcendental(Builder::log2),
-            MathLog10 => return self.transcendental(Builder::log10),
-            MathAbsi => self.each_part(0, |b, [x]| {
-                let negated = b.negate(x);
-                b.binary(SMax, x, negated)
-            }),
-            MathClampf => self.each_part(0, |b, [x, least, most]| {
-                let capped = b.binary(Minimum, x, most);
-                b.binary(Maximum, capped, least)
-            }),
-            MathIsnan => self.each_element(|b, [x]| b.compare(Predicate::NAN, x, x)),
-            MathIsinf => {
-                self.each_element(|b, [x]| magnitude_is(b, x, Predicate::FEQ, f64::INFINITY))
-            }
-            MathIsfinite => {
-                self.each_element(|b, [x]| magnitude_is(b, x, Predicate::FLT, f64::INFINITY))
-            }
-            MathIsnormal => self.each_element(|b, [x]| {
-                let least = match b.ty(x) {
-                    Type::F16 => half::f16::MIN_POSITIVE.into(),
-                    Type::F64 => f64::MIN_POSITIVE,
-                    _ => f32::MIN_POSITIVE.into(),
-                };
-                let is_large = magnitude_is(b, x, Predicate::FGE, least);
-                let is_finite = magnitude_is(b, x, Predicate::FLT, f64::INFINITY);
-                b.binary(And, is_large, is_finite)
-            }),
-            _ => return self.unsupported(),
-        }
-        Ok(())
-    }
-
-    fn transcendental(&mut self, function: fn(&mut Builder, Value) -> Value) -> Result<()> {
-        if self.element_type(self.ir.result_type(self.op))? == Type::F64 {
-            let remedy = "compute it in `f32`, between `arith.truncf` and `arith.extf`";
-            return self
-                .refuse("works on `f64`, for which wavelift does not have this function", remedy);
-        }
-        self.each_part(0, |b, [x]| function(b, x));
         Ok(())
     }
 
@@ -368,11 +303,6 @@ impl Importer<'_> {
         };
         constants.iter().map(entry).collect()
     }
-}
-
-fn magnitude_is(b: &mut Builder, x: Value, predicate: Predicate, limit: f64) -> Value {
-    let (magnitude, limit) = (b.unary(Unary::FAbs, x), b.float(b.ty(x), limit));
-    b.compare(predicate, magnitude, limit)
 }
 
 /// The right side of a division in an affine map is positive.

@@ -9,6 +9,7 @@ mod cfg;
 mod control;
 mod kernel;
 mod lanes;
+mod math;
 mod memory;
 mod unroll;
 mod values;
@@ -273,7 +274,6 @@ impl Importer<'_> {
         let name = self.ir.op_name(self.op);
         let remedy = match name.split('.').next() {
             _ if name == "cf.assert" => "remove it: a kernel cannot report a failure",
-            Some("math") => "compute it from `math.exp`, `math.log` and arithmetic",
             _ => "lower it to operations that docs/operations.md lists",
         };
         let cause = format!("wavelift cannot compile `{name}` in a kernel");

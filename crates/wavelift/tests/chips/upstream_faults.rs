@@ -13,8 +13,6 @@ enum Expected {
     Values(Case),
     /// An error with these words.
     Refusal(&'static str),
-    /// Either, until the math library has the function.
-    ValuesOrRefusal(Case, &'static str),
 }
 
 trait Arguments {
@@ -95,7 +93,7 @@ fn expected(name: &str, wave: u32) -> Expected {
         "exp_f64" => {
             let mut case = case.memref(F64, |i| index(i) - 30.5, |i| (index(i) - 30.5).exp());
             case.expectations[0].tolerance = Tolerance { rtol: 4.0 * f64::EPSILON, atol: 0.0 };
-            return Expected::ValuesOrRefusal(case, "math.exp");
+            case
         }
         "fadd_gfx900" => case.number(F32, 0.5).changes(F32, &[(7, 39.0)]).number(I32, 7.0),
         "fmax_f64_gfx1100" => case.number(F64, 9.5).changes(F64, &[(7, 9.5)]).number(I32, 7.0),
@@ -128,10 +126,8 @@ fn expected(name: &str, wave: u32) -> Expected {
 fn check(name: &str, source: &str, chip: &str, mode: Mode) -> Result<(), String> {
     use Expected::*;
     match (expected(name, lanes(chip)), try_compile(source, chip, mode)) {
-        (Values(case) | ValuesOrRefusal(case, _), Ok(program)) => {
-            program.try_run(&case, 0).map(drop)
-        }
-        (Refusal(words) | ValuesOrRefusal(_, words), Err(error)) if error.contains(words) => Ok(()),
+        (Values(case), Ok(program)) => program.try_run(&case, 0).map(drop),
+        (Refusal(words), Err(error)) if error.contains(words) => Ok(()),
         (_, Err(error)) => Err(error),
         (Refusal(_), Ok(_)) => Err("it must be refused".into()),
     }

@@ -12,6 +12,7 @@ mod engine;
 mod forms;
 mod graphs;
 mod lanes;
+mod math;
 mod matrix;
 mod random;
 mod reference;

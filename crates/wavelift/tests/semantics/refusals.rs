@@ -38,8 +38,6 @@ fn operations() {
     #[rustfmt::skip]
     let faults = [
         ("\"my.op\"() : () -> ()", "\"my.op\"", "cannot compile `my.op`"),
-        ("%a = arith.remf %d, %d : f64", "arith.remf", "cannot compile `arith.remf`"),
-        ("%a = math.exp %d : f64", "math.exp", "`f64`"),
         ("cf.assert %c, \"no\"", "cf.assert", "cannot compile"),
         ("%a = arith.extsi %i : i32 to i128", "arith.extsi", "the type `i128`"),
         ("%a = arith.constant dense<1> : vector<4000000000xi8>", "arith.constant", "more than 4096"),

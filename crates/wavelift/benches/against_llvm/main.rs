@@ -32,7 +32,9 @@ fn main() {
     let (mut qualities, mut speeds) = (Vec::new(), Vec::new());
     if wants("code") {
         qualities = code::compare("core", &core, &chips_or(&COMPARED_CHIPS));
-        code::compare("extra", &corpus_group("extra"), &chips_or(&COMPARED_CHIPS));
+        for group in ["extra", "unseen"] {
+            code::compare(group, &corpus_group(group), &chips_or(&COMPARED_CHIPS));
+        }
     }
     if wants("time") {
         speeds.extend(

@@ -14,7 +14,7 @@ fn main() -> Result<(), Box<dyn Error>> {
     let source = fs::read_to_string(&path)?;
     let locate =
         |error: Box<Diagnostic>| format!("{path}:{}: {error}", error.span.line_column(&source).0);
-    let ir = wavelift_mlir::read(&source).map_err(locate)?;
+    let ir = wavelift_mlir::read_device_code(&source).map_err(locate)?;
     for entry in find_kernels(&ir).map_err(locate)? {
         println!("{}", import(&ir, &entry, &options).map_err(locate)?);
     }

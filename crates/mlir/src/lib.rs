@@ -29,15 +29,20 @@ pub use verify::verify;
 
 /// Reads and verifies a file. Operations at its top level are put in a module, as MLIR does.
 pub fn read(source: &str) -> Result<Ir> {
-    let ir = read::parse(source, None)?;
-    verify(&ir)?;
-    Ok(ir)
+    let ir = read::parse(source, None, read::HostCode::Read)?;
+    verify(&ir).map(|()| ir)
 }
 
 /// As [`read`], for a module that is to be printed again. What has no location gets its place in
 /// the file, and the IR keeps the file's aliases and resources.
 pub fn read_file(source: &str, origin: Origin) -> Result<Ir> {
-    let ir = read::parse(source, Some(origin))?;
-    verify(&ir)?;
-    Ok(ir)
+    let ir = read::parse(source, Some(origin), read::HostCode::Read)?;
+    verify(&ir).map(|()| ir)
+}
+
+/// As [`read`], but a function outside every `gpu.module` loses its body if that has an operation
+/// whose syntax is unknown. Host code may be in any dialect, and compiling kernels does not need it.
+pub fn read_device_code(source: &str) -> Result<Ir> {
+    let ir = read::parse(source, None, read::HostCode::Optional)?;
+    verify(&ir).map(|()| ir)
 }

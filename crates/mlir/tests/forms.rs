@@ -99,6 +99,7 @@ fn assert_forms_agree(source: &str) {
 #[test]
 fn every_shape_of_syntax() {
     assert_forms_agree(EVERY_SYNTAX);
+    assert_forms_agree(include_str!("inputs/tiles.mlir"));
 }
 
 #[test]

@@ -39,9 +39,9 @@ impl CorpusKernel {
     }
 }
 
-/// The kernels of every group, in order of group and name.
+/// The kernels that are one to a file and that upstream can build too, in order of group and name.
 pub fn corpus() -> Vec<CorpusKernel> {
-    subdirectories(&corpus_dir()).iter().flat_map(|group| kernels_in(group)).collect()
+    ["core", "extra", "unseen"].map(corpus_group).concat()
 }
 
 /// The kernels of one group, such as `core`, in order of name.

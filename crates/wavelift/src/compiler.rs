@@ -84,7 +84,7 @@ impl Compiler {
     /// rightly. There is one error for each of those.
     pub fn compile(&mut self, source: &str) -> Result<Compiled, Error> {
         let start = Instant::now();
-        let ir = wavelift_mlir::read(source).map_err(from_mlir)?;
+        let ir = wavelift_mlir::read_device_code(source).map_err(from_mlir)?;
         let (job, entries) = (self.job(&ir)?, self.kernels(&ir)?);
         let read_time = start.elapsed();
 
@@ -120,7 +120,7 @@ impl Compiler {
 
     /// The optimised kernel IR of every kernel, as text for people. Its form may change.
     pub fn kernel_ir(&self, source: &str) -> Result<String, Error> {
-        let ir = wavelift_mlir::read(source).map_err(from_mlir)?;
+        let ir = wavelift_mlir::read_device_code(source).map_err(from_mlir)?;
         let job = self.job(&ir)?;
         let text = |entry| {
             Ok(wavelift_kir::import(&ir, entry, &job.import).map_err(from_mlir)?.to_string())
@@ -131,7 +131,7 @@ impl Compiler {
     /// Every kernel as one module of LLVM IR for `llc`, which needs no device library. This works
     /// for chips that wavelift has no back end for, too.
     pub fn llvm_ir(&self, source: &str) -> Result<String, Error> {
-        let ir = wavelift_mlir::read(source).map_err(from_mlir)?;
+        let ir = wavelift_mlir::read_device_code(source).map_err(from_mlir)?;
         let job = self.job_for(&ir, self.target.id());
         let import = |entry| {
             let kernel = wavelift_kir::import(&ir, entry, &job.import).map_err(from_mlir)?;

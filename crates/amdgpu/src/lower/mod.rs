@@ -86,9 +86,21 @@ impl Lowering<'_> {
             Op::Load(_) | Op::Store(_) | Op::Atomic(..) | Op::CompareSwap(_) => self.access(value),
             Op::Fence(fence) => self.b.fence(fence.order, fence.scope, fence.memory),
             Op::Barrier => self.b.execution_barrier(),
+            Op::Trap => self.trap(value),
             op => self.new[value.index()] = self.arithmetic(value, op),
         }
         None
+    }
+
+    /// The instruction stops the whole wave even if no lane is active, so a scalar branch guards it.
+    fn trap(&mut self, value: Value) {
+        let condition = self.arg(value, 0);
+        let failing = self.b.ballot(condition);
+        let any = self.b.compare_int(wavelift_kir::Predicate::NE, failing, 0);
+        self.b.begin_if(any);
+        let always = self.b.boolean(true);
+        self.b.trap_if(always);
+        self.b.end_if(&[]);
     }
 
     fn arithmetic(&mut self, value: Value, op: Op) -> Value {

@@ -119,6 +119,7 @@ impl Selector<'_> {
             Op::CompareSwap(access) => self.atomic(value, access, None),
             Op::Fence(fence) => return self.fence(fence),
             Op::Barrier => return self.barrier(),
+            Op::Trap => return self.trap(),
             Op::If(region) => return self.begin_if(region),
             Op::Else(region) => return self.begin_else(region),
             Op::EndIf(region) => return self.end_if(region),

@@ -82,6 +82,12 @@ impl Selector<'_> {
         }
     }
 
+    pub(super) fn trap(&mut self) {
+        /// The number under which the driver's handler aborts the queue.
+        const ABORT: i32 = 2;
+        self.push(Node { imm: ABORT, ..Node::new(Op::STrap, &[], &[]) });
+    }
+
     pub(super) fn barrier(&mut self) {
         // A wave is always in step with itself.
         if self.kernel.signature.max_threads() <= self.chip.wave_size.lanes() {

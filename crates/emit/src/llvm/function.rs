@@ -69,6 +69,7 @@ impl<'a> Function<'a> {
             Op::Store(access) => return self.store(value, access),
             Op::Fence(fence) => return self.fence(fence),
             Op::Barrier => return self.barrier(),
+            Op::Trap => return self.trap(value),
             Op::Const(_) | Op::Result => return,
             Op::Atomic(access, kind) => self.atomic(value, access, kind),
             Op::CompareSwap(access) => self.compare_swap(value, access),
@@ -90,6 +91,14 @@ impl<'a> Function<'a> {
             Op::High => self.half(value, 1),
         };
         self.define(value, result);
+    }
+
+    fn trap(&mut self, value: Value) {
+        let n = value.index();
+        emit!(self, "br {}, label %trap{n}, label %past{n}", self.arg(value, 0));
+        self.begin_block(format!("trap{n}"));
+        self.call_for_effect("trap", &[]);
+        self.fall_into(format!("past{n}"));
     }
 
     fn begin_if(&mut self, marker: Value, region: Region) {

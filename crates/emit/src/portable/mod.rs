@@ -130,6 +130,14 @@ impl Lowering<'_> {
                 self.b.fence(fence.order, scope, fence.memory);
             }
             Op::Barrier => self.b.execution_barrier(),
+            Op::Trap => {
+                let cause = "this assertion may fail, and an OpenCL kernel cannot abort".into();
+                return Err(Error {
+                    source: self.old.source(value),
+                    cause,
+                    remedy: "remove it".into(),
+                });
+            }
             op => {
                 let args: Values = self.old.args(value).iter().map(|&a| self.rebuilt(a)).collect();
                 self.new[value.index()] = self.arithmetic(op, self.old.ty(value), &args)?;

@@ -120,6 +120,13 @@ impl Builder {
         self.fence(Order::Acquire, Scope::Workgroup, memory);
     }
 
+    /// Aborts the launch if `condition` holds for any thread here.
+    pub fn trap_if(&mut self, condition: Value) {
+        if self.constant(condition) != Some(0) {
+            self.append(Op::Trap, Type::Void, &[condition]);
+        }
+    }
+
     /// Waits for the whole workgroup, and orders no access.
     pub fn execution_barrier(&mut self) {
         self.append(Op::Barrier, Type::Void, &[]);

@@ -242,13 +242,29 @@ impl Importer<'_> {
 
     fn affine(&mut self, kind: OpKind) {
         let map = self.ir.map_attr(self.op, key::MAP).expect("the verifier requires a map");
-        let mut stack = Values::new();
+        let value =
+            self.affine_extreme(map, 0, if kind == OpKind::AffineMin { SMin } else { SMax });
+        self.define(0, &[value]);
+    }
+
+    /// The least or the greatest result of a map.
+    pub(super) fn affine_extreme(
+        &mut self,
+        map: &mlir::AffineMap,
+        group: usize,
+        op: Binary,
+    ) -> Value {
+        let results = self.apply_map(map, group);
+        results[1..].iter().fold(results[0], |best, &next| self.b.binary(op, best, next))
+    }
+
+    /// The results of a map whose inputs are a group of operands.
+    pub(super) fn apply_map(&mut self, map: &mlir::AffineMap, group: usize) -> Values {
+        let (inputs, mut stack) = (self.ir.operand_group(self.op, group), Values::new());
         for &step in &map.steps {
             let value = match step {
-                AffineStep::Dim(dim) => self.scalar(self.operand(dim as usize)),
-                AffineStep::Symbol(symbol) => {
-                    self.scalar(self.operand((map.dims + symbol) as usize))
-                }
+                AffineStep::Dim(dim) => self.scalar(inputs[dim as usize]),
+                AffineStep::Symbol(symbol) => self.scalar(inputs[(map.dims + symbol) as usize]),
                 AffineStep::Constant(value) => self.index(value),
                 AffineStep::Binary(op) => {
                     let (x, y) = (stack[stack.len() - 2], stack[stack.len() - 1]);
@@ -258,9 +274,7 @@ impl Importer<'_> {
             };
             stack.push(value);
         }
-        let op = if kind == OpKind::AffineMin { SMin } else { SMax };
-        let value = stack[1..].iter().fold(stack[0], |best, &next| self.b.binary(op, best, next));
-        self.define(0, &[value]);
+        stack
     }
 
     fn delinearize(&mut self) {

@@ -1,11 +1,11 @@
 //! Structured control flow, and calls.
 
 use smallvec::smallvec;
-use wavelift_mlir::{self as mlir, Result, key};
+use wavelift_mlir::{self as mlir, OpKind, Result, key};
 
 use super::Importer;
 use super::values::{Slot, Slots};
-use crate::{Predicate, Signedness, Value, Values};
+use crate::{Binary, Predicate, Signedness, Value, Values};
 
 impl Importer<'_> {
     /// Imports a region whose arguments are bound, and gives the values that it ends with.
@@ -13,7 +13,7 @@ impl Importer<'_> {
         let (ir, owner) = (self.ir, self.op);
         let Some(entry) = ir.entry(region) else { return Ok(Slots::new()) };
         let is_straight = ir.block_count(region) == 1
-            && ir.last_op(entry).is_some_and(|last| ir.kind(last) != mlir::OpKind::UbUnreachable);
+            && ir.last_op(entry).is_some_and(|last| ir.kind(last) != OpKind::UbUnreachable);
         let results = self.nested(|this| match is_straight {
             true => this.block(entry).map(|last| this.slots_of(ir.operands(last))),
             false => this.graph(region),
@@ -68,6 +68,9 @@ impl Importer<'_> {
         let callee =
             ir.referenced_symbol(self.op, key::CALLEE).expect("the verifier resolves the callee");
         let (name, body) = (ir.symbol_name(callee).unwrap_or_default(), ir.regions(callee)[0]);
+        if let Some(why) = ir.unread_body(body) {
+            return Err(Box::new(why.clone()));
+        }
         if ir.entry(body).is_none() {
             let cause = format!("calls `@{name}`, which has no body");
             return self.refuse(&cause, "define it in this module: wavelift links with nothing");
@@ -116,8 +119,32 @@ impl Importer<'_> {
         Ok(self.flatten(&slots))
     }
 
+    pub(super) fn assert(&mut self) -> Result<()> {
+        let holds = self.scalar(self.operand(0));
+        let fails = self.b.not(holds);
+        self.b.trap_if(fails);
+        Ok(())
+    }
+
+    /// The condition of an `scf.if`, or whether the operands of an `affine.if` lie in its set.
+    fn condition(&mut self) -> Value {
+        let set = self.ir.attr(self.op, key::CONDITION).and_then(|set| self.ir.affine_set(set));
+        let Some(set) = set.filter(|_| self.ir.kind(self.op) == OpKind::AffineIf) else {
+            return self.scalar(self.operand(0));
+        };
+        let (values, always) = (self.apply_map(&set.constraints, 0), self.b.boolean(true));
+        values.into_iter().zip(&set.equalities).fold(always, |all, (value, &is_equality)| {
+            let holds = self.b.compare_int(
+                if is_equality { Predicate::EQ } else { Predicate::SGE },
+                value,
+                0,
+            );
+            self.b.binary(Binary::And, all, holds)
+        })
+    }
+
     pub(super) fn if_else(&mut self) -> Result<()> {
-        let (condition, regions) = (self.scalar(self.operand(0)), self.ir.regions(self.op));
+        let (condition, regions) = (self.condition(), self.ir.regions(self.op));
         let results =
             self.branch(condition, |this| this.region(regions[0]), |this| this.region(regions[1]))?;
         self.bind_all(self.ir.results(self.op), &results);
@@ -137,7 +164,7 @@ impl Importer<'_> {
         let mut is_case = self.b.boolean(false);
         for &(value, _) in &cases {
             let is_this = self.b.compare_int(Predicate::EQ, flag, value);
-            is_case = self.b.binary(crate::Binary::Or, is_case, is_this);
+            is_case = self.b.binary(Binary::Or, is_case, is_this);
         }
         let results = self.branch(
             is_case,
@@ -178,10 +205,53 @@ impl Importer<'_> {
         self.define_carried(passed, &finals)
     }
 
-    pub(super) fn for_loop(&mut self) -> Result<()> {
+    /// The start, the end and the step of an `scf.for` or an `affine.for`.
+    fn bounds(&mut self) -> [Value; 3] {
         let (ir, op) = (self.ir, self.op);
-        let (body, mut first) = (ir.regions(op)[0], self.slots_of(ir.operand_group(op, 3)));
-        let [from, to, step] = [0, 1, 2].map(|position| self.scalar(self.operand(position)));
+        let maps = [key::LOWER_BOUND_MAP, key::UPPER_BOUND_MAP].map(|name| ir.map_attr(op, name));
+        let (OpKind::AffineFor, [Some(lower), Some(upper)]) = (ir.kind(op), maps) else {
+            return [0, 1, 2].map(|position| self.scalar(self.operand(position)));
+        };
+        let step = self.index(ir.int_attr(op, key::STEP).unwrap_or(1));
+        [
+            self.affine_extreme(lower, 0, Binary::SMax),
+            self.affine_extreme(upper, 1, Binary::SMin),
+            step,
+        ]
+    }
+
+    /// Inside a kernel, one thread runs all iterations of an `scf.parallel`, in order.
+    pub(super) fn parallel_loop(&mut self) -> Result<()> {
+        let (ir, op) = (self.ir, self.op);
+        let (body, first) = (ir.regions(op)[0], self.slots_of(ir.operand_group(op, 3)));
+        let (mut loops, mut carried) = (Vec::new(), self.flatten(&first));
+        for (position, index) in self.arguments(body).iter().enumerate() {
+            let bounds = [0, 1, 2].map(|group| self.scalar(ir.operand_group(op, group)[position]));
+            let counted = self.b.begin_for(bounds, Signedness::Signed, &carried);
+            let slot = self.new_slot(&[counted.index]);
+            self.slots.insert(index, slot);
+            carried.clone_from(&counted.carried);
+            loops.push(counted);
+        }
+        let (totals, terms) =
+            (self.unflatten(&first, &carried), self.conditionally(|this| this.region(body))?);
+        let reducers = ir.ops_in(body).last().map_or(&[][..], |end| ir.regions(end));
+        let mut next = Slots::new();
+        for ((&reducer, total), term) in reducers.iter().zip(totals).zip(terms) {
+            next.extend(self.conditionally(|this| this.region_with(reducer, &[total, term]))?);
+        }
+        self.check_meeting(&first, &next)?;
+        let finals = loops
+            .into_iter()
+            .rev()
+            .fold(self.flatten(&next), |next, counted| self.b.end_for(counted, &next));
+        self.define_carried(&first, &finals)
+    }
+
+    pub(super) fn for_loop(&mut self) -> Result<()> {
+        let (ir, op, [from, to, step]) = (self.ir, self.op, self.bounds());
+        let carried = &ir.operands(op)[ir.operands(op).len() - ir.results(op).len()..];
+        let (body, mut first) = (ir.regions(op)[0], self.slots_of(carried));
         let (ty, signedness) = (self.b.ty(from), self.loop_signedness(op));
         if self.b.constant(step).is_some_and(|step| {
             step == 0 || signedness == Signedness::Signed && ty.signed(step) < 0
@@ -192,7 +262,7 @@ impl Importer<'_> {
             );
         }
         let counter = self.arguments(body).slice(0, 1);
-        if let Some(indices) = self.unrolled_indices(op) {
+        if let Some(indices) = self.unrolled_indices(op, [from, to, step]) {
             for index in indices {
                 let index = self.b.bits(ty, index);
                 first.insert(0, self.new_slot(&[index]));

@@ -46,25 +46,45 @@ impl Importer<'_> {
     /// elements further along the last dimension.
     fn address(&mut self, group: usize, beyond: Option<Value>) -> Result<Address> {
         let (ir, op) = (self.ir, self.op);
-        let value = ir.operand_group(op, group)[0];
-        let (memref, ty) = (self.memref(value), ir.type_of(value));
-        let bytes = i64::from(self.element_bytes(ty)?);
-        let mut indices = self.scalars(ir.operand_group(op, group + 1));
-        let mut offset = memref.offset;
-        if let Some(beyond) = beyond {
-            let last = indices.last_mut().unwrap_or(&mut offset);
+        let (value, mut indices) = (ir.operand_group(op, group)[0], self.indices(group + 1));
+        if let Some((last, beyond)) = indices.last_mut().zip(beyond) {
             *last = self.b.binary(Binary::Add, *last, beyond);
         }
-        let mut terms: SmallVec<[Term; 5]> = smallvec![Term { index: offset, scale: bytes }];
-        for (index, &stride) in indices.into_iter().zip(&memref.strides) {
+        let promised = ir.int_attr(op, key::ALIGNMENT).filter(|_| beyond.is_none()).unwrap_or(1);
+        self.element_address(value, &indices, promised.clamp(1, 16) as u32)
+    }
+
+    /// A group of operands as indices, by way of the operation's map if it is affine.
+    pub(super) fn indices(&mut self, group: usize) -> Values {
+        use OpKind::*;
+        let is_affine = matches!(
+            self.ir.kind(self.op),
+            AffineLoad | AffineStore | AffineVectorLoad | AffineVectorStore
+        );
+        match is_affine.then(|| self.ir.map_attr(self.op, key::MAP)).flatten() {
+            Some(map) => self.apply_map(map, group),
+            None => self.scalars(self.ir.operand_group(self.op, group)),
+        }
+    }
+
+    /// The address of an element of a memref, which `align` is known to divide.
+    pub(super) fn element_address(
+        &mut self,
+        value: mlir::Value,
+        indices: &[Value],
+        align: u32,
+    ) -> Result<Address> {
+        let (memref, ty) = (self.memref(value), self.ir.type_of(value));
+        let bytes = i64::from(self.element_bytes(ty)?);
+        let mut terms: SmallVec<[Term; 5]> = smallvec![Term { index: memref.offset, scale: bytes }];
+        for (&index, &stride) in indices.iter().zip(&memref.strides) {
             terms.push(match self.b.constant(stride) {
                 Some(stride) => Term { index, scale: bytes.wrapping_mul(stride as i64) },
                 None => Term { index: self.b.binary(Binary::Mul, index, stride), scale: bytes },
             });
         }
         let extent = self.extent(&memref).and_then(|elements| elements.checked_mul(bytes as u64));
-        let promised = ir.int_attr(op, key::ALIGNMENT).filter(|_| beyond.is_none()).unwrap_or(1);
-        let align = self.element_type(ty)?.bytes().max(promised.clamp(1, 16) as u32);
+        let align = self.element_type(ty)?.bytes().max(align);
         Ok(self.b.address(memref.space, memref.base, &terms, extent, align))
     }
 
@@ -116,23 +136,65 @@ impl Importer<'_> {
         Ok(())
     }
 
+    /// Whether a value is a vector of several dimensions over a memref of scalars.
+    fn is_tile(&self, value: mlir::Type, memref: usize) -> bool {
+        self.ir.shape(value).len() > 1
+            && self.ir.element(self.ir.operand_type(self.op, memref)) != value
+    }
+
     pub(super) fn load(&mut self) -> Result<()> {
+        let ty = self.ir.result_type(self.op);
+        if self.is_tile(ty, 0) {
+            let (tile, zero) = (self.plain_tile(0, ty)?, self.b.bits(self.element_type(ty)?, 0));
+            return self.read_tile(&tile, &[zero]);
+        }
         let address = self.address(0, None)?;
         self.load_result(address)
     }
 
     pub(super) fn store(&mut self) -> Result<()> {
+        let ty = self.ir.operand_type(self.op, 0);
+        if self.is_tile(ty, 1) {
+            let tile = self.plain_tile(1, ty)?;
+            return self.write_tile(&tile);
+        }
         let address = self.address(1, None)?;
         self.store_operand(address)
+    }
+
+    /// Each thread that runs a `memref.copy` copies everything.
+    pub(super) fn copy(&mut self) -> Result<()> {
+        let (from, to) = (self.operand(0), self.operand(1));
+        let (source, target) = (self.ir.type_of(from), self.ir.type_of(to));
+        let (element, sizes) = (self.ir.element(source), self.memref(from).sizes);
+        if element != self.ir.element(target) || sizes.len() != self.ir.shape(target).len() {
+            return self.refuse(
+                "copies between memrefs that are not alike",
+                "give both the same shape and element",
+            );
+        }
+        let (ty, count) = self.in_memory(element)?;
+        let (zero, one) = (self.index(0), self.index(1));
+        let loops: Vec<_> = sizes
+            .iter()
+            .map(|&size| self.b.begin_for([zero, size, one], Signedness::Signed, &[]))
+            .collect();
+        let indices: Values = loops.iter().map(|counted| counted.index).collect();
+        let (from, to) =
+            (self.element_address(from, &indices, 1)?, self.element_address(to, &indices, 1)?);
+        let values = self.b.load_many(from, ty, count);
+        self.b.store(to, &values);
+        loops.into_iter().rev().for_each(|counted| drop(self.b.end_for(counted, &[])));
+        Ok(())
     }
 
     /// For each element of a masked access: its place after the indices, its mask and its value.
     fn masked_elements(&mut self) -> Result<Vec<[Value; 3]>> {
         let (ir, op) = (self.ir, self.op);
         let last = ir.operands(op).len() - 1;
-        let (_, count) = self.in_memory(ir.operand_type(op, last))?;
-        if ir.is_vector(ir.element(ir.operand_type(op, 0))) {
-            return self.refuse("needs a memref of scalars", "use one");
+        let (memref, count) = (ir.operand_type(op, 0), length(ir, ir.operand_type(op, last)));
+        if ir.is_vector(ir.element(memref)) || ir.shape(memref).is_empty() {
+            return self.refuse("needs a memref of scalars, with a dimension", "use one");
         }
         let places: Values = match ir.kind(op) {
             OpKind::VectorGather | OpKind::VectorScatter => {
@@ -142,7 +204,9 @@ impl Importer<'_> {
                     .map(|place| self.b.resize(place, Type::I64, Signedness::Signed))
                     .collect()
             }
-            _ => (0..count).map(|at| self.index(at as i64)).collect(),
+            _ => (0..self.in_memory(ir.operand_type(op, last))?.1)
+                .map(|at| self.index(at as i64))
+                .collect(),
         };
         let (masks, values) =
             (self.elements(self.operand(last - 1)), self.elements(self.operand(last)));

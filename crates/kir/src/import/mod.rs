@@ -11,6 +11,7 @@ mod kernel;
 mod lanes;
 mod math;
 mod memory;
+mod tiles;
 mod unroll;
 mod values;
 mod vector;
@@ -194,8 +195,9 @@ impl Importer<'_> {
     fn operation(&mut self) -> Result<()> {
         use OpKind::*;
         match self.ir.kind(self.op) {
-            ScfIf => self.if_else(),
-            ScfFor => self.for_loop(),
+            ScfIf | AffineIf => self.if_else(),
+            ScfFor | AffineFor => self.for_loop(),
+            ScfParallel => self.parallel_loop(),
             ScfWhile => self.while_loop(),
             ScfIndexSwitch => self.index_switch(),
             ScfExecuteRegion | MemrefAllocaScope => self.inline_region(self.ir.regions(self.op)[0]),
@@ -211,8 +213,13 @@ impl Importer<'_> {
     fn leaf_operation(&mut self, kind: OpKind) -> Result<()> {
         use OpKind::*;
         match kind {
-            MemrefLoad | VectorLoad => self.load(),
-            MemrefStore | VectorStore => self.store(),
+            MemrefLoad | VectorLoad | AffineLoad | AffineVectorLoad => self.load(),
+            MemrefStore | VectorStore | AffineStore | AffineVectorStore => self.store(),
+            MemrefCopy => self.copy(),
+            VectorMask => self.masked(),
+            VectorTransferRead | VectorTransferWrite | VectorTranspose | VectorMultiReduction
+            | VectorOuterproduct | VectorContract => self.tile_operation(None),
+            CfAssert => self.assert(),
             VectorMaskedload | VectorGather => self.masked_load(),
             VectorMaskedstore | VectorScatter => self.masked_store(),
             MemrefAtomicRmw => self.atomic(),
@@ -272,10 +279,7 @@ impl Importer<'_> {
     #[cold]
     fn unsupported<T>(&self) -> Result<T> {
         let name = self.ir.op_name(self.op);
-        let remedy = match name.split('.').next() {
-            _ if name == "cf.assert" => "remove it: a kernel cannot report a failure",
-            _ => "lower it to operations that docs/operations.md lists",
-        };
+        let remedy = "lower it to operations that docs/operations.md lists";
         let cause = format!("wavelift cannot compile `{name}` in a kernel");
         Err(Diagnostic::new(self.ir.span(self.op), cause, remedy))
     }

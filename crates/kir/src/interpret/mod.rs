@@ -46,6 +46,8 @@ pub enum FaultKind {
     OutOfBounds(u64),
     /// An access at this address lacks the alignment that it promised.
     Misaligned(u64),
+    /// An assertion failed.
+    Trap,
     /// The launch's `max_steps` ran out.
     Endless,
 }
@@ -69,6 +71,7 @@ impl fmt::Display for Fault {
                 write!(f, "an access at {address:#x} is out of bounds")
             }
             FaultKind::Misaligned(address) => write!(f, "an access at {address:#x} is misaligned"),
+            FaultKind::Trap => write!(f, "the kernel has stopped itself"),
             FaultKind::Endless => write!(f, "the kernel does not end"),
         }?;
         write!(f, ", in block {:?}, at byte {} of the source", self.block, self.source.start)

@@ -69,6 +69,10 @@ impl<'a> Wave<'a> {
             *steps = steps.checked_sub(1).ok_or(fault(FaultKind::Endless))?;
             match kernel.op(value) {
                 Op::Barrier => return Ok(Pause::Barrier),
+                Op::Trap if self.ballot(kernel.arg(value, 0)) != 0 => {
+                    return Err(fault(FaultKind::Trap));
+                }
+                Op::Trap => {}
                 Op::Continue(_) => {
                     self.control(value);
                     return Ok(Pause::Turn);

@@ -68,6 +68,8 @@ pub enum Op {
     Fence(Fence),
     /// Waits for the whole workgroup. It orders no access.
     Barrier,
+    /// `(condition)`: aborts the launch if it holds for any thread here.
+    Trap,
 
     /// `(condition)`: starts the first arm.
     If(Region),
@@ -110,7 +112,12 @@ impl Op {
     pub const fn has_effect(self) -> bool {
         matches!(
             self,
-            Op::Store(_) | Op::Atomic(..) | Op::CompareSwap(_) | Op::Fence(_) | Op::Barrier
+            Op::Store(_)
+                | Op::Atomic(..)
+                | Op::CompareSwap(_)
+                | Op::Fence(_)
+                | Op::Barrier
+                | Op::Trap
         )
     }
 

@@ -39,17 +39,34 @@ pub struct AffineMap {
     pub steps: Box<[AffineStep]>,
 }
 
+/// `affine_set<(dims)[symbols] : (constraints)>`
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct AffineSet {
+    /// Inside the set, each result is at least zero.
+    pub constraints: AffineMap,
+    /// Which results must also be at most zero.
+    pub equalities: Box<[bool]>,
+}
+
 impl AffineMap {
-    /// The dimension that each result is, if the map does nothing but permute its dimensions.
-    pub fn as_permutation(&self) -> Option<Vec<usize>> {
+    /// The dimension that each result is, or `None` for one that is zero, if the map has no other
+    /// kind of result and names no dimension twice.
+    pub fn as_projection(&self) -> Option<Vec<Option<usize>>> {
         let mut seen = vec![false; self.dims as usize];
-        let order = self.steps.iter().map(|step| match *step {
-            AffineStep::Dim(dim) => {
-                (!std::mem::replace(&mut seen[dim as usize], true)).then_some(dim as usize)
+        let result = |step: &AffineStep| match *step {
+            AffineStep::Constant(0) => Some(None),
+            AffineStep::Dim(dim) if !std::mem::replace(&mut seen[dim as usize], true) => {
+                Some(Some(dim as usize))
             }
             _ => None,
-        });
-        order.collect::<Option<Vec<_>>>().filter(|order| order.len() == self.dims as usize)
+        };
+        self.steps.iter().map(result).collect()
+    }
+
+    /// The dimension that each result is, if the map does nothing but permute its dimensions.
+    pub fn as_permutation(&self) -> Option<Vec<usize>> {
+        let order: Vec<usize> = self.as_projection()?.into_iter().collect::<Option<_>>()?;
+        (order.len() == self.dims as usize).then_some(order)
     }
 
     /// Whether the map returns its dimensions as they are.

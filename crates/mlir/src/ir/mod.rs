@@ -18,14 +18,14 @@ use cranelift_entity::packed_option::PackedOption;
 use cranelift_entity::{EntityRef, PrimaryMap, entity_impl};
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
-pub use affine::{AffineMap, AffineOp, AffineStep};
+pub use affine::{AffineMap, AffineOp, AffineSet, AffineStep};
 pub use attributes::{Attr, AttrKind, Location, NamedAttr};
 pub use cfg::Cfg;
 pub use edit::Aliased;
 pub use names::{Name, key};
 pub use types::{DYNAMIC, MemRefType, Signedness, Type, TypeKind};
 
-use crate::{OpKind, Span};
+use crate::{Diagnostic, OpKind, Span};
 
 type Interner<T> = indexmap::IndexSet<T, FxBuildHasher>;
 
@@ -171,6 +171,10 @@ pub struct Ir {
     regions: PrimaryMap<Region, RegionData>,
     values: PrimaryMap<Value, Type>,
     argument_locations: FxHashMap<Value, Attr>,
+    /// The meaning of each `affine_set`, whose attribute is its text.
+    affine_sets: FxHashMap<Attr, AffineSet>,
+    /// Why the body of each host function that was passed over could not be read.
+    unread_bodies: FxHashMap<Region, Diagnostic>,
     /// The operation that defines each name in each module.
     symbols: FxHashMap<(Region, Name), Op>,
     /// Only [`read_file`](crate::read_file) keeps these two.
@@ -198,6 +202,8 @@ impl Ir {
             regions: PrimaryMap::new(),
             values: PrimaryMap::with_capacity(ops),
             argument_locations: FxHashMap::default(),
+            affine_sets: FxHashMap::default(),
+            unread_bodies: FxHashMap::default(),
             symbols: FxHashMap::default(),
             aliases: FxHashMap::default(),
             file_metadata: None,
@@ -391,6 +397,24 @@ impl Ir {
         let mut ancestors = successors(self.parent(user), |&op| self.parent(op));
         let module = ancestors.find(|&op| self.kind(op).is_module())?;
         path.iter().try_fold(module, |module, &name| self.symbol_in(module, name))
+    }
+
+    /// The constraints of an `affine_set<...>`.
+    pub fn affine_set(&self, attr: Attr) -> Option<&AffineSet> {
+        self.affine_sets.get(&attr)
+    }
+
+    pub(crate) fn define_affine_set(&mut self, attr: Attr, set: AffineSet) {
+        self.affine_sets.insert(attr, set);
+    }
+
+    /// Why a function's region is empty, if [`read_device_code`](crate::read_device_code) passed over it.
+    pub fn unread_body(&self, region: Region) -> Option<&Diagnostic> {
+        self.unread_bodies.get(&region)
+    }
+
+    pub(crate) fn mark_unread(&mut self, region: Region, why: Diagnostic) {
+        self.unread_bodies.insert(region, why);
     }
 
     /// Makes an operation, in no block yet, and empties `new`.

@@ -27,6 +27,9 @@ fn check_parent(ir: &Ir, op: Op) -> Result<()> {
     let fits = match ir.kind(op) {
         ScfYield => matches!(parent, ScfIf | ScfFor | ScfWhile | ScfIndexSwitch | ScfExecuteRegion),
         ScfCondition => parent == ScfWhile,
+        ScfReduceReturn => parent == ScfReduce,
+        AffineYield => matches!(parent, AffineFor | AffineIf | Unknown),
+        VectorYield => parent == VectorMask || parent == Unknown,
         MemrefAtomicYield => parent == MemrefGenericAtomicRmw,
         MemrefAllocaScopeReturn => parent == MemrefAllocaScope,
         _ => parent == GpuAllReduce || parent == Unknown,
@@ -71,7 +74,12 @@ pub(super) fn check_body(
     same_types(ir, last, ("passes on", passed), ("the operation around it needs", yielded))
 }
 
-fn check_yielding_regions(ir: &Ir, op: Op, regions: &[Region], terminator: OpKind) -> Result<()> {
+pub(super) fn check_yielding_regions(
+    ir: &Ir,
+    op: Op,
+    regions: &[Region],
+    terminator: OpKind,
+) -> Result<()> {
     let check =
         |&region| check_body(ir, op, region, [].into_iter(), terminator, ir.result_types(op));
     regions.iter().try_for_each(check)
@@ -164,7 +172,7 @@ fn for_header(parser: &mut Parser) -> Result<()> {
 }
 
 /// `(%argument = %initial, ...)`
-fn assignments(parser: &mut Parser) -> Result<()> {
+pub(super) fn assignments(parser: &mut Parser) -> Result<()> {
     parser.list("(", ")", |parser| {
         let argument = parser.argument()?;
         parser.op.arguments.push(argument);
@@ -172,6 +180,88 @@ fn assignments(parser: &mut Parser) -> Result<()> {
         parser.operand()
     })
 }
+
+pub(super) const PARALLEL: Definition = Definition {
+    operands: &[many(INDEX), many(INDEX), many(INDEX), many(Any)],
+    results: &[many(Any)],
+    structure: Structure::Regions(1),
+    syntax: &[
+        With(parallel_header),
+        With(|parser| parser.region_with_block(Some(OpKind::ScfReduce))),
+        Attrs,
+    ],
+    check: Some(|ir, op| {
+        let (rank, results) = (ir.operand_group(op, 0).len(), ir.result_types(op));
+        let fits = rank > 0 && (1..3).all(|group| ir.operand_group(op, group).len() == rank);
+        require(
+            ir,
+            op,
+            fits,
+            "has bounds and steps that differ in number",
+            "give one of each for every index",
+        )?;
+        same_types(
+            ir,
+            op,
+            ("starts from", ir.operand_types(op).skip(3 * rank)),
+            ("its results are", results.clone()),
+        )?;
+        check_body(
+            ir,
+            op,
+            ir.regions(op)[0],
+            std::iter::repeat_n(Type::INDEX, rank),
+            OpKind::ScfReduce,
+            results,
+        )
+    }),
+    ..PLAIN
+};
+
+fn parallel_header(parser: &mut Parser) -> Result<()> {
+    parser
+        .list("(", ")", |parser| parser.argument().map(|index| parser.op.arguments.push(index)))?;
+    let mut first = 0;
+    for keyword in ["=", "to", "step", "init"] {
+        first = parser.op.uses.len();
+        if keyword != "init" || parser.sees(keyword) {
+            parser.expect(keyword)?;
+            parser.list("(", ")", Parser::operand)?;
+        }
+        parser.end_group(first);
+    }
+    if parser.eat("->") {
+        parser.op_result_types()?;
+    }
+    parser.op.uses[first..]
+        .iter_mut()
+        .zip(&parser.op.new.results)
+        .for_each(|(mention, &ty)| mention.ty = Some(ty));
+    Ok(())
+}
+
+#[rustfmt::skip]
+pub(super) const REDUCE: Definition = Definition {
+    operands: &[many(Any)],
+    structure: Structure::ExitWithRegions,
+    syntax: &[
+        Optional(&[Token("("), Operands, COLON, OperandTypes(0), Token(")")]),
+        With(|parser| (0..parser.op.uses.len()).try_for_each(|at| {
+            if at > 0 { parser.expect(",")?; }
+            parser.region().map(drop)
+        })),
+        Attrs,
+    ],
+    check: Some(|ir, op| {
+        let fits = ir.regions(op).len() == ir.operands(op).len()
+            && ir.parent(op).is_some_and(|parent| ir.kind(parent) == OpKind::ScfParallel);
+        require(ir, op, fits, "needs a region for each operand, and an `scf.parallel` around it", "give it those")?;
+        ir.regions(op).iter().zip(ir.operand_types(op)).try_for_each(|(&region, ty)| {
+            check_body(ir, op, region, [ty; 2].into_iter(), OpKind::ScfReduceReturn, [ty].into_iter())
+        })
+    }),
+    ..PLAIN
+};
 
 pub(super) const WHILE: Definition = Definition {
     operands: &[many(Any)],

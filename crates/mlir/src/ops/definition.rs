@@ -37,6 +37,8 @@ pub(crate) enum Structure {
     Plain,
     /// It ends a block, and has no successors.
     Exit,
+    /// Likewise, and its `check` counts its regions.
+    ExitWithRegions,
     /// It ends a block, and its `check` counts its successors.
     Branch,
     /// It has so many regions.

@@ -175,7 +175,7 @@ fn attributions(parser: &mut Parser) -> Result<()> {
 
 fn body(parser: &mut Parser) -> Result<()> {
     if parser.sees("{") && !parser.sees("{-#") {
-        return parser.region_with_block(None);
+        return parser.function_body();
     }
     parser.op.arguments.clear();
     parser.empty_region();

@@ -1,6 +1,7 @@
 //! The known operations. `table` lists them, and the other files define their shapes, dialect by
 //! dialect. A new operation of a known shape is one row.
 
+mod affine;
 mod arith;
 mod control;
 mod definition;
@@ -11,6 +12,7 @@ mod index;
 mod keywords;
 mod memref;
 mod table;
+mod tiles;
 mod vector;
 mod views;
 
@@ -40,7 +42,10 @@ impl OpKind {
 
     /// Whether the operation ends a block.
     pub fn is_terminator(self) -> bool {
-        matches!(self.definition().structure, Structure::Exit | Structure::Branch)
+        matches!(
+            self.definition().structure,
+            Structure::Exit | Structure::ExitWithRegions | Structure::Branch
+        )
     }
 
     /// Whether the operation holds a table of symbols.

@@ -1,7 +1,7 @@
 //! Every known operation: its name, and the definition that gives its syntax and its rules.
 
 use super::definition::{Definition, PLAIN, Structure};
-use super::{arith, control, function, gpu, host, index, memref, vector, views};
+use super::{affine, arith, control, function, gpu, host, index, memref, tiles, vector, views};
 
 macro_rules! table {
     ($($kind:ident = $name:literal: $definition:path,)*) => {
@@ -173,6 +173,13 @@ table! {
     AffineApply = "affine.apply": index::APPLY,
     AffineMin = "affine.min": index::MIN_MAX,
     AffineMax = "affine.max": index::MIN_MAX,
+    AffineFor = "affine.for": affine::FOR,
+    AffineIf = "affine.if": affine::IF,
+    AffineLoad = "affine.load": affine::LOAD,
+    AffineStore = "affine.store": affine::STORE,
+    AffineVectorLoad = "affine.vector_load": affine::VECTOR_LOAD,
+    AffineVectorStore = "affine.vector_store": affine::VECTOR_STORE,
+    AffineYield = "affine.yield": control::YIELD,
     AffineDelinearizeIndex = "affine.delinearize_index": index::DELINEARIZE,
     AffineLinearizeIndex = "affine.linearize_index": index::LINEARIZE,
 
@@ -181,6 +188,9 @@ table! {
     ScfWhile = "scf.while": control::WHILE,
     ScfIndexSwitch = "scf.index_switch": control::INDEX_SWITCH,
     ScfExecuteRegion = "scf.execute_region": control::EXECUTE_REGION,
+    ScfParallel = "scf.parallel": control::PARALLEL,
+    ScfReduce = "scf.reduce": control::REDUCE,
+    ScfReduceReturn = "scf.reduce.return": control::YIELD,
     ScfCondition = "scf.condition": control::CONDITION,
     ScfYield = "scf.yield": control::YIELD,
 
@@ -221,6 +231,14 @@ table! {
     VectorMaskedstore = "vector.maskedstore": vector::MASKEDSTORE,
     VectorGather = "vector.gather": vector::GATHER,
     VectorScatter = "vector.scatter": vector::SCATTER,
+    VectorTransferRead = "vector.transfer_read": tiles::TRANSFER_READ,
+    VectorTransferWrite = "vector.transfer_write": tiles::TRANSFER_WRITE,
+    VectorTranspose = "vector.transpose": tiles::TRANSPOSE,
+    VectorMultiReduction = "vector.multi_reduction": tiles::MULTI_REDUCTION,
+    VectorOuterproduct = "vector.outerproduct": tiles::OUTERPRODUCT,
+    VectorContract = "vector.contract": tiles::CONTRACT,
+    VectorMask = "vector.mask": tiles::MASK,
+    VectorYield = "vector.yield": control::YIELD,
     VectorBroadcast = "vector.broadcast": vector::BROADCAST,
     VectorExtract = "vector.extract": vector::EXTRACT,
     VectorInsert = "vector.insert": vector::INSERT,

@@ -1,13 +1,16 @@
 //! The syntax of affine maps.
 
 use super::Parser;
-use crate::{AffineMap, AffineOp, AffineStep, Result};
+use super::scope::Use;
+use crate::{AffineMap, AffineOp, AffineSet, AffineStep, Result};
 
 /// A map that is being read.
 #[derive(Default)]
 struct Map<'s> {
     inputs: rustc_hash::FxHashMap<&'s str, AffineStep>,
     steps: Vec<AffineStep>,
+    /// Where its inputs are values: those that are dimensions, and those that are symbols.
+    values: Option<[Vec<Use<'s>>; 2]>,
 }
 
 impl Map<'_> {
@@ -22,6 +25,69 @@ impl Map<'_> {
 impl<'s> Parser<'s> {
     /// `(d0, d1)[s0] -> (d0 + s0, d1)`
     pub(crate) fn affine_map(&mut self) -> Result<AffineMap> {
+        let (mut map, dims, symbols) = self.affine_header("->")?;
+        let mut results = 0;
+        self.list("(", ")", |parser| parser.affine_sum(&mut map).map(|_| results += 1))?;
+        Ok(AffineMap { dims, symbols, results, steps: map.steps.into() })
+    }
+
+    /// `<(d0)[s0] : (d0 - s0 >= 0, d0 == 4)>`
+    pub(super) fn affine_set(&mut self) -> Result<AffineSet> {
+        self.expect("<")?;
+        let ((mut map, dims, symbols), mut equalities) = (self.affine_header(":")?, Vec::new());
+        self.list("(", ")", |parser| {
+            parser.affine_sum(&mut map)?;
+            let Some(relation) =
+                [">=", "<=", "=="].into_iter().find(|relation| parser.eat(relation))
+            else {
+                return Err(parser.expected("`>=`, `<=` or `==`"));
+            };
+            parser.affine_sum(&mut map)?;
+            map.negate();
+            map.steps.push(AffineStep::Binary(AffineOp::Add));
+            if relation == "<=" {
+                map.negate();
+            }
+            equalities.push(relation == "==");
+            Ok(())
+        })?;
+        self.expect(">")?;
+        let constraints =
+            AffineMap { dims, symbols, results: equalities.len() as u32, steps: map.steps.into() };
+        Ok(AffineSet { constraints, equalities: equalities.into() })
+    }
+
+    /// `[%i + 1, symbol(%n)]`: a map, whose inputs become the next operands.
+    pub(crate) fn affine_subscripts(&mut self) -> Result<AffineMap> {
+        let (mut map, mut results) =
+            (Map { values: Some(Default::default()), ..Map::default() }, 0);
+        self.list("[", "]", |parser| parser.affine_sum(&mut map).map(|_| results += 1))?;
+        let values = map.values.unwrap_or_default();
+        let [dims, symbols] = values.each_ref().map(|values| values.len() as u32);
+        self.op.uses.extend(values.into_iter().flatten());
+        Ok(AffineMap { dims, symbols, results, steps: map.steps.into() })
+    }
+
+    /// `%i` or `symbol(%n)`, as an input of a map.
+    fn affine_value(&mut self, values: &mut [Vec<Use<'s>>; 2]) -> Result<AffineStep> {
+        let is_symbol = self.eat("symbol");
+        if is_symbol {
+            self.expect("(")?;
+        }
+        self.operand()?;
+        if is_symbol {
+            self.expect(")")?;
+        }
+        let (list, new) =
+            (&mut values[usize::from(is_symbol)], self.op.uses.pop().expect("an operand was read"));
+        let known = list.iter().position(|old| (old.name, old.index) == (new.name, new.index));
+        let position = known.unwrap_or(list.len()) as u32;
+        list.extend(known.is_none().then_some(new));
+        Ok(if is_symbol { AffineStep::Symbol(position) } else { AffineStep::Dim(position) })
+    }
+
+    /// `(d0)[s0]` and a separator: an empty map, and its numbers of dimensions and of symbols.
+    fn affine_header(&mut self, separator: &str) -> Result<(Map<'s>, u32, u32)> {
         let mut map = Map::default();
         let dims = self.affine_inputs(&mut map, "(", ")", AffineStep::Dim)?;
         let symbols = if self.sees("[") {
@@ -29,10 +95,7 @@ impl<'s> Parser<'s> {
         } else {
             0
         };
-        self.expect("->")?;
-        let mut results = 0;
-        self.list("(", ")", |parser| parser.affine_sum(&mut map).map(|_| results += 1))?;
-        Ok(AffineMap { dims, symbols, results, steps: map.steps.into() })
+        self.expect(separator).map(|()| (map, dims, symbols))
     }
 
     fn affine_inputs(
@@ -106,6 +169,8 @@ impl<'s> Parser<'s> {
         }
         let step = if self.peek().is_ascii_digit() {
             AffineStep::Constant(self.integer()?)
+        } else if let Some(values) = &mut map.values {
+            self.affine_value(values)?
         } else {
             let name = self.word("an affine expression")?;
             map.inputs.get(name).copied().ok_or_else(|| {

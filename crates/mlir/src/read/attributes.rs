@@ -67,7 +67,14 @@ impl<'s> Parser<'s> {
                 }
                 "strided" => self.strided()?,
                 "loc" => return self.parenthesized_location(),
-                "affine_set" | "dense_resource" | "sparse" | "distinct" => {
+                "affine_set" => {
+                    let set = self.affine_set()?;
+                    let text = self.ir.intern(&self.source[start..self.last_end]);
+                    let attr = self.ir.intern_attr(AttrKind::Opaque(text, None));
+                    self.ir.define_affine_set(attr, set);
+                    return Ok(attr);
+                }
+                "dense_resource" | "sparse" | "distinct" => {
                     if self.eat("[") {
                         self.integer()?;
                         self.expect("]")?;

@@ -281,6 +281,27 @@ impl<'s> Parser<'s> {
         ))
     }
 
+    /// Goes back to the `{` at `start`, and takes it with all that it encloses.
+    pub(super) fn skip_braces(&mut self, start: usize) -> Result<()> {
+        let (mut at, mut depth) = (start, 0usize);
+        while at < self.source.len() {
+            match self.byte_at(at) {
+                b'"' => at = self.end_of_string(at)? - 1,
+                b'/' if self.byte_at(at + 1) == b'/' => at = self.end_of_line(at),
+                b'{' => depth += 1,
+                b'}' if depth == 1 => {
+                    self.advance_to(at + 1);
+                    return Ok(());
+                }
+                b'}' => depth -= 1,
+                _ => {}
+            }
+            at += 1;
+        }
+        let span = Span::new(start, start + 1);
+        Err(Diagnostic::new(span, "this `{` is never closed", "check that the file is complete"))
+    }
+
     /// Parses `open item, item close`, with any number of items.
     #[inline]
     pub(crate) fn list(

@@ -34,7 +34,8 @@ impl Parser<'_> {
     }
 
     #[cold]
-    fn unknown_operation(&self, start: usize, name: &str) -> Box<Diagnostic> {
+    fn unknown_operation(&mut self, start: usize, name: &str) -> Box<Diagnostic> {
+        self.met_unknown_syntax = true;
         let remedy = match OpKind::nearest(name) {
             Some(kind) => format!("did you mean `{}`?", kind.name()),
             None => "lower it to operations that wavelift knows; if no kernel uses it, print the \

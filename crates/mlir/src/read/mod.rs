@@ -51,6 +51,13 @@ pub fn decode(bytes: &[u8]) -> Result<&str> {
     })
 }
 
+/// Whether the functions that are being read must be understood.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum HostCode {
+    Read,
+    Optional,
+}
+
 pub(crate) struct Parser<'s> {
     source: &'s str,
     /// Where the next token starts.
@@ -67,6 +74,9 @@ pub(crate) struct Parser<'s> {
     scopes: Scopes<'s>,
     /// The dialect of operations that are written without one.
     default_dialect: &'static str,
+    host_code: HostCode,
+    /// Whether the error that is being returned is for an operation of unknown syntax.
+    met_unknown_syntax: bool,
 
     type_aliases: FxHashMap<&'s str, Type>,
     attr_aliases: FxHashMap<&'s str, Attr>,
@@ -82,7 +92,7 @@ pub(crate) struct Parser<'s> {
 }
 
 /// Reads a file without verifying it.
-pub(crate) fn parse(source: &str, origin: Option<Origin>) -> Result<Ir> {
+pub(crate) fn parse(source: &str, origin: Option<Origin>, host_code: HostCode) -> Result<Ir> {
     if source.len() > MAX_SOURCE_BYTES {
         return Err(Diagnostic::new(Span::default(), "this file is over 1 GiB", "split it up"));
     }
@@ -96,6 +106,8 @@ pub(crate) fn parse(source: &str, origin: Option<Origin>) -> Result<Ir> {
         spare_ops: Vec::new(),
         scopes: Scopes::default(),
         default_dialect: "builtin",
+        host_code,
+        met_unknown_syntax: false,
         type_aliases: FxHashMap::default(),
         attr_aliases: FxHashMap::default(),
         deferred_locations: Vec::new(),

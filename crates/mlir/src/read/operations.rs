@@ -1,7 +1,7 @@
 //! The syntax that all operations share: result names, the generic form, regions and blocks.
 
-use super::Parser;
 use super::scope::Use;
+use super::{HostCode, Parser};
 use crate::ops::Structure;
 use crate::{
     Attr, AttrKind, Block, Diagnostic, NewOp, Op, OpKind, Region, Result, Span, Type, Value,
@@ -280,12 +280,36 @@ impl<'s> Parser<'s> {
             _ => outer_dialect,
         };
         self.scopes.enter(matches!(structure, Structure::Module | Structure::Function));
-        self.nested(|parser| parser.blocks(region))?;
-        self.scopes.leave()?;
-        self.default_dialect = outer_dialect;
+        let host_code = self.host_code;
+        if kind == OpKind::GpuModule {
+            self.host_code = HostCode::Read;
+        }
+        let read = self.nested(|parser| parser.blocks(region));
+        // An error unwinds all this too, since `function_body` may go on after it.
+        let left = self.scopes.leave();
+        (self.default_dialect, self.host_code) = (outer_dialect, host_code);
         let inner = std::mem::replace(&mut self.op, outer);
+        read.and(left)?;
         self.spare_ops.push(inner);
         Ok(region)
+    }
+
+    /// Reads the body of a `func.func`, or passes over it if it is host code that cannot be read.
+    pub(crate) fn function_body(&mut self) -> Result<()> {
+        let start = self.at;
+        let Err(error) = self.region_with_block(None) else { return Ok(()) };
+        let is_kernel = self.op.new.attrs.iter().any(|entry| entry.name == crate::key::GPU_KERNEL);
+        if !std::mem::take(&mut self.met_unknown_syntax)
+            || self.host_code == HostCode::Read
+            || is_kernel
+        {
+            return Err(error);
+        }
+        self.skip_braces(start)?;
+        self.op.new.regions.clear();
+        let region = self.empty_region();
+        self.ir.mark_unread(region, *error);
+        Ok(())
     }
 
     /// Reads a region that has a block even if none is written, and whose terminator may be left out.

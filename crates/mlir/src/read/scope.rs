@@ -58,36 +58,37 @@ impl<'s> Scopes<'s> {
         self.regions.push(RegionScope { isolated, outer_names, labels: FxHashMap::default() });
     }
 
+    /// Forgets the region's names, and then reports any that it used and never defined.
     pub fn leave(&mut self) -> Result<()> {
         let region = self.regions.pop().expect("each `leave` follows an `enter`");
+        let mut undefined = None;
+        if region.isolated {
+            let forward = self.names.forward.drain();
+            let uses = forward
+                .flat_map(|(name, uses)| uses.into_values().map(move |(_, span)| (name, span)));
+            undefined = uses.min_by_key(|(_, span)| span.start);
+            // Clearing costs the table's capacity, so one that a huge function has grown is not kept.
+            if self.names.values.capacity() > 64 * (self.names.values.len() + 16) {
+                self.names.values = FxHashMap::default();
+            }
+            self.names.values.clear();
+            self.defined.truncate(region.outer_names);
+            let outer = self.outer.pop().unwrap_or_default();
+            self.spare.push(std::mem::replace(&mut self.names, outer));
+        }
+        for name in self.defined.drain(region.outer_names..) {
+            self.names.values.remove(name);
+        }
         let labels =
             region.labels.iter().filter_map(|(&name, label)| Some((name, label.undefined?)));
         if let Some((name, span)) = labels.min_by_key(|(_, span)| span.start) {
             let cause = format!("there is no block `{name}` in this region");
             return Err(Diagnostic::new(span, cause, "define it, or correct the name"));
         }
-        if !region.isolated {
-            for name in self.defined.drain(region.outer_names..) {
-                self.names.values.remove(name);
-            }
-            return Ok(());
-        }
-        let forward = self.names.forward.iter();
-        let uses =
-            forward.flat_map(|(&name, uses)| uses.values().map(move |&(_, span)| (name, span)));
-        if let Some((name, span)) = uses.min_by_key(|(_, span)| span.start) {
+        undefined.map_or(Ok(()), |(name, span)| {
             let remedy = "define it earlier, in this region or one around it in the same function";
-            return Err(Diagnostic::new(span, format!("`{name}` is not defined here"), remedy));
-        }
-        // Clearing costs the table's capacity, so one that a huge function has grown is not kept.
-        if self.names.values.capacity() > 64 * (self.names.values.len() + 16) {
-            self.names.values = FxHashMap::default();
-        }
-        self.names.values.clear();
-        self.defined.truncate(region.outer_names);
-        let outer = self.outer.pop().unwrap_or_default();
-        self.spare.push(std::mem::replace(&mut self.names, outer));
-        Ok(())
+            Err(Diagnostic::new(span, format!("`{name}` is not defined here"), remedy))
+        })
     }
 
     pub fn define(&mut self, ir: &Ir, name: &'s str, span: Span, values: Values) -> Result<()> {

@@ -44,7 +44,7 @@ fn check_structure(ir: &Ir, op: Op, structure: Structure) -> Result<()> {
         Structure::Plain | Structure::Exit | Structure::Branch => 0,
         Structure::Function | Structure::Module => 1,
         Structure::Regions(count) => count,
-        Structure::Cases | Structure::Unknown => ir.regions(op).len(),
+        Structure::Cases | Structure::ExitWithRegions | Structure::Unknown => ir.regions(op).len(),
     };
     if ir.regions(op).len() != regions {
         return fail(ir, op, "has the wrong number of regions", &format!("give it {regions}"));

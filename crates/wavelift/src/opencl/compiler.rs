@@ -126,7 +126,7 @@ impl Compiler {
 
     fn import(&self, source: &str, device: &Capabilities) -> Result<Imported, Error> {
         let start = Instant::now();
-        let ir = wavelift_mlir::read(source).map_err(from_mlir)?;
+        let ir = wavelift_mlir::read_device_code(source).map_err(from_mlir)?;
         let entries = chosen_kernels(&ir, self.only.as_deref())?;
         let read = start.elapsed();
         let options = ImportOptions {

@@ -89,7 +89,10 @@ impl Engine {
             match self {
                 Engine::Interpreter(size, optimisation) => {
                     let options = ImportOptions { optimisation, ..ImportOptions::new(size) };
-                    Ok(case.run(&mut Interpreter(wavelift_mlir::read(source)?, options), &[])?)
+                    Ok(case.run(
+                        &mut Interpreter(wavelift_mlir::read_device_code(source)?, options),
+                        &[],
+                    )?)
                 }
                 Engine::Simulator(chip) => {
                     let compiled = wavelift::Compiler::new(chip.name.parse()?).compile(source)?;

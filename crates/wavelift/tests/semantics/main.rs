@@ -10,6 +10,7 @@
 
 mod engine;
 mod forms;
+mod front_ends;
 mod graphs;
 mod lanes;
 mod math;

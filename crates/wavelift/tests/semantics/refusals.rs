@@ -38,7 +38,6 @@ fn operations() {
     #[rustfmt::skip]
     let faults = [
         ("\"my.op\"() : () -> ()", "\"my.op\"", "cannot compile `my.op`"),
-        ("cf.assert %c, \"no\"", "cf.assert", "cannot compile"),
         ("%a = arith.extsi %i : i32 to i128", "arith.extsi", "the type `i128`"),
         ("%a = arith.constant dense<1> : vector<4000000000xi8>", "arith.constant", "more than 4096"),
         ("%a = memref.alloca(%x) : memref<?xf32>", "memref.alloca", "not known when compiling"),

@@ -133,6 +133,49 @@ const EXAMPLES: &[(&str, &[i32])] = &[
       %h = vector.load %halves[%c0] : memref<4xf16>, vector<4xf16>
       %r = arith.fptosi %h : vector<4xf16> to vector<4xi32>", &[0, 1, 3, 2]),
 
+    ("%pad = arith.constant -1 : i32 %three = arith.addi %two, %one : index %four = arith.addi %two, %two : index
+      %t = vector.transfer_read %m[%three, %four], %pad : memref<4x6xi32>, vector<2x3xi32>
+      %r = vector.shape_cast %t : vector<2x3xi32> to vector<6xi32>", &[22, 23, -1, -1, -1, -1]),
+    ("%k = vector.create_mask %two, %one : vector<3x2xi1>
+      %t = vector.transfer_read %m[%one, %c1], %i1, %k {permutation_map = affine_map<(y, x) -> (x, 0, y)>, in_bounds = [true, true, false]}
+        : memref<4x6xi32>, vector<2x1x3xi32>
+      %r = vector.shape_cast %t : vector<2x1x3xi32> to vector<6xi32>", &[7, 13, 1, 1, 1, 1]),
+    ("%q = vector.shape_cast %v : vector<4xi32> to vector<2x2xi32> %three = arith.addi %two, %one : index
+      vector.transfer_write %q, %m[%three, %c0] {permutation_map = affine_map<(y, x) -> (x, y)>} : vector<2x2xi32>, memref<4x6xi32>
+      %r = vector.load %m[%three, %c0] : memref<4x6xi32>, vector<3xi32>", &[6, 8, 20]),
+    ("%k = vector.create_mask %two : vector<4xi1>
+      %r = vector.mask %k, %v { vector.transfer_read %flat[%one], %i1 : memref<24xi32>, vector<4xi32> } : vector<4xi1> -> vector<4xi32>", &[1, 2, 8, 9]),
+    ("%k = vector.create_mask %two : vector<4xi1>
+      %r = vector.mask %k { vector.reduction <mul>, %v : vector<4xi32> into i32 } : vector<4xi1> -> i32", &[42]),
+    ("%t = vector.load %m[%one, %two] : memref<4x6xi32>, vector<2x3xi32>
+      %u = vector.transpose %t, [1, 0] : vector<2x3xi32> to vector<3x2xi32>
+      vector.store %u, %m[%c0, %c0] : memref<4x6xi32>, vector<3x2xi32>
+      %r = vector.load %flat[%c0] : memref<24xi32>, vector<8xi32>", &[8, 14, 2, 3, 4, 5, 9, 15]),
+    ("%w = vector.load %flat[%one] : memref<24xi32>, vector<2xi32>
+      %o = vector.outerproduct %w, %v : vector<2xi32>, vector<4xi32>
+      %r = vector.multi_reduction <add>, %o, %v [0] : vector<2x4xi32> to vector<4xi32>", &[24, 28, 32, 36]),
+    ("%r = vector.contract {indexing_maps = [affine_map<(k) -> (k)>, affine_map<(k) -> (k)>, affine_map<(k) -> ()>],
+        iterator_types = [\"reduction\"], kind = #vector.kind<maxsi>} %v, %v, %i1 : vector<4xi32>, vector<4xi32> into i32", &[81]),
+    ("%a = memref.alloca() : memref<2x2xi32>
+      %s = memref.subview %m[1, 2] [2, 2] [2, 1] : memref<4x6xi32> to memref<2x2xi32, strided<[12, 1], offset: 8>>
+      memref.copy %s, %a : memref<2x2xi32, strided<[12, 1], offset: 8>> to memref<2x2xi32>
+      %r = vector.load %a[%one, %c0] : memref<2x2xi32>, vector<2xi32>", &[20, 21]),
+    ("%r = affine.for %i = max affine_map<()[s] -> (s, 0)>()[%one] to min affine_map<()[s] -> (s * 4, 9)>()[%two] step 2 iter_args(%sum = %i1) -> i32 {
+        %x = affine.if affine_set<(d)[s] : (d >= s + 1, d <= 6)>(%i)[%one] -> i32 {
+          %in = affine.load %m[%i floordiv 2, %i mod 2 + symbol(%two)] : memref<4x6xi32>
+          affine.yield %in : i32
+        } else { affine.yield %i1 : i32 }
+        %more = arith.addi %sum, %x : i32
+        affine.yield %more : i32
+      }", &[27]),
+    ("affine.if affine_set<(d) : (d * 2 == 2)>(%one) { affine.vector_store %v, %flat[symbol(%one) + 1] : memref<24xi32>, vector<4xi32> }
+      affine.store %i1, %flat[3] : memref<24xi32>
+      %r = affine.vector_load %flat[%one] : memref<24xi32>, vector<4xi32>", &[1, 6, 1, 8]),
+    ("%r = scf.parallel (%y, %x) = (%c0, %one) to (%two, %two) step (%c1, %one) init (%i1) -> i32 {
+        %e = memref.load %m[%y, %x] : memref<4x6xi32>
+        scf.reduce(%e : i32) { ^body(%a: i32, %b: i32): %s = arith.addi %a, %b : i32 scf.reduce.return %s : i32 }
+      }", &[9]),
+
     ("%r = scf.index_switch %two -> i32
       case 7 { scf.yield %i1 : i32 }
       case 2 { %x = memref.load %flat[%c2] : memref<24xi32> scf.yield %x : i32 }

@@ -12,8 +12,9 @@ use std::fs;
 use std::path::Path;
 
 use wavelift_kir::Optimisation;
-use wavelift_runtime::Case;
-use wavelift_target::WaveSize;
+use wavelift_runtime::{Case, Simulator};
+use wavelift_target::{Chip, WaveSize};
+use wavelift_testkit::{Tool, temp_dir};
 
 use crate::engine::{Engine, one_chip, programs, report};
 
@@ -70,9 +71,62 @@ fn random_programs() {
     report(&programs(0..500).filter_map(check).take(4).collect::<Vec<_>>());
 }
 
+/// The code object that LLVM makes of our IR for some programs, in which program N is `kN`.
+fn built_by_llvm(sources: &[(u64, &str)], chip: &Chip) -> Option<Vec<u8>> {
+    let version = if matches!(chip.name, "gfx940" | "gfx941") { 19 } else { 22 };
+    let (llc, lld, dir) = (Tool::llvm_version("llc", version)?, Tool::llvm("ld.lld")?, temp_dir());
+    let renamed = |(n, source): &(u64, &str)| {
+        source.replace("@m ", &format!("@m{n} ")).replace("@k(", &format!("@k{n}("))
+    };
+    let module: String = sources.iter().map(renamed).collect();
+    let ir = wavelift::Compiler::new(chip.name.parse().unwrap()).llvm_ir(&module).unwrap();
+    let [object, linked] =
+        ["k.o", "k.hsaco"].map(|name| dir.path().join(name).display().to_string());
+    llc.stdout(
+        [
+            "-mtriple=amdgcn-amd-amdhsa",
+            &format!("-mcpu={}", chip.name),
+            "-filetype=obj",
+            "-o",
+            &object,
+        ],
+        ir,
+    );
+    lld.stdout(["-shared", &object, "-o", &linked], "");
+    fs::read(linked).ok()
+}
+
+/// LLVM's back end is a third witness. It is slow, so it gets the shorter programs.
+#[test]
+fn llvm_agrees() {
+    let (mut failures, mut agreed) = (Vec::new(), 0);
+    let numbers: Vec<u64> = programs(0..40).collect();
+    for batch in numbers.chunks(20) {
+        let mut programs: Vec<_> =
+            batch.iter().map(|&number| (number, generator::program(number))).collect();
+        programs.retain(|(_, (source, _))| source.len() < 20_000);
+        let sources: Vec<(u64, &str)> =
+            programs.iter().map(|(number, (source, _))| (*number, &**source)).collect();
+        for chip in one_chip(batch[0] as usize / 20).into_iter().filter(|_| !sources.is_empty()) {
+            let Some(code_object) = built_by_llvm(&sources, chip) else { return };
+            for (number, (source, case)) in &programs {
+                let mut case = with_reference(source, case, chip.wave_size).unwrap();
+                case.launch.kernel = format!("k{number}");
+                match case.run(&mut Simulator::new().seed(*number), &code_object) {
+                    Ok(verdict) if verdict.passed() => agreed += 1,
+                    Ok(verdict) => failures.push(format!("{}: {verdict}", chip.name)),
+                    Err(error) => failures.push(format!("{}: k{number}: {error}", chip.name)),
+                }
+            }
+        }
+    }
+    println!("{agreed} programs agreed");
+    report(&failures);
+}
+
 #[test]
 fn mlir_accepts_the_programs() {
-    let Some(opt) = wavelift_testkit::Tool::llvm("mlir-opt") else { return };
+    let Some(opt) = Tool::llvm("mlir-opt") else { return };
     let modules: String =
         (0..40).map(|number| format!("module {{ {} }}", generator::program(number).0)).collect();
     assert!(opt.stdout(["-"], modules).contains("gpu.func"));

@@ -35,6 +35,9 @@ fn run_corpus(chip: &str) {
             kernels.retain(|kernel| kernel.name != "spill");
         }
         let object = build(&route, &kernels, chip, tuned);
+        // The checker earns its trust here too, since building is most of the cost.
+        let findings = wavelift_check::check(&CodeObject::parse(&object).unwrap());
+        assert_eq!(findings.iter().find(|finding| !finding.rule.is_advice()), None);
         for kernel in &kernels {
             let case = Case::read(&kernel.case()).unwrap();
             match case.run(&mut Simulator::new().seed(tuned.into()), &object) {

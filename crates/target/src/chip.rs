@@ -250,13 +250,13 @@ const GFX90A: Chip = Chip {
 }
 .with(&[Dpp64, FmacF64, PackedF32, UnifiedRegisters, AlignedVgprTuples])
 .with(&[AtomicAddF32, AtomicAddF64, AtomicAddPkF16, AtomicMinMaxF64])
-.with(&[PackedThreadIds, BackOffBarrier, L2Control]);
+.with(&[PackedThreadIds, BackOffBarrier, L2Control, ShiftLastRegisterBug]);
 
 const GFX942: Chip = Chip { caches: CacheModel::Cdna3, ..GFX90A.named("gfx942", 0x4c) }
     .with(&[FmaakF32, MovB64, LshlAddU64, FlatAtomicAddF32, AtomicAddPk16, ForwardingHazards])
     .with(&[ArchitectedScratch, ScratchWithoutAddress, ScratchTwoAddresses, ScopeBits])
     .with(&[DotWholeOperands])
-    .without(&[MadMacF32, AtomicAddF32Flushes]);
+    .without(&[MadMacF32, AtomicAddF32Flushes, ShiftLastRegisterBug]);
 
 const GFX950: Chip = Chip { lds_bytes: 160 << 10, ..GFX942.named("gfx950", 0x4f) }
     .with(&[Minimum3F32, Minimum3PkF16, BufferAtomicAddPkBf16])
@@ -289,7 +289,7 @@ const GFX1100: Chip = Chip {
 .with(&[DualIssue, Vop3Dpp, True16, HalfRegisterNames, DelayAlu, DotBf16])
 .with(&[AtomicAddF32NoReturn, AtomicAddF32, FlatAtomicAddF32])
 .with(&[PackedThreadIds, ArchitectedScratch, ScratchTwoAddresses])
-.with(&[UserSgprInit16Bug, TransUseHazard, MadOverlapBug])
+.with(&[UserSgprInit16Bug, TransUseHazard, MadOverlapBug, CmpxPermlaneHazard])
 .without(&[Sdwa, AtomicMinMaxF64]);
 
 const GFX1151: Chip = GFX1100

@@ -108,6 +108,8 @@ features! {
     ForwardingHazards "forwarding_hazards" "Transcendental, partial and scalar results of the vector unit need wait states.",
     TransUseHazard "trans_use_hazard" "A transcendental result needs a wait before a nearby use.",
     MadOverlapBug "mad_overlap_bug" "The result of `v_mad_u64_u32` or `v_mad_i64_i32` must not overlap a source.",
+    ShiftLastRegisterBug "shift_last_register_bug" "A 64-bit shift must not have its count in a wave's last vector register.",
+    CmpxPermlaneHazard "cmpx_permlane_hazard" "A vector instruction must come between `v_cmpx` and `v_permlane`.",
     SgprReadHazard "sgpr_read_hazard" "An SGPR that the vector unit has read needs a wait after each write.",
 }
 

@@ -76,6 +76,19 @@ impl LlvmMc {
         (0..lines.len()).map(&mut result).collect()
     }
 
+    /// LLVM's name for the opcode of each of `lines`, and its operands, such as `Reg:VGPR0`.
+    pub fn operands(&self, lines: &[String]) -> Vec<(String, Vec<String>)> {
+        let listing = self.tool.stdout(self.arguments(&["-show-inst"]), lines.join("\n") + "\n");
+        let instruction = |text: &str| {
+            let mut parts = text
+                .split("<MCOperand ")
+                .map(|part| part.split(['>', '\n']).next().unwrap_or_default());
+            let opcode = parts.next().and_then(|head| head.split(' ').nth(1)).expect("an opcode");
+            (opcode.to_owned(), parts.map(str::to_owned).collect())
+        };
+        listing.split("<MCInst ").skip(1).map(instruction).collect()
+    }
+
     /// The code object that `llvm-mc` and `ld.lld` make of a whole file, unless the linker is missing.
     pub fn link(&self, text: &str) -> Option<Vec<u8>> {
         let linker = Tool::llvm("ld.lld")?;

@@ -26,6 +26,7 @@ pub struct Compiler {
     float_atomics: FloatAtomics,
     memref_abi: MemrefAbi,
     explain: bool,
+    conservative: bool,
     jobs: Option<NonZeroUsize>,
     only: Option<String>,
     workers: Vec<Worker>,
@@ -40,6 +41,7 @@ impl Compiler {
             float_atomics: FloatAtomics::default(),
             memref_abi: MemrefAbi::default(),
             explain: false,
+            conservative: false,
             jobs: None,
             only: None,
             workers: Vec::new(),
@@ -64,6 +66,12 @@ impl Compiler {
     /// Asks for a remark on each atomic and each IEEE minimum or maximum: what it became, and why.
     pub fn explain(self, explain: bool) -> Compiler {
         Compiler { explain, ..self }
+    }
+
+    /// Waits and pads after every instruction. The code is slow, and a wrong result that this cures
+    /// comes from a hazard and not from the program's logic.
+    pub fn conservative(self, conservative: bool) -> Compiler {
+        Compiler { conservative, ..self }
     }
 
     /// Limits the threads, of which there is otherwise one for each core. The output is the same.
@@ -155,7 +163,12 @@ impl Compiler {
         Job {
             ir,
             import,
-            settings: Settings { atomics, float_atomics, ..Settings::new(target) },
+            settings: Settings {
+                atomics,
+                float_atomics,
+                conservative: self.conservative,
+                ..Settings::new(target)
+            },
             explain: self.explain,
         }
     }

@@ -24,6 +24,7 @@
 
 mod assembly;
 pub mod bench;
+mod check;
 mod compiled;
 mod compiler;
 mod diagnostic;
@@ -34,6 +35,7 @@ mod run;
 mod target;
 
 pub use assembly::{Assembled, assemble, disassemble};
+pub use check::check;
 pub use compiled::{Compiled, KernelStats};
 pub use compiler::{Compiler, source_text};
 pub use diagnostic::{Diagnostic, Error, Severity, Style};

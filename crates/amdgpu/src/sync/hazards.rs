@@ -134,6 +134,10 @@ impl Recent {
         } else if info.format.is_vmem() && reads[Inst::DATA].end - reads[Inst::DATA].start > 2 {
             note(reads[Inst::DATA], Event::StoreData);
         }
+        // The guides name only the vector unit, but LLVM keeps DPP as far from a load.
+        if !info.format.is_valu() && writes[0] != Registers::NONE && writes[0].is_vector() {
+            note(writes[0], Event::VectorResult);
+        }
     }
 
     /// Adds an instruction to the open clause, unless a replay could then go wrong.

@@ -137,6 +137,24 @@ fn a_kernel_that_runs_too_long_is_stopped() {
 }
 
 #[test]
+fn check_says_where_a_wait_is_missing() {
+    let assembly =
+        wavelift(&["compile", EXAMPLE, "--target=gfx942", "--emit=asm"]).succeeds().stdout;
+    let check = |text: &str| {
+        let object = wavelift_reading(&["asm", "-", "--target=gfx942"], text.as_bytes()).succeeds();
+        wavelift_reading(&["check", "-"], &object.bytes)
+    };
+    assert_eq!(check(&assembly).succeeds().stdout, "<stdin>: ok\n");
+    let output = check(&assembly.replacen("s_waitcnt lgkmcnt(0)", "", 1));
+    assert!(
+        output.stderr.contains("`sum_and_max` at 0x")
+            && output.stderr.contains("needs `s_waitcnt lgkmcnt(0)`")
+    );
+    output.fails(1, "rule `use-before-wait`");
+    check("s_endpgm").fails(1, "no kernel");
+}
+
+#[test]
 fn statistics_go_to_standard_error() {
     let output =
         wavelift(&["compile", EXAMPLE, "--target=gfx942", "--emit=asm", "--stats"]).succeeds();

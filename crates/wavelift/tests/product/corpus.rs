@@ -9,7 +9,14 @@ use wavelift_testkit::{CorpusKernel, corpus, corpus_group, joined};
 
 use crate::{ATOMICS, MAIN_CHIPS, compiler, on_main_chips};
 
+/// The checker must have nothing to say, and the simulator must give the expected values.
 fn run(kernel: &CorpusKernel, code_object: &[u8], target: &str) -> Result<(), String> {
+    let warnings = wavelift::check(code_object).map_err(|error| error.to_string())?;
+    assert_eq!(warnings, [], "{} on {target}", kernel.name);
+    simulate(kernel, code_object, target)
+}
+
+fn simulate(kernel: &CorpusKernel, code_object: &[u8], target: &str) -> Result<(), String> {
     let device = Device::Simulator(target.parse().unwrap());
     let verdict = Case::read(kernel.case()).unwrap().run(code_object, device);
     match verdict.map_err(|error| error.to_string())? {
@@ -54,6 +61,11 @@ fn with_descriptors_and_loops(chip: &str) {
     assert_right(chip, vec![("descriptors and loops".into(), compiler)]);
 }
 on_main_chips!(with_descriptors_and_loops: gfx942 gfx1100);
+
+fn in_conservative_mode(chip: &str) {
+    assert_right(chip, vec![("conservative".into(), compiler(chip).conservative(true))]);
+}
+on_main_chips!(in_conservative_mode: gfx942 gfx1200);
 
 fn code_and_descriptors(code_object: &[u8]) -> Vec<(Vec<u8>, [u8; 64])> {
     let kernels = CodeObject::parse(code_object).unwrap().kernels;
@@ -132,7 +144,8 @@ fn each_wait_is_needed() {
                     let mut patched = bytes.clone();
                     patched[code.as_ptr().addr() - bytes.as_ptr().addr() + offset..][..4]
                         .copy_from_slice(&nop);
-                    let outcome = run(&kernel, &patched, name);
+                    assert!(wavelift::check(&patched).is_err());
+                    let outcome = simulate(&kernel, &patched, name);
                     assert!(
                         outcome.as_ref().is_err_and(|why| why.contains("wait")),
                         "{} on {name}, without the wait at {offset:#x}: {outcome:?}",

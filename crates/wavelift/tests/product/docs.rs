@@ -33,7 +33,7 @@ fn the_tables_of_chips_are_current() {
 #[test]
 fn every_flag_is_in_the_manual() {
     let manual = fs::read_to_string(workspace_root().join("docs/command-line.md")).unwrap();
-    for command in ["compile", "run", "asm", "disasm", "targets"] {
+    for command in ["compile", "run", "asm", "disasm", "check", "targets"] {
         assert!(manual.contains(&format!("`{command} ")), "{command}");
         let help = crate::command_line::wavelift(&[command, "--help"]).succeeds().stdout;
         let flags =

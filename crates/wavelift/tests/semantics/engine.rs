@@ -96,6 +96,7 @@ impl Engine {
                 }
                 Engine::Simulator(chip) => {
                     let compiled = wavelift::Compiler::new(chip.name.parse()?).compile(source)?;
+                    wavelift::check(compiled.code_object())?;
                     let mut simulator =
                         Simulator::new().seed(source.len() as u64).instruction_limit(MAX_STEPS);
                     Ok(case.run(&mut simulator, compiled.code_object())?)

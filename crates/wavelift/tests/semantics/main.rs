@@ -12,6 +12,7 @@ mod engine;
 mod forms;
 mod front_ends;
 mod graphs;
+mod judge;
 mod lanes;
 mod math;
 mod matrix;

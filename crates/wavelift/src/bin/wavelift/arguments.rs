@@ -23,6 +23,11 @@ pub enum Command {
         /// The code object, or - for standard input
         file: PathBuf,
     },
+    /// Look for missing waits, broken hazard rules and unfit descriptors in a code object
+    Check {
+        /// The code object, or - for standard input
+        file: PathBuf,
+    },
     /// List the chips, or show what one of them can do
     Targets {
         /// A chip, such as gfx942
@@ -117,6 +122,9 @@ pub struct Options {
     /// Compile on this many threads; the output is the same [default: all cores]
     #[arg(short, long, value_name = "N")]
     jobs: Option<NonZeroUsize>,
+    /// Wait and pad after every instruction, to tell a hazard from a logic error
+    #[arg(long)]
+    conservative: bool,
     /// Say what each atomic and each IEEE minimum or maximum became, and why
     #[arg(long)]
     pub explain: bool,
@@ -131,6 +139,7 @@ impl Options {
             .atomics(self.atomics.into())
             .float_atomics(self.float_atomics.into())
             .memref_abi(self.memref_abi.into())
+            .conservative(self.conservative)
             .explain(self.explain);
         match self.jobs {
             Some(jobs) => compiler.jobs(jobs),

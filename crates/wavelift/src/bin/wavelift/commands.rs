@@ -123,6 +123,13 @@ pub fn disasm(file: &Path) -> Outcome {
     files::write(None, input.unread().check(wavelift::disassemble(&input.bytes))?.as_bytes())
 }
 
+pub fn check_object(file: &Path) -> Outcome {
+    let input = Input::read(file)?;
+    let warnings = input.unread().check(wavelift::check(&input.bytes))?;
+    warnings.iter().for_each(|warning| input.unread().show(warning));
+    files::write(None, format!("{}: ok\n", input.name).as_bytes())
+}
+
 pub fn targets(chip: Option<Target>) -> Outcome {
     files::write(None, chip.map_or_else(Target::overview, |chip| chip.description()).as_bytes())
 }

@@ -19,6 +19,7 @@ fn main() -> ExitCode {
         Command::Run(arguments) => commands::run(arguments),
         Command::Asm(arguments) => commands::asm(arguments),
         Command::Disasm { file } => commands::disasm(&file),
+        Command::Check { file } => commands::check_object(&file),
         Command::Targets { chip } => commands::targets(chip),
         Command::Devices => commands::devices(),
         Command::Bench(bench) => bench::run(bench),

@@ -4,7 +4,7 @@
 
 mod arithmetic;
 mod control;
-mod generator;
+pub mod generator;
 mod memory;
 mod shrink;
 

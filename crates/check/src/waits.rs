@@ -1,0 +1,273 @@
+//! The memory accesses that may be outstanding at each instruction, and what must wait for them.
+
+use std::collections::BTreeMap;
+
+use wavelift_isa::{AccessKind, CombinedWait, Flag, Format, Inst, Op, Waitcnt};
+use wavelift_target::{Chip, Encoding, Feature};
+
+use crate::finding::{Findings, Rule};
+use crate::flow::{self, State};
+use crate::graph::{Graph, Node};
+use crate::registers::Register;
+
+pub(crate) fn check(graph: &Graph, findings: &mut Findings) {
+    flow::solve::<Outstanding>(graph, findings);
+}
+
+/// A stream of accesses that one counter counts. Before gfx12, the last two share a counter.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+enum Queue {
+    /// Vector memory. From gfx10 on, only what returns data.
+    Load,
+    Store,
+    Lds,
+    Scalar,
+}
+
+/// What an access has yet to do.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+enum Effect {
+    Fill(Register),
+    /// A store to memory that other waves can see.
+    Store,
+    Atomic,
+    WriteBack,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+struct Access {
+    /// The fewest accesses that have followed it in its queue. One that can be overtaken stays at
+    /// 0, so that only a count of 0 covers it.
+    age: u8,
+    in_order: bool,
+    node: usize,
+}
+
+#[derive(Clone, Default, PartialEq)]
+struct Outstanding {
+    /// The youngest access with each effect.
+    accesses: BTreeMap<(Effect, Queue), Access>,
+    /// An atomic or barrier that overtook a store, and that store. If an invalidation follows, it
+    /// was meant as a release.
+    overtook: Option<(usize, usize)>,
+}
+
+impl Queue {
+    /// The instruction that leaves `count` outstanding.
+    fn wait(self, count: u8, chip: &Chip) -> String {
+        match (self, chip.has(Feature::SplitCounters)) {
+            (_, true) => {
+                format!("s_wait_{}cnt {count:#x}", ["load", "store", "ds", "km"][self as usize])
+            }
+            (Queue::Load, _) => format!("s_waitcnt vmcnt({count})"),
+            (Queue::Store, _) => format!("s_waitcnt_vscnt null, {count:#x}"),
+            (Queue::Lds | Queue::Scalar, _) => format!("s_waitcnt lgkmcnt({count})"),
+        }
+    }
+
+    /// Hardware stalls rather than have more than this outstanding.
+    fn capacity(self, chip: &Chip) -> u8 {
+        if self == Queue::Lds && chip.encoding == Encoding::Gfx9 { 15 } else { 63 }
+    }
+}
+
+/// The counts that `inst` waits for.
+fn waits_of(inst: &Inst, chip: &Chip) -> Vec<(Queue, u8)> {
+    let count = inst.imm.min(255) as u8;
+    let CombinedWait { memory, ds } = CombinedWait::unpack(inst.imm);
+    match inst.op {
+        Op::SWaitcnt => {
+            let Waitcnt { vm, lgkm, .. } = Waitcnt::unpack(inst.imm, chip.encoding);
+            vec![(Queue::Load, vm), (Queue::Lds, lgkm), (Queue::Scalar, lgkm)]
+        }
+        // A register would add to the count.
+        Op::SWaitcntVscnt if inst.src[0] != wavelift_isa::Operand::NULL => Vec::new(),
+        Op::SWaitcntVscnt | Op::SWaitStorecnt => vec![(Queue::Store, count)],
+        Op::SWaitLoadcnt => vec![(Queue::Load, count)],
+        Op::SWaitDscnt => vec![(Queue::Lds, count)],
+        Op::SWaitKmcnt => vec![(Queue::Scalar, count)],
+        Op::SWaitLoadcntDscnt => vec![(Queue::Load, memory), (Queue::Lds, ds)],
+        Op::SWaitStorecntDscnt => vec![(Queue::Store, memory), (Queue::Lds, ds)],
+        _ => Vec::new(),
+    }
+}
+
+fn writes_back(op: Op) -> bool {
+    matches!(op, Op::BufferWbl2 | Op::GlobalWb | Op::GlobalWbinv)
+}
+
+fn invalidates(op: Op) -> bool {
+    op.has(Flag::CacheControl) && op.format().is_vmem() && !writes_back(op)
+}
+
+/// The queues that `node` joins.
+fn queues_of(node: &Node, chip: &Chip) -> Vec<Queue> {
+    let returns = !node.writes.is_empty() || node.op() == Op::GlobalInv;
+    let vector =
+        if returns || !chip.has(Feature::StoreCounter) { Queue::Load } else { Queue::Store };
+    match node.format() {
+        Format::Smem => vec![Queue::Scalar],
+        Format::Ds => vec![Queue::Lds],
+        Format::Flat => vec![vector, Queue::Lds],
+        // Nothing is known to count these, so they are not relied on to age the others.
+        Format::Buffer if invalidates(node.op()) => Vec::new(),
+        Format::Global | Format::Scratch | Format::Buffer => vec![vector],
+        _ => Vec::new(),
+    }
+}
+
+fn memory_effect(node: &Node) -> Option<Effect> {
+    match node.op().info().access.map(|access| access.kind) {
+        _ if writes_back(node.op()) => Some(Effect::WriteBack),
+        Some(AccessKind::Store) if node.format() != Format::Scratch => Some(Effect::Store),
+        Some(AccessKind::Atomic(_)) => Some(Effect::Atomic),
+        _ => None,
+    }
+}
+
+impl Outstanding {
+    fn wait(&mut self, queue: Queue, count: u8) {
+        self.accesses.retain(|&(_, its_queue), access| its_queue != queue || access.age < count);
+    }
+
+    fn find(&self, effect: Effect, queues: &[Queue]) -> Option<(Queue, Access)> {
+        queues.iter().find_map(|&queue| Some((queue, *self.accesses.get(&(effect, queue))?)))
+    }
+
+    fn issue(&mut self, index: usize, node: &Node, chip: &Chip) {
+        // Scalar loads return in any order, and so do flat accesses, which may go either way.
+        let in_order = !matches!(node.format(), Format::Smem | Format::Flat);
+        for queue in queues_of(node, chip) {
+            if in_order {
+                let followed = self
+                    .accesses
+                    .iter_mut()
+                    .filter(|((_, its_queue), access)| *its_queue == queue && access.in_order);
+                followed.for_each(|(_, access)| access.age += 1);
+                self.wait(queue, queue.capacity(chip));
+            }
+            for effect in node
+                .writes
+                .iter()
+                .map(|&register| Effect::Fill(register))
+                .chain(memory_effect(node))
+            {
+                let access = self.accesses.entry((effect, queue)).or_insert(Access {
+                    age: 0,
+                    in_order,
+                    node: index,
+                });
+                *access = Access { age: 0, in_order: in_order && access.in_order, node: index };
+            }
+        }
+    }
+}
+
+const ALL: [Queue; 4] = [Queue::Load, Queue::Store, Queue::Lds, Queue::Scalar];
+const VECTOR: [Queue; 2] = [Queue::Load, Queue::Store];
+
+impl State for Outstanding {
+    fn merge(&mut self, other: &Outstanding) {
+        for (&key, &theirs) in &other.accesses {
+            let ours = self.accesses.entry(key).or_insert(theirs);
+            *ours = Access { in_order: ours.in_order && theirs.in_order, ..theirs.min(*ours) };
+        }
+        self.overtook = self.overtook.max(other.overtook);
+    }
+
+    fn step(
+        &mut self,
+        graph: &Graph,
+        index: usize,
+        report: &mut dyn FnMut(Rule, &dyn Fn() -> String),
+    ) {
+        let (chip, node) = (graph.chip, &graph.nodes[index]);
+        let address = |index: usize| graph.nodes[index].address;
+        for (queue, count) in waits_of(node.inst(), chip) {
+            self.wait(queue, count);
+        }
+        let mut demand = |state: &mut Outstanding,
+                          rule,
+                          effect,
+                          queues: &[Queue],
+                          what: &dyn Fn(u64) -> String| {
+            while let Some((queue, Access { age, node, .. })) = state.find(effect, queues) {
+                report(rule, &|| {
+                    format!("{}; it needs `{}`", what(address(node)), queue.wait(age, chip))
+                });
+                state.wait(queue, age);
+            }
+        };
+
+        for &register in &node.reads {
+            let what = |load| {
+                format!("it reads {register} before the load at {load:#x} is sure to have arrived")
+            };
+            demand(self, Rule::UseBeforeWait, Effect::Fill(register), &ALL, &what);
+        }
+        // A load may overwrite the result of an earlier one that is sure to arrive first.
+        let follows = match node.format() {
+            Format::Ds => Some(Queue::Lds),
+            Format::Global | Format::Scratch | Format::Buffer
+                if chip.encoding != Encoding::Gfx12 =>
+            {
+                Some(Queue::Load)
+            }
+            _ => None,
+        };
+        for &register in &node.writes {
+            let effect = Effect::Fill(register);
+            let is_ahead = |queue| {
+                follows == Some(queue)
+                    && self.accesses.get(&(effect, queue)).is_some_and(|access| access.in_order)
+            };
+            let queues: Vec<_> = ALL.into_iter().filter(|&queue| !is_ahead(queue)).collect();
+            let what = |load| {
+                format!("it writes {register}, which the load at {load:#x} may overwrite later")
+            };
+            demand(self, Rule::UseBeforeWait, effect, &queues, &what);
+        }
+
+        let is_barrier = matches!(node.op(), Op::SBarrier | Op::SBarrierSignal);
+        let effect = memory_effect(node);
+        if is_barrier {
+            for effect in [Effect::Store, Effect::Atomic] {
+                let what = |write| format!("the write to LDS at {write:#x} may be outstanding");
+                demand(self, Rule::Barrier, effect, &[Queue::Lds], &what);
+            }
+        }
+        if is_barrier
+            || node.format().is_vmem() && matches!(effect, Some(Effect::Store | Effect::Atomic))
+        {
+            let what = |write_back| format!("the write-back at {write_back:#x} may be outstanding");
+            let publishes = self.find(Effect::Store, &VECTOR).is_some();
+            demand(
+                self,
+                if publishes { Rule::Release } else { Rule::WriteBack },
+                Effect::WriteBack,
+                &VECTOR,
+                &what,
+            );
+        }
+        if invalidates(node.op()) {
+            let what = |atomic| format!("the atomic at {atomic:#x} may be outstanding");
+            demand(self, Rule::Acquire, Effect::Atomic, &VECTOR, &what);
+            if let Some((release, store)) = self.overtook.take() {
+                let (release, store) = (address(release), address(store));
+                report(Rule::Release, &|| {
+                    format!(
+                        "it ends a fence whose release, at {release:#x}, does not wait for the store at {store:#x}"
+                    )
+                });
+            }
+        } else if is_barrier || effect == Some(Effect::Atomic) {
+            // LDS keeps its own accesses in order.
+            let queues = if node.format() == Format::Ds { &VECTOR[..] } else { &ALL };
+            self.overtook = self.find(Effect::Store, queues).map(|(_, store)| (index, store.node));
+        } else if node.op().info().access.is_some() || node.op().has(Flag::Jumps) {
+            // Past a branch, an invalidation may belong to an atomic that this path skips.
+            self.overtook = None;
+        }
+        self.issue(index, node, chip);
+    }
+}

@@ -1,0 +1,297 @@
+//! Each program is right as it stands, and breaks one rule without the instruction marked `+`.
+
+use std::collections::BTreeSet;
+
+use wavelift_check::Rule::{self, *};
+use wavelift_isa::object::{CodeObject, EntryState, Kernel, Resources, write};
+use wavelift_isa::text::disassemble;
+use wavelift_target::{Feature, TargetId};
+
+use crate::findings;
+
+/// The text of a kernel with 16 of each register and `body`, whose lines are parted by `;`.
+fn module(target: &str, body: &str) -> String {
+    let target: TargetId = target.parse().unwrap();
+    let agprs = if target.chip.has(Feature::Agprs) { 16 } else { 0 };
+    let kernel = Kernel {
+        name: "k".into(),
+        code: vec![0xff; 4],
+        resources: Resources {
+            vgprs: 16,
+            agprs,
+            sgprs: 16,
+            scratch_bytes: 16,
+            ..Resources::default()
+        },
+        entry: EntryState { kernarg_pointer: true, ..EntryState::default() },
+        ..Kernel::default()
+    };
+    let text = disassemble(&CodeObject::parse(&write(target, [&kernel]).unwrap()).unwrap());
+    text.replace(".long 0xffffffff", &(body.replace(';', "\n") + "\ns_endpgm"))
+}
+
+fn rules(text: &str, target: &str) -> Vec<Rule> {
+    findings(text, target).into_iter().map(|finding| finding.rule).collect()
+}
+
+const PROGRAMS: &[(Rule, &str, &str)] = &[
+    (
+        UseBeforeWait,
+        "gfx942",
+        "s_load_dword s2, s[0:1], 0; +s_waitcnt lgkmcnt(0); s_mov_b32 s3, s2",
+    ),
+    // Scalar loads return in any order.
+    (
+        UseBeforeWait,
+        "gfx942",
+        "s_load_dword s2, s[0:1], 0; s_load_dword s3, s[0:1], 4; s_waitcnt lgkmcnt(1); +s_waitcnt lgkmcnt(0); s_mov_b32 s4, s2",
+    ),
+    (
+        UseBeforeWait,
+        "gfx942",
+        "global_load_dword v1, v0, s[0:1]; global_load_dword v2, v0, s[0:1]; s_waitcnt vmcnt(1); v_mov_b32 v3, v1; +s_waitcnt vmcnt(0); v_mov_b32 v2, 0",
+    ),
+    // From gfx10 on, a store does not push a load out of its counter.
+    (
+        UseBeforeWait,
+        "gfx1030",
+        "global_load_dword v1, v0, s[0:1]; global_store_dword v0, v0, s[0:1]; s_waitcnt vmcnt(1); +s_waitcnt vmcnt(0); v_mov_b32 v2, v1",
+    ),
+    (
+        UseBeforeWait,
+        "gfx1100",
+        "flat_load_b32 v2, v[0:1]; s_waitcnt vmcnt(0); +s_waitcnt lgkmcnt(0); v_mov_b32 v3, v2",
+    ),
+    (
+        UseBeforeWait,
+        "gfx1200",
+        "global_load_b32 v1, v0, s[0:1]; +s_wait_loadcnt 0; global_load_b32 v1, v0, s[0:1]",
+    ),
+    // Only the path that skips the second load is wrong.
+    (
+        UseBeforeWait,
+        "gfx1100",
+        "ds_load_b32 v1, v0; s_cbranch_scc0 .La; ds_load_b32 v2, v0; .La:; s_waitcnt lgkmcnt(1); +s_waitcnt lgkmcnt(0); v_mov_b32 v3, v1",
+    ),
+    (
+        UseBeforeWait,
+        "gfx1100",
+        ".La:; +s_waitcnt lgkmcnt(0); v_mov_b32 v2, v1; ds_load_b32 v1, v0; s_cbranch_scc0 .La",
+    ),
+    // Over a long branch, and into a call.
+    (
+        UseBeforeWait,
+        "gfx1100",
+        "ds_load_b32 v1, v0; s_getpc_b64 s[2:3]; s_add_u32 s2, s2, 16; s_addc_u32 s3, s3, 0; s_setpc_b64 s[2:3]; s_endpgm; +s_waitcnt 0; v_mov_b32 v2, v1",
+    ),
+    (
+        UseBeforeWait,
+        "gfx1100",
+        "s_call_b64 s[2:3], .Lf; v_mov_b32 v2, v1; s_endpgm; .Lf:; ds_load_b32 v1, v0; +s_waitcnt 0; s_setpc_b64 s[2:3]",
+    ),
+    (Barrier, "gfx942", "ds_write_b32 v0, v0; +s_waitcnt lgkmcnt(0); s_barrier"),
+    (
+        Barrier,
+        "gfx1200",
+        "ds_add_u32 v0, v0; +s_wait_dscnt 0; s_barrier_signal -1; s_barrier_wait -1",
+    ),
+    (
+        Release,
+        "gfx942",
+        "global_store_dword v0, v0, s[0:1]; buffer_wbl2 sc1; +s_waitcnt vmcnt(0); global_atomic_add v0, v0, s[0:1]",
+    ),
+    (
+        Release,
+        "gfx1100",
+        "global_store_b32 v0, v0, s[0:1]; +s_waitcnt_vscnt null, 0; global_atomic_add_u32 v0, v0, s[0:1]; s_waitcnt_vscnt null, 0; buffer_gl1_inv; buffer_gl0_inv",
+    ),
+    (
+        Release,
+        "gfx1030",
+        "global_store_dword v0, v0, s[0:1]; +s_waitcnt_vscnt null, 0; s_barrier; buffer_gl0_inv",
+    ),
+    (
+        WriteBack,
+        "gfx1200",
+        "global_wb scope:SCOPE_SYS; +s_wait_storecnt 0; global_atomic_add_u32 v0, v0, s[0:1]",
+    ),
+    (
+        Acquire,
+        "gfx90a",
+        "global_atomic_add v0, v0, s[0:1]; +s_waitcnt vmcnt(0); buffer_wbinvl1_vol",
+    ),
+    (
+        WaitStates,
+        "gfx900",
+        "v_readfirstlane_b32 s2, v0; s_nop 3; +s_nop 0; global_load_dword v1, v0, s[2:3]",
+    ),
+    (
+        WaitStates,
+        "gfx900",
+        "v_readfirstlane_b32 s2, v0; s_nop 2; +s_nop 0; v_readlane_b32 s3, v0, s2",
+    ),
+    (
+        WaitStates,
+        "gfx900",
+        "v_cmp_eq_u32 vcc, 0, v0; s_nop 2; +s_nop 0; v_div_fmas_f32 v1, v0, v0, v0",
+    ),
+    (WaitStates, "gfx900", "v_cmp_eq_u32 vcc, 0, v0; s_nop 3; +s_nop 0; v_mov_b32 v1, vccz"),
+    (
+        WaitStates,
+        "gfx900",
+        "v_mov_b32 v1, 0; s_cbranch_scc0 .La; s_nop 7; .La:; +s_nop 0; v_mov_b32 v2, v1 row_shr:1",
+    ),
+    (
+        WaitStates,
+        "gfx900",
+        "v_cmpx_eq_u32 vcc, 0, v0; s_nop 3; +s_nop 0; v_mov_b32 v2, v1 row_shr:1",
+    ),
+    (WaitStates, "gfx900", "s_mov_b32 m0, 1; +s_nop 0; s_movrels_b32 s2, s3"),
+    (
+        WaitStates,
+        "gfx900",
+        "s_setreg_b32 hwreg(1), s0; s_nop 0; +s_nop 0; s_getreg_b32 s2, hwreg(1)",
+    ),
+    (WaitStates, "gfx900", "global_store_dwordx4 v0, v[4:7], s[0:1]; +s_nop 0; v_mov_b32 v7, 0"),
+    (
+        WaitStates,
+        "gfx942",
+        "global_store_dwordx4 v0, v[4:7], s[0:1]; s_nop 0; +s_nop 0; v_mov_b32 v7, 0",
+    ),
+    (WaitStates, "gfx908", "v_accvgpr_write a0, v0; s_nop 1; +s_nop 0; v_accvgpr_read v1, a0"),
+    (WaitStates, "gfx908", "v_mov_b32 v1, 0; s_nop 0; +s_nop 0; v_accvgpr_write a0, v1"),
+    (
+        WaitStates,
+        "gfx90a",
+        "v_dot4_u32_u8 v1, v0, v0, v1; v_dot4_u32_u8 v1, v0, v0, v1; s_nop 1; +s_nop 0; v_mov_b32 v2, v1",
+    ),
+    (WaitStates, "gfx942", "v_exp_f32 v1, v0; +s_nop 0; v_mov_b32 v2, v1"),
+    (WaitStates, "gfx942", "v_mov_b32 v1, v0 dst_sel:WORD_1; +s_nop 0; v_mov_b32 v2, v1"),
+    (
+        WaitStates,
+        "gfx942",
+        "v_cmp_eq_u32 vcc, 0, v0; s_nop 0; +s_nop 0; v_cndmask_b32 v1, 0, v0, vcc",
+    ),
+    (WaitStates, "gfx942", "v_mov_b32 v1, 0; +s_nop 0; v_readfirstlane_b32 s2, v1"),
+    (WaitStates, "gfx950", "v_mov_b32 v1, 0; s_nop 0; +s_nop 0; v_permlane16_swap_b32 v1, v2"),
+    (Replay, "gfx942", "s_load_dword s2, s[0:1], 0; +s_nop 0; s_load_dword s0, s[0:1], 4"),
+    (
+        LongReplay,
+        "gfx90a",
+        "global_load_dword v1, v7, s[0:1]; +s_nop 0; global_load_dword v2, v0, s[0:1]; global_load_dword v3, v0, s[0:1]; global_load_dword v4, v0, s[0:1]; global_load_dword v5, v0, s[0:1]; global_load_dword v6, v0, s[0:1]; global_load_dword v7, v0, s[0:1]",
+    ),
+    (
+        TranscendentalUse,
+        "gfx1100",
+        "v_exp_f32 v1, v0; v_exp_f32 v2, v0; +s_waitcnt_depctr depctr_va_vdst(0); v_mov_b32 v3, v1",
+    ),
+    (
+        TranscendentalUse,
+        "gfx1100",
+        "v_exp_f32 v1, v0; v_nop; v_nop; v_nop; v_nop; v_nop; +v_nop; v_mov_b32 v3, v1",
+    ),
+    (
+        CompareThenPermute,
+        "gfx1151",
+        "v_cmpx_eq_u32 0, v0; v_nop; +v_mov_b32 v0, v0; v_permlanex16_b32 v1, v0, 0, 0",
+    ),
+    (
+        ScalarReuse,
+        "gfx1200",
+        "v_mov_b32 v1, s2; s_mov_b32 s3, 1; +s_wait_alu depctr_sa_sdst(0); s_mov_b32 s4, s3",
+    ),
+    (
+        ScalarReuse,
+        "gfx1200",
+        "v_mov_b32 v1, s2; v_readfirstlane_b32 s2, v0; +s_wait_alu depctr_va_sdst(0); v_mov_b32 v1, s2",
+    ),
+    (
+        ScalarReuse,
+        "gfx1200",
+        ".La:; v_cmp_eq_u32 vcc_lo, 0, v0; +s_wait_alu depctr_va_vcc(0); v_cndmask_b32 v1, 0, v0, vcc_lo; s_cbranch_scc0 .La",
+    ),
+    (Descriptor, "gfx1100", "+s_mov_b64 s[4:5], s[0:1]; s_load_b32 s2, s[4:5], 0"),
+    (Unreadable, "gfx1100", "+s_endpgm; .long 0xffffffff"),
+    (Unreadable, "gfx1100", "+s_endpgm; s_setpc_b64 s[0:1]"),
+    (Unreadable, "gfx1100", "+s_endpgm; s_branch 10"),
+];
+
+/// A change to a right kernel's text, as what is replaced and what replaces it.
+const CHANGES: &[(Rule, &str, &str, [&str; 2])] = &[
+    (Operands, "gfx1100", "v_mad_u64_u32 v[2:3], null, v0, v1, 0", ["v[2:3]", "v[1:2]"]),
+    (
+        Operands,
+        "gfx90a",
+        "v_lshlrev_b64 v[0:1], v15, v[0:1]",
+        ["next_free_vgpr 32", "next_free_vgpr 16"],
+    ),
+    (Descriptor, "gfx1100", "v_mov_b32 v15, 0", ["v15", "v16"]),
+    (Descriptor, "gfx942", "v_accvgpr_write a15, 0", ["a15", "a16"]),
+    (Descriptor, "gfx942", "s_mov_b32 s17, 0", ["s17", "s18"]),
+    (
+        Descriptor,
+        "gfx942",
+        "scratch_store_dword off, v0, off offset:12",
+        ["offset:12", "offset:13"],
+    ),
+    (
+        Descriptor,
+        "gfx942",
+        "scratch_store_dword v0, v0, off",
+        ["enable_private_segment 1", "enable_private_segment 0"],
+    ),
+    (
+        Descriptor,
+        "gfx942",
+        "",
+        ["amdhsa_group_segment_fixed_size 0", "amdhsa_group_segment_fixed_size 4"],
+    ),
+    (Descriptor, "gfx1100", "", ["user_sgpr_count 16", "user_sgpr_count 2"]),
+    (Padding, "gfx1100", "", [".fill", "; .fill"]),
+];
+
+#[test]
+fn each_marked_instruction_is_needed() {
+    for &(rule, target, program) in PROGRAMS {
+        let without: Vec<_> =
+            program.split(';').filter(|line| !line.trim().starts_with('+')).collect();
+        assert_eq!(rules(&module(target, &program.replace('+', "")), target), [], "{program}");
+        assert_eq!(rules(&module(target, &without.join(";")), target), [rule], "{program}");
+    }
+}
+
+#[test]
+fn each_change_is_noticed() {
+    for &(rule, target, program, [from, to]) in CHANGES {
+        let text = module(target, program);
+        assert_eq!(rules(&text, target), [], "{program}");
+        assert_eq!(rules(&text.replace(from, to), target), [rule], "{from} to {to}");
+    }
+}
+
+#[test]
+fn a_hazard_belongs_to_its_chips_alone() {
+    for (target, program) in [
+        ("gfx90a", "v_exp_f32 v1, v0; v_mov_b32 v2, v1"),
+        ("gfx942:xnack-", "s_load_dword s2, s[0:1], 0; s_load_dword s0, s[0:1], 4"),
+        ("gfx1030", "v_readfirstlane_b32 s2, v0; global_load_dword v1, v0, s[2:3]"),
+        ("gfx1151", "v_exp_f32 v1, v0; v_mov_b32 v2, v1"),
+        ("gfx1100", "global_load_b32 v1, v0, s[0:1]; global_load_b32 v1, v0, s[0:1]"),
+        // A barrier for LDS alone lets stores to global memory be.
+        ("gfx1100", "global_store_b32 v0, v0, s[0:1]; s_barrier"),
+    ] {
+        assert_eq!(rules(&module(target, program), target), [], "{program}");
+    }
+}
+
+#[test]
+fn every_rule_is_tested_and_documented() {
+    let tested: BTreeSet<_> =
+        PROGRAMS.iter().map(|row| row.0).chain(CHANGES.iter().map(|row| row.0)).collect();
+    assert!(tested.iter().eq(Rule::ALL));
+    let page = std::fs::read_to_string(wavelift_testkit::workspace_root().join("docs/checker.md"))
+        .unwrap();
+    for rule in Rule::ALL {
+        assert!(page.contains(&format!("| `{}` |", rule.name())), "{}", rule.name());
+    }
+}

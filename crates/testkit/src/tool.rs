@@ -54,6 +54,16 @@ impl Tool {
         path.map(|path| Tool { path })
     }
 
+    /// Any other program on `PATH`. If there is none, the test is [`skip`]ped.
+    pub fn on_path(name: &str) -> Option<Tool> {
+        let search = env::var_os("PATH").unwrap_or_default();
+        let path = env::split_paths(&search).map(|dir| dir.join(name)).find(|path| path.is_file());
+        if path.is_none() {
+            skip(name);
+        }
+        path.map(|path| Tool { path })
+    }
+
     /// Where the tool is.
     pub fn path(&self) -> &Path {
         &self.path

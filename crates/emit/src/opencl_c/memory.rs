@@ -37,14 +37,19 @@ impl Writer<'_> {
         let address = self.address(access, args[0], args[1]);
         match op {
             Op::Load(_) => {
-                let place = self.place(access, kernel.ty(value.result(0)), &address);
+                let place = self.place(
+                    access,
+                    kernel.ty(value.result(0)),
+                    &address,
+                    function.volatile.contains(&access.space),
+                );
                 self.define(value.result(0), &place);
             }
             Op::Store(_) if function.is_return(value) => {
                 self.line(&format!("return {};", self.name(args[2])));
             }
             Op::Store(_) => {
-                let place = self.place(access, kernel.ty(args[2]), &address);
+                let place = self.place(access, kernel.ty(args[2]), &address, false);
                 self.line(&format!("{place} = {};", self.name(args[2])));
             }
             _ => {
@@ -79,8 +84,8 @@ impl Writer<'_> {
         }
     }
 
-    fn place(&mut self, access: Access, ty: Type, address: &str) -> String {
-        let volatile = if access.scope == Scope::Thread { "" } else { "volatile " };
+    fn place(&mut self, access: Access, ty: Type, address: &str, is_volatile: bool) -> String {
+        let volatile = if is_volatile || access.scope != Scope::Thread { "volatile " } else { "" };
         self.needs.insert(Need::Untyped(type_name(ty)));
         format!("*({volatile}{} any_{} *){address}", qualifier(access.space), type_name(ty))
     }

@@ -61,6 +61,8 @@ pub(crate) struct Function {
     pub(crate) role: Role,
     pub(crate) uses: Uses,
     pub(crate) steps: Vec<Step>,
+    /// The memories whose loads are volatile, so that no driver repeats them after a barrier.
+    pub(crate) volatile: &'static [Space],
 }
 
 impl Function {
@@ -88,7 +90,7 @@ impl Function {
                 steps.push(step);
             }
         }
-        Function { kernel, symbol, role, uses, steps }
+        Function { kernel, symbol, role, uses, steps, volatile: &[] }
     }
 
     fn instructions(&self) -> impl Iterator<Item = Value> {

@@ -18,8 +18,10 @@ mod lanes;
 mod memory;
 mod rough;
 
-use wavelift_kir::{Builder, Id, Kernel, Op, Optimisation, Scope, Type, Uses, Value, Values};
-use wavelift_target::opencl::Settings;
+use wavelift_kir::{
+    Builder, Id, Kernel, Op, Optimisation, Scope, Space, Type, Uses, Value, Values,
+};
+use wavelift_target::opencl::{Linking, Settings};
 
 pub(crate) use atomic::Helper;
 pub(crate) use function::{Function, Linkage, Role, Step, Unit};
@@ -82,7 +84,14 @@ pub(crate) fn lower(
         depth: 0,
     };
     lowering.sequence()?;
-    let function = Function::new(lowering.b.finish(), symbol, Role::Kernel);
+    let volatile: &[Space] = match lowering.emulation {
+        _ if settings.device.repeats_loads => &[Space::Global, Space::Workgroup],
+        // What `compile` writes may meet such a driver too, and every shuffle would go wrong there.
+        Some(_) if settings.linking == Linking::NoDevice => &[Space::Workgroup],
+        _ => &[],
+    };
+    let function =
+        Function { volatile, ..Function::new(lowering.b.finish(), symbol, Role::Kernel) };
     check_limits(&function, settings)?;
     Ok(function)
 }

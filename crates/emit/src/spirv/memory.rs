@@ -62,12 +62,13 @@ impl Writer<'_> {
         let pointer =
             if ty == Type::I8 { bytes } else { self.typed(S::Bitcast, pointer, &[bytes]) };
         if access.scope == Scope::Thread {
-            let aligned = [MemoryAccess::ALIGNED.bits(), ty.bytes()];
             if matches!(op, Op::Load(_)) {
-                return Some(self.op(S::Load, ty, &[&[pointer], &aligned[..]].concat()));
+                let mut flags = MemoryAccess::ALIGNED;
+                flags.set(MemoryAccess::VOLATILE, function.volatile.contains(&access.space));
+                return Some(self.op(S::Load, ty, &[pointer, flags.bits(), ty.bytes()]));
             }
             if matches!(op, Op::Store(_)) {
-                self.put(S::Store, &[[pointer, data[0]], aligned].concat());
+                self.put(S::Store, &[pointer, data[0], MemoryAccess::ALIGNED.bits(), ty.bytes()]);
                 return Some(pointer);
             }
         }

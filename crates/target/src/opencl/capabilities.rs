@@ -119,6 +119,9 @@ pub struct Capabilities {
     pub float_atomics: Option<[FloatAtomicBits; 3]>,
     /// A subgroup size that a kernel can ask for, with shuffles and ballots.
     pub subgroups: Option<WaveSize>,
+    /// Whether its compiler may repeat a load after a barrier, unless that is volatile. PoCL does
+    /// so from version 7 on, to save the room for the value.
+    pub repeats_loads: bool,
     /// The local memory of a workgroup.
     pub local_bytes: u64,
     /// The most threads in a workgroup.
@@ -140,6 +143,7 @@ impl Capabilities {
         extended_atomics_64: true,
         float_atomics: Some([FloatAtomicBits(0x6_0006); 3]),
         subgroups: None,
+        repeats_loads: false,
         local_bytes: 1 << 30,
         max_threads: 1024,
     };
@@ -174,10 +178,11 @@ impl Capabilities {
             "cl_khr_subgroup_shuffle",
             "cl_khr_subgroup_ballot",
         ];
+        let is_pocl = version.contains("PoCL");
         // PoCL runs a shuffle as a barrier of the whole workgroup, so one under an `if` goes wrong.
         let has_subgroups = subgroup_extensions.into_iter().all(has)
             && spirv.is_none_or(|version| version >= (1, 3))
-            && !version.contains("PoCL");
+            && !is_pocl;
         let single = answers.number(Query::SingleConfig);
         Capabilities {
             format: if spirv.is_some() { Format::SpirV } else { Format::OpenClC },
@@ -194,6 +199,7 @@ impl Capabilities {
                     .map(|query| FloatAtomicBits(answers.number(query)))
             }),
             subgroups: has_subgroups.then(|| answers.subgroup_size()).flatten(),
+            repeats_loads: is_pocl && version_after("", &answers.text(Query::DriverVersion)).0 >= 7,
             local_bytes: answers.number(Query::LocalMemorySize),
             max_threads: answers.number(Query::MaxWorkGroupSize),
         }

@@ -7,6 +7,7 @@ mod corpus;
 mod docs;
 mod emit_llvm;
 mod launches;
+mod opencl;
 mod untidy;
 
 use wavelift::{Atomics, Compiler};

@@ -94,6 +94,11 @@ impl Engine {
                         &[],
                     )?)
                 }
+                Engine::Simulator(chip) if opencl_stands_for(chip) => {
+                    let device = wavelift::opencl::Device::get(0)?;
+                    let mut program = wavelift::opencl::Compiler::new().build(source, device)?;
+                    Ok(case.run(program.runtime(), &[])?)
+                }
                 Engine::Simulator(chip) => {
                     let compiled = wavelift::Compiler::new(chip.name.parse()?).compile(source)?;
                     wavelift::check(compiled.code_object())?;
@@ -117,6 +122,11 @@ impl Engine {
             Err(error) => Some(format!("{self}: {error}")),
         }
     }
+}
+
+/// With `WAVELIFT_OPENCL=1`, the first OpenCL device runs in place of the chips with its wave size.
+fn opencl_stands_for(chip: &Chip) -> bool {
+    chip.wave_size == WaveSize::Wave32 && env::var_os("WAVELIFT_OPENCL").is_some_and(|it| it == "1")
 }
 
 const MAX_STEPS: u64 = 20_000_000;

@@ -1,0 +1,8 @@
+//! The same kernels on real OpenCL drivers, and before the tools that judge SPIR-V.
+
+mod commands;
+mod dispatch;
+mod float_atomics;
+mod kernels;
+mod modules;
+mod support;

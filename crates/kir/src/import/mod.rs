@@ -178,7 +178,9 @@ impl Importer<'_> {
         for op in self.ir.ops(block) {
             self.enter(op);
             self.imported += 1;
-            if self.imported.max(self.b.value_count()) > MAX_SIZE {
+            // Moving the elements of long vectors makes no kir, but takes time and memory.
+            let size = self.imported.max(self.b.value_count()).max(self.parts.len() / 4);
+            if size > MAX_SIZE {
                 let cause =
                     format!("takes its kernel past {MAX_SIZE} operations, with calls inlined");
                 return self

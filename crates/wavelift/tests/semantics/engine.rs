@@ -57,8 +57,13 @@ pub fn engines(turn: usize) -> Vec<Engine> {
 
 /// The numbers of the random programs to run.
 pub fn programs(usual: Range<u64>) -> Range<u64> {
-    let Ok(range) = env::var("WAVELIFT_PROGRAMS") else { return usual };
-    let (start, end) = range.split_once("..").expect("WAVELIFT_PROGRAMS is a range");
+    range_from("WAVELIFT_PROGRAMS", usual)
+}
+
+/// The range that an environment variable gives, or else the usual one.
+pub fn range_from(variable: &str, usual: Range<u64>) -> Range<u64> {
+    let Ok(range) = env::var(variable) else { return usual };
+    let (start, end) = range.split_once("..").expect("a range such as 0..1000");
     start.parse().unwrap()..end.parse().unwrap()
 }
 

@@ -11,6 +11,7 @@
 mod engine;
 mod forms;
 mod front_ends;
+mod fuzz;
 mod graphs;
 mod judge;
 mod lanes;

@@ -104,6 +104,14 @@ fn depth_and_size_are_bounded() {
     assert_refused(&chain(5000, 1), "func.call", "deep");
     assert!(import_all(&chain(60, 2)).unwrap_err().cause.contains("operations"));
 
+    let long_vector = "%v = arith.constant dense<1> : vector<4096xi8>  return }";
+    assert!(
+        import_all(&chain(60, 2).replace("{ return }", &format!("{{ {long_vector}")))
+            .unwrap_err()
+            .cause
+            .contains("operations")
+    );
+
     let early_exits = |count: usize| {
         let exit = |n| {
             format!(

@@ -111,6 +111,21 @@ const EXAMPLES: &[(&str, &[i32])] = &[
         scf.yield %q, %p : memref<i32>, memref<i32>
       }
       %r = memref.load %x[] : memref<i32>", &[5]),
+    ("%row = memref.subview %m[%two, 0] [1, 6] [1, 1] : memref<4x6xi32> to memref<6xi32, strided<[1], offset: ?>>
+      %a = memref.cast %row : memref<6xi32, strided<[1], offset: ?>> to memref<?xi32, strided<[?], offset: ?>>
+      %b = memref.cast %flat : memref<24xi32> to memref<?xi32, strided<[?], offset: ?>>
+      %is_one = arith.cmpi eq, %one, %c1 : index
+      %c = arith.select %is_one, %a, %b : memref<?xi32, strided<[?], offset: ?>>
+      %r = scf.execute_region -> i32 {
+        cf.br ^loop(%b, %c, %c0 : memref<?xi32, strided<[?], offset: ?>>, memref<?xi32, strided<[?], offset: ?>>, index)
+      ^loop(%p: memref<?xi32, strided<[?], offset: ?>>, %q: memref<?xi32, strided<[?], offset: ?>>, %i: index):
+        %again = arith.cmpi ult, %i, %one : index
+        %next = arith.addi %i, %c1 : index
+        cf.cond_br %again, ^loop(%q, %p, %next : memref<?xi32, strided<[?], offset: ?>>, memref<?xi32, strided<[?], offset: ?>>, index), ^done
+      ^done:
+        %x = memref.load %p[%i] : memref<?xi32, strided<[?], offset: ?>>
+        scf.yield %x : i32
+      }", &[13]),
     ("%at:2 = affine.delinearize_index %two into (4, %two) : index, index
       %back = affine.linearize_index [%at#0, %at#1, %c2] by (3, 5) : index
       %r = arith.index_cast %back : index to i32", &[17]),
@@ -201,25 +216,35 @@ const EXAMPLES: &[(&str, &[i32])] = &[
       }", &[1]),
 ];
 
+fn source(body: &str, count: usize) -> String {
+    let mut source = format!(
+            "gpu.module @m {{ {GLOBALS}
+             gpu.func @k(%one: index, %m: memref<4x6xi32>, %halves: memref<4xf16>, %out: memref<{count}xi32>) kernel {{
+             {PRELUDE}\n{body}\n"
+        );
+    match count {
+        1 => writeln!(source, "memref.store %r, %out[%c0] : memref<1xi32>"),
+        _ => writeln!(
+            source,
+            "vector.store %r, %out[%c0] : memref<{count}xi32>, vector<{count}xi32>"
+        ),
+    }
+    .unwrap();
+    source.push_str("gpu.return } }");
+    source
+}
+
+/// The text of every example.
+pub fn sources() -> impl Iterator<Item = String> {
+    EXAMPLES.iter().map(|(body, want)| source(body, want.len()))
+}
+
 #[test]
 fn examples() {
     let mut failures = Vec::new();
     for (number, &(body, want)) in EXAMPLES.iter().enumerate() {
         let count = want.len();
-        let mut source = format!(
-            "gpu.module @m {{ {GLOBALS}
-             gpu.func @k(%one: index, %m: memref<4x6xi32>, %halves: memref<4xf16>, %out: memref<{count}xi32>) kernel {{
-             {PRELUDE}\n{body}\n"
-        );
-        match count {
-            1 => writeln!(source, "memref.store %r, %out[%c0] : memref<1xi32>"),
-            _ => writeln!(
-                source,
-                "vector.store %r, %out[%c0] : memref<{count}xi32>, vector<{count}xi32>"
-            ),
-        }
-        .unwrap();
-        source.push_str("gpu.return } }");
+        let source = source(body, count);
         let case = Case::new("k", [1; 3], [1; 3])
             .scalar(Element::I64, 1)
             .buffer(I32.array(0..24).reshape(&[4, 6]).unwrap())

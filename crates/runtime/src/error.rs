@@ -20,6 +20,8 @@ pub enum Error {
     Program(String),
     /// The launch does not fit the kernel: its name, its block or its arguments.
     Launch(String),
+    /// A driver is missing, or one of its calls failed.
+    Driver(String),
     /// The simulator stopped the kernel.
     Fault(Fault),
     /// A result could not be written.
@@ -35,7 +37,9 @@ impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Error::Case { path, cause } => write!(f, "{}: {cause}", path.display()),
-            Error::Program(cause) | Error::Launch(cause) => f.write_str(cause),
+            Error::Program(cause) | Error::Launch(cause) | Error::Driver(cause) => {
+                f.write_str(cause)
+            }
             Error::Fault(fault) => fault.fmt(f),
             Error::Save { path, cause } => write!(f, "cannot write {}: {cause}", path.display()),
         }

@@ -82,7 +82,7 @@ impl Device for Simulator {
     }
 }
 
-fn no_such_kernel(object: &CodeObject, name: &str) -> Error {
+pub(crate) fn no_such_kernel(object: &CodeObject, name: &str) -> Error {
     const SHOWN: usize = 8;
     let names = || object.kernels.iter().map(|kernel| kernel.name.as_str());
     let remedy = match object.kernels.len() {

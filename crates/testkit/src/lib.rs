@@ -12,7 +12,7 @@ mod tool;
 pub use bless::expect_file;
 pub use corpus::{CorpusKernel, corpus, corpus_dir, corpus_group, joined, workspace_root};
 pub use mc::{LlvmMc, McInstruction};
-pub use random::Random;
+pub use random::{Random, fuzz_rounds};
 pub use tempfile::TempDir;
 pub use tool::{LlvmRoute, Tool, skip};
 

@@ -1,8 +1,24 @@
 //! A small seeded generator, so that a test that explores is the same test on every run.
 
+use std::time::{Instant, UNIX_EPOCH};
+
 /// SplitMix64.
 #[derive(Clone, Debug)]
 pub struct Random(u64);
+
+/// The generators for the rounds of a fuzzing test: always the same `usual` ones, or with
+/// `WAVELIFT_FUZZ_SECONDS` as many new ones as fit in that time.
+pub fn fuzz_rounds(usual: u64) -> impl Iterator<Item = Random> {
+    let seconds = std::env::var("WAVELIFT_FUZZ_SECONDS")
+        .ok()
+        .map(|text| text.parse::<u64>().expect("seconds"));
+    let clock = UNIX_EPOCH.elapsed().unwrap_or_default().as_secs();
+    let (first, start) = (if seconds.is_some() { clock << 32 } else { 0 }, Instant::now());
+    let goes_on = move |&round: &u64| {
+        seconds.map_or(round < usual, |limit| start.elapsed().as_secs() < limit)
+    };
+    (0..).take_while(goes_on).map(move |round| Random::new(Random::new(first + round).bits()))
+}
 
 impl Random {
     /// The sequence that `seed` names.

@@ -32,6 +32,7 @@ pub mod opencl;
 mod options;
 mod pipeline;
 mod run;
+mod selftest;
 mod target;
 
 pub use assembly::{Assembled, assemble, disassemble};
@@ -40,5 +41,5 @@ pub use compiled::{Compiled, KernelStats};
 pub use compiler::{Compiler, source_text};
 pub use diagnostic::{Diagnostic, Error, Severity, Style};
 pub use options::{Atomics, FloatAtomics, MemrefAbi};
-pub use run::{Case, Device, Verdict};
+pub use run::{Case, Device, HipDevice, Verdict};
 pub use target::Target;

@@ -4,7 +4,7 @@ use std::fmt;
 use std::path::Path;
 use std::str::FromStr;
 
-use wavelift_runtime::{self as runtime, FaultKind, Simulator};
+use wavelift_runtime::{self as runtime, FaultKind, Hip, Simulator};
 
 use crate::{Diagnostic, Error, Target};
 
@@ -14,13 +14,47 @@ use crate::{Diagnostic, Error, Target};
 pub enum Device {
     /// The built-in simulator of a chip. It stops a kernel that real hardware might get wrong.
     Simulator(Target),
+    /// An AMD GPU, through the HIP runtime, which is loaded when it is first asked for.
+    Hip(HipDevice),
+}
+
+/// One of the GPUs that HIP reports.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct HipDevice(Hip);
+
+impl HipDevice {
+    /// How many there are. It is an error if HIP is not installed.
+    pub fn count() -> Result<u16, Error> {
+        Ok(Hip::count().map_err(Diagnostic::error)?)
+    }
+
+    /// The one with this number, if wavelift compiles for its chip.
+    pub fn get(index: u16) -> Result<HipDevice, Error> {
+        Ok(HipDevice(Hip::open(index).map_err(Diagnostic::error)?))
+    }
+
+    /// Its product name.
+    pub fn name(&self) -> Result<String, Error> {
+        Ok(self.0.name().map_err(Diagnostic::error)?)
+    }
 }
 
 impl Device {
     /// What to compile for.
     pub fn target(&self) -> Target {
-        let Device::Simulator(target) = self;
-        *target
+        match self {
+            Device::Simulator(target) => *target,
+            Device::Hip(HipDevice(hip)) => Target(hip.target()),
+        }
+    }
+}
+
+impl fmt::Display for Device {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Device::Simulator(target) => write!(f, "sim:{target}"),
+            Device::Hip(HipDevice(hip)) => write!(f, "hip:{}", hip.index()),
+        }
     }
 }
 
@@ -49,7 +83,11 @@ impl Case {
     /// Reads a case file, and the `.npy` arrays that it names.
     pub fn read(path: impl AsRef<Path>) -> Result<Case, Error> {
         let case = runtime::Case::read(path.as_ref()).map_err(Diagnostic::error)?;
-        Ok(Case { case, simulator: Simulator::new() })
+        Ok(Case::from_runtime(case))
+    }
+
+    pub(crate) fn from_runtime(case: runtime::Case) -> Case {
+        Case { case, simulator: Simulator::new() }
     }
 
     /// Gives the simulator another order of waves, and other garbage in what is undefined.
@@ -84,8 +122,11 @@ impl Case {
     /// The case does not fit the kernel, the code object does not fit the device, or the kernel
     /// faults or never ends.
     pub fn run(&self, code_object: &[u8], device: Device) -> Result<Verdict, Error> {
-        let mut simulator = self.simulator.on(device.target().compilable()?.chip);
-        let verdict = self.case.run(&mut simulator, code_object).map_err(|error| {
+        let device: &mut dyn runtime::Device = match device {
+            Device::Simulator(target) => &mut self.simulator.on(target.compilable()?.chip),
+            Device::Hip(HipDevice(hip)) => &mut { hip },
+        };
+        let verdict = self.case.run(device, code_object).map_err(|error| {
             let hung =
                 matches!(&error, runtime::Error::Fault(fault) if fault.kind() == FaultKind::Hang);
             Diagnostic::error(error).with_remedy(if hung {

@@ -1,5 +1,6 @@
 //! The checker on small programs that break one rule each, and on LLVM's code with parts removed.
 
+mod fuzz;
 mod removals;
 mod rules;
 

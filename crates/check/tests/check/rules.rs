@@ -10,7 +10,7 @@ use wavelift_target::{Feature, TargetId};
 use crate::findings;
 
 /// The text of a kernel with 16 of each register and `body`, whose lines are parted by `;`.
-fn module(target: &str, body: &str) -> String {
+pub fn module(target: &str, body: &str) -> String {
     let target: TargetId = target.parse().unwrap();
     let agprs = if target.chip.has(Feature::Agprs) { 16 } else { 0 };
     let kernel = Kernel {
@@ -34,7 +34,7 @@ fn rules(text: &str, target: &str) -> Vec<Rule> {
     findings(text, target).into_iter().map(|finding| finding.rule).collect()
 }
 
-const PROGRAMS: &[(Rule, &str, &str)] = &[
+pub const PROGRAMS: &[(Rule, &str, &str)] = &[
     (
         UseBeforeWait,
         "gfx942",

@@ -17,7 +17,7 @@ use crate::{Diagnostic, Error};
 /// assert_eq!(error.to_string(), "unknown chip `gfx924`; did you mean gfx904 or gfx942?");
 /// ```
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub struct Target(TargetId);
+pub struct Target(pub(crate) TargetId);
 
 impl Target {
     /// Every chip that wavelift compiles for.

@@ -220,7 +220,7 @@ fn a_refusal_exits_with_1() {
             "zeros.npy: this file is not valid UTF-8",
         ),
         (&["compile", EXAMPLE, "--target=gfx803"], "no back end for gfx803"),
-        (&["run", EXAMPLE, "--device=hip:0"], "HIP"),
+        (&["run", EXAMPLE, "--device=hip:999"], "HIP"),
         (&["run", EXAMPLE, "--case=missing.json"], "missing.json"),
         (&["run", EXAMPLE, "--case=corpus/core/saxpy/case.json"], "no kernel `saxpy`"),
         (&["disasm", EXAMPLE], "not an AMD GPU code object"),

@@ -35,6 +35,12 @@ pub enum Command {
     },
     /// List what `run` can use on this machine
     Devices,
+    /// Run the built-in cases on a device, and print a report to paste into a bug
+    Selftest {
+        /// sim:CHIP, hip[:N] or opencl[:N]
+        #[arg(long, value_parser = device, default_value = DEFAULT_DEVICE)]
+        device: DeviceChoice,
+    },
     /// Measure a device
     #[command(subcommand)]
     Bench(Bench),
@@ -77,7 +83,7 @@ pub struct Run {
     /// The launch and its expected results [default: case.json beside FILE]
     #[arg(long)]
     pub case: Option<PathBuf>,
-    /// sim:CHIP or opencl[:N] [default: sim:gfx942, or the chip of the code object]
+    /// sim:CHIP, hip[:N] or opencl[:N] [default: sim:gfx942, or the chip of the code object]
     #[arg(long, value_parser = device)]
     pub device: Option<DeviceChoice>,
     /// Write each buffer into this directory, as argN.npy
@@ -213,14 +219,6 @@ choices!(MemrefAbi {
     Descriptor,
 });
 
-/// A value, or the name of something that is reserved but not built. Asking for that is a refusal,
-/// and not wrong usage.
-#[derive(Clone)]
-pub enum Planned<T> {
-    Built(T),
-    NotBuilt(&'static str),
-}
-
 #[derive(Clone, Copy)]
 pub enum TargetChoice {
     Chip(Target),
@@ -229,7 +227,9 @@ pub enum TargetChoice {
 
 #[derive(Clone)]
 pub enum DeviceChoice {
-    Amd(Planned<Device>),
+    Amd(Device),
+    /// The HIP device with this number. Whether there is one shows only later.
+    Hip(u16),
     /// The OpenCL device with this number. Whether there is one shows only later.
     OpenCl(usize),
 }
@@ -241,7 +241,7 @@ fn target(text: &str) -> Result<TargetChoice, Error> {
 fn device(text: &str) -> Result<DeviceChoice, Error> {
     match text.split_once(':').unwrap_or((text, "0")) {
         ("opencl", index) if let Ok(index) = index.parse() => Ok(DeviceChoice::OpenCl(index)),
-        ("hip", _) => Ok(DeviceChoice::Amd(Planned::NotBuilt("HIP"))),
-        _ => text.parse().map(|device| DeviceChoice::Amd(Planned::Built(device))),
+        ("hip", index) if let Ok(index) = index.parse() => Ok(DeviceChoice::Hip(index)),
+        _ => text.parse().map(DeviceChoice::Amd),
     }
 }

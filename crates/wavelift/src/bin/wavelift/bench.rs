@@ -4,7 +4,7 @@ use std::io::{self, IsTerminal, Write};
 
 use wavelift::{Device, bench, opencl};
 
-use crate::arguments::{Bench, DeviceChoice, Planned};
+use crate::arguments::{Bench, DeviceChoice};
 use crate::files;
 use crate::report::{Outcome, check, refuse};
 
@@ -13,10 +13,8 @@ pub fn run(Bench::Atomics { device, json }: Bench) -> Outcome {
         DeviceChoice::OpenCl(index) => {
             opencl::Device::get(index).and_then(|device| bench::on_opencl(device, &mut progress))
         }
-        DeviceChoice::Amd(Planned::Built(Device::Simulator(target))) => {
-            bench::on_simulator(target, &mut progress)
-        }
-        DeviceChoice::Amd(_) => {
+        DeviceChoice::Amd(Device::Simulator(target)) => bench::on_simulator(target, &mut progress),
+        DeviceChoice::Amd(_) | DeviceChoice::Hip(_) => {
             return Err(refuse(
                 "`bench` cannot time this device",
                 "use `opencl[:N]` or `sim:CHIP`",

@@ -3,14 +3,14 @@
 use std::io::{self, IsTerminal};
 use std::path::{Path, PathBuf};
 
-use wavelift::{Case, Compiled, Compiler, Device, Severity, Target, Verdict};
+use wavelift::{Case, Compiled, Compiler, Device, HipDevice, Severity, Target, Verdict};
 
 use crate::arguments::{
-    Asm, Compile, DEFAULT_DEVICE, DeviceChoice, Emit, Options, Planned, Run, TargetChoice,
+    Asm, Compile, DEFAULT_DEVICE, DeviceChoice, Emit, Options, Run, TargetChoice,
 };
 use crate::files::{self, Input};
-use crate::opencl;
 use crate::report::{self, Failure, Outcome, Source, check, misuse, refuse, tell};
+use crate::{hip, opencl};
 
 pub fn compile(arguments: Compile) -> Outcome {
     let TargetChoice::Chip(target) = arguments.target else { return opencl::compile(arguments) };
@@ -63,7 +63,8 @@ pub fn run(Run { file, case, device, save, seed, instruction_limit, options }: R
         (Some(DeviceChoice::OpenCl(index)), _) => {
             return conclude(&opencl::run(&input, &case, index, &options)?, save, &options);
         }
-        (Some(DeviceChoice::Amd(device)), _) => device.built("use `--device sim:CHIP`")?,
+        (Some(DeviceChoice::Amd(device)), _) => device,
+        (Some(DeviceChoice::Hip(index)), _) => Device::Hip(check(HipDevice::get(index))?),
         (None, Some(target)) => Device::Simulator(target),
         (None, None) => check(DEFAULT_DEVICE.parse())?,
     };
@@ -136,7 +137,10 @@ pub fn targets(chip: Option<Target>) -> Outcome {
 
 pub fn devices() -> Outcome {
     let simulator = "the built-in simulator, of any chip that `wavelift targets` lists";
-    files::write(None, format!("{:12}{simulator}\n{}", "sim:CHIP", opencl::devices()).as_bytes())
+    files::write(
+        None,
+        format!("{:12}{simulator}\n{}", "sim:CHIP", opencl::devices() + &hip::devices()).as_bytes(),
+    )
 }
 
 /// Compiles, and shows the warnings and whatever else `options` ask for.
@@ -179,16 +183,5 @@ impl Input {
     /// The file, for errors that come before there is any text to show.
     fn unread(&self) -> Source<'_> {
         Source { name: &self.name, text: "" }
-    }
-}
-
-impl<T> Planned<T> {
-    fn built(self, remedy: &str) -> Outcome<T> {
-        match self {
-            Planned::Built(value) => Ok(value),
-            Planned::NotBuilt(name) => {
-                Err(refuse(format_args!("wavelift does not support {name} yet"), remedy))
-            }
-        }
     }
 }

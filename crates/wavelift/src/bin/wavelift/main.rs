@@ -4,8 +4,10 @@ mod arguments;
 mod bench;
 mod commands;
 mod files;
+mod hip;
 mod opencl;
 mod report;
+mod selftest;
 
 use std::process::ExitCode;
 
@@ -22,6 +24,7 @@ fn main() -> ExitCode {
         Command::Check { file } => commands::check_object(&file),
         Command::Targets { chip } => commands::targets(chip),
         Command::Devices => commands::devices(),
+        Command::Selftest { device } => selftest::run(device),
         Command::Bench(bench) => bench::run(bench),
     };
     match outcome {

@@ -1,0 +1,264 @@
+//! The part of HIP's C interface that wavelift calls, forwarded to the simulator.
+//!
+//! `STAND_IN_DEVICES` lists the target ids of its devices, parted by commas. It refuses what HIP's
+//! documentation rules out, and says so on standard error if memory outlives its module.
+
+#![allow(unsafe_code, reason = "it is a C library")]
+#![allow(
+    non_snake_case,
+    missing_docs,
+    clippy::missing_safety_doc,
+    reason = "names and contracts are HIP's"
+)]
+
+use std::collections::BTreeMap;
+use std::ffi::{CStr, c_char, c_int, c_uint, c_void};
+use std::sync::{Mutex, MutexGuard};
+use std::{ptr, slice};
+
+use wavelift_isa::object::{ArgumentKind, CodeObject};
+use wavelift_sim::{Dispatch, Gpu, Options};
+
+type Status = c_int;
+const SUCCESS: Status = 0;
+const INVALID_VALUE: Status = 1;
+const NO_DEVICE: Status = 100;
+const INVALID_DEVICE: Status = 101;
+const NO_BINARY_FOR_GPU: Status = 209;
+const NOT_FOUND: Status = 500;
+const ILLEGAL_ADDRESS: Status = 700;
+
+/// The one module, function and set of allocations that a run has at a time.
+struct Driver {
+    device: usize,
+    image: Vec<u8>,
+    kernel: String,
+    memory: BTreeMap<usize, Vec<u8>>,
+    /// A kernel's fault shows only at the next synchronisation.
+    pending: Status,
+}
+
+const MODULE: usize = 0x10;
+const FUNCTION: usize = 0x20;
+
+fn driver() -> MutexGuard<'static, Driver> {
+    static DRIVER: Mutex<Driver> = Mutex::new(Driver {
+        device: 0,
+        image: Vec::new(),
+        kernel: String::new(),
+        memory: BTreeMap::new(),
+        pending: SUCCESS,
+    });
+    DRIVER.lock().expect("no call has panicked")
+}
+
+fn devices() -> Vec<String> {
+    std::env::var("STAND_IN_DEVICES")
+        .unwrap_or_default()
+        .split_terminator(',')
+        .map(String::from)
+        .collect()
+}
+
+#[unsafe(no_mangle)]
+pub extern "C" fn hipGetErrorString(status: Status) -> *const c_char {
+    if status == ILLEGAL_ADDRESS {
+        c"an illegal memory access was encountered"
+    } else {
+        c"refused by the stand-in"
+    }
+    .as_ptr()
+}
+
+#[unsafe(no_mangle)]
+pub extern "C" fn hipGetDeviceCount(count: &mut c_int) -> Status {
+    *count = devices().len() as c_int;
+    if *count == 0 { NO_DEVICE } else { SUCCESS }
+}
+
+#[unsafe(no_mangle)]
+pub extern "C" fn hipSetDevice(device: c_int) -> Status {
+    driver().device = device as usize;
+    if (device as usize) < devices().len() { SUCCESS } else { INVALID_DEVICE }
+}
+
+#[unsafe(no_mangle)]
+pub extern "C" fn hipGetDevicePropertiesR0600(
+    properties: &mut [u8; 1472],
+    device: c_int,
+) -> Status {
+    let Some(id) = devices().into_iter().nth(device as usize) else { return INVALID_DEVICE };
+    properties.fill(0x55);
+    for (offset, text) in [(0, "Stand-in\0".to_owned()), (1160, id + "\0")] {
+        properties[offset..][..text.len()].copy_from_slice(text.as_bytes());
+    }
+    SUCCESS
+}
+
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn hipModuleLoadData(module: &mut usize, image: *const u8) -> Status {
+    // SAFETY: the image is a whole ELF file, which ends with its section headers.
+    let image = unsafe {
+        let section_headers = image.add(0x28).cast::<u64>().read_unaligned() as usize;
+        let sections = usize::from(image.add(0x3c).cast::<u16>().read_unaligned());
+        slice::from_raw_parts(image, section_headers + 64 * sections)
+    };
+    let mut driver = driver();
+    let chip = devices()[driver.device].split(':').next().map(String::from);
+    if CodeObject::parse(image).ok().map(|object| object.target.chip.name) != chip.as_deref() {
+        return NO_BINARY_FOR_GPU;
+    }
+    (driver.image, *module) = (image.to_vec(), MODULE);
+    SUCCESS
+}
+
+#[unsafe(no_mangle)]
+pub extern "C" fn hipModuleUnload(module: usize) -> Status {
+    let mut driver = driver();
+    if !driver.memory.is_empty() {
+        eprintln!("stand-in: {} allocations were not freed", driver.memory.len());
+    }
+    driver.image.clear();
+    if module == MODULE { SUCCESS } else { INVALID_VALUE }
+}
+
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn hipModuleGetFunction(
+    function: &mut usize,
+    module: usize,
+    name: *const c_char,
+) -> Status {
+    let mut driver = driver();
+    // SAFETY: the name ends with a zero.
+    driver.kernel = unsafe { CStr::from_ptr(name) }.to_string_lossy().into_owned();
+    *function = FUNCTION;
+    let exists = CodeObject::parse(&driver.image)
+        .is_ok_and(|object| object.kernel_named(&driver.kernel).is_some());
+    if module == MODULE && exists { SUCCESS } else { NOT_FOUND }
+}
+
+#[unsafe(no_mangle)]
+pub extern "C" fn hipMalloc(address: &mut usize, size: usize) -> Status {
+    let memory = &mut driver().memory;
+    *address = memory
+        .last_key_value()
+        .map_or(0x1000, |(last, bytes)| (last + bytes.len() + 1).next_multiple_of(256));
+    memory.insert(*address, vec![0xcd; size]);
+    SUCCESS
+}
+
+#[unsafe(no_mangle)]
+pub extern "C" fn hipFree(address: usize) -> Status {
+    driver().memory.remove(&address).map_or(INVALID_VALUE, |_| SUCCESS)
+}
+
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn hipMemcpy(
+    to: *mut u8,
+    from: *const u8,
+    size: usize,
+    kind: c_int,
+) -> Status {
+    let mut driver = driver();
+    let address = if kind == 1 { to.addr() } else { from.addr() };
+    let Some(device) = driver.memory.get_mut(&address).and_then(|bytes| bytes.get_mut(..size))
+    else {
+        return INVALID_VALUE;
+    };
+    // SAFETY: the host's side has `size` bytes.
+    match kind {
+        1 => unsafe { ptr::copy(from, device.as_mut_ptr(), size) },
+        2 => unsafe { ptr::copy(device.as_ptr(), to, size) },
+        _ => return INVALID_VALUE,
+    }
+    SUCCESS
+}
+
+/// The list that passes a launch's arguments as one buffer.
+#[repr(C)]
+pub struct Extra<'a> {
+    buffer_marker: usize,
+    buffer: *const u8,
+    size_marker: usize,
+    size: &'a usize,
+    end_marker: usize,
+}
+
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn hipModuleLaunchKernel(
+    function: usize,
+    x: c_uint,
+    y: c_uint,
+    z: c_uint,
+    width: c_uint,
+    height: c_uint,
+    depth: c_uint,
+    dynamic_lds_bytes: c_uint,
+    stream: *mut c_void,
+    by_address: *mut c_void,
+    extra: &Extra,
+) -> Status {
+    let markers = [extra.buffer_marker, extra.size_marker, extra.end_marker];
+    if function != FUNCTION || !stream.is_null() || !by_address.is_null() || markers != [1, 2, 3] {
+        return INVALID_VALUE;
+    }
+    // SAFETY: the buffer has as many bytes as the list says.
+    let given = unsafe { slice::from_raw_parts(extra.buffer, *extra.size) };
+    driver()
+        .launch([x, y, z], [width, height, depth], dynamic_lds_bytes, given)
+        .map_or(INVALID_VALUE, |()| SUCCESS)
+}
+
+#[unsafe(no_mangle)]
+pub extern "C" fn hipDeviceSynchronize() -> Status {
+    std::mem::take(&mut driver().pending)
+}
+
+impl Driver {
+    fn launch(
+        &mut self,
+        grid: [u32; 3],
+        block: [u32; 3],
+        dynamic_lds_bytes: u32,
+        given: &[u8],
+    ) -> Option<()> {
+        let object = CodeObject::parse(&self.image).ok()?;
+        let kernel = object.kernel_named(&self.kernel)?;
+        let mut gpu = Gpu::load(&object, Options::default()).ok()?;
+        let buffers: BTreeMap<_, _> = self
+            .memory
+            .iter()
+            .map(|(&address, bytes)| (address, gpu.allocate("a buffer", bytes)))
+            .collect();
+
+        let mut arguments = vec![0; kernel.signature.kernarg_bytes as usize];
+        for slot in &kernel.signature.arguments {
+            let place = slot.offset as usize..(slot.offset + slot.size) as usize;
+            let number = match slot.kind {
+                ArgumentKind::GlobalBuffer => buffers
+                    .get(&usize::from_le_bytes(given.get(place.clone())?.try_into().ok()?))?
+                    .address(),
+                ArgumentKind::HiddenBlockCount(axis) => grid[usize::from(axis)].into(),
+                ArgumentKind::HiddenGroupSize(axis) => block[usize::from(axis)].into(),
+                kind if kind.is_hidden() => continue,
+                _ => {
+                    arguments[place.clone()].copy_from_slice(given.get(place)?);
+                    continue;
+                }
+            };
+            arguments[place].copy_from_slice(&number.to_le_bytes()[..slot.size as usize]);
+        }
+        let dispatch = Dispatch {
+            descriptor: kernel.descriptor_address,
+            grid,
+            block,
+            dynamic_lds_bytes,
+            arguments: &arguments,
+        };
+        self.pending = gpu.dispatch(&dispatch).map_or(ILLEGAL_ADDRESS, |_| SUCCESS);
+        for (address, buffer) in buffers {
+            self.memory.insert(address, gpu.contents(buffer).to_vec());
+        }
+        Some(())
+    }
+}

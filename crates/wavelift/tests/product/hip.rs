@@ -1,0 +1,91 @@
+//! `--device hip` against the stand-in library, which forwards to the simulator, and `selftest`.
+
+use std::env::consts::{DLL_PREFIX, DLL_SUFFIX};
+use std::fs;
+use std::process::Command;
+
+use wavelift_testkit::{temp_dir, workspace_root};
+
+use crate::MAIN_CHIPS;
+use crate::command_line::wavelift;
+
+const EXAMPLE: &str = "examples/sum_and_max/kernel.mlir";
+const CASE: &str = "--case=examples/sum_and_max/case.json";
+const DEVICES: &str = "gfx90a:sramecc+:xnack-,gfx1201,gfx1010:xnack-";
+
+/// The exit status, and all that is printed.
+fn with_stand_in(devices: &str, arguments: &[&str]) -> (i32, String) {
+    let library = std::env::current_exe()
+        .unwrap()
+        .with_file_name(format!("{DLL_PREFIX}wavelift_hip_stand_in{DLL_SUFFIX}"));
+    let mut command = Command::new(env!("CARGO_BIN_EXE_wavelift"));
+    command.env("WAVELIFT_HIP_LIBRARY", library).env("STAND_IN_DEVICES", devices);
+    let output = command.args(arguments).current_dir(workspace_root()).output().unwrap();
+    (
+        output.status.code().unwrap(),
+        String::from_utf8([output.stdout, output.stderr].concat()).unwrap(),
+    )
+}
+
+#[track_caller]
+fn assert_refused(devices: &str, arguments: &[&str], message: &str) {
+    let (status, text) = with_stand_in(devices, arguments);
+    assert!(
+        status == 1 && text.contains(message) && !text.contains("not freed"),
+        "{status}: {text}"
+    );
+}
+
+#[test]
+fn each_device_gets_code_for_its_chip() {
+    for device in ["hip", "hip:0", "hip:1"] {
+        let passed = (0, "sum_and_max: ok, 1 buffer as expected\n".to_owned());
+        assert_eq!(with_stand_in(DEVICES, &["run", EXAMPLE, "--device", device]), passed);
+    }
+    let (_, listing) = with_stand_in(DEVICES, &["devices"]);
+    assert!(listing.contains("hip:1") && listing.contains("gfx1201"), "{listing}");
+}
+
+#[test]
+fn a_device_that_cannot_be_used_says_why() {
+    assert_refused(DEVICES, &["run", EXAMPLE, "--device=hip:2"], "no back end for gfx1010");
+    assert_refused(DEVICES, &["run", EXAMPLE, "--device=hip:3"], "HIP reports 3 devices");
+    assert_refused("", &["run", EXAMPLE, "--device=hip"], "HIP reports 0 devices");
+}
+
+#[test]
+fn a_code_object_must_fit_the_modes_of_the_device() {
+    let dir = temp_dir();
+    let path = dir.path().join("k.hsaco").display().to_string();
+    wavelift(&["compile", EXAMPLE, "--target=gfx90a", "-o", &path]).succeeds();
+    assert_eq!(with_stand_in(DEVICES, &["run", &path, CASE, "--device=hip"]).0, 0);
+    wavelift(&["compile", EXAMPLE, "--target=gfx90a:xnack+", "-o", &path]).succeeds();
+    assert_refused(
+        DEVICES,
+        &["run", &path, CASE, "--device=hip"],
+        "hip:0 is gfx90a:sramecc+:xnack-",
+    );
+}
+
+#[test]
+fn an_error_of_the_driver_names_the_call() {
+    let dir = temp_dir();
+    let path = dir.path().join("unguarded.mlir");
+    let source = fs::read_to_string(workspace_root().join(EXAMPLE)).unwrap();
+    fs::write(&path, source.replace("cmpi ult", "cmpi ne")).unwrap();
+    let message = "`hipDeviceSynchronize` failed with error 700: an illegal memory access";
+    assert_refused(DEVICES, &["run", path.to_str().unwrap(), CASE, "--device=hip"], message);
+}
+
+#[test]
+fn the_selftest_passes_through_hip_and_on_every_chip() {
+    let (status, report) = with_stand_in(DEVICES, &["selftest", "--device=hip"]);
+    assert!(
+        status == 0 && report.contains("Stand-in") && report.contains("12 of 12 passed"),
+        "{report}"
+    );
+    for chip in MAIN_CHIPS {
+        let report = wavelift(&["selftest", &format!("--device=sim:{chip}")]).succeeds().stdout;
+        assert!(report.contains(chip) && report.contains("12 of 12 passed"), "{report}");
+    }
+}

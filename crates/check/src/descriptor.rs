@@ -171,7 +171,8 @@ fn check_registers(
         _ => 2 * u32::from(touched().any(|(_, register)| register.is_vcc())),
     };
     let sgprs = allowance.sgprs.map_or(u32::MAX, |count| count - reserved);
-    let files: [(fn(u8) -> Register, u32); 3] = [
+    type File = fn(u8) -> Register;
+    let files: [(File, u32); 3] = [
         (Register::Vector, allowance.vgprs),
         (Register::Accumulation, allowance.agprs),
         (Register::Scalar, sgprs),

@@ -5,18 +5,16 @@ use std::collections::BTreeSet;
 use crate::finding::{Findings, Rule};
 use crate::graph::Graph;
 
+/// The text of a finding, which is made only if the finding is kept.
+pub(crate) type Message<'a> = &'a dyn Fn() -> String;
+
 /// What may be true between two instructions.
 pub(crate) trait State: Clone + Default + PartialEq {
     /// Adds what may be true on another path.
     fn merge(&mut self, other: &Self);
 
     /// Passes over instruction `index`. What it breaks is told to `report`, and then taken as mended.
-    fn step(
-        &mut self,
-        graph: &Graph,
-        index: usize,
-        report: &mut dyn FnMut(Rule, &dyn Fn() -> String),
-    );
+    fn step(&mut self, graph: &Graph, index: usize, report: &mut dyn FnMut(Rule, Message));
 }
 
 pub(crate) fn solve<S: State>(graph: &Graph, findings: &mut Findings) {
@@ -26,15 +24,14 @@ pub(crate) fn solve<S: State>(graph: &Graph, findings: &mut Findings) {
         [only] => index == entry || graph.nodes[only].successors.len() > 1,
         _ => true,
     };
-    let run_block = |mut index: usize,
-                     state: &mut S,
-                     report: &mut dyn FnMut(usize, Rule, &dyn Fn() -> String)| loop {
-        state.step(graph, index, &mut |rule, message| report(index, rule, message));
-        match graph.nodes[index].successors[..] {
-            [next] if !starts_block(next) => index = next,
-            _ => return index,
-        }
-    };
+    let run_block =
+        |mut index: usize, state: &mut S, report: &mut dyn FnMut(usize, Rule, Message)| loop {
+            state.step(graph, index, &mut |rule, message| report(index, rule, message));
+            match graph.nodes[index].successors[..] {
+                [next] if !starts_block(next) => index = next,
+                _ => return index,
+            }
+        };
 
     let mut states: Vec<Option<S>> = vec![None; graph.nodes.len()];
     states[entry] = Some(S::default());

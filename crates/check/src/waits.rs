@@ -6,7 +6,7 @@ use wavelift_isa::{AccessKind, CombinedWait, Flag, Format, Inst, Op, Waitcnt};
 use wavelift_target::{Chip, Encoding, Feature};
 
 use crate::finding::{Findings, Rule};
-use crate::flow::{self, State};
+use crate::flow::{self, Message, State};
 use crate::graph::{Graph, Node};
 use crate::registers::Register;
 
@@ -175,12 +175,7 @@ impl State for Outstanding {
         self.overtook = self.overtook.max(other.overtook);
     }
 
-    fn step(
-        &mut self,
-        graph: &Graph,
-        index: usize,
-        report: &mut dyn FnMut(Rule, &dyn Fn() -> String),
-    ) {
+    fn step(&mut self, graph: &Graph, index: usize, report: &mut dyn FnMut(Rule, Message)) {
         let (chip, node) = (graph.chip, &graph.nodes[index]);
         let address = |index: usize| graph.nodes[index].address;
         for (queue, count) in waits_of(node.inst(), chip) {

@@ -5,7 +5,7 @@ use wavelift_isa::{DepCounter, Format};
 
 use super::rdna::drains;
 use crate::finding::Rule;
-use crate::flow::State;
+use crate::flow::{Message, State};
 use crate::graph::Graph;
 use crate::registers::Register;
 
@@ -52,12 +52,7 @@ impl State for Unsettled {
         self.from_vector_unit |= other.from_vector_unit;
     }
 
-    fn step(
-        &mut self,
-        graph: &Graph,
-        index: usize,
-        report: &mut dyn FnMut(Rule, &dyn Fn() -> String),
-    ) {
+    fn step(&mut self, graph: &Graph, index: usize, report: &mut dyn FnMut(Rule, Message)) {
         let node = &graph.nodes[index];
         let (scalar, vector) = (node.format().is_salu(), node.format().is_valu());
         // These wait for all scalar registers before they issue.

@@ -6,6 +6,7 @@ mod command_line;
 mod corpus;
 mod docs;
 mod emit_llvm;
+mod hardware;
 mod hip;
 mod launches;
 mod opencl;

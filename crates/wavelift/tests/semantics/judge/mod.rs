@@ -117,7 +117,7 @@ fn steps(module: &str, chip: &Chip) -> Vec<(String, Vec<Step>)> {
             // LLVM moves a wait out of a loop if it can, although the one inside is enough.
             let entered = label(line).or_else(|| line.strip_prefix("S_BRANCH %"));
             if entered.is_some_and(|block| headers.contains(block)) {
-                step.counts.remove("load");
+                step.counts.retain(|&name, _| name != "load" && name != "ds");
             }
             let mut words =
                 line.split([' ', ',']).skip_while(|word| !word.starts_with(char::is_uppercase));

@@ -20,7 +20,8 @@
 //! ```
 //!
 //! [`Compiled::code_object`] is what `hipModuleLoadData` takes. A [`Case`] runs it on the built-in
-//! simulator and checks its results. The module [`opencl`] does the same for OpenCL devices.
+//! simulator and checks its results, and a [`Launch`] runs it on your own slices.
+//! The module [`opencl`] does the same for OpenCL devices.
 
 mod assembly;
 pub mod bench;
@@ -28,6 +29,7 @@ mod check;
 mod compiled;
 mod compiler;
 mod diagnostic;
+mod launch;
 pub mod opencl;
 mod options;
 mod pipeline;
@@ -40,6 +42,7 @@ pub use check::check;
 pub use compiled::{Compiled, KernelStats};
 pub use compiler::{Compiler, source_text};
 pub use diagnostic::{Diagnostic, Error, Severity, Style};
+pub use launch::{Launch, Number};
 pub use options::{Atomics, FloatAtomics, MemrefAbi};
 pub use run::{Case, Device, HipDevice, Verdict};
 pub use target::Target;

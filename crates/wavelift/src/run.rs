@@ -146,7 +146,7 @@ impl Case {
 
 /// The results of a kernel that ran to its end. It displays the first elements that differ.
 #[derive(Clone, Debug)]
-pub struct Verdict(runtime::Verdict);
+pub struct Verdict(pub(crate) runtime::Verdict);
 
 impl Verdict {
     /// Whether every checked buffer is as expected.

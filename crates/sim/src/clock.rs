@@ -39,6 +39,9 @@ impl Cost {
         let slots = match inst.op {
             Op::SNop => inst.imm as u64 % 16 + 1,
             Op::SDelayAlu => 0,
+            op if let Some(product) = op.info().matrix => {
+                u64::from(product.passes(chip)) * if is_gfx9 { 1 } else { 4 }
+            }
             _ if format.is_valu() && is_slow(inst, chip) => 4,
             _ => 1,
         };

@@ -235,7 +235,7 @@ const GFX900: Chip = Chip {
 
 const GFX906: Chip = GFX900.named("gfx906", 0x2f).with(&[FmaMix, FmacF32, Xnor, Dot, SramEcc]);
 
-const GFX908: Chip = GFX906.named("gfx908", 0x30).with(&[Agprs, DotAccumulate]).with(&[
+const GFX908: Chip = GFX906.named("gfx908", 0x30).with(&[Agprs, DotAccumulate, Mfma]).with(&[
     AtomicAddF32NoReturn,
     AtomicAddF32Flushes,
     AtomicAddPkF16NoReturn,
@@ -250,16 +250,16 @@ const GFX90A: Chip = Chip {
 }
 .with(&[Dpp64, FmacF64, PackedF32, UnifiedRegisters, AlignedVgprTuples])
 .with(&[AtomicAddF32, AtomicAddF64, AtomicAddPkF16, AtomicMinMaxF64])
-.with(&[PackedThreadIds, BackOffBarrier, L2Control, ShiftLastRegisterBug]);
+.with(&[Mfma2, PackedThreadIds, BackOffBarrier, L2Control, ShiftLastRegisterBug]);
 
 const GFX942: Chip = Chip { caches: CacheModel::Cdna3, ..GFX90A.named("gfx942", 0x4c) }
     .with(&[FmaakF32, MovB64, LshlAddU64, FlatAtomicAddF32, AtomicAddPk16, ForwardingHazards])
     .with(&[ArchitectedScratch, ScratchWithoutAddress, ScratchTwoAddresses, ScopeBits])
-    .with(&[DotWholeOperands])
+    .with(&[Mfma3, DotWholeOperands])
     .without(&[MadMacF32, AtomicAddF32Flushes, ShiftLastRegisterBug]);
 
 const GFX950: Chip = Chip { lds_bytes: 160 << 10, ..GFX942.named("gfx950", 0x4f) }
-    .with(&[Minimum3F32, Minimum3PkF16, BufferAtomicAddPkBf16])
+    .with(&[Mfma4, Minimum3F32, Minimum3PkF16, BufferAtomicAddPkBf16])
     .with(&[BitOp3, PermLaneSwap, DotBf16, Bf16Conversions, PackingConversions]);
 
 const GFX1030: Chip = Chip {
@@ -286,7 +286,7 @@ const GFX1100: Chip = Chip {
     vgpr_granule: 24,
     ..GFX1030.named("gfx1100", 0x41)
 }
-.with(&[DualIssue, Vop3Dpp, True16, HalfRegisterNames, DelayAlu, DotBf16])
+.with(&[DualIssue, Vop3Dpp, True16, HalfRegisterNames, DelayAlu, DotBf16, Wmma])
 .with(&[AtomicAddF32NoReturn, AtomicAddF32, FlatAtomicAddF32])
 .with(&[PackedThreadIds, ArchitectedScratch, ScratchTwoAddresses])
 .with(&[UserSgprInit16Bug, TransUseHazard, MadOverlapBug, CmpxPermlaneHazard])

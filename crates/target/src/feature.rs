@@ -65,6 +65,13 @@ features! {
     Minimum3PkF16 "minimum3_pk_f16" "`v_pk_minimum3_f16` and `v_pk_maximum3_f16` exist.",
     Minimum2 "minimum2" "Two-operand IEEE minimum and maximum exist for every float type.",
 
+    // Matrix cores.
+    Mfma "mfma" "CDNA's matrix instructions exist.",
+    Mfma2 "mfma2" "Their bf16 products are as deep as those of f16.",
+    Mfma3 "mfma3" "They have CDNA3's names and speed, and deeper products of i8.",
+    Mfma4 "mfma4" "There are products of twice that depth.",
+    Wmma "wmma" "RDNA's matrix instructions exist.",
+
     // Registers.
     Agprs "agprs" "There are accumulation registers.",
     UnifiedRegisters "unified_registers" "Vector and accumulation registers share one file.",

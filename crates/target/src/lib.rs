@@ -8,6 +8,7 @@ mod atomic;
 mod chip;
 mod feature;
 mod id;
+mod matrix;
 mod min_max;
 pub mod opencl;
 mod settings;
@@ -17,5 +18,6 @@ pub use atomic::{AtomicKind, AtomicPlan, AtomicQuery, AtomicType, LoopReason, Sc
 pub use chip::{CacheModel, Chip, Encoding, Usage, WaveSize};
 pub use feature::{Feature, Features};
 pub use id::{Mode, TargetId, TargetIdError, nearest_names};
+pub use matrix::{Broadcasts, MatrixCore, MatrixElement, MatrixProduct};
 pub use min_max::MinMaxPlan;
 pub use settings::{Atomics, FloatAtomics, Settings};

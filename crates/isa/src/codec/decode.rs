@@ -306,6 +306,9 @@ impl Decoder<'_> {
         let mut codes = long::SRC.map(|field| bits.get(field));
         codes[0] = self.dpp(&mut inst, codes[0])?;
         self.sources(&mut inst, |i| codes.get(i).copied())?;
+        if info.immediate == Immediate::Broadcasts {
+            return Ok(super::matrix::unpack_mfma(inst, bits, self.chip));
+        }
 
         let [neg, abs, omod] =
             [long::NEG, long::ABS, long::OMOD].map(|field| bits.get(field) as u8);

@@ -61,6 +61,9 @@ fn pack(inst: &Inst, chip: &Chip) -> Encoded {
     let opcode = inst.op.opcode(encoding).unwrap_or_default();
     let mut out = match (inst.form, inst.op.short_opcode(encoding)) {
         (Form::Short, Some(opcode)) => pack_short(inst, opcode, chip),
+        _ if inst.op.info().immediate == Immediate::Broadcasts => {
+            super::matrix::pack_mfma(inst, opcode, chip)
+        }
         _ if format.is_valu() => pack_long(inst, opcode, encoding),
         _ if format.is_salu() => pack_scalar(inst, opcode, encoding),
         _ => return pack_memory(inst, opcode, chip),

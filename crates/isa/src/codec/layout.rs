@@ -160,6 +160,16 @@ pub(super) mod long {
     }
 }
 
+/// What MFMA has in the place of VOP3P's modifiers.
+pub(super) mod mfma {
+    use super::*;
+
+    /// `cbsz`, `abid` and `blgp`.
+    pub const BROADCASTS: [Field; 3] = [bits(8, 3), bits(11, 4), bits(61, 3)];
+    pub const SUMS_ARE_ACCUMULATORS: Field = bit(15);
+    pub const FACTOR_IS_ACCUMULATOR: [Field; 2] = [bit(59), bit(60)];
+}
+
 /// The dword of DPP controls.
 pub(super) mod dpp {
     use super::*;
@@ -475,6 +485,7 @@ impl Op {
             Immediate::SignedNumber | Immediate::SignedHex | Immediate::Branch => -0x8000..=0x7fff,
             Immediate::GprIndex => 0..=15,
             Immediate::TruthTable => 0..=255,
+            Immediate::Broadcasts => 0..=1023,
             _ => 0..=0xffff,
         }
     }

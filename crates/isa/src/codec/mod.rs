@@ -7,6 +7,7 @@ mod decode;
 mod encode;
 mod error;
 mod layout;
+mod matrix;
 mod operand;
 mod rules;
 mod shorten;

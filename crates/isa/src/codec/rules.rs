@@ -233,6 +233,14 @@ impl Rules<'_> {
             true => require(inst.op.has_short_form(chip), Illegal::Lacks("a 32-bit encoding"))?,
             false => require(inst.op.has_long_form(chip), Illegal::Lacks("a 64-bit encoding"))?,
         }
+        if let Some(product) = info.matrix {
+            require(inst.extension == Extension::None, Illegal::Lacks("DPP"))?;
+            let [factors, sums] = super::matrix::register_files(product, chip);
+            // CDNA1 misreads a constant in the place of the sums.
+            let addend = sums.or_if(sums != Kinds::AGPR, Kinds::INLINE);
+            self.slots(|_| sums, |i, _| if i == 2 { addend } else { factors })?;
+            return super::matrix::check(inst, product);
+        }
         if inst.extension != Extension::None {
             self.extension()?;
         }

@@ -1,6 +1,6 @@
 //! The contents of a row of the instruction table, and the words that the table writes it in.
 
-use wavelift_target::{Feature, WaveSize};
+use wavelift_target::{Feature, MatrixCore, MatrixElement, MatrixProduct, WaveSize};
 
 use super::Op;
 use super::access::{Access, AccessKind, AtomicOp, Half};
@@ -99,6 +99,8 @@ pub enum Type {
     B256,
     /// Sixteen registers.
     B512,
+    /// Thirty-two registers.
+    B1024,
     /// One bit for each lane, in scalar registers.
     Mask,
 }
@@ -112,6 +114,7 @@ impl Type {
             Type::B128 => 4,
             Type::B256 => 8,
             Type::B512 => 16,
+            Type::B1024 => 32,
             Type::Mask => wave_size.lanes() / 32,
             _ => 1,
         }
@@ -136,7 +139,8 @@ impl Type {
             12 => Type::B96,
             16 => Type::B128,
             32 => Type::B256,
-            _ => Type::B512,
+            64 => Type::B512,
+            _ => Type::B1024,
         }
     }
 }
@@ -202,6 +206,8 @@ pub enum Immediate {
     Swizzle,
     /// The result of `v_bitop3` for each `src0 << 2 | src1 << 1 | src2`.
     TruthTable,
+    /// MFMA's [`Broadcasts`](wavelift_target::Broadcasts).
+    Broadcasts,
 }
 
 macro_rules! flags {
@@ -264,6 +270,8 @@ pub struct Info {
     pub access: Option<Access>,
     /// What it tests, if it compares two numbers.
     pub comparison: Option<Comparison>,
+    /// What it computes, if a matrix core runs it.
+    pub matrix: Option<MatrixProduct>,
     /// The feature that a chip needs, besides an opcode in its encoding.
     pub needs: Option<Feature>,
     /// The feature whose instructions took this one's opcode or its job.
@@ -302,6 +310,7 @@ impl Info {
             immediate: Immediate::None,
             access: None,
             comparison: None,
+            matrix: None,
             needs: None,
             displaced_by: None,
             dual_opcode: None,
@@ -352,6 +361,34 @@ impl Info {
 
     pub(super) const fn compares(self, condition: Condition, domain: Domain) -> Info {
         Info { comparison: Some(Comparison { condition, domain }), ..self }
+    }
+
+    pub(super) const fn mfma(self, [size, depth, blocks]: [u8; 3], factors: MatrixElement) -> Info {
+        let sums = if matches!(factors, MatrixElement::I8) {
+            MatrixElement::I32
+        } else {
+            MatrixElement::F32
+        };
+        let product = MatrixProduct { core: MatrixCore::Mfma, size, depth, blocks, factors, sums };
+        self.multiplies(product).imm(Immediate::Broadcasts)
+    }
+
+    pub(super) const fn wmma(
+        self,
+        core: MatrixCore,
+        factors: MatrixElement,
+        sums: MatrixElement,
+    ) -> Info {
+        self.multiplies(MatrixProduct { core, size: 16, depth: 16, blocks: 1, factors, sums })
+    }
+
+    /// Derives the operands from the shape of the product.
+    const fn multiplies(self, product: MatrixProduct) -> Info {
+        const fn registers(dwords: u32) -> Slot {
+            Slot { ty: Type::of_bytes(4 * dwords as u8), class: Class::Any }
+        }
+        let (factor, sums) = (registers(product.factor_dwords()), registers(product.sum_dwords()));
+        Info { matrix: Some(product), ..self.operands(&[sums], &[factor, factor, sums]) }
     }
 
     /// Moves the second source to where memory instructions keep their data.

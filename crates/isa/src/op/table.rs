@@ -8,9 +8,12 @@
 //!
 //! The brackets hold the opcode in each encoding, or `_`, and the mnemonic where it differs. A
 //! vector instruction has its VOP3 opcode, from which that of its short form follows. Each property
-//! is a method of [`Info`]; `load`, `store` and `atomic` also give a row its operands.
+//! is a method of [`Info`]; `load`, `store`, `atomic`, `mfma` and `wmma` also give a row its
+//! operands.
 
 use wavelift_target::Feature::{self, *};
+use wavelift_target::MatrixCore::{self, RepeatingWmma};
+use wavelift_target::MatrixElement::*;
 
 use super::access::{AtomicOp::*, Half::*};
 use super::compare::{Condition::*, Domain::*};
@@ -924,6 +927,69 @@ instructions! {
         VDot2U32U16 "v_dot2_u32_u16" [39, 21, _, _] (B32 = PkB16 PkB16 B32) saturates needs(Dot);
         VDot4I32I8 "v_dot4_i32_i8" [40, 22, _, _] (B32 = B32 B32 B32) saturates needs(Dot) no_op_sel;
         VDot8I32I4 "v_dot8_i32_i4" [42, 24, _, _] (B32 = B32 B32 B32) saturates needs(Dot) no_op_sel;
+
+        // Matrix products. CDNA3 renamed them.
+        VMfmaEarly32x32x1F32 "v_mfma_f32_32x32x1f32" [64, _, _, _] mfma([32, 1, 2], F32) needs(Mfma) unless(Mfma3);
+        VMfmaEarly16x16x1F32 "v_mfma_f32_16x16x1f32" [65, _, _, _] mfma([16, 1, 4], F32) needs(Mfma) unless(Mfma3);
+        VMfmaEarly4x4x1F32 "v_mfma_f32_4x4x1f32" [66, _, _, _] mfma([4, 1, 16], F32) needs(Mfma) unless(Mfma3);
+        VMfmaEarly32x32x2F32 "v_mfma_f32_32x32x2f32" [68, _, _, _] mfma([32, 2, 1], F32) needs(Mfma) unless(Mfma3);
+        VMfmaEarly16x16x4F32 "v_mfma_f32_16x16x4f32" [69, _, _, _] mfma([16, 4, 1], F32) needs(Mfma) unless(Mfma3);
+        VMfmaEarly32x32x4F16 "v_mfma_f32_32x32x4f16" [72, _, _, _] mfma([32, 4, 2], F16) needs(Mfma) unless(Mfma3);
+        VMfmaEarly16x16x4F16 "v_mfma_f32_16x16x4f16" [73, _, _, _] mfma([16, 4, 4], F16) needs(Mfma) unless(Mfma3);
+        VMfmaEarly4x4x4F16 "v_mfma_f32_4x4x4f16" [74, _, _, _] mfma([4, 4, 16], F16) needs(Mfma) unless(Mfma3);
+        VMfmaEarly32x32x8F16 "v_mfma_f32_32x32x8f16" [76, _, _, _] mfma([32, 8, 1], F16) needs(Mfma) unless(Mfma3);
+        VMfmaEarly16x16x16F16 "v_mfma_f32_16x16x16f16" [77, _, _, _] mfma([16, 16, 1], F16) needs(Mfma) unless(Mfma3);
+        VMfmaEarly32x32x4I8 "v_mfma_i32_32x32x4i8" [80, _, _, _] mfma([32, 4, 2], I8) needs(Mfma) unless(Mfma3);
+        VMfmaEarly16x16x4I8 "v_mfma_i32_16x16x4i8" [81, _, _, _] mfma([16, 4, 4], I8) needs(Mfma) unless(Mfma3);
+        VMfmaEarly4x4x4I8 "v_mfma_i32_4x4x4i8" [82, _, _, _] mfma([4, 4, 16], I8) needs(Mfma) unless(Mfma3);
+        VMfmaEarly32x32x8I8 "v_mfma_i32_32x32x8i8" [84, _, _, _] mfma([32, 8, 1], I8) needs(Mfma) unless(Mfma3);
+        VMfmaEarly16x16x16I8 "v_mfma_i32_16x16x16i8" [85, _, _, _] mfma([16, 16, 1], I8) needs(Mfma) unless(Mfma3);
+        VMfmaEarly32x32x2Bf16 "v_mfma_f32_32x32x2bf16" [104, _, _, _] mfma([32, 2, 2], Bf16) needs(Mfma) unless(Mfma3);
+        VMfmaEarly16x16x2Bf16 "v_mfma_f32_16x16x2bf16" [105, _, _, _] mfma([16, 2, 4], Bf16) needs(Mfma) unless(Mfma3);
+        VMfmaEarly4x4x2Bf16 "v_mfma_f32_4x4x2bf16" [107, _, _, _] mfma([4, 2, 16], Bf16) needs(Mfma) unless(Mfma3);
+        VMfmaEarly32x32x4Bf16 "v_mfma_f32_32x32x4bf16" [108, _, _, _] mfma([32, 4, 1], Bf16) needs(Mfma) unless(Mfma3);
+        VMfmaEarly16x16x8Bf16 "v_mfma_f32_16x16x8bf16" [109, _, _, _] mfma([16, 8, 1], Bf16) needs(Mfma) unless(Mfma3);
+        VMfmaEarly32x32x4Bf16Wide "v_mfma_f32_32x32x4bf16_1k" [99, _, _, _] mfma([32, 4, 2], Bf16) needs(Mfma2) unless(Mfma3);
+        VMfmaEarly16x16x4Bf16Wide "v_mfma_f32_16x16x4bf16_1k" [100, _, _, _] mfma([16, 4, 4], Bf16) needs(Mfma2) unless(Mfma3);
+        VMfmaEarly4x4x4Bf16Wide "v_mfma_f32_4x4x4bf16_1k" [101, _, _, _] mfma([4, 4, 16], Bf16) needs(Mfma2) unless(Mfma3);
+        VMfmaEarly32x32x8Bf16Wide "v_mfma_f32_32x32x8bf16_1k" [102, _, _, _] mfma([32, 8, 1], Bf16) needs(Mfma2) unless(Mfma3);
+        VMfmaEarly16x16x16Bf16Wide "v_mfma_f32_16x16x16bf16_1k" [103, _, _, _] mfma([16, 16, 1], Bf16) needs(Mfma2) unless(Mfma3);
+        VMfma32x32x1F32 "v_mfma_f32_32x32x1_2b_f32" [64, _, _, _] mfma([32, 1, 2], F32) needs(Mfma3);
+        VMfma16x16x1F32 "v_mfma_f32_16x16x1_4b_f32" [65, _, _, _] mfma([16, 1, 4], F32) needs(Mfma3);
+        VMfma4x4x1F32 "v_mfma_f32_4x4x1_16b_f32" [66, _, _, _] mfma([4, 1, 16], F32) needs(Mfma3);
+        VMfma32x32x2F32 "v_mfma_f32_32x32x2_f32" [68, _, _, _] mfma([32, 2, 1], F32) needs(Mfma3);
+        VMfma16x16x4F32 "v_mfma_f32_16x16x4_f32" [69, _, _, _] mfma([16, 4, 1], F32) needs(Mfma3);
+        VMfma32x32x4F16 "v_mfma_f32_32x32x4_2b_f16" [72, _, _, _] mfma([32, 4, 2], F16) needs(Mfma3);
+        VMfma16x16x4F16 "v_mfma_f32_16x16x4_4b_f16" [73, _, _, _] mfma([16, 4, 4], F16) needs(Mfma3);
+        VMfma4x4x4F16 "v_mfma_f32_4x4x4_16b_f16" [74, _, _, _] mfma([4, 4, 16], F16) needs(Mfma3);
+        VMfma32x32x8F16 "v_mfma_f32_32x32x8_f16" [76, _, _, _] mfma([32, 8, 1], F16) needs(Mfma3);
+        VMfma16x16x16F16 "v_mfma_f32_16x16x16_f16" [77, _, _, _] mfma([16, 16, 1], F16) needs(Mfma3);
+        VMfma32x32x4I8 "v_mfma_i32_32x32x4_2b_i8" [80, _, _, _] mfma([32, 4, 2], I8) needs(Mfma3);
+        VMfma16x16x4I8 "v_mfma_i32_16x16x4_4b_i8" [81, _, _, _] mfma([16, 4, 4], I8) needs(Mfma3);
+        VMfma4x4x4I8 "v_mfma_i32_4x4x4_16b_i8" [82, _, _, _] mfma([4, 4, 16], I8) needs(Mfma3);
+        VMfma32x32x16I8 "v_mfma_i32_32x32x16_i8" [86, _, _, _] mfma([32, 16, 1], I8) needs(Mfma3);
+        VMfma16x16x32I8 "v_mfma_i32_16x16x32_i8" [87, _, _, _] mfma([16, 32, 1], I8) needs(Mfma3);
+        VMfma32x32x4Bf16 "v_mfma_f32_32x32x4_2b_bf16" [93, _, _, _] mfma([32, 4, 2], Bf16) needs(Mfma3);
+        VMfma16x16x4Bf16 "v_mfma_f32_16x16x4_4b_bf16" [94, _, _, _] mfma([16, 4, 4], Bf16) needs(Mfma3);
+        VMfma4x4x4Bf16 "v_mfma_f32_4x4x4_16b_bf16" [95, _, _, _] mfma([4, 4, 16], Bf16) needs(Mfma3);
+        VMfma32x32x8Bf16 "v_mfma_f32_32x32x8_bf16" [96, _, _, _] mfma([32, 8, 1], Bf16) needs(Mfma3);
+        VMfma16x16x16Bf16 "v_mfma_f32_16x16x16_bf16" [97, _, _, _] mfma([16, 16, 1], Bf16) needs(Mfma3);
+        VMfma16x16x32Bf16 "v_mfma_f32_16x16x32_bf16" [53, _, _, _] mfma([16, 32, 1], Bf16) needs(Mfma4);
+        VMfma16x16x64I8 "v_mfma_i32_16x16x64_i8" [54, _, _, _] mfma([16, 64, 1], I8) needs(Mfma4);
+        VMfma32x32x16Bf16 "v_mfma_f32_32x32x16_bf16" [55, _, _, _] mfma([32, 16, 1], Bf16) needs(Mfma4);
+        VMfma32x32x32I8 "v_mfma_i32_32x32x32_i8" [56, _, _, _] mfma([32, 32, 1], I8) needs(Mfma4);
+        VMfma16x16x32F16 "v_mfma_f32_16x16x32_f16" [84, _, _, _] mfma([16, 32, 1], F16) needs(Mfma4);
+        VMfma32x32x16F16 "v_mfma_f32_32x32x16_f16" [85, _, _, _] mfma([32, 16, 1], F16) needs(Mfma4);
+        VWmmaEarlyF32F16 "v_wmma_f32_16x16x16_f16" [_, _, 64, _] wmma(RepeatingWmma, F16, F32) needs(Wmma);
+        VWmmaEarlyF32Bf16 "v_wmma_f32_16x16x16_bf16" [_, _, 65, _] wmma(RepeatingWmma, Bf16, F32) needs(Wmma);
+        VWmmaEarlyF16F16 "v_wmma_f16_16x16x16_f16" [_, _, 66, _] wmma(RepeatingWmma, F16, F16) needs(Wmma);
+        VWmmaEarlyBf16Bf16 "v_wmma_bf16_16x16x16_bf16" [_, _, 67, _] wmma(RepeatingWmma, Bf16, Bf16) needs(Wmma);
+        VWmmaEarlyI32I8 "v_wmma_i32_16x16x16_iu8" [_, _, 68, _] wmma(RepeatingWmma, I8, I32) needs(Wmma);
+        VWmmaF32F16 "v_wmma_f32_16x16x16_f16" [_, _, _, 64] wmma(MatrixCore::Wmma, F16, F32) needs(Wmma);
+        VWmmaF32Bf16 "v_wmma_f32_16x16x16_bf16" [_, _, _, 65] wmma(MatrixCore::Wmma, Bf16, F32) needs(Wmma);
+        VWmmaF16F16 "v_wmma_f16_16x16x16_f16" [_, _, _, 66] wmma(MatrixCore::Wmma, F16, F16) needs(Wmma);
+        VWmmaBf16Bf16 "v_wmma_bf16_16x16x16_bf16" [_, _, _, 67] wmma(MatrixCore::Wmma, Bf16, Bf16) needs(Wmma);
+        VWmmaI32I8 "v_wmma_i32_16x16x16_iu8" [_, _, _, 68] wmma(MatrixCore::Wmma, I8, I32) needs(Wmma);
     }
 
     Smem {

@@ -2,7 +2,7 @@
 
 use std::fmt::{self, Display, Formatter};
 
-use wavelift_target::{Chip, Encoding, Feature};
+use wavelift_target::{Broadcasts, Chip, Encoding, Feature};
 
 use super::{immediate, syntax};
 use crate::codec::{absent_buffer_offset, return_bit};
@@ -198,6 +198,12 @@ impl Printer<'_, '_> {
         let each = |mask: u8, count: usize| (0..count).map(move |i| mask >> i & 1);
         if info.immediate == Immediate::TruthTable && inst.imm != 0 {
             write!(self.f, " bitop3:{}", immediate::display(info.immediate, inst.imm, self.chip))?;
+        }
+        if info.immediate == Immediate::Broadcasts {
+            let Broadcasts { cbsz, abid, blgp } = Broadcasts::unpack(inst.imm);
+            for (name, value) in [("cbsz", cbsz), ("abid", abid), ("blgp", blgp)] {
+                self.flag(value != 0, &format!("{name}:{value}"))?;
+            }
         }
         if info.format == Format::Packed {
             let neg_lo = if Place::Src(0).ty(inst.op) == Type::Mixed { 0 } else { neg };

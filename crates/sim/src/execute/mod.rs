@@ -3,6 +3,7 @@
 mod address;
 mod control;
 mod cross_lane;
+mod matrix;
 mod memory;
 mod scalar;
 mod vector;
@@ -59,6 +60,9 @@ impl Executor<'_> {
             }
             (Issue::Single(inst), [alu, _]) => match (inst.op.format(), alu) {
                 (Format::Valu | Format::Packed, Some(alu)) => self.vector(inst, alu),
+                (_, None) if let Some(product) = inst.op.info().matrix => {
+                    self.matrix(inst, product)?
+                }
                 (Format::Valu | Format::Packed, None) => self.cross_lane(inst)?,
                 (Format::Smem, _) => self.scalar_memory(inst)?,
                 (format, _) if !format.is_salu() => turn = self.vector_memory(inst)?,

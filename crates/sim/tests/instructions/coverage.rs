@@ -11,6 +11,7 @@ fn operand(op: Op, slot: Slot) -> Operand {
     match slot.class {
         _ if slot.ty == Type::Mask => Operand::VCC,
         Class::Literal => Operand::Literal(0x1234),
+        _ if op.info().matrix.is_some() => Operand::Vgpr(0),
         Class::Acc => Operand::Agpr(4),
         Class::Scalar => Operand::Sgpr(4),
         _ if op.format().is_salu() => Operand::Sgpr(4),
@@ -26,7 +27,7 @@ fn every_arithmetic_instruction_runs() {
         let controls = op.has(Flag::Jumps) || op.info().immediate == Immediate::HardwareRegister;
         is_alu && !controls && **op != Op::SBarrierSignal
     };
-    for chip in ["gfx900", "gfx950", "gfx1030", "gfx1100", "gfx1201"] {
+    for chip in ["gfx900", "gfx90a", "gfx950", "gfx1030", "gfx1100", "gfx1201"] {
         let mut test = Test::new(chip, "s_mov_b32 m0, 2");
         let chip = test.target.chip;
         for &op in Op::ALL.iter().filter(is_arithmetic).filter(|op| op.exists_on(chip)) {

@@ -1,6 +1,6 @@
 //! Reads the words after an instruction's operands. The encoder judges whether they are allowed.
 
-use wavelift_target::Chip;
+use wavelift_target::{Broadcasts, Chip};
 
 use crate::text::cursor::{AsmError, Cursor, Parsed};
 use crate::text::{immediate, syntax};
@@ -94,6 +94,15 @@ impl<'text> Reader<'_, 'text> {
             "neg_hi" if packed => self.inst.modifiers.neg_hi = self.mask()?,
             "bitop3" if info.immediate == Immediate::TruthTable => {
                 self.inst.imm = self.value()?.up_to(255)?.into()
+            }
+            "cbsz" | "abid" | "blgp" if info.immediate == Immediate::Broadcasts => {
+                let mut fields = Broadcasts::unpack(self.inst.imm);
+                match name {
+                    "cbsz" => fields.cbsz = self.value()?.up_to(7)?,
+                    "abid" => fields.abid = self.value()?.up_to(15)?,
+                    _ => fields.blgp = self.value()?.up_to(7)?,
+                }
+                self.inst.imm = fields.pack();
             }
             "fi" if info.has(Flag::LaneControls) => {
                 self.inst.modifiers.op_sel |= self.value()?.up_to(1)?

@@ -1,0 +1,86 @@
+//! Matrix instructions. They are VOP3P, but MFMA gives most of its modifier bits other meanings.
+
+use wavelift_target::{
+    Broadcasts, Chip, Encoding, Feature, MatrixCore, MatrixElement, MatrixProduct,
+};
+
+use super::error::{Illegal, Kinds, Place};
+use super::layout::{Encoded, long, mfma};
+use super::operand::code;
+use crate::{Format, Inst, Modifiers, Operand};
+
+fn is_accumulator(operand: Operand) -> bool {
+    matches!(operand, Operand::Agpr(_))
+}
+
+/// What may stand for A or B, and for C or D.
+pub(super) fn register_files(product: MatrixProduct, chip: &Chip) -> [Kinds; 2] {
+    match product.core {
+        MatrixCore::Mfma if chip.has(Feature::UnifiedRegisters) => [Kinds::VGPR | Kinds::AGPR; 2],
+        MatrixCore::Mfma => [Kinds::VGPR | Kinds::AGPR, Kinds::AGPR],
+        _ => [Kinds::VGPR; 2],
+    }
+}
+
+/// The rules beyond the kind of each operand.
+pub(super) fn check(inst: &Inst, product: MatrixProduct) -> Result<(), Illegal> {
+    let Modifiers { neg, op_sel, clamp, .. } = inst.modifiers;
+    let mut allowed = Inst::new(inst.op, &[], &[]).modifiers;
+    if product.core != MatrixCore::Mfma && product.factors == MatrixElement::I8 {
+        // Here `neg` says that a factor is signed.
+        (allowed.neg, allowed.clamp) = (neg & 0b11, clamp);
+    }
+    if product.sum_pitch() != product.sums.bits() {
+        allowed.op_sel = op_sel & 0b100;
+    }
+    if inst.modifiers != allowed {
+        return Err(Illegal::Lacks("these modifiers"));
+    }
+    let (sums, width) = (Place::Src(2), product.sum_dwords());
+    match (inst.dst[0], inst.src[2]) {
+        (Operand::Vgpr(d), Operand::Vgpr(c)) | (Operand::Agpr(d), Operand::Agpr(c)) => {
+            let partly = (1..width).contains(&d.abs_diff(c).into());
+            if partly && width > 4 && product.core == MatrixCore::Mfma {
+                return Err(Illegal::MustBe(sums, "the destination, or apart from it"));
+            }
+        }
+        (_, c) if c.is_vector() => return Err(Illegal::MustBe(sums, "in the destination's file")),
+        (_, Operand::Float(_)) if product.sums.bits() == 16 => {
+            return Err(Illegal::MustBe(sums, "something other than a float"));
+        }
+        _ => {}
+    }
+    Ok(())
+}
+
+pub(super) fn pack_mfma(inst: &Inst, opcode: u16, chip: &Chip) -> Encoded {
+    let mut out = Encoded::new(long::prefix(Format::Packed, Encoding::Gfx9), 2);
+    out.put(long::OPCODE, opcode);
+    out.put(long::DST, code(inst.dst[0], chip.encoding));
+    for (field, source) in long::SRC.into_iter().zip(inst.src) {
+        out.put(field, code(source, chip.encoding));
+    }
+    for (field, factor) in mfma::FACTOR_IS_ACCUMULATOR.into_iter().zip(inst.src) {
+        out.put(field, is_accumulator(factor));
+    }
+    let names_file = chip.has(Feature::UnifiedRegisters);
+    out.put(mfma::SUMS_ARE_ACCUMULATORS, names_file && is_accumulator(inst.dst[0]));
+    let Broadcasts { cbsz, abid, blgp } = Broadcasts::unpack(inst.imm);
+    for (field, value) in mfma::BROADCASTS.into_iter().zip([cbsz, abid, blgp]) {
+        out.put(field, value);
+    }
+    out
+}
+
+/// Completes an MFMA whose operands have been read as if all registers were VGPRs.
+pub(super) fn unpack_mfma(mut inst: Inst, bits: Encoded, chip: &Chip) -> Inst {
+    let sums = bits.is_set(mfma::SUMS_ARE_ACCUMULATORS) || !chip.has(Feature::UnifiedRegisters);
+    let [a, b] = mfma::FACTOR_IS_ACCUMULATOR.map(|field| bits.is_set(field));
+    for (operand, moves) in inst.src[..3].iter_mut().chain(&mut inst.dst).zip([a, b, sums, sums]) {
+        if let (Operand::Vgpr(number), true) = (*operand, moves) {
+            *operand = Operand::Agpr(number);
+        }
+    }
+    let [cbsz, abid, blgp] = mfma::BROADCASTS.map(|field| bits.get(field) as u8);
+    inst.with_imm(Broadcasts { cbsz, abid, blgp }.pack())
+}

@@ -19,7 +19,7 @@ use wavelift_isa::object;
 use wavelift_kir::Kernel;
 use wavelift_target::Settings;
 
-pub use report::{Error, Remark, check_limits};
+pub use report::{Error, Remark, check_limits, check_products};
 
 /// A kernel as machine code.
 #[derive(Clone, Debug)]
@@ -62,6 +62,7 @@ impl Backend {
     ) -> Result<CompiledKernel, Error> {
         let (signature, target) = (&kernel.signature, settings.target);
         report::check_limits(signature, target.chip)?;
+        report::check_products(kernel, target.chip)?;
         let mut remarks = report::Remarks::new(self.explain);
 
         let lowered = lower::lower(kernel, settings, &mut remarks);

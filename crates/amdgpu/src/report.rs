@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use wavelift_kir::{Signature, Source};
+use wavelift_kir::{Kernel, Matrix, Op, Signature, Source};
 use wavelift_target::{ArgumentLayout, Chip};
 
 /// The most that a launch can pass.
@@ -66,6 +66,27 @@ pub fn check_limits(kernel: &Signature, chip: &Chip) -> Result<(), Error> {
         )?;
     }
     check_scratch(kernel, kernel.private_bytes, chip)
+}
+
+/// Refuses a kernel with a matrix product that the chip lacks.
+pub fn check_products(kernel: &Kernel, chip: &Chip) -> Result<(), Error> {
+    for &value in kernel.order() {
+        let Op::Matrix(Matrix { product, .. }) = kernel.op(value) else { continue };
+        let has_it = |chip: &&Chip| wavelift_isa::Op::for_matrix(product, chip).is_some();
+        if !has_it(&chip) {
+            let names: Vec<&str> =
+                Chip::all().iter().filter(has_it).map(|chip| chip.name).collect();
+            let remedy = match names.join(", ") {
+                names if names.is_empty() => {
+                    "wavelift has it for no chip: docs/matrix-cores.md lists the shapes".into()
+                }
+                names => format!("these chips have it: {names}"),
+            };
+            let cause = format!("{} has no {product}", chip.name);
+            return Err(Error { source: kernel.source(value), cause, remedy });
+        }
+    }
+    Ok(())
 }
 
 /// Refuses a kernel whose private memory and spilled registers do not fit.

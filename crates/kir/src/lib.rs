@@ -22,8 +22,9 @@ pub use build::{
 pub use eval::{evaluate, float_from_bits, float_to_bits};
 pub use import::{ImportOptions, KernelEntry, MemrefAbi, find_kernels, import};
 pub use ir::{
-    Access, Axis, Binary, Conversion, Domain, Fence, Fenced, Id, Kernel, Op, Order, Parameter,
-    ParameterKind, Predicate, Region, RegionMarkers, Signature, Source, Type, Unary, Value,
+    Access, Axis, Binary, Conversion, Domain, Fence, Fenced, Id, Kernel, Matrix, Op, Order,
+    Parameter, ParameterKind, Predicate, Region, RegionMarkers, Signature, Source, Type, Unary,
+    Value,
 };
 pub use range::Range;
 pub use verify::verify;

@@ -155,6 +155,7 @@ fn mnemonic(op: Op) -> String {
         Op::MakeBuffer { bounds_check } => {
             format!("buffer.{}checked", if bounds_check { "" } else { "un" })
         }
+        Op::Matrix(matrix) => format!("matrix<{}>", matrix.product),
         Op::Load(access) => format!("load{}", access_suffix(access)),
         Op::Store(access) => format!("store{}", access_suffix(access)),
         Op::Atomic(access, kind) => format!("atomic.{kind}{}", access_suffix(access)),

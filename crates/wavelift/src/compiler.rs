@@ -144,6 +144,7 @@ impl Compiler {
         let import = |entry| {
             let kernel = wavelift_kir::import(&ir, entry, &job.import).map_err(from_mlir)?;
             wavelift_amdgpu::check_limits(&kernel.signature, job.settings.target.chip)
+                .and_then(|()| wavelift_amdgpu::check_products(&kernel, job.settings.target.chip))
                 .map_err(pipeline::from_backend)?;
             Ok(kernel)
         };

@@ -87,6 +87,13 @@ impl Lowering<'_> {
             Op::Fence(fence) => self.b.fence(fence.order, fence.scope, fence.memory),
             Op::Barrier => self.b.execution_barrier(),
             Op::Trap => self.trap(value),
+            Op::Matrix(matrix) => {
+                let dwords: Values = old.args(value).iter().map(|&arg| self.rebuilt(arg)).collect();
+                let owner = self.b.matrix(matrix, &dwords);
+                old.results(value)
+                    .enumerate()
+                    .for_each(|(i, result)| self.new[result.index()] = owner.result(i));
+            }
             op => self.new[value.index()] = self.arithmetic(value, op),
         }
         None

@@ -11,6 +11,7 @@ mod entry;
 mod float;
 mod integer;
 mod lanes;
+mod matrix;
 mod memory;
 mod neighbours;
 mod ordering;
@@ -113,6 +114,7 @@ impl Selector<'_> {
             Op::FirstLane => word(self.in_scalar(self.word_of(value, 0))),
             Op::Ballot => self.ballot(value),
             Op::LanesBelow => word(self.lanes_below(self.place_of(value, 0))),
+            Op::Matrix(matrix) => return self.matrix(value, matrix),
             Op::Load(access) => return self.load(value, access),
             Op::Store(access) => return self.store(value, access),
             Op::Atomic(access, kind) => self.atomic(value, access, Some(kind)),
@@ -146,7 +148,9 @@ impl Selector<'_> {
                 .iter()
                 .chain([&value])
                 .for_each(|arg| self.notes[arg.index()].last_read = position);
-            if !op.is_pure() && !matches!(op, Op::Shuffle | Op::FirstLane | Op::Ballot) {
+            if !op.is_pure()
+                && !matches!(op, Op::Shuffle | Op::FirstLane | Op::Ballot | Op::Matrix(_))
+            {
                 self.accesses.values.push(value);
             }
             match op {

@@ -117,7 +117,7 @@ impl Recent {
     fn record(&mut self, Footprint { inst, reads, writes }: &Footprint, chip: &Chip) {
         let info = inst.op.info();
         let mut note = |registers, event| self.records.push(Record { registers, event, age: 0 });
-        if info.format.is_valu() {
+        if info.format.is_valu() && info.matrix.is_none() {
             let by_halves =
                 inst.modifiers.op_sel & Modifiers::DST_HIGH != 0 || info.format == Format::Packed;
             let is_late = chip.has(Feature::ForwardingHazards)
@@ -214,6 +214,7 @@ fn wait_states(record: &Record, Footprint { inst, reads, writes }: &Footprint, c
         Event::VectorResult if matches!(inst.op, Op::VReadlaneB32 | Op::VReadfirstlaneB32) => {
             forwards
         }
+        Event::VectorResult if is_read && inst.op.info().matrix.is_some() => 2,
         Event::LateResult => 1,
         Event::StoreData if is_written => 1 + forwards,
         _ => 0,

@@ -5,6 +5,7 @@
 
 mod delays;
 mod hazards;
+mod matrix;
 mod scalar_reads;
 mod waits;
 
@@ -20,6 +21,7 @@ use crate::mir::Drain;
 struct State {
     waits: waits::Outstanding,
     hazards: hazards::Recent,
+    products: matrix::Products,
     scalar_reads: scalar_reads::ScalarReads,
 }
 
@@ -28,6 +30,7 @@ impl State {
     fn merge(&mut self, other: &State) -> bool {
         self.waits.merge(&other.waits)
             | self.hazards.merge(&other.hazards)
+            | self.products.merge(&other.products)
             | self.scalar_reads.merge(&other.scalar_reads)
     }
 
@@ -53,6 +56,7 @@ impl State {
             let waits = self.waits.before(footprint, chip, out);
             self.hazards.pass(waits);
         }
+        self.hazards.pass(self.products.before(&issue[0], chip, out));
         if chip.has(Feature::SgprReadHazard) {
             out.extend(
                 issue.iter().filter_map(|one| self.scalar_reads.before(one)).map(Line::Inst),

@@ -65,6 +65,7 @@ impl<'a> Function<'a> {
             Op::Loop(region) => return self.begin_loop(value, region),
             Op::ExitIf(region) => return self.exit_if(value, region),
             Op::Continue(region) => return self.end_loop(value, region),
+            Op::Matrix(matrix) => return self.matrix(value, matrix),
             Op::Load(access) => return self.load(value, access),
             Op::Store(access) => return self.store(value, access),
             Op::Fence(fence) => return self.fence(fence),

@@ -24,6 +24,7 @@ mod arithmetic;
 mod atomic;
 mod function;
 mod launch;
+mod matrix;
 mod memory;
 mod operand;
 

@@ -147,6 +147,12 @@ impl Lowering<'_> {
                     remedy: "remove it".into(),
                 });
             }
+            Op::Matrix(_) => {
+                return self.refuse(
+                    "OpenCL has no matrix cores",
+                    "compile for an AMD chip, or use `vector.contract`",
+                );
+            }
             op => {
                 let args: Values = self.old.args(value).iter().map(|&a| self.rebuilt(a)).collect();
                 self.new[value.index()] = self.arithmetic(op, self.old.ty(value), &args)?;

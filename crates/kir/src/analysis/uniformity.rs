@@ -65,6 +65,10 @@ impl Uniformity {
                 Op::Id(Id::Lane) | Op::LanesBelow | Op::Atomic(..) | Op::CompareSwap(_) => true,
                 Op::Ballot | Op::FirstLane => false,
                 Op::Shuffle => kernel.args(value).iter().all(|&arg| self.is_divergent(arg)),
+                Op::Matrix(_) => {
+                    kernel.results(value).for_each(|result| self.divergent[result.index()] = true);
+                    true
+                }
                 Op::Load(access) => {
                     // Waves read at different times, so they may see different values.
                     let divergent = access.space == Space::Private || self.whole_block || any_arg();

@@ -274,6 +274,15 @@ impl Builder {
         self.append(Op::Ballot, ty, &[condition])
     }
 
+    /// A `Matrix` instruction, whose results are the dwords of the sums.
+    pub fn matrix(&mut self, matrix: crate::Matrix, dwords: &[Value]) -> Value {
+        let owner = self.append(Op::Matrix(matrix), Type::Void, dwords);
+        for _ in 0..matrix.product.sum_dwords() {
+            self.result(owner, Type::I32, Range::full(Type::I32));
+        }
+        owner
+    }
+
     /// How many bits of a ballot belong to lanes below this one, as an `I32`.
     pub fn lanes_below(&mut self, mask: Value) -> Value {
         let range = Range::between(0, self.signature.wave_size.lanes() - 1, Type::I32);

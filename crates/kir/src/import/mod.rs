@@ -10,6 +10,7 @@ mod control;
 mod kernel;
 mod lanes;
 mod math;
+mod matrix;
 mod memory;
 mod tiles;
 mod unroll;
@@ -269,6 +270,7 @@ impl Importer<'_> {
             GpuThreadId | GpuBlockId | GpuBlockDim | GpuGridDim | GpuGlobalId | GpuLaneId
             | GpuSubgroupId | GpuSubgroupSize | GpuNumSubgroups => self.id(kind),
             GpuBarrier | AmdgpuLdsBarrier => self.barrier(kind),
+            AmdgpuMfma | AmdgpuWmma => self.matrix(kind),
             GpuShuffle => self.shuffle(),
             GpuRotate => self.rotate(),
             GpuSubgroupBroadcast => self.broadcast(),

@@ -50,6 +50,8 @@ pub enum FaultKind {
     Trap,
     /// The launch's `max_steps` ran out.
     Endless,
+    /// It uses the matrix cores, which only the simulator has.
+    MatrixProduct,
 }
 
 /// A run that stopped early, and where.
@@ -72,6 +74,7 @@ impl fmt::Display for Fault {
             }
             FaultKind::Misaligned(address) => write!(f, "an access at {address:#x} is misaligned"),
             FaultKind::Trap => write!(f, "the kernel has stopped itself"),
+            FaultKind::MatrixProduct => write!(f, "the interpreter has no matrix cores"),
             FaultKind::Endless => write!(f, "the kernel does not end"),
         }?;
         write!(f, ", in block {:?}, at byte {} of the source", self.block, self.source.start)

@@ -82,6 +82,7 @@ impl<'a> Wave<'a> {
                 }
                 // One access completes before the next begins, and a descriptor is read where it is used.
                 Op::Fence(_) | Op::MakeBuffer { .. } => {}
+                Op::Matrix(_) => return Err(fault(FaultKind::MatrixProduct)),
                 op if let Some(access) = op.access() => {
                     lanes_of(self.active)
                         .try_for_each(|lane| self.access(value, access, lane, memory))

@@ -6,7 +6,8 @@ mod types;
 use wavelift_target::WaveSize;
 
 pub use op::{
-    Access, Axis, Binary, Conversion, Domain, Fence, Fenced, Id, Op, Order, Predicate, Unary,
+    Access, Axis, Binary, Conversion, Domain, Fence, Fenced, Id, Matrix, Op, Order, Predicate,
+    Unary,
 };
 pub use types::Type;
 

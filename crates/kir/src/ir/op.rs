@@ -2,7 +2,7 @@
 
 use std::cmp::Ordering;
 
-use wavelift_target::{AtomicKind, Scope, Space};
+use wavelift_target::{AtomicKind, Broadcasts, MatrixProduct, Scope, Space};
 
 use super::{Region, Type};
 
@@ -20,7 +20,7 @@ pub enum Op {
     },
     /// An `I32` that says where the thread is in the launch.
     Id(Id),
-    /// `(owner)`: one of the values that directly follow a `Load`, `EndIf`, `Loop` or `Continue`.
+    /// `(owner)`: one of the values that directly follow a `Load`, `Matrix`, `EndIf`, `Loop` or `Continue`.
     Result,
 
     /// `(a)`.
@@ -55,6 +55,9 @@ pub enum Op {
     Ballot,
     /// `(mask)`: how many bits of a uniform ballot belong to lower lanes.
     LanesBelow,
+    /// `(dwords of A, of B and of C)`: a product on the matrix cores, whose results are the dwords of
+    /// D. All are `I32`, and every lane must be active.
+    Matrix(Matrix),
 
     /// `(base, offset)`: reads consecutive values, which are its results.
     Load(Access),
@@ -437,6 +440,21 @@ pub struct Access {
     pub align: u8,
     /// The constant part of the address.
     pub displacement: i32,
+}
+
+/// The fixed part of a matrix product.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Matrix {
+    /// Its shape and types.
+    pub product: MatrixProduct,
+    /// How lanes share their factors.
+    pub broadcasts: Broadcasts,
+    /// Whether the integers of A, and those of B, are unsigned.
+    pub unsigned: [bool; 2],
+    /// Whether an integer sum saturates.
+    pub saturates: bool,
+    /// Whether 16-bit sums that have a dword each are in its high half. The other half is kept.
+    pub high_half: bool,
 }
 
 /// Which way a fence orders.

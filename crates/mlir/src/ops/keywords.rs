@@ -91,6 +91,12 @@ words! {
         MinNumF = "minnumf", MinS = "mins", MinU = "minu", MulF = "mulf", MulI = "muli",
         OrI = "ori", XorI = "xori",
     }
+    /// Which lanes `amdgpu.mfma` reads its second factor from.
+    LanePattern(BLGP, Encoding::Dialect("amdgpu", "mfma_perm_b ")) {
+        None = "none", First32 = "bcast_first_32", Second32 = "bcast_second_32",
+        Rotate16 = "rotate_16_right", First16 = "bcast_first_16", Second16 = "bcast_second_16",
+        Third16 = "bcast_third_16", Fourth16 = "bcast_fourth_16",
+    }
     /// The kind of `vector.reduction`.
     CombiningKind(KIND, Encoding::Dialect("vector.kind", "")) {
         Add = "add", Mul = "mul", MinUI = "minui", MinSI = "minsi", MinNumF = "minnumf",

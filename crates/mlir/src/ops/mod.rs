@@ -10,6 +10,7 @@ mod gpu;
 mod host;
 mod index;
 mod keywords;
+mod matrix;
 mod memref;
 mod table;
 mod tiles;

@@ -286,6 +286,8 @@ table! {
     GpuHostUnregister = "gpu.host_unregister": host::REGISTER,
 
     AmdgpuLdsBarrier = "amdgpu.lds_barrier": gpu::BARRIER,
+    AmdgpuMfma = "amdgpu.mfma": super::matrix::MFMA,
+    AmdgpuWmma = "amdgpu.wmma": super::matrix::WMMA,
     AmdgpuRawBufferLoad = "amdgpu.raw_buffer_load": gpu::BUFFER_LOAD,
     AmdgpuRawBufferStore = "amdgpu.raw_buffer_store": gpu::BUFFER_WRITE,
     AmdgpuRawBufferAtomicFadd = "amdgpu.raw_buffer_atomic_fadd": gpu::BUFFER_WRITE,

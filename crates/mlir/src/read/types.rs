@@ -140,6 +140,22 @@ impl<'s> Parser<'s> {
         }
     }
 
+    /// So many sizes with an `x` between them.
+    pub(crate) fn sizes<const N: usize>(&mut self) -> Result<[u16; N]> {
+        let mut sizes = [0; N];
+        for (i, size) in sizes.iter_mut().enumerate() {
+            if i > 0 {
+                self.times()?;
+            }
+            let start = self.at;
+            let digits = self.take_to(self.end_of_digits(start));
+            *size = digits.parse().map_err(|_| {
+                self.error_from(start, "expected a small size", "write a shape such as `16x16x16`")
+            })?;
+        }
+        Ok(sizes)
+    }
+
     /// The `x` after a size, which runs into the next word.
     fn times(&mut self) -> Result<()> {
         if self.peek() != b'x' {

@@ -5,6 +5,7 @@ mod awkward_pairs;
 mod contention;
 mod division;
 mod large_kernels;
+mod matrix_cores;
 mod memory_model;
 mod reports;
 mod support;

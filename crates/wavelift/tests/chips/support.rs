@@ -55,7 +55,7 @@ impl Mode {
 }
 
 /// A code object with one kernel.
-pub struct Program(Vec<u8>);
+pub struct Program(pub Vec<u8>);
 
 pub fn module(functions: &str) -> String {
     format!("gpu.module @kernels {{\n{functions}\n}}\n")

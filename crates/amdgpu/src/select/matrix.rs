@@ -1,0 +1,35 @@
+//! Matrix products. The sums are updated in place, so that a chain of products needs no moves and
+//! no wait states.
+
+use wavelift_isa::{Inst, Op};
+use wavelift_kir::{Matrix, Value};
+use wavelift_target::{MatrixCore, MatrixElement};
+
+use super::{Selector, word};
+use crate::mir::{Arg, Bank, Node, Role};
+
+impl Selector<'_> {
+    pub(super) fn matrix(&mut self, value: Value, matrix: Matrix) {
+        let product = matrix.product;
+        let op = Op::for_matrix(product, self.chip).expect("the kernel's products were checked");
+        let dwords: Vec<Arg> = self.kernel.args(value).iter().map(|&arg| self.word(arg)).collect();
+        let (factors, addends) = dwords.split_at(2 * product.factor_dwords() as usize);
+        let (a, b) = factors.split_at(factors.len() / 2);
+        let [a, b] = [a, b].map(|factor| self.tuple(factor, Bank::Vector).into());
+        let sums = self.function.new_group(Bank::Vector, addends.len(), Role::Variable);
+        addends.iter().enumerate().for_each(|(i, &addend)| self.copy(sums.part(i), addend));
+
+        let mut node = Node::new(op, &[sums.into()], &[a, b, sums.into()]);
+        node.imm = matrix.broadcasts.pack();
+        node.modifiers = Inst::new(op, &[], &[]).modifiers;
+        node.modifiers.clamp = matrix.saturates;
+        node.modifiers.op_sel = u8::from(matrix.high_half) << 2;
+        if product.core != MatrixCore::Mfma && product.factors == MatrixElement::I8 {
+            node.modifiers.neg = u8::from(!matrix.unsigned[0]) | u8::from(!matrix.unsigned[1]) << 1;
+        }
+        self.push(node);
+        for (i, result) in self.kernel.results(value).enumerate() {
+            self.notes[result.index()].place = word(sums.part(i).into());
+        }
+    }
+}

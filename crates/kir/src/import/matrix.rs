@@ -1,0 +1,113 @@
+//! `amdgpu.mfma` and `amdgpu.wmma`.
+
+use wavelift_mlir::ops::LanePattern;
+use wavelift_mlir::{Name, OpKind, Result, key};
+use wavelift_target::{Broadcasts, MatrixCore, MatrixElement, MatrixProduct};
+
+use super::Importer;
+use super::values::length;
+use crate::{Matrix, Type, Values};
+
+impl Importer<'_> {
+    pub(super) fn matrix(&mut self, kind: OpKind) -> Result<()> {
+        let matrix = self.matrix_options(self.matrix_product(kind)?)?;
+        let mut dwords = Values::new();
+        for position in 0..3 {
+            let elements = self.elements(self.operand(position));
+            dwords.extend(self.regroup(&elements, Type::I32));
+        }
+        let owner = self.b.matrix(matrix, &dwords);
+        let sums: Values = self.b.results(owner).collect();
+        let sums = self.regroup(&sums, self.element_type(self.ir.result_type(self.op))?);
+        self.define_elements(0, sums);
+        Ok(())
+    }
+
+    /// An attribute that is a small number. One that is too large becomes a number that fits nothing.
+    fn small(&self, name: Name, default: u8) -> u8 {
+        self.ir.int_attr(self.op, name).map_or(default, |value| value.try_into().unwrap_or(u8::MAX))
+    }
+
+    /// The type of an operand's elements, and how many dwords they fill.
+    fn matrix_operand(&self, position: usize) -> Result<(MatrixElement, usize)> {
+        let ty = self.ir.operand_type(self.op, position);
+        let element = match self.element_type(ty)? {
+            Type::I8 => MatrixElement::I8,
+            Type::I32 => MatrixElement::I32,
+            Type::F16 => MatrixElement::F16,
+            Type::Bf16 => MatrixElement::Bf16,
+            Type::F32 => MatrixElement::F32,
+            other => {
+                return self
+                    .refuse(&format!("works on `{other}`"), "use factors of f16, bf16, f32 or i8");
+            }
+        };
+        let bits = length(self.ir, ty) * element.bits() as usize;
+        Ok((element, if bits.is_multiple_of(32) { bits / 32 } else { 0 }))
+    }
+
+    fn matrix_product(&self, kind: OpKind) -> Result<MatrixProduct> {
+        let [a, b, c] = [self.matrix_operand(0)?, self.matrix_operand(1)?, self.matrix_operand(2)?];
+        let core = match (kind, length(self.ir, self.ir.operand_type(self.op, 0))) {
+            (OpKind::AmdgpuMfma, _) => MatrixCore::Mfma,
+            (_, 16) => MatrixCore::RepeatingWmma,
+            _ => MatrixCore::Wmma,
+        };
+        let [size, depth, blocks] = [key::M, key::K, key::BLOCKS].map(|name| self.small(name, 1));
+        let product = MatrixProduct { core, size, depth, blocks, factors: a.0, sums: c.0 };
+        if a != b || size != self.small(key::N, 1) || size > 32 || depth > 64 || blocks > 16 {
+            return self.refuse(
+                "is a product that no matrix core has",
+                "use a square shape, and one type for both factors",
+            );
+        }
+        let [factor_dwords, sum_dwords] =
+            [product.factor_dwords(), product.sum_dwords()].map(|n| n as usize);
+        if (a.1, c.1) != (factor_dwords, sum_dwords) || a.1 == 0 || c.1 == 0 {
+            let remedy = format!(
+                "in a wave of {}, give each lane {} factors and {} sums",
+                product.lanes(),
+                factor_dwords as u32 * 32 / a.0.bits(),
+                sum_dwords as u32 * 32 / c.0.bits()
+            );
+            return self.refuse("has vectors that do not fit its shape", &remedy);
+        }
+        Ok(product)
+    }
+
+    fn matrix_options(&self, product: MatrixProduct) -> Result<Matrix> {
+        let has = |name| self.ir.attr(self.op, name).is_some();
+        if [key::NEGATE_A, key::NEGATE_B, key::NEGATE_C].into_iter().any(has) {
+            return self
+                .refuse("negates an operand, which only products of f64 can", "use `arith.negf`");
+        }
+        let blgp = self.ir.word_attr::<LanePattern>(self.op).map_or(0, |pattern| pattern as u8);
+        let broadcasts =
+            Broadcasts { cbsz: self.small(key::CBSZ, 0), abid: self.small(key::ABID, 0), blgp };
+        if u32::from(broadcasts.cbsz) > product.blocks.ilog2()
+            || broadcasts.abid >> broadcasts.cbsz != 0
+        {
+            return self.refuse(
+                "broadcasts a block that it does not have",
+                "keep `abid` below `2^cbsz`, and that within `blocks`",
+            );
+        }
+        let has_spare_half = product.sum_pitch() != product.sums.bits();
+        let offset = self.small(key::SUBWORD_OFFSET, 0);
+        if offset > u8::from(has_spare_half) {
+            return self.refuse(
+                "has a `subwordOffset` that its sums cannot have",
+                "only 16-bit sums on RDNA3 may have 1",
+            );
+        }
+        let is_configurable =
+            product.core != MatrixCore::Mfma && product.factors == MatrixElement::I8;
+        Ok(Matrix {
+            product,
+            broadcasts,
+            unsigned: [key::UNSIGNED_A, key::UNSIGNED_B].map(|name| is_configurable && has(name)),
+            saturates: is_configurable && has(key::CLAMP),
+            high_half: offset == 1,
+        })
+    }
+}

@@ -1,0 +1,61 @@
+//! `amdgpu.mfma` and `amdgpu.wmma`. Which shapes exist depends on the chip, so that is not checked.
+
+use super::definition::prelude::*;
+
+const OPERANDS: &[Group] = &[one(Of(A)), one(Of(B)), one(Of(C))];
+const SIZES: [crate::Name; 3] = [key::M, key::N, key::K];
+/// `16x16x4`
+const SHAPE: Piece = Both(
+    |parser| {
+        let sizes = parser.sizes::<3>()?;
+        SIZES
+            .into_iter()
+            .zip(sizes)
+            .for_each(|(name, size)| parser.set(name, AttrKind::Int(size.into(), Type::I32)));
+        Ok(())
+    },
+    |printer| {
+        let [m, n, k] = SIZES.map(|name| printer.ir.int_attr(printer.op(), name).unwrap_or(0));
+        printer.token(&format!("{m}x{n}x{k}"));
+    },
+    &SIZES,
+);
+
+#[rustfmt::skip]
+pub(super) const MFMA: Definition = Definition {
+    operands: OPERANDS,
+    results: &[one(Of(C))],
+    classes: &[IntOrFloatLike, IntOrFloatLike, IntOrFloatLike],
+    attrs: &[
+        Needs(key::M, Positive), Needs(key::N, Positive), Needs(key::K, Positive),
+        Defaults(key::BLOCKS, Positive, "1 : i32"),
+        Defaults(key::CBSZ, Int, "0 : i32"),
+        Defaults(key::ABID, Int, "0 : i32"),
+        MayWord(LanePattern::KEYWORDS),
+        May(key::REDUCE_PRECISION, Unit),
+        May(key::NEGATE_A, Unit), May(key::NEGATE_B, Unit), May(key::NEGATE_C, Unit),
+    ],
+    syntax: &[
+        SHAPE, Operands, Token("*"), Operands, Token("+"), Operands, Attrs,
+        Token("blgp"), Token("="), Space, Keyword(LanePattern::KEYWORDS),
+        COLON, TypeOf(A), COMMA, TypeOf(B), COMMA, TypeOf(C),
+    ],
+    ..PLAIN
+};
+
+#[rustfmt::skip]
+pub(super) const WMMA: Definition = Definition {
+    operands: OPERANDS,
+    results: &[one(Of(C))],
+    classes: &[Vector, Vector, Vector],
+    attrs: &[
+        Needs(key::M, Positive), Needs(key::N, Positive), Needs(key::K, Positive),
+        Defaults(key::SUBWORD_OFFSET, Int, "0 : i32"),
+        May(key::UNSIGNED_A, Unit), May(key::UNSIGNED_B, Unit), May(key::CLAMP, Unit),
+    ],
+    syntax: &[
+        SHAPE, Operands, Token("*"), Operands, Token("+"), Operands, Attrs,
+        COLON, TypeOf(A), COMMA, TypeOf(B), COMMA, TypeOf(C),
+    ],
+    ..PLAIN
+};

@@ -39,6 +39,7 @@ rules! {
     WriteBack "write-back" "A cache write-back should be complete before the atomic or barrier after it, even with no store outstanding.",
     Acquire "acquire" "An atomic must be complete before the cache invalidation that follows it.",
     WaitStates "wait-states" "On gfx9, some pairs of instructions must have wait states between them.",
+    Matrix "matrix" "A matrix product needs wait states before its result is touched, and after its operands are written.",
     Replay "replay" "With `xnack`, a run of memory instructions must not overwrite its own operands.",
     LongReplay "long-replay" "The same should hold of instructions that are more than five apart in the run.",
     TranscendentalUse "transcendental-use" "On gfx1100 to gfx1103, a nearby use of a transcendental result needs `va_vdst(0)`.",

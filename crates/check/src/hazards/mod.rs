@@ -1,5 +1,6 @@
 //! The dependencies that hardware does not check, and software must keep apart.
 
+mod matrix;
 mod rdna;
 mod scalar_reuse;
 mod wait_states;
@@ -32,6 +33,7 @@ pub(crate) fn check(
         rdna::check(graph, index, findings);
         check_operands(graph, node, allowance, findings);
     }
+    matrix::check(graph, findings);
     if graph.chip.has(Feature::SgprReadHazard) {
         flow::solve::<scalar_reuse::Unsettled>(graph, findings);
     }

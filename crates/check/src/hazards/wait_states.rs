@@ -268,7 +268,7 @@ pub(super) fn check(graph: &Graph, index: usize, findings: &mut Findings) {
     }
 }
 
-fn wait_states(node: &Node) -> u8 {
+pub(super) fn wait_states(node: &Node) -> u8 {
     if node.op() == Op::SNop { (node.inst().imm & 15) as u8 + 1 } else { 1 }
 }
 

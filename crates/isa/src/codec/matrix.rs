@@ -36,6 +36,9 @@ pub(super) fn check(inst: &Inst, product: MatrixProduct) -> Result<(), Illegal> 
     if inst.modifiers != allowed {
         return Err(Illegal::Lacks("these modifiers"));
     }
+    // LLVM is unsure what an inline float means to the others.
+    let takes_floats = product.core == MatrixCore::Mfma
+        || (product.factors, product.sums) == (MatrixElement::F16, MatrixElement::F32);
     let (sums, width) = (Place::Src(2), product.sum_dwords());
     match (inst.dst[0], inst.src[2]) {
         (Operand::Vgpr(d), Operand::Vgpr(c)) | (Operand::Agpr(d), Operand::Agpr(c)) => {
@@ -45,7 +48,7 @@ pub(super) fn check(inst: &Inst, product: MatrixProduct) -> Result<(), Illegal> 
             }
         }
         (_, c) if c.is_vector() => return Err(Illegal::MustBe(sums, "in the destination's file")),
-        (_, Operand::Float(_)) if product.sums.bits() == 16 => {
+        (_, Operand::Float(_)) if !takes_floats => {
             return Err(Illegal::MustBe(sums, "something other than a float"));
         }
         _ => {}

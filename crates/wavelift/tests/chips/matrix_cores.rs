@@ -4,7 +4,8 @@
 use std::fs;
 
 use wavelift::Compiler;
-use wavelift_isa::Op;
+use wavelift_isa::object::CodeObject;
+use wavelift_isa::{Issue, Op, decode_all};
 use wavelift_runtime::{Array, Case, Element};
 use wavelift_target::{Chip, MatrixCore, MatrixElement, MatrixProduct};
 use wavelift_testkit::{LlvmRoute, Random, Tool, temp_dir};
@@ -196,7 +197,35 @@ fn assert_right(program: &Program, variants: &[Variant], builder: &str) {
         let outcome = program.try_run(&variant.case(&format!("k{n}")), 0).map(drop);
         failures.note(format_args!("{builder}, {}", variant.product), outcome);
     }
+    failures
+        .note(builder, wavelift::check(&program.0).map(drop).map_err(|error| error.to_string()));
     failures.assert_none();
+}
+
+/// Takes one wait state from the nop after each kernel's last product. The checker must miss every
+/// one, so its figures are no lower than those of whoever built the code.
+fn assert_nops_are_needed(Program(bytes): &Program) {
+    let object = CodeObject::parse(bytes).unwrap();
+    let (chip, mut patched, mut kernels) = (object.target.chip, bytes.clone(), Vec::new());
+    for kernel in &object.kernels {
+        let insts = decode_all(chip, kernel.code).filter_map(|(offset, issue)| match issue {
+            Ok(Issue::Single(inst)) => Some((offset, inst)),
+            _ => None,
+        });
+        let insts: Vec<_> = insts.collect();
+        let last = insts.iter().rposition(|(_, inst)| inst.op.info().matrix.is_some()).unwrap();
+        let mut before_use =
+            insts[last..].iter().take_while(|(_, inst)| !inst.op.format().is_vmem());
+        if let Some((offset, _)) = before_use.find(|(_, inst)| inst.op == Op::SNop && inst.imm > 0)
+        {
+            patched[kernel.code.as_ptr().addr() - bytes.as_ptr().addr() + offset] -= 1;
+            kernels.push(format!("`{}`", kernel.name));
+        }
+    }
+    assert!(kernels.len() > object.kernels.len() / 2);
+    let errors = wavelift::check(&patched).unwrap_err().to_string();
+    kernels.retain(|name| !errors.contains(name));
+    assert!(kernels.is_empty(), "on {}, the checker passes {kernels:?}", chip.name);
 }
 
 #[test]
@@ -214,7 +243,7 @@ const WITH_LLVM: [&str; 5] = ["gfx908", "gfx90a", "gfx950", "gfx1100", "gfx1201"
 #[test]
 fn the_products_of_upstream_give_the_same_values() {
     let Some(route) = LlvmRoute::find() else { return };
-    for chip in WITH_LLVM {
+    for chip in WITH_LLVM.into_iter().chain(["gfx942"]) {
         // Upstream leaves the other halves of RDNA3's 16-bit sums undefined.
         let mut variants = variants(chip);
         variants.retain(|variant| variant.product.sum_pitch() == variant.product.sums.bits());
@@ -223,7 +252,11 @@ fn the_products_of_upstream_give_the_same_values() {
         fs::write(&source, whole_module(&variants)).unwrap();
         let built =
             route.build(&source, chip, true, dir.path()).unwrap_or_else(|error| panic!("{error}"));
-        assert_right(&Program(fs::read(built).unwrap()), &variants, chip);
+        let program = Program(fs::read(built).unwrap());
+        assert_right(&program, &variants, chip);
+        if variants[0].product.core == MatrixCore::Mfma {
+            assert_nops_are_needed(&program);
+        }
     }
 }
 
@@ -240,6 +273,37 @@ fn our_llvm_ir_gives_the_same_values() {
         llc.stdout([&format!("-mcpu={chip}"), "-filetype=obj", "-o", &object], ir);
         lld.stdout(["-shared", "--no-undefined", &object, "-o", &linked], "");
         assert_right(&Program(fs::read(linked).unwrap()), &variants, chip);
+    }
+}
+
+#[test]
+fn a_sum_can_be_the_next_factor() {
+    let source = module(
+        "gpu.func @k(%m: memref<32xvector<8xf16>>) kernel {
+           %i = gpu.thread_id x
+           %a = memref.load %m[%i] : memref<32xvector<8xf16>>
+           %b = amdgpu.wmma 16x16x16 %a * %a + %a : vector<8xf16>, vector<8xf16>, vector<8xf16>
+           %zero = arith.constant dense<0.0> : vector<8xf16>
+           %c = amdgpu.wmma 16x16x16 %b * %b + %zero : vector<8xf16>, vector<8xf16>, vector<8xf16>
+           memref.store %c, %m[%i] : memref<32xvector<8xf16>>
+           gpu.return
+         }",
+    );
+    let [before, after] = [0.5, 324.0].map(|value| array(Element::F16, [value; 256]));
+    let program = compile(&source, "gfx1201", Mode::Device);
+    assert_eq!(
+        program.try_run(&Case::new("k", [1; 3], [32, 1, 1]).checked(before, after), 0).err(),
+        None
+    );
+    assert!(wavelift::check(&program.0).is_ok());
+
+    let squaring = "v_wmma_f16_16x16x16_f16 v[0:3], v[0:3], v[0:3], 0\n";
+    let listing = wavelift::disassemble(&program.0).unwrap();
+    for (between, is_right) in [("", false), ("s_nop 7\n", false), ("v_nop\n", true)] {
+        let text =
+            listing.replacen("s_endpgm", &[squaring, between, squaring, "s_endpgm"].concat(), 1);
+        let assembled = wavelift_isa::text::assemble(&text, "gfx1201".parse().unwrap()).unwrap();
+        assert_eq!(wavelift::check(&assembled.code_object).is_ok(), is_right, "{between}");
     }
 }
 

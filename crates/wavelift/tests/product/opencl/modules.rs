@@ -131,6 +131,7 @@ fn what_a_device_lacks_is_named() {
             true,
             "cl_khr_fp64",
         ),
+        (kernel("%ok = arith.cmpf ord, %x, %x : f32 cf.assert %ok, \"NaN\""), true, "abort"),
         (core_kernel("atomic_max_f64").0, true, "cl_khr_int64_base_atomics"),
         (core_kernel("matmul_lds").0, true, "bytes of local memory"),
     ] {

@@ -155,6 +155,13 @@ fn check_says_where_a_wait_is_missing() {
 }
 
 #[test]
+fn each_shell_gets_its_completions() {
+    for shell in ["bash", "zsh", "fish"] {
+        assert!(wavelift(&["completions", shell]).succeeds().stdout.contains("float-atomics"));
+    }
+}
+
+#[test]
 fn statistics_go_to_standard_error() {
     let output =
         wavelift(&["compile", EXAMPLE, "--target=gfx942", "--emit=asm", "--stats"]).succeeds();

@@ -41,6 +41,11 @@ pub enum Command {
         #[arg(long, value_parser = device, default_value = DEFAULT_DEVICE)]
         device: DeviceChoice,
     },
+    /// Print the script that completes wavelift's arguments in a shell
+    Completions {
+        /// The shell
+        shell: clap_complete::Shell,
+    },
     /// Measure a device
     #[command(subcommand)]
     Bench(Bench),

@@ -131,6 +131,13 @@ pub fn check_object(file: &Path) -> Outcome {
     files::write(None, format!("{}: ok\n", input.name).as_bytes())
 }
 
+pub fn completions(shell: clap_complete::Shell) -> Outcome {
+    let mut script = Vec::new();
+    let mut command = <crate::arguments::Command as clap::CommandFactory>::command();
+    clap_complete::generate(shell, &mut command, "wavelift", &mut script);
+    files::write(None, &script)
+}
+
 pub fn targets(chip: Option<Target>) -> Outcome {
     files::write(None, chip.map_or_else(Target::overview, |chip| chip.description()).as_bytes())
 }

@@ -24,6 +24,7 @@ fn main() -> ExitCode {
         Command::Check { file } => commands::check_object(&file),
         Command::Targets { chip } => commands::targets(chip),
         Command::Devices => commands::devices(),
+        Command::Completions { shell } => commands::completions(shell),
         Command::Selftest { device } => selftest::run(device),
         Command::Bench(bench) => bench::run(bench),
     };

@@ -28,12 +28,15 @@ fn with_reference(source: &str, case: &Case, size: WaveSize) -> Result<Case, Str
     Ok(case)
 }
 
-/// Shrinks a program on which `engine` fails, and says where the result is.
-fn shrunk(number: u64, engine: Engine, first: String) -> String {
+/// Shrinks a program whose case `run` fails, and says where the result is.
+fn shrunk(
+    number: u64,
+    size: WaveSize,
+    first: String,
+    run: impl Fn(&str, &Case) -> Option<String>,
+) -> String {
     let (source, case) = generator::program(number);
-    let failure = |source: &str| {
-        engine.failure(source, &with_reference(source, &case, engine.wave_size()).ok()?)
-    };
+    let failure = |source: &str| run(source, &with_reference(source, &case, size).ok()?);
     // Digits aside, it must still fail in the same words.
     let gist = |failure: &str| {
         let line = failure.chars().take_while(|&c| c != '\n');
@@ -59,10 +62,11 @@ fn check(number: u64) -> Option<String> {
         let failure = Engine::Simulator(chip).failure(&source, expected)?;
         // If the optimised kir is wrong already, the back end is not to blame.
         let optimised = Engine::Interpreter(chip.wave_size, Optimisation::Full);
-        Some(match optimised.failure(&source, expected) {
-            Some(failure) => shrunk(number, optimised, failure),
-            None => shrunk(number, Engine::Simulator(chip), failure),
-        })
+        let (engine, failure) = match optimised.failure(&source, expected) {
+            Some(failure) => (optimised, failure),
+            None => (Engine::Simulator(chip), failure),
+        };
+        Some(shrunk(number, chip.wave_size, failure, |source, case| engine.failure(source, case)))
     })
 }
 
@@ -110,12 +114,22 @@ fn llvm_agrees() {
         for chip in one_chip(batch[0] as usize / 20).into_iter().filter(|_| !sources.is_empty()) {
             let Some(code_object) = built_by_llvm(&sources, chip) else { return };
             for (number, (source, case)) in &programs {
-                let mut case = with_reference(source, case, chip.wave_size).unwrap();
-                case.launch.kernel = format!("k{number}");
-                match case.run(&mut Simulator::new().seed(*number), &code_object) {
-                    Ok(verdict) if verdict.passed() => agreed += 1,
-                    Ok(verdict) => failures.push(format!("{}: {verdict}", chip.name)),
-                    Err(error) => failures.push(format!("{}: k{number}: {error}", chip.name)),
+                let run = |code_object: &[u8], case: &Case| {
+                    let mut case = case.clone();
+                    case.launch.kernel = format!("k{number}");
+                    match case.run(&mut Simulator::new().seed(*number), code_object) {
+                        Ok(verdict) => {
+                            (!verdict.passed()).then(|| format!("{}: {verdict}", chip.name))
+                        }
+                        Err(error) => Some(format!("{}: {error}", chip.name)),
+                    }
+                };
+                let alone = |source: &str, case: &Case| {
+                    run(&built_by_llvm(&[(*number, source)], chip)?, case)
+                };
+                match run(&code_object, &with_reference(source, case, chip.wave_size).unwrap()) {
+                    None => agreed += 1,
+                    Some(failure) => failures.push(shrunk(*number, chip.wave_size, failure, alone)),
                 }
             }
         }

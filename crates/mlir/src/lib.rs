@@ -16,8 +16,10 @@
 mod diagnostic;
 mod ir;
 pub mod ops;
+pub mod opt;
 mod print;
 mod read;
+mod translate;
 mod verify;
 
 pub use diagnostic::{Diagnostic, Result, Span};
@@ -25,6 +27,7 @@ pub use ir::*;
 pub use ops::OpKind;
 pub use print::{PrintOptions, print};
 pub use read::{MAX_NESTING, Origin, decode};
+pub use translate::{Translated, translate};
 pub use verify::verify;
 
 /// Reads and verifies a file. Operations at its top level are put in a module, as MLIR does.

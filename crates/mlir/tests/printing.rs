@@ -56,12 +56,17 @@ fn every_shape_of_syntax() {
     assert_prints_as_upstream(include_str!("inputs/every_syntax.mlir"));
 }
 
+#[test]
+fn the_llvm_and_rocdl_dialects() {
+    assert_prints_as_upstream(include_str!("inputs/llvm_dialect.mlir"));
+}
+
 /// Some of these have syntax that is printed in generic form, or maps that MLIR simplifies.
 #[test]
 fn upstream_reads_what_we_print_as_the_same_module() {
     let Some(opt) = Tool::llvm("mlir-opt") else { return };
     let mut sources: Vec<String> = corpus().iter().map(|kernel| kernel.text()).collect();
-    sources.push(include_str!("inputs/every_syntax.mlir").into());
+    sources.push(include_str!("inputs/tiles.mlir").into());
     let reprinted = |texts: &[String], flags: &[&str]| {
         opt.stdout(
             ["--split-input-file", "--mlir-print-op-generic"].iter().chain(flags),

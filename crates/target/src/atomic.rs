@@ -265,7 +265,7 @@ impl Settings {
     }
 }
 
-fn missing_instruction(chip: &Chip, atomic: AtomicQuery) -> Option<LoopReason> {
+pub(crate) fn missing_instruction(chip: &Chip, atomic: AtomicQuery) -> Option<LoopReason> {
     use {AtomicKind::*, AtomicType::*, Feature::*};
     let AtomicQuery { kind, ty, space, result_used } = atomic;
     let needs = |feature| (!chip.has(feature)).then_some(LoopReason::Lacks(feature));

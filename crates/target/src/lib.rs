@@ -6,6 +6,7 @@
 mod abi;
 mod atomic;
 mod chip;
+mod chipset;
 mod feature;
 mod id;
 mod matrix;
@@ -16,6 +17,7 @@ mod settings;
 pub use abi::{ArgumentLayout, BufferLayout, HiddenArguments};
 pub use atomic::{AtomicKind, AtomicPlan, AtomicQuery, AtomicType, LoopReason, Scope, Space};
 pub use chip::{CacheModel, Chip, Encoding, Usage, WaveSize};
+pub use chipset::{BarrierForm, Chipset};
 pub use feature::{Feature, Features};
 pub use id::{Mode, TargetId, TargetIdError, nearest_names};
 pub use matrix::{Broadcasts, MatrixCore, MatrixElement, MatrixProduct};

@@ -127,6 +127,26 @@ impl Ir {
         }
     }
 
+    /// The bytes of a string.
+    pub fn as_bytes(&self, attr: Attr) -> Option<&[u8]> {
+        match self.attr_kind(attr) {
+            &AttrKind::String(text) => Some(self.text(text).as_bytes()),
+            AttrKind::Bytes(bytes) => Some(bytes),
+            _ => None,
+        }
+    }
+
+    /// `#name<body>`
+    pub fn dialect_attr(&mut self, name: &str, body: &str) -> Attr {
+        let (name, body) = (self.intern(name), Some(self.intern(body)));
+        self.intern_attr(AttrKind::Dialect { name, body, ty: None })
+    }
+
+    /// An attribute of an operation whose name is too rare to be a [`key`].
+    pub fn attr_named(&self, op: Op, name: &str) -> Option<Attr> {
+        self.attrs(op).iter().find(|entry| self.text(entry.name) == name).map(|entry| entry.value)
+    }
+
     /// The body of `#name<body>`.
     pub fn dialect_body(&self, attr: Attr, name: &str) -> Option<&str> {
         match *self.attr_kind(attr) {
@@ -198,6 +218,9 @@ impl Ir {
     pub fn signature(&self, function: Op) -> Option<(&[Type], &[Type])> {
         match self.type_kind(self.type_attr(function, key::FUNCTION_TYPE)?) {
             TypeKind::Function(inputs, results) => Some((inputs, results)),
+            TypeKind::Llvm(super::LlvmType::Function { inputs, result, .. }) => {
+                Some((inputs, result.as_slice()))
+            }
             _ => None,
         }
     }

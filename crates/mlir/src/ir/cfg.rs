@@ -13,7 +13,8 @@ pub struct Cfg {
 impl Cfg {
     /// The graph of a region.
     pub fn new(ir: &Ir, region: Region) -> Cfg {
-        let blocks = reverse_postorder(ir, region);
+        // Taking the last successor first puts the first one first in the result.
+        let blocks = reverse_postorder(ir, region, DoubleEndedIterator::next_back);
         let mut numbers = vec![None; ir.block_count(region)];
         for (number, &block) in blocks.iter().enumerate() {
             numbers[ir.block_position(block)] = Some(number);
@@ -71,7 +72,12 @@ fn targets(ir: &Ir, block: Block) -> &[Block] {
     ir.last_op(block).map_or(&[], |op| ir.successors(op))
 }
 
-fn reverse_postorder(ir: &Ir, region: Region) -> Vec<Block> {
+/// The reachable blocks. `take` picks the successor to visit next.
+pub(crate) fn reverse_postorder<'a>(
+    ir: &'a Ir,
+    region: Region,
+    take: impl Fn(&mut std::slice::Iter<'a, Block>) -> Option<&'a Block>,
+) -> Vec<Block> {
     let mut seen = vec![false; ir.block_count(region)];
     let mut order = Vec::new();
     let mut stack = Vec::new();
@@ -80,8 +86,7 @@ fn reverse_postorder(ir: &Ir, region: Region) -> Vec<Block> {
         stack.push((entry, targets(ir, entry).iter()));
     }
     while let Some((block, pending)) = stack.last_mut() {
-        // Taking the last successor first puts the first one first in the result.
-        match pending.next_back() {
+        match take(pending) {
             Some(&next) => {
                 if !std::mem::replace(&mut seen[ir.block_position(next)], true) {
                     stack.push((next, targets(ir, next).iter()));

@@ -2,7 +2,7 @@
 
 use std::fmt::{self, Write};
 
-use super::{Attr, AttrKind, DYNAMIC, Ir, Signedness, Type, TypeKind};
+use super::{Attr, AttrKind, DYNAMIC, Ir, LlvmType, Signedness, Type, TypeKind};
 
 /// Aliases can nest a type to any depth and double its length at each step, so the text is cut off.
 const MAX_LENGTH: usize = 200;
@@ -95,6 +95,16 @@ impl Printer<'_> {
                 self.list("(", inputs.iter().copied(), Self::ty, ") -> ")?;
                 self.list("(", results.iter().copied(), Self::ty, ")")
             }
+            TypeKind::Llvm(LlvmType::Void) => self.write_str("!llvm.void"),
+            TypeKind::Llvm(LlvmType::Pointer(0)) => self.write_str("!llvm.ptr"),
+            TypeKind::Llvm(LlvmType::Pointer(space)) => write!(self, "!llvm.ptr<{space}>"),
+            TypeKind::Llvm(LlvmType::Array(length, element)) => {
+                self.list(&format!("!llvm.array<{length} x "), [element], Self::ty, ">")
+            }
+            TypeKind::Llvm(LlvmType::Struct { ref fields, .. }) => {
+                self.list("!llvm.struct<(", fields.iter().copied(), Self::ty, ")>")
+            }
+            TypeKind::Llvm(LlvmType::Function { .. }) => self.write_str("!llvm.func<...>"),
             TypeKind::Opaque(text) => self.write_str(self.ir.text(text)),
         }
     }

@@ -28,6 +28,12 @@ impl Ir {
         blocks
     }
 
+    /// Makes an operation branch to another block, which takes the same arguments.
+    pub fn set_successor(&mut self, op: Op, position: usize, block: Block) {
+        assert!(position < self.successors(op).len());
+        self.successor_pool[self.ops[op].successors.start as usize + position] = block;
+    }
+
     /// For each block of a region, the blocks that branch to it, each with which of its successors
     /// it is. They are in the order of the text.
     pub fn predecessors(&self, region: Region) -> Vec<Vec<(Block, usize)>> {

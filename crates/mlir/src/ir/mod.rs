@@ -8,11 +8,13 @@ mod attributes;
 mod cfg;
 mod display;
 mod edit;
+mod llvm_types;
 mod names;
 mod types;
 
 use std::borrow::Cow;
 use std::iter::successors;
+use std::sync::LazyLock;
 
 use cranelift_entity::packed_option::PackedOption;
 use cranelift_entity::{EntityRef, PrimaryMap, entity_impl};
@@ -21,13 +23,19 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 pub use affine::{AffineMap, AffineOp, AffineSet, AffineStep};
 pub use attributes::{Attr, AttrKind, Location, NamedAttr};
 pub use cfg::Cfg;
+pub(crate) use cfg::reverse_postorder;
 pub use edit::Aliased;
+pub use llvm_types::LlvmType;
 pub use names::{Name, key};
 pub use types::{DYNAMIC, MemRefType, Signedness, Type, TypeKind};
 
 use crate::{Diagnostic, OpKind, Span};
 
 type Interner<T> = indexmap::IndexSet<T, FxBuildHasher>;
+
+/// Copying these costs less than hashing them for each module.
+static KNOWN_NAMES: LazyLock<Interner<Cow<'static, str>>> =
+    LazyLock::new(|| names::KEYS.iter().copied().map(Cow::Borrowed).collect());
 
 /// An operation.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -211,7 +219,7 @@ impl Ir {
             attr_pool: Vec::with_capacity(ops),
             region_pool: Vec::new(),
             successor_pool: Vec::new(),
-            names: names::KEYS.iter().copied().map(Cow::Borrowed).collect(),
+            names: KNOWN_NAMES.clone(),
             int_lists: Interner::default(),
             types: types::COMMON_TYPES.into_iter().collect(),
             attributes: [AttrKind::Unit].into_iter().collect(),

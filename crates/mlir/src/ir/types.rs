@@ -67,6 +67,8 @@ pub enum TypeKind {
     UnrankedMemRef(Type, Option<Attr>),
     /// A function: its inputs and its results.
     Function(Box<[Type]>, Box<[Type]>),
+    /// A pointer, an aggregate or a function of the `llvm` dialect.
+    Llvm(super::LlvmType),
     /// Any other type, kept as its text.
     Opaque(Name),
 }

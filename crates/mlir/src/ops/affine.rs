@@ -4,7 +4,8 @@ use super::control::{assignments, check_body, check_yielding_regions};
 use super::definition::prelude::*;
 use crate::{AffineMap, AffineStep, Name};
 
-const BODY: Piece = With(|parser| parser.region_with_block(Some(OpKind::AffineYield)));
+const BODY: Piece =
+    Both(|parser| parser.region_with_block(Some(OpKind::AffineYield)), show::yielding_body, &[]);
 
 fn inputs_of(map: &AffineMap) -> usize {
     (map.dims + map.symbols) as usize
@@ -30,7 +31,15 @@ pub(super) const FOR: Definition = Definition {
         Needs(key::STEP, Positive),
     ],
     structure: Structure::Regions(1),
-    syntax: &[With(for_header), BODY, Attrs],
+    syntax: &[
+        Both(
+            for_header,
+            show::affine_for_header,
+            &[key::LOWER_BOUND_MAP, key::UPPER_BOUND_MAP, key::STEP],
+        ),
+        BODY,
+        Attrs,
+    ],
     check: Some(check_for),
     ..PLAIN
 };
@@ -103,8 +112,9 @@ pub(super) const IF: Definition = Definition {
     results: &[many(Any)],
     structure: Structure::Regions(2),
     syntax: &[
-        Attribute(key::CONDITION), With(|parser| inputs(parser).map(|()| parser.end_group(0))),
-        Optional(&[ARROW, With(|parser| parser.op_result_types())]), BODY, With(otherwise), Attrs,
+        Attribute(key::CONDITION),
+        Both(|parser| inputs(parser).map(|()| parser.end_group(0)), show::dims_and_symbols, &[]),
+        Optional(&[ARROW, ARROW_TYPES]), BODY, Both(otherwise, show::otherwise, &[]), Attrs,
     ],
     check: Some(|ir, op| {
         let set = ir.attr(op, key::CONDITION).and_then(|set| ir.affine_set(set));
@@ -125,13 +135,15 @@ fn otherwise(parser: &mut Parser) -> Result<()> {
     Ok(())
 }
 
-const SUBSCRIPTS: Piece = With(|parser| {
+const SUBSCRIPTS: Piece = Both(subscripts, show::subscripts, &[key::MAP]);
+
+fn subscripts(parser: &mut Parser) -> Result<()> {
     let first = parser.op.uses.len();
     let map = parser.affine_subscripts()?;
     parser.set(key::MAP, AttrKind::AffineMap(map));
     parser.end_group(first);
     Ok(())
-});
+}
 
 /// The group before `inputs` is the memref.
 fn check_access(ir: &Ir, op: Op, inputs: usize, value: Type) -> Result<()> {

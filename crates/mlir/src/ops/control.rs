@@ -186,8 +186,8 @@ pub(super) const PARALLEL: Definition = Definition {
     results: &[many(Any)],
     structure: Structure::Regions(1),
     syntax: &[
-        With(parallel_header),
-        With(|parser| parser.region_with_block(Some(OpKind::ScfReduce))),
+        Both(parallel_header, show::parallel_header, &[]),
+        Both(|parser| parser.region_with_block(Some(OpKind::ScfReduce)), show::body, &[]),
         Attrs,
     ],
     check: Some(|ir, op| {
@@ -246,10 +246,10 @@ pub(super) const REDUCE: Definition = Definition {
     structure: Structure::ExitWithRegions,
     syntax: &[
         Optional(&[Token("("), Operands, COLON, OperandTypes(0), Token(")")]),
-        With(|parser| (0..parser.op.uses.len()).try_for_each(|at| {
+        Both(|parser| (0..parser.op.uses.len()).try_for_each(|at| {
             if at > 0 { parser.expect(",")?; }
             parser.region().map(drop)
-        })),
+        }), show::reductions, &[]),
         Attrs,
     ],
     check: Some(|ir, op| {
@@ -393,7 +393,7 @@ pub(super) const ASSERT: Definition = Definition {
 
 pub(super) const TARGET: Piece = Both(target_group, show::target::<0>, &[]);
 
-pub(super) fn target_group(parser: &mut Parser) -> Result<()> {
+fn target_group(parser: &mut Parser) -> Result<()> {
     let start = parser.op.uses.len();
     target(parser).map(|_| parser.end_group(start))
 }
@@ -509,10 +509,11 @@ impl Ir {
         let mut taken = 0;
         self.successors(op).iter().enumerate().map(move |(position, &block)| {
             let values = match (self.kind(op), position) {
-                (OpKind::CfCondBr, _) | (OpKind::CfSwitch, 0) => {
+                (OpKind::CfCondBr | OpKind::LlvmCondBr, _)
+                | (OpKind::CfSwitch | OpKind::LlvmSwitch, 0) => {
                     self.operand_group(op, 1 + position)
                 }
-                (OpKind::CfSwitch, _) => {
+                (OpKind::CfSwitch | OpKind::LlvmSwitch, _) => {
                     let size =
                         self.ints_attr(op, key::CASE_OPERAND_SEGMENTS)[position - 1] as usize;
                     taken += size;

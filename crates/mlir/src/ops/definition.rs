@@ -101,6 +101,7 @@ pub(crate) enum Class {
     Mask,
     MemRef,
     RankedOrNot,
+    Pointer,
 }
 
 #[derive(Clone, Copy)]
@@ -169,7 +170,6 @@ pub(crate) enum Piece {
     Mixed(&'static str, Name, &'static str),
     Region,
     /// Syntax that needs code of its own to read. The operation is printed in generic form.
-    #[allow(dead_code)]
     With(fn(&mut Parser) -> Result<()>),
     /// Likewise, with code to print it, and the attributes that it stands for.
     Both(fn(&mut Parser) -> Result<()>, fn(&mut Printer), &'static [Name]),
@@ -211,7 +211,6 @@ pub(crate) mod prelude {
     pub(crate) use super::AttrClass::*;
     pub(crate) use super::AttrRule::*;
     pub(crate) use super::Class::*;
-    #[allow(unused_imports)]
     pub(crate) use super::Piece::{
         Attribute, Attrs, Both, Flag, Flags, FunctionType, Glued, Integer, Integers, Keyword,
         KeywordAttrs, Mixed, OperandTypes, Operands, Optional, Space, Token, Type as TypeOf, With,

@@ -7,6 +7,7 @@ use crate::{Attr, Name, NamedAttr};
 pub(super) const SYMBOL_NAME: Piece = Both(symbol_name, show::symbol_name, &[key::SYM_NAME]);
 const SIGNATURE: Piece =
     Both(signature, show::signature, &[key::FUNCTION_TYPE, key::ARG_ATTRS, key::RES_ATTRS]);
+pub(super) const BODY: Piece = Both(body, show::body, &[]);
 const SYMBOLS: Piece = Both(|parser| parser.region_with_block(None), show::body, &[]);
 
 #[rustfmt::skip]
@@ -82,7 +83,7 @@ pub(super) const FUNC: Definition = Definition {
         SYMBOL_NAME,
         SIGNATURE,
         KeywordAttrs,
-        Both(body, show::body, &[]),
+        BODY,
     ],
     check: Some(check_function),
     ..PLAIN
@@ -117,16 +118,34 @@ fn visibility(parser: &mut Parser) -> Result<()> {
 
 /// Types, each of which may have a dictionary after it.
 #[derive(Default)]
-struct Parameters {
+pub(super) struct Parameters {
     types: Vec<Type>,
     dictionaries: Vec<(usize, Attr)>,
 }
 
 impl Parameters {
     /// Reads a list in parentheses. Those with names become arguments of the next region.
-    fn parse(parser: &mut Parser, list: Name) -> Result<Vec<Type>> {
+    pub fn parse(parser: &mut Parser, list: Name) -> Result<Vec<Type>> {
+        Parameters::parse_list(parser, list, None)
+    }
+
+    /// Likewise, and whether the list ends in `...`.
+    pub fn parse_variadic(parser: &mut Parser, list: Name) -> Result<(Vec<Type>, bool)> {
+        let mut is_variadic = false;
+        Ok((Parameters::parse_list(parser, list, Some(&mut is_variadic))?, is_variadic))
+    }
+
+    fn parse_list(
+        parser: &mut Parser,
+        list: Name,
+        mut is_variadic: Option<&mut bool>,
+    ) -> Result<Vec<Type>> {
         let mut parameters = Parameters::default();
         parser.list("(", ")", |parser| {
+            if let Some(is_variadic) = is_variadic.as_deref_mut().filter(|_| parser.eat("...")) {
+                *is_variadic = true;
+                return Ok(());
+            }
             let argument = (parser.peek() == b'%').then(|| parser.typed_argument()).transpose()?;
             let ty = argument.map_or_else(|| parser.ty(), |argument| Ok(argument.ty))?;
             if parser.sees("{") {
@@ -149,13 +168,17 @@ impl Parameters {
     }
 }
 
+pub(super) fn results(parser: &mut Parser) -> Result<Vec<Type>> {
+    match parser.eat("->") {
+        true if parser.sees("(") => Parameters::parse(parser, key::RES_ATTRS),
+        true => Ok(vec![parser.ty()?]),
+        false => Ok(Vec::new()),
+    }
+}
+
 fn signature(parser: &mut Parser) -> Result<()> {
     let inputs = Parameters::parse(parser, key::ARG_ATTRS)?;
-    let results = match parser.eat("->") {
-        true if parser.sees("(") => Parameters::parse(parser, key::RES_ATTRS)?,
-        true => vec![parser.ty()?],
-        false => Vec::new(),
-    };
+    let results = results(parser)?;
     let ty = parser.ir.intern_type(TypeKind::Function(inputs.into(), results.into()));
     parser.set(key::FUNCTION_TYPE, AttrKind::Type(ty));
     Ok(())

@@ -62,6 +62,8 @@ macro_rules! words {
     )*};
 }
 
+pub(super) use words;
+
 words! {
     /// The predicate of `arith.cmpi`.
     IntPredicate(PREDICATE, Encoding::Int(Type::I64)) {
@@ -201,7 +203,13 @@ impl Ir {
     /// An operation's overflow flags.
     pub fn overflow(&self, op: Op) -> Overflow {
         let attr = self.attr(op, key::OVERFLOW_FLAGS);
-        let body = attr.and_then(|attr| self.dialect_body(attr, "arith.overflow"));
+        // The `llvm` dialect has them as bits.
+        if let Some(bits) = attr.and_then(|attr| self.as_int(attr)) {
+            return Overflow { nsw: bits & 1 != 0, nuw: bits & 2 != 0 };
+        }
+        let body = attr.and_then(|attr| {
+            self.dialect_body(attr, "arith.overflow").or(self.dialect_body(attr, "llvm.overflow"))
+        });
         let has = |flag| body.is_some_and(|body| flag_words(body).any(|word| word == flag));
         Overflow { nsw: has("nsw"), nuw: has("nuw") }
     }

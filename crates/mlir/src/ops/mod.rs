@@ -2,6 +2,7 @@
 //! dialect. A new operation of a known shape is one row.
 
 mod affine;
+mod amdgpu;
 mod arith;
 mod control;
 mod definition;
@@ -9,7 +10,11 @@ mod function;
 mod gpu;
 mod host;
 mod index;
+mod intrinsics;
 mod keywords;
+mod llvm;
+mod llvm_keywords;
+mod llvm_symbols;
 mod matrix;
 mod memref;
 mod table;
@@ -24,7 +29,10 @@ use rustc_hash::FxHashMap;
 pub(crate) use definition::{
     Arity, AttrClass, AttrRule, Class, Definition, Group, Piece, Slot, Structure, Ty, implied_size,
 };
+pub(crate) use intrinsics::DESCRIPTOR_SPACE;
 pub use keywords::*;
+pub(crate) use llvm::{DYNAMIC_INDEX, no_wrap_words};
+pub use llvm_keywords::*;
 pub use table::OpKind;
 
 static BY_NAME: LazyLock<FxHashMap<&str, OpKind>> =

@@ -17,7 +17,7 @@ pub(super) const TRANSFER_READ: Definition = Definition {
     attrs: &[Needs(key::PERMUTATION_MAP, Map), Needs(key::IN_BOUNDS, IntList)],
     syntax: &[
         Operands, OPEN, Operands, CLOSE, COMMA, Operands, Optional(&[COMMA, Operands]), Attrs,
-        COLON, TypeOf(A), COMMA, TypeOf(B), With(transfer_defaults),
+        COLON, TypeOf(A), COMMA, TypeOf(B), Both(transfer_defaults, show::nothing, &[]),
     ],
     check: Some(|ir, op| check_transfer(ir, op, 0, ir.result_type(op))),
     ..PLAIN
@@ -29,7 +29,7 @@ pub(super) const TRANSFER_WRITE: Definition = Definition {
     results: &[maybe(Of(A))],
     syntax: &[
         Operands, COMMA, Operands, OPEN, Operands, CLOSE, Optional(&[COMMA, Operands]), Attrs,
-        COLON, TypeOf(B), COMMA, TypeOf(A), With(transfer_defaults),
+        COLON, TypeOf(B), COMMA, TypeOf(A), Both(transfer_defaults, show::nothing, &[]),
     ],
     check: Some(|ir, op| check_transfer(ir, op, 1, ir.operand_type(op, 0))),
     ..TRANSFER_READ
@@ -142,7 +142,7 @@ pub(super) const MULTI_REDUCTION: Definition = Definition {
     classes: &[Vector, Anything],
     attrs: &[NeedsWord(CombiningKind::KEYWORDS), Needs(key::REDUCTION_DIMS, Ints)],
     syntax: &[
-        Token("<"), Keyword(CombiningKind::KEYWORDS), Token(">"), COMMA, Operands, COMMA, Operands, Attrs,
+        Space, Token("<"), Keyword(CombiningKind::KEYWORDS), Token(">"), COMMA, Operands, COMMA, Operands, Attrs,
         Integers(key::REDUCTION_DIMS, Type::I64), COLON, TypeOf(A), Token("to"), TypeOf(B),
     ],
     check: Some(|ir, op| {
@@ -162,7 +162,7 @@ pub(super) const OUTERPRODUCT: Definition = Definition {
     attrs: &[MayWord(CombiningKind::KEYWORDS)],
     syntax: &[
         Operands, COMMA, Operands, Optional(&[COMMA, Operands]), Attrs,
-        COLON, TypeOf(A), COMMA, TypeOf(B), With(outer_result),
+        COLON, TypeOf(A), COMMA, TypeOf(B), Both(outer_result, show::nothing, &[]),
     ],
     check: Some(|ir, op| {
         let (a, b, result) = (ir.operand_type(op, 0), ir.operand_type(op, 1), ir.result_type(op));

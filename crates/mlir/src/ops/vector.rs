@@ -250,7 +250,7 @@ pub(super) const SHUFFLE: Definition = Definition {
     ..PLAIN
 };
 
-fn shuffle_result(parser: &mut Parser) -> Result<()> {
+pub(super) fn shuffle_result(parser: &mut Parser) -> Result<()> {
     let (ir, source) = (&mut parser.ir, parser.op.slots[A as usize].unwrap_or(Type::I1));
     let rows = match *ir.attr_kind(parser.op.new.attrs[0].value) {
         AttrKind::DenseArray(mask, _) => ir.ints(mask).len().max(1),

@@ -43,7 +43,11 @@ pub(super) fn has_custom_form(ir: &Ir, op: Op) -> bool {
     let syntax = ir.kind(op).definition().syntax;
     let has_dictionary =
         || syntax.iter().any(|piece| matches!(piece, Piece::Attrs | Piece::KeywordAttrs));
+    // MLIR's syntax for this needs at least one index.
+    let lacks_index =
+        ir.kind(op) == OpKind::AmdgpuRawBufferAtomicCmpswap && ir.operand_group(op, 3).is_empty();
     ir.kind(op) != OpKind::Unknown
+        && !lacks_index
         && !syntax.is_empty()
         && can_print(syntax)
         && (has_dictionary() || uncovered(ir, op).is_empty())
@@ -209,7 +213,7 @@ impl<'a> Printer<'a> {
             ir.attrs(op).iter().any(|entry| covers(entry.name) && !is_default(ir, op, entry.name))
         };
         let decides = |piece: &Piece| match *piece {
-            Piece::Token(_) | Piece::Glued(_) | Piece::Space => None,
+            Piece::Token(_) | Piece::Glued(_) | Piece::Space | Piece::Optional(_) => None,
             Piece::Operands => Some(!ir.operand_group(op, self.cursor.groups).is_empty()),
             Piece::OperandTypes(group) => Some(!ir.operand_group(op, group).is_empty()),
             Piece::Type(_) | Piece::Both(_, _, []) => Some(!ir.results(op).is_empty()),
@@ -219,8 +223,9 @@ impl<'a> Printer<'a> {
     }
 
     /// The body of a dialect's attribute in angle brackets, where the syntax implies its name.
-    #[allow(dead_code)]
-    pub fn stripped_attr(&mut self, attr: Attr) {
+    pub fn stripped_attr(&mut self, name: Name) {
+        let attr = self.ir.attr(self.op(), name).unwrap_or(Attr::UNIT);
+        self.space();
         match *self.ir.attr_kind(attr) {
             AttrKind::Dialect { name, body: Some(body), .. } => {
                 self.dialect_body(self.ir.text(name), self.ir.text(body));

@@ -1,6 +1,7 @@
 //! The printing halves of the syntax that needs code of its own. Each has the name of the function
 //! in `ops` that reads it.
 
+pub(crate) use super::loops::*;
 use super::{Implied, Printer};
 use crate::{Attr, AttrKind, Block, Name, OpKind, Type, Value, key};
 
@@ -66,8 +67,8 @@ pub(crate) fn dictionary_at(p: &Printer, list: Name, position: usize) -> Option<
     p.ir.as_array(p.ir.attr(p.op(), list)?)?.get(position).copied()
 }
 
-fn entry_arguments(p: &Printer) -> Vec<Value> {
-    let entry = p.ir.entry(p.ir.regions(p.op())[0]);
+pub(super) fn entry_arguments(p: &Printer) -> Vec<Value> {
+    let entry = p.ir.regions(p.op()).first().and_then(|&region| p.ir.entry(region));
     entry.map(|entry| p.ir.arguments(entry).iter().collect()).unwrap_or_default()
 }
 
@@ -284,19 +285,6 @@ pub(crate) fn launch(p: &mut Printer) {
     }
     p.put(" ");
     typed_operands(p, "args(", group(11), ")");
-}
-
-pub(crate) fn dims_and_symbols(p: &mut Printer) {
-    let dims = p.ir.map_attr(p.op(), key::MAP).map_or(0, |map| map.dims);
-    let (dims, symbols) = p.ir.operands(p.op()).split_at(dims as usize);
-    p.put("(");
-    p.values(dims);
-    p.put(")");
-    if !symbols.is_empty() {
-        p.put("[");
-        p.values(symbols);
-        p.put("]");
-    }
 }
 
 pub(crate) fn permutation(p: &mut Printer) {

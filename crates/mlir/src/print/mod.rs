@@ -6,6 +6,8 @@ mod aliases;
 mod attributes;
 mod custom;
 pub(crate) mod directives;
+pub(crate) mod llvm;
+mod loops;
 mod names;
 mod numbers;
 mod properties;

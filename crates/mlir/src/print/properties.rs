@@ -3,7 +3,7 @@
 
 use super::attributes::canonical_flags;
 use crate::ops::{AttrClass, AttrRule, Definition, Piece};
-use crate::{Attr, AttrKind, Ir, Name, NamedAttr, Op, OpKind, Type, key};
+use crate::{AffineStep, Attr, AttrKind, Ir, Name, NamedAttr, Op, OpKind, Type, key};
 
 pub(super) enum Shown {
     Attr(Attr),
@@ -65,13 +65,33 @@ pub(super) fn is_covered(pieces: &[Piece], name: Name) -> bool {
     })
 }
 
+/// The defaults that custom syntax leaves out, but that have no one text.
+fn is_implied(ir: &Ir, op: Op, name: Name, attr: Attr) -> bool {
+    let is_transfer =
+        matches!(ir.kind(op), OpKind::VectorTransferRead | OpKind::VectorTransferWrite);
+    match (name, ir.attr_kind(attr)) {
+        (key::NONTEMPORAL, AttrKind::Int(0, _)) => {
+            ir.kind(op).definition().attrs.iter().any(|rule| rule.name() == name)
+        }
+        (key::IN_BOUNDS, AttrKind::Array(flags)) => {
+            is_transfer && flags.iter().all(|&flag| ir.as_int(flag) == Some(0))
+        }
+        (key::PERMUTATION_MAP, AttrKind::AffineMap(map)) => {
+            let last_dimensions =
+                (map.dims.saturating_sub(map.results)..map.dims).map(AffineStep::Dim);
+            is_transfer && last_dimensions.eq(map.steps.iter().copied())
+        }
+        _ => false,
+    }
+}
+
 /// Whether an attribute says no more than its absence would.
 pub(super) fn is_default(ir: &Ir, op: Op, name: Name) -> bool {
     let Some(attr) = ir.attr(op, name) else { return true };
     let kind = ir.kind(op);
     let rule = kind.definition().attrs.iter().find(|rule| rule.name() == name);
     let Some(default) = rule.and_then(|rule| rule.default(kind)) else {
-        return name == key::NONTEMPORAL && ir.as_int(attr) == Some(0);
+        return is_implied(ir, op, name, attr);
     };
     default
         == match *ir.attr_kind(attr) {
@@ -89,7 +109,28 @@ pub(super) fn is_default(ir: &Ir, op: Op, name: Name) -> bool {
         }
 }
 
-fn is_inherent(kind: OpKind, definition: &Definition, name: Name) -> bool {
+/// Properties of LLVM's functions and globals that the table has no rule for.
+const SYMBOL_PROPERTIES: [&str; 12] = [
+    "always_inline",
+    "convergent",
+    "dso_local",
+    "externally_initialized",
+    "memory_effects",
+    "no_inline",
+    "no_unwind",
+    "passthrough",
+    "section",
+    "target_cpu",
+    "target_features",
+    "will_return",
+];
+
+fn is_inherent(ir: &Ir, kind: OpKind, definition: &Definition, name: Name) -> bool {
+    if matches!(kind, OpKind::LlvmFunc | OpKind::LlvmMlirGlobal)
+        && SYMBOL_PROPERTIES.contains(&ir.text(name))
+    {
+        return true;
+    }
     let is_discardable = kind == OpKind::GpuFunc
         && matches!(name, key::SYM_NAME | key::GPU_KERNEL | key::WORKGROUP_ATTRIBUTIONS);
     !is_discardable
@@ -104,7 +145,7 @@ pub(super) fn split(ir: &Ir, op: Op) -> (Vec<Entry<'_>>, Vec<Entry<'_>>) {
     let definition = kind.definition();
     let side = |properties: bool| {
         let attrs = ir.attrs(op).iter().enumerate().filter(move |&(position, entry)| {
-            properties == (position < written || is_inherent(kind, definition, entry.name))
+            properties == (position < written || is_inherent(ir, kind, definition, entry.name))
         });
         attrs.map(|(_, entry)| Entry::of(ir, entry))
     };

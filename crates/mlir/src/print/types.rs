@@ -19,6 +19,10 @@ impl Printer<'_> {
             TypeKind::Function(ref inputs, ref results) => {
                 printer.function_type(inputs.iter().copied(), results.iter().copied());
             }
+            TypeKind::Llvm(ref ty) => {
+                printer.put("!llvm.");
+                printer.llvm_type(ty);
+            }
             TypeKind::Opaque(text) => printer.kept_text(ir.text(text)),
         });
     }

@@ -21,6 +21,10 @@ impl Parser<'_> {
         self.op.slots = [None; 4];
         self.op.groups.clear();
         let definition = kind.definition();
+        if definition.syntax.is_empty() {
+            let cause = format!("`{name}` has no custom syntax");
+            return Err(self.error_from(start, cause, "write it in generic form"));
+        }
         self.pieces(definition.syntax, definition)?;
         self.derive_types(definition)?;
         if definition.has_segment_sizes() {
@@ -88,13 +92,7 @@ impl Parser<'_> {
                     let value = self.number_of_type(ty)?;
                     self.set(name, AttrKind::Int(value, ty));
                 }
-                Piece::Integers(name, ty) => {
-                    let mut ints = Vec::new();
-                    self.list("[", "]", |parser| {
-                        parser.number_of_type(ty).map(|int| ints.push(int))
-                    })?;
-                    self.set_ints(name, &ints, ty);
-                }
+                Piece::Integers(name, ty) => self.integers(name, ty)?,
                 Piece::Attribute(name) => {
                     let attr = self.attribute()?;
                     self.set_attr(name, attr);
@@ -118,6 +116,24 @@ impl Parser<'_> {
         }
         let skipped = pieces.iter().filter(|piece| matches!(piece, Piece::Operands));
         self.op.groups.extend(skipped.map(|_| 0));
+        Ok(())
+    }
+
+    /// `[1, 2]`, as a dense array.
+    pub(crate) fn integers(&mut self, name: Name, ty: Type) -> Result<()> {
+        let mut ints = Vec::new();
+        self.list("[", "]", |parser| parser.number_of_type(ty).map(|int| ints.push(int)))?;
+        self.set_ints(name, &ints, ty);
+        Ok(())
+    }
+
+    /// An attribute `#dialect_name<body>`, of which only `<body>` need be written.
+    pub(crate) fn stripped(&mut self, name: Name, dialect_name: &str) -> Result<()> {
+        let attr = match self.sees("<") {
+            true => self.angle_body().map(|body| self.ir.dialect_attr(dialect_name, body))?,
+            false => self.attribute()?,
+        };
+        self.set_attr(name, attr);
         Ok(())
     }
 

@@ -5,6 +5,7 @@ mod attributes;
 mod cursor;
 mod custom;
 mod literals;
+mod llvm_types;
 mod operations;
 mod origin;
 mod scope;

@@ -90,6 +90,11 @@ impl<'s> Parser<'s> {
             }
             b'!' => {
                 let name = self.sigil_name(b'!', "a type")?;
+                if let Some(keyword) = name.strip_prefix("!llvm.")
+                    && let Some(ty) = self.llvm_type(keyword)?
+                {
+                    return Ok(self.ir.intern_type(TypeKind::Llvm(ty)));
+                }
                 if self.byte_at(self.last_end) == b'<' {
                     self.angle_body()?;
                 } else if !name.contains('.') {
@@ -157,7 +162,7 @@ impl<'s> Parser<'s> {
     }
 
     /// The `x` after a size, which runs into the next word.
-    fn times(&mut self) -> Result<()> {
+    pub(super) fn times(&mut self) -> Result<()> {
         if self.peek() != b'x' {
             return Err(self.expected("`x`"));
         }
@@ -185,7 +190,7 @@ impl<'s> Parser<'s> {
             return Err(self.error_from(start, cause, "write a size such as `vector<4xf32>`"));
         }
         if self.ir.bit_width(element).is_none()
-            && !matches!(self.ir.type_kind(element), TypeKind::Opaque(_))
+            && !matches!(self.ir.type_kind(element), TypeKind::Opaque(_) | TypeKind::Llvm(_))
         {
             let cause = format!("a vector cannot hold `{}`", self.ir.show_type(element));
             return Err(self.error_from(start, cause, "use an integer, `index` or a float"));

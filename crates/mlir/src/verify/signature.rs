@@ -198,6 +198,7 @@ impl Class {
             Class::FloatVector => ir.is_vector(ty) && ir.is_float(scalar),
             Class::IndexVector => ir.is_vector(ty) && is_int_or_index(),
             Class::Mask => ir.is_vector(ty) && scalar == Type::I1,
+            Class::Pointer => ir.pointer_space(ty).is_some(),
             Class::MemRef => ir.memref(ty).is_some(),
             Class::RankedOrNot => {
                 matches!(ir.type_kind(ty), TypeKind::MemRef(_) | TypeKind::UnrankedMemRef(..))
@@ -218,6 +219,7 @@ impl Class {
             Class::FloatVector => "a vector of floats",
             Class::IndexVector => "a vector of integers or indices",
             Class::Mask => "a vector of `i1`",
+            Class::Pointer => "an `!llvm.ptr`",
             Class::MemRef => "a ranked memref",
             Class::RankedOrNot => "a memref",
         }

@@ -22,6 +22,7 @@ module attributes {llvm.data_layout = "e-p:64:64-p1:64:64-p3:32:32-p5:32:32-i64:
     %2 = llvm.udiv exact %i, %0 : i32
     %3 = llvm.or disjoint %i, %2 : i32
     %4 = llvm.srem %i, %3 : i32
+    %s = llvm.sub %i, %3 : i32
     %5 = llvm.fadd %f, %f {fastmathFlags = #llvm.fastmath<nnan, contract>} : f32
     %6 = llvm.fneg %w : vector<4xf16>
     %7 = llvm.icmp "ule" %v, %1 : vector<4xi32>

@@ -10,6 +10,8 @@ mod hardware;
 mod hip;
 mod launches;
 mod opencl;
+mod opt;
+mod translate;
 mod untidy;
 
 use wavelift::{Atomics, Compiler};

@@ -16,6 +16,10 @@ pub enum Command {
     Compile(Compile),
     /// Run one kernel of an MLIR file or a code object, and check its results
     Run(Run),
+    /// Run upstream's AMDGPU passes on an MLIR file, as mlir-opt does
+    Opt(crate::upstream::Words),
+    /// Translate the llvm and rocdl dialects to LLVM IR, as mlir-translate does
+    Translate(crate::upstream::Words),
     /// Assemble text in LLVM's syntax into a code object
     Asm(Asm),
     /// Print a code object as assembly text

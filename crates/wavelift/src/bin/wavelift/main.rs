@@ -8,6 +8,7 @@ mod hip;
 mod opencl;
 mod report;
 mod selftest;
+mod upstream;
 
 use std::process::ExitCode;
 
@@ -19,6 +20,8 @@ fn main() -> ExitCode {
     let outcome = match Command::parse() {
         Command::Compile(arguments) => commands::compile(arguments),
         Command::Run(arguments) => commands::run(arguments),
+        Command::Opt(words) => upstream::run(upstream::Tool::Opt, words),
+        Command::Translate(words) => upstream::run(upstream::Tool::Translate, words),
         Command::Asm(arguments) => commands::asm(arguments),
         Command::Disasm { file } => commands::disasm(&file),
         Command::Check { file } => commands::check_object(&file),

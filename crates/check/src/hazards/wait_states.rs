@@ -11,7 +11,7 @@ use crate::finding::{Findings, Rule};
 use crate::graph::{Graph, Node};
 use crate::registers::{self, Register};
 
-/// One row of the tables in the ISA guides.
+/// One pair of instructions that must be kept apart.
 struct Hazard {
     wait_states: u8,
     applies: fn(&Chip) -> bool,

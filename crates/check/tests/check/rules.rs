@@ -36,6 +36,17 @@ fn rules(text: &str, target: &str) -> Vec<Rule> {
 
 pub const PROGRAMS: &[(Rule, &str, &str)] = &[
     (
+        Matrix,
+        "gfx942",
+        "v_mfma_f32_16x16x16_f16 v[4:7], v[0:1], v[2:3], 0; +s_nop 6; v_mov_b32 v8, v4",
+    ),
+    (
+        Matrix,
+        "gfx1100",
+        "v_wmma_f32_16x16x16_f16 v[0:7], v[8:15], v[8:15], v[0:7]; +v_nop;
+         v_wmma_f32_16x16x16_f16 v[8:15], v[0:7], v[0:7], v[8:15]",
+    ),
+    (
         UseBeforeWait,
         "gfx942",
         "s_load_dword s2, s[0:1], 0; +s_waitcnt lgkmcnt(0); s_mov_b32 s3, s2",

@@ -21,20 +21,26 @@
 //!
 //! [`Compiled::code_object`] is what `hipModuleLoadData` takes. A [`Case`] runs it on the built-in
 //! simulator and checks its results, and a [`Launch`] runs it on your own slices.
-//! The module [`opencl`] does the same for OpenCL devices.
+//! The module [`opencl`] does the same for OpenCL devices. All three need the cargo feature
+//! `runtime`, which is on by default.
 
 mod assembly;
+#[cfg(feature = "runtime")]
 pub mod bench;
 mod check;
 mod compiled;
 mod compiler;
 mod diagnostic;
+#[cfg(feature = "runtime")]
 mod launch;
+#[cfg(feature = "runtime")]
 pub mod opencl;
 mod opt;
 mod options;
 mod pipeline;
+#[cfg(feature = "runtime")]
 mod run;
+#[cfg(feature = "runtime")]
 mod selftest;
 mod target;
 
@@ -43,8 +49,10 @@ pub use check::check;
 pub use compiled::{Compiled, KernelStats};
 pub use compiler::{Compiler, source_text};
 pub use diagnostic::{Diagnostic, Error, Severity, Style};
+#[cfg(feature = "runtime")]
 pub use launch::{Launch, Number};
 pub use opt::{Opt, Printed};
 pub use options::{Atomics, FloatAtomics, MemrefAbi};
+#[cfg(feature = "runtime")]
 pub use run::{Case, Device, HipDevice, Verdict};
 pub use target::Target;

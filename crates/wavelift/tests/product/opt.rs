@@ -143,6 +143,16 @@ fn what_departs_from_upstream_compiles() {
     assert!(tried == 18 || Tool::llvm("llc").is_none(), "{tried}");
 }
 
+/// LLVM 22 does not know gfx941, so our own back end takes this departure.
+#[test]
+fn the_f64_loop_of_gfx941_compiles() {
+    let fmax = ATOMICS.into_iter().find(|&(kind, ty, _)| (kind, ty) == ("fmax", "f64")).unwrap();
+    let emulated = ours(EMULATE, "gfx941", &format!("gpu.module @m {{\n{}}}", kernel(0, fmax)));
+    assert!(!emulated.contains("atomic_fmax"), "{emulated}");
+    let assembly = crate::compiler("gfx941").compile(&emulated).unwrap().assembly();
+    assert!(assembly.contains("buffer_atomic_cmpswap_x2"), "{assembly}");
+}
+
 /// The emulated kernel is one that `compile` takes too, so the simulator can judge its loops.
 #[test]
 fn emulated_kernels_are_right() {

@@ -89,8 +89,10 @@ impl Selector<'_> {
     }
 
     pub(super) fn barrier(&mut self) {
-        // A wave is always in step with itself.
-        if self.kernel.signature.max_threads() <= self.chip.wave_size.lanes() {
+        // A wave is always in step with itself. Where an invalidation follows, the barrier stays:
+        // without it, that would read as the acquire of an earlier atomic, which may have no release.
+        let is_one_wave = self.kernel.signature.max_threads() <= self.chip.wave_size.lanes();
+        if is_one_wave && !self.chip.has(Feature::WorkgroupProcessor) {
             return;
         }
         if !self.chip.has(Feature::BackOffBarrier) {

@@ -137,3 +137,23 @@ fn an_atomic_publishes_earlier_stores_unless_it_is_relaxed() {
     let relaxed = compile(&module(PUBLISH), "gfx1100", Relaxed);
     assert!((0..8).any(|seed| relaxed.try_run(&case, seed).is_err()));
 }
+
+#[test]
+fn a_barrier_of_one_wave_does_not_read_as_the_fence_of_an_unordered_atomic() {
+    let source = module(
+        "gpu.func @k(%data: memref<32xi32>, %counts: memref<32xi32>) kernel
+             attributes {known_block_size = array<i32: 32, 1, 1>} {
+           %i = gpu.thread_id x
+           %v = arith.index_cast %i : index to i32
+           memref.store %v, %data[%i] : memref<32xi32>
+           amdgpu.raw_buffer_atomic_umin %v -> %counts[%v] : i32 -> memref<32xi32>, i32
+           gpu.barrier
+           gpu.return
+         }",
+    );
+    for chip in CHIPS {
+        let compiled = wavelift::Compiler::new(chip.parse().unwrap()).compile(&source).unwrap();
+        let findings = wavelift::check(compiled.code_object());
+        assert!(findings.as_ref().is_ok_and(Vec::is_empty), "{chip}: {findings:?}");
+    }
+}

@@ -4,7 +4,7 @@ use wavelift_isa::object::Resources;
 use wavelift_isa::{
     AccessKind, Class, Dpp16, Extension, Flag, Format, HardwareField, Inst, Op, Operand, Special,
 };
-use wavelift_target::{Chip, Encoding, Feature, MatrixProduct};
+use wavelift_target::{Chip, Feature, MatrixProduct};
 
 use crate::mir::{Arg, Bank, Drain, Function, Kind, Node, Reg, Test};
 use crate::regalloc::{Allocation, VCC};
@@ -283,7 +283,7 @@ impl Flattener<'_> {
     fn set_up_scratch(&mut self) {
         let entry = self.allocation.entry;
         let base = [0, 1].map(|i| Operand::Sgpr(entry.flat_scratch_init_sgpr() + i));
-        let is_named = self.chip.encoding == Encoding::Gfx9;
+        let is_named = Special::FlatScratchLo.exists_on(self.chip);
         let sum = if is_named {
             [Special::FlatScratchLo, Special::FlatScratchHi].map(Operand::Special)
         } else {

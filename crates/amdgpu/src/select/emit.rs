@@ -1,7 +1,7 @@
 //! Emits instructions, and moves their operands to where the encoding allows them.
 
 use smallvec::SmallVec;
-use wavelift_isa::{Class, Modifiers, Op, Operand, Slot, Type};
+use wavelift_isa::{Class, Modifiers, Op, Operand, Slot, Special, Type};
 use wavelift_target::Feature;
 
 use super::{Place, Selector, is_scalar, parts};
@@ -150,7 +150,7 @@ impl Selector<'_> {
 
     /// Emits a vector instruction whose second result, a mask, is of no use.
     pub(super) fn vector_without_mask(&mut self, op: Op, sources: &[Arg]) -> Arg {
-        let has_null = self.chip.encoding != wavelift_target::Encoding::Gfx9;
+        let has_null = Special::Null.exists_on(self.chip);
         let mask = if has_null { Arg::Fixed(Operand::NULL) } else { Arg::None };
         self.vector_node(Node::new(op, &[Arg::None, mask], sources))[0]
     }

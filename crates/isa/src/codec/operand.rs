@@ -72,3 +72,11 @@ pub(super) fn from_code(code: u32, chip: &Chip) -> Option<Operand> {
         ),
     })
 }
+
+impl Special {
+    /// Whether an operand can name it on `chip`.
+    #[inline]
+    pub const fn exists_on(self, chip: &wavelift_target::Chip) -> bool {
+        special_code(self, chip.encoding).is_some()
+    }
+}

@@ -3,6 +3,7 @@
 //! Blocks run one after another. The waves of a block take turns, and the lanes of a wave run in
 //! step. Every instruction runs, dead ones too, so the analyses that back ends rely on play no part.
 
+mod matrix;
 mod memory;
 mod wave;
 
@@ -50,8 +51,8 @@ pub enum FaultKind {
     Trap,
     /// The launch's `max_steps` ran out.
     Endless,
-    /// It uses the matrix cores, which only the simulator has.
-    MatrixProduct,
+    /// A matrix product lacks some lanes of its wave.
+    InactiveLanes,
 }
 
 /// A run that stopped early, and where.
@@ -74,7 +75,7 @@ impl fmt::Display for Fault {
             }
             FaultKind::Misaligned(address) => write!(f, "an access at {address:#x} is misaligned"),
             FaultKind::Trap => write!(f, "the kernel has stopped itself"),
-            FaultKind::MatrixProduct => write!(f, "the interpreter has no matrix cores"),
+            FaultKind::InactiveLanes => write!(f, "a matrix product has inactive lanes"),
             FaultKind::Endless => write!(f, "the kernel does not end"),
         }?;
         write!(f, ", in block {:?}, at byte {} of the source", self.block, self.source.start)

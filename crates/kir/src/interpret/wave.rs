@@ -3,9 +3,10 @@
 use smallvec::SmallVec;
 use wavelift_target::{Scope, Space};
 
+use super::matrix::{self, Row};
 use super::memory::{Memory, Place, buffer_address};
 use super::{Argument, Fault, FaultKind, GARBAGE, Program};
-use crate::{Access, Binary, Id, Op, Value, evaluate};
+use crate::{Access, Binary, Id, Matrix, Op, Value, evaluate};
 
 /// Why a wave has stopped running.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -82,7 +83,7 @@ impl<'a> Wave<'a> {
                 }
                 // One access completes before the next begins, and a descriptor is read where it is used.
                 Op::Fence(_) | Op::MakeBuffer { .. } => {}
-                Op::Matrix(_) => return Err(fault(FaultKind::MatrixProduct)),
+                Op::Matrix(matrix) => self.multiply(value, matrix).map_err(fault)?,
                 op if let Some(access) = op.access() => {
                     lanes_of(self.active)
                         .try_for_each(|lane| self.access(value, access, lane, memory))
@@ -133,6 +134,18 @@ impl<'a> Wave<'a> {
                     .unwrap_or(GARBAGE)
             }
         }
+    }
+
+    fn multiply(&mut self, value: Value, matrix: Matrix) -> Result<(), FaultKind> {
+        if self.active.count_ones() != matrix.product.lanes() {
+            return Err(FaultKind::InactiveLanes);
+        }
+        let row = |&arg| (0..self.width).map(|lane| self.get(arg, lane) as u32).collect();
+        let operands: Vec<Row> = self.program.kernel.args(value).iter().map(row).collect();
+        for (i, row) in matrix::multiply(matrix, &operands).into_iter().enumerate() {
+            (0..).zip(row).for_each(|(lane, bits)| self.set(value.result(i), lane, bits.into()));
+        }
+        Ok(())
     }
 
     fn id(&self, id: Id, lane: u32) -> u32 {

@@ -130,7 +130,7 @@ impl Engine {
 }
 
 /// With `WAVELIFT_OPENCL=1`, the first OpenCL device runs in place of the chips with its wave size.
-fn opencl_stands_for(chip: &Chip) -> bool {
+pub fn opencl_stands_for(chip: &Chip) -> bool {
     chip.wave_size == WaveSize::Wave32 && env::var_os("WAVELIFT_OPENCL").is_some_and(|it| it == "1")
 }
 

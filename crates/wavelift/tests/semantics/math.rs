@@ -11,7 +11,7 @@ use crate::engine::{Engine, Random, engines, kernel, report};
 const FLOATS: [Element; 4] = [F16, Bf16, F32, F64];
 const BLOCK: usize = 64;
 
-const UNARY: [(&str, fn(f64) -> f64); 23] = [
+pub const UNARY: [(&str, fn(f64) -> f64); 23] = [
     ("acos", libm::acos),
     ("acosh", |x| if x < 1.0 { f64::NAN } else { libm::acosh(x) }),
     ("asin", libm::asin),
@@ -37,14 +37,18 @@ const UNARY: [(&str, fn(f64) -> f64); 23] = [
     ("tanh", libm::tanh),
 ];
 
-/// The bound in ulp that the manual gives. For f64 it allows for the reference's own error too.
-fn bound(name: &str, element: Element) -> f64 {
+/// The bound in ulp that the manual gives for f32 and f64.
+pub fn documented_bound(name: &str) -> f64 {
     let manual = include_str!("../../../../docs/math.md");
     let row = manual.lines().find_map(|line| line.strip_prefix(&format!("| `{name}` | ")));
-    let bound: f64 = row.and_then(|row| row.split(' ').next()?.parse().ok()).expect(name);
+    row.and_then(|row| row.split(' ').next()?.parse().ok()).expect(name)
+}
+
+/// For f64 this allows for the reference's own error too.
+fn bound(name: &str, element: Element) -> f64 {
     match element {
-        F32 => bound,
-        F64 => bound + 1.0,
+        F32 => documented_bound(name),
+        F64 => documented_bound(name) + 1.0,
         _ => 1.0,
     }
 }

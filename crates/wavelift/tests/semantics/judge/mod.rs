@@ -178,7 +178,7 @@ fn judge(name: &str) {
     for numbers in programs(0..20).collect::<Vec<_>>().chunks(PROGRAMS_IN_A_MODULE) {
         let program = |&number: &u64| {
             let atomics = [Atomics::Device, Atomics::Relaxed, Atomics::System][number as usize % 3];
-            (format!("program_{number}_"), compile(&generator::program(number).0, atomics))
+            (format!("program_{number}_"), compile(&generator::program(number, chip).0, atomics))
         };
         let objects: Vec<_> = numbers.iter().map(program).collect();
         failures.extend(additions(&mir::module(&objects, chip, &mc), chip, &llc));

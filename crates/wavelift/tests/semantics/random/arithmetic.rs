@@ -1,6 +1,6 @@
 //! Random arithmetic, with guards that keep each operation defined and its result unique.
 
-use super::generator::{Generator, Type};
+use super::generator::{Generator, Type, Value};
 use crate::scalar::Scalar::*;
 
 impl Generator {
@@ -32,7 +32,21 @@ impl Generator {
                 );
             }
             4 if ty.length > 0 => self.rearrange(ty),
-            5 if ty == F32.into() && self.random.one_in(2) => self.approximate(),
+            5 if ty.scalar == self.rough.scalar && self.random.one_in(2) => self.approximate(ty),
+            6 if ty.scalar.is_float() && self.random.one_in(2) => {
+                let (name, value) = (self.word("isnan isinf isfinite isnormal"), self.value(ty));
+                self.define(
+                    Type { scalar: I1, ..ty },
+                    value.is_uniform,
+                    format!("math.{name} {value} : {ty}"),
+                );
+            }
+            6..=8 if ty == Index.into() => self.index_arithmetic(),
+            9 if self.random.one_in(8) => {
+                let (poison, value) = (self.step(format!("ub.poison : {ty}")), self.value(ty));
+                let choice = format!("arith.select {}, {value}, {poison} : {ty}", self.truth());
+                self.define(ty, value.is_uniform, choice);
+            }
             _ if ty.scalar.is_float() => self.float(ty),
             _ if ty.scalar == I1 && !self.random.one_in(3) => {
                 let compared = self.any_type();
@@ -60,6 +74,18 @@ impl Generator {
         self.random.pick(&words.split(' ').collect::<Vec<_>>())
     }
 
+    /// `value`, unless it is 0 or -1.
+    pub fn divisor(&mut self, value: &Value) -> String {
+        let ty = value.ty;
+        let [one, two, seven] = [1, 2, 7].map(|number| self.constant(ty, number));
+        let next = self.step(format!("arith.addi {value}, {one} : {ty}"));
+        let is_bad = self.step(format!("arith.cmpi ult, {next}, {two} : {ty}"));
+        self.step(format!(
+            "arith.select {is_bad}, {seven}, {value} : {}, {ty}",
+            Type { scalar: I1, ..ty }
+        ))
+    }
+
     fn integer(&mut self, ty: Type) {
         let (a, b, width) = (self.value(ty), self.value(ty), ty.scalar.width());
         let operation = match self.random.below(16) {
@@ -68,16 +94,17 @@ impl Generator {
                 let count = self.step(format!("arith.andi {b}, {mask} : {ty}"));
                 format!("arith.{} {a}, {count} : {ty}", self.word("shli shrui shrsi"))
             }
+            8 if width > 1 && ty.scalar != Index && self.random.one_in(4) => {
+                // Zero to a negative power is undefined.
+                let (base, mask) =
+                    (self.divisor(&a), self.constant(ty, ty.scalar.wrap(-1 << (width - 1) | 15)));
+                format!(
+                    "math.ipowi {base}, {} : {ty}",
+                    self.step(format!("arith.andi {b}, {mask} : {ty}"))
+                )
+            }
             2 if width > 1 => {
-                // The divisor is neither 0 nor -1.
-                let (one, two, seven) =
-                    (self.constant(ty, 1), self.constant(ty, 2), self.constant(ty, 7));
-                let next = self.step(format!("arith.addi {b}, {one} : {ty}"));
-                let is_bad = self.step(format!("arith.cmpi ult, {next}, {two} : {ty}"));
-                let divisor = self.step(format!(
-                    "arith.select {is_bad}, {seven}, {b} : {}, {ty}",
-                    Type { scalar: I1, ..ty }
-                ));
+                let divisor = self.divisor(&b);
                 format!(
                     "arith.{} {a}, {divisor} : {ty}",
                     self.word("divsi divui remsi remui floordivsi ceildivui ceildivsi")
@@ -89,9 +116,6 @@ impl Generator {
                 let name = self.word("mulsi mului");
                 self.line(format!("{low}, {high} = arith.{name}_extended {a}, {b} : {ty}"));
                 return self.scope.push(high);
-            }
-            6 if ty.scalar == Index && ty.length == 0 => {
-                format!("index.{} {a}, {b}", self.word("add sub mul and or xor mins maxu"))
             }
             6 if ty.scalar != Index => format!(
                 "llvm.intr.{}({a}, {b}) : ({ty}, {ty}) -> {ty}",
@@ -125,7 +149,17 @@ impl Generator {
 
     fn float(&mut self, ty: Type) {
         let (a, b, c) = (self.value(ty), self.value(ty), self.value(ty));
-        let operation = match self.random.below(12) {
+        let operation = match self.random.below(14) {
+            12 if self.random.one_in(2) => format!("arith.remf {a}, {b} : {ty}"),
+            12 => {
+                let [least, most] = [-2.5, 7.0].map(|bound| self.constant(ty, ty.scalar.round(bound)));
+                format!("math.clampf {a} to [{least}, {most}] : {ty}")
+            }
+            13 => {
+                let name = self.word("minnum maxnum minimum maximum");
+                let extreme = self.step(format!("llvm.intr.{name}({a}, {b}) : ({ty}, {ty}) -> {ty}"));
+                format!("arith.addf {extreme}, {} : {ty}", self.constant(ty, 0))
+            }
             0 | 1 => format!("{} {a} : {ty}", self.word("arith.negf arith.negf math.absf math.absf math.sqrt math.floor math.ceil math.trunc math.roundeven math.round")),
             2 => format!("math.fma {a}, {b}, {c} : {ty}"),
             3 => format!("math.copysign {a}, {} : {ty}", self.without_nan(&b.name, ty)),
@@ -142,13 +176,6 @@ impl Generator {
             _ => format!("arith.{} {a}, {b} : {ty}", self.word("addf addf subf mulf mulf divf minimumf maximumf maximumf")),
         };
         self.define(ty, a.is_uniform && b.is_uniform && c.is_uniform, operation);
-    }
-
-    /// A function that targets may round differently. Its result is stored, and feeds nothing else.
-    fn approximate(&mut self) {
-        let (value, name) = (self.value(F32.into()), self.word("exp exp2 log log2 log10 rsqrt"));
-        let result = self.step(format!("math.{name} {value} : f32"));
-        self.line(format!("memref.store {result}, %rough[%gid] : memref<{}xf32>", self.threads()));
     }
 
     fn cast(&mut self, to: Type) {
@@ -179,7 +206,19 @@ impl Generator {
             (false, false) if a.width() < b.width() => self.word("extsi extui"),
             (false, false) => "trunci",
             (true, true) if a.width() < b.width() => "extf",
-            (true, true) => "truncf",
+            (true, true) => {
+                let modes = [
+                    "",
+                    "",
+                    "to_nearest_even",
+                    "downward",
+                    "upward",
+                    "toward_zero",
+                    "to_nearest_away",
+                ];
+                operand = format!("{operand} {}", self.random.pick(&modes));
+                "truncf"
+            }
             (false, true) => self.word("sitofp uitofp"),
             (true, false) if b == I1 => return self.line(String::new()),
             (true, false) => {
@@ -203,11 +242,7 @@ impl Generator {
         let (result, operation) = match self.random.below(5) {
             3 => (ty, format!("vector.broadcast {element} : {} to {ty}", ty.scalar)),
             4 => {
-                let kind = self.word(if ty.scalar.is_float() {
-                    "minimumf maximumf"
-                } else {
-                    "add mul minsi maxui xor"
-                });
+                let kind = self.reduction_kind(ty.scalar);
                 (
                     element.ty,
                     format!("vector.reduction <{kind}>, {a}, {element} : {ty} into {}", ty.scalar),

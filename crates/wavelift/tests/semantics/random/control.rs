@@ -1,22 +1,22 @@
-//! Random control flow: `if`, both loops, switches, and graphs of branches. All of it ends.
+//! Random control flow: branches, loops, switches, and graphs of branches. All of it ends.
 
 use super::generator::{Generator, Type, Value};
 use crate::scalar::Scalar::*;
 
-fn join<T: ToString>(items: impl IntoIterator<Item = T>) -> String {
+pub fn join<T: ToString>(items: impl IntoIterator<Item = T>) -> String {
     items.into_iter().map(|item| item.to_string()).collect::<Vec<_>>().join(", ")
 }
 
-fn types(values: &[Value]) -> String {
+pub fn types(values: &[Value]) -> String {
     join(values.iter().map(|value| value.ty))
 }
 
 /// `%a, %b : t, u`
-fn typed(values: &[Value]) -> String {
+pub fn typed(values: &[Value]) -> String {
     format!("{} : {}", join(values), types(values))
 }
 
-fn declared(values: &[Value]) -> String {
+pub fn declared(values: &[Value]) -> String {
     join(values.iter().map(|value| format!("{value}: {}", value.ty)))
 }
 
@@ -32,7 +32,19 @@ impl Generator {
             .collect();
         let was_converged = self.is_converged;
         (self.is_converged, self.depth) = (was_converged && is_uniform, self.depth + 1);
-        match self.random.below(10) {
+        match self.random.below(15) {
+            10 | 11 => self.call(&results, is_uniform),
+            12 => self.affine_if(&results, is_uniform),
+            13 => self.affine_for(&results, is_uniform),
+            14 => {
+                self.line(format!(
+                    "{} = memref.alloca_scope -> ({}) {{",
+                    join(&results),
+                    types(&results)
+                ));
+                self.ending_with("memref.alloca_scope.return", &[], &results);
+                self.line("}".into());
+            }
             0..=3 => self.if_else(&results, is_uniform),
             4 | 5 => self.for_loop(&results, is_uniform),
             6 => self.while_loop(&results, is_uniform),
@@ -48,16 +60,16 @@ impl Generator {
     }
 
     /// Values that can be passed to `like`.
-    fn operands_for(&mut self, like: &[Value]) -> Vec<Value> {
+    pub fn operands_for(&mut self, like: &[Value]) -> Vec<Value> {
         like.iter().map(|like| self.operand(like.ty, like.is_uniform)).collect()
     }
 
-    fn fresh_like(&mut self, like: &[Value]) -> Vec<Value> {
+    pub fn fresh_like(&mut self, like: &[Value]) -> Vec<Value> {
         like.iter().map(|like| self.fresh(like.ty, like.is_uniform)).collect()
     }
 
     /// Makes statements that see `arguments`, and then the end of their block.
-    fn block(&mut self, arguments: &[Value], end: impl FnOnce(&mut Self)) {
+    pub fn block(&mut self, arguments: &[Value], end: impl FnOnce(&mut Self)) {
         let outer = self.scope.len();
         self.scope.extend_from_slice(arguments);
         let count = self.random.pick(&[0, 1, 2, 4, 8, 14]);
@@ -67,14 +79,90 @@ impl Generator {
     }
 
     fn yielding(&mut self, arguments: &[Value], results: &[Value]) {
+        self.ending_with("scf.yield", arguments, results);
+    }
+
+    fn ending_with(&mut self, terminator: &str, arguments: &[Value], results: &[Value]) {
         self.block(arguments, |this| {
             let values = this.operands_for(results);
-            this.line(format!("scf.yield {} // keep", typed(&values)));
+            this.line(format!("{terminator} {} // keep", typed(&values)));
         });
     }
 
+    /// A condition that always holds, which the compiler cannot know.
+    pub fn truth(&mut self) -> String {
+        let (id, end) = (self.word("%bid %gid"), self.threads() as u64);
+        let end = self.constant(Index.into(), end);
+        self.step(format!("arith.cmpi ult, {id}, {end} : index"))
+    }
+
+    pub fn assertion(&mut self) {
+        let holds = self.truth();
+        self.line(format!("cf.assert {holds}, \"never\""));
+    }
+
+    /// A sum over the iterations of an `scf.parallel`, whose order is free.
+    pub fn parallel_sum(&mut self) {
+        let ([first, factor], (end, end_is_uniform)) =
+            ([(); 2].map(|()| self.value(Index.into())), self.index_below(5));
+        let [one, two] = [1, 2].map(|number| self.constant(Index.into(), number));
+        let [i, j, scaled, term, a, b, sum] = [(); 7].map(|()| self.temporary());
+        let terms = format!(
+            "{scaled} = arith.muli {i}, {factor} : index  {term} = arith.xori {scaled}, {j} : index"
+        );
+        let reduce = format!(
+            "scf.reduce({term} : index) {{ ^add({a}: index, {b}: index): {sum} = arith.addi {a}, {b} : index  scf.reduce.return {sum} : index }}"
+        );
+        let space = format!("({i}, {j}) = (%c0, %c0) to ({end}, {two}) step ({one}, {one})");
+        let is_uniform = first.is_uniform && factor.is_uniform && end_is_uniform;
+        self.define(
+            Index.into(),
+            is_uniform,
+            format!("scf.parallel {space} init ({first}) -> index {{ {terms}  {reduce} }}"),
+        );
+    }
+
+    fn affine_if(&mut self, results: &[Value], is_uniform: bool) {
+        let id = if is_uniform { "%bid" } else { "%gid" };
+        let set =
+            self.random.pick(&["s mod 2 == 0", "s - 1 >= 0, 40 - s >= 0", "s mod 5 - 1 >= 0"]);
+        self.line(format!(
+            "{} = affine.if affine_set<()[s] : ({set})>()[{id}] -> ({}) {{",
+            join(results),
+            types(results)
+        ));
+        for next in ["} else {", "}"] {
+            self.ending_with("affine.yield", &[], results);
+            self.line(next.into());
+        }
+    }
+
+    fn affine_for(&mut self, results: &[Value], is_uniform: bool) {
+        let (id, step) = (if is_uniform { "%bid" } else { "%gid" }, 1 + self.random.below(2));
+        let end = self
+            .random
+            .pick(&["3".into(), format!("min affine_map<()[s] -> (s mod 4 + 1, 3)>()[{id}]")]);
+        let (mut carried, assignments) = self.carried(results);
+        let index = self.fresh(Index.into(), is_uniform);
+        self.line(format!(
+            "{} = affine.for {index} = 0 to {end} step {step} iter_args({assignments}) -> ({}) {{",
+            join(results),
+            types(results)
+        ));
+        carried.push(index);
+        self.ending_with("affine.yield", &carried, results);
+        self.line("}".into());
+    }
+
+    /// The values that a loop carries, and the text that gives them their first values.
+    fn carried(&mut self, like: &[Value]) -> (Vec<Value>, String) {
+        let (first, carried) = (self.operands_for(like), self.fresh_like(like));
+        let assignments = join(carried.iter().zip(first).map(|(a, b)| format!("{a} = {b}")));
+        (carried, assignments)
+    }
+
     /// A condition that is seldom constant.
-    fn condition(&mut self, is_uniform: bool) -> String {
+    pub fn condition(&mut self, is_uniform: bool) -> String {
         if self.random.one_in(2) {
             return self.operand(I1.into(), is_uniform).name;
         }
@@ -121,11 +209,8 @@ impl Generator {
             self.step(format!("arith.addi {masked}, {least} : {ty}"))
         };
         let (from, to, step) = (small(1, -1), small(3, 0), small(1, 1));
-        let (first, mut carried) = (self.operands_for(results), self.fresh_like(results));
-        let (index, assignments) = (
-            self.fresh(ty, is_uniform),
-            join(carried.iter().zip(first).map(|(a, b)| format!("{a} = {b}"))),
-        );
+        let ((mut carried, assignments), index) =
+            (self.carried(results), self.fresh(ty, is_uniform));
         self.line(format!("{} = scf.for {index} = {from} to {to} step {step} iter_args({assignments}) -> ({}) : {ty} {{", join(results), types(results)));
         carried.push(index);
         self.yielding(&carried, results);
@@ -147,12 +232,10 @@ impl Generator {
     }
 
     fn while_loop(&mut self, results: &[Value], is_uniform: bool) {
-        let (first, before, after) =
-            (self.operands_for(results), self.fresh_like(results), self.fresh_like(results));
+        let ((before, assignments), after) = (self.carried(results), self.fresh_like(results));
         let (full, [fuel, left, unused]) =
             (self.constant(I32.into(), 3), [(); 3].map(|()| self.temporary()));
-        let (assignments, all) =
-            (join(before.iter().zip(first).map(|(a, b)| format!("{a} = {b}"))), types(results));
+        let all = types(results);
         self.line(format!("{unused}, {} = scf.while ({fuel} = {full}, {assignments}) : (i32, {all}) -> (i32, {all}) {{", join(results)));
         self.block(&before, |this| {
             let ((less, goes_on), values) =
@@ -185,7 +268,15 @@ impl Generator {
                     types(results)
                 )
             });
-            this.line(format!("cf.cond_br {is_free}, {free}, {forwards} // keep"));
+            let terminator = match this.random.below(8) {
+                0 => format!("cf.br {forwards}"),
+                1 => {
+                    let flag = this.step(format!("arith.extui {is_free} : i1 to i32"));
+                    format!("cf.switch {flag} : i32, [default: ^never, 1: {free}, 0: {forwards}]")
+                }
+                _ => format!("cf.cond_br {is_free}, {free}, {forwards}"),
+            };
+            this.line(format!("{terminator} // keep"));
         };
         branch(self, &full, 0);
         for number in 0..count {
@@ -197,6 +288,7 @@ impl Generator {
                 self.block(&arguments, |this| branch(this, &fuel, number + 1));
             }
         }
+        self.line("^never: ub.unreachable // keep".into());
         self.line("}".into());
     }
 }

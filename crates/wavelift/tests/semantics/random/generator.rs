@@ -1,12 +1,15 @@
 //! The frame of a random program: its inputs, the values in scope, and what it writes at the end.
 //!
-//! Every program is well defined and has one answer for each wave size, so any difference is a fault.
+//! Every program is well defined and has one answer on its chip, so any difference is a fault.
 
 use std::fmt::Write;
 
-use wavelift_runtime::{Case, Element, Tolerance};
+use wavelift_runtime::{Case, Element};
+use wavelift_target::Chip;
 
-use crate::engine::Random;
+use super::approximate::Rough;
+use super::control::join;
+use crate::engine::{Random, opencl_stands_for};
 use crate::scalar::Scalar::{self, *};
 
 /// A scalar, if `length` is 0, or a vector.
@@ -51,11 +54,24 @@ const BLOCKS: usize = 2;
 
 pub struct Generator {
     pub random: Random,
+    pub chip: &'static Chip,
+    /// Whether it may use what OpenCL refuses.
+    pub is_for_amd: bool,
+    /// The body of the function that is being made.
     pub text: String,
+    /// The globals and the finished functions of the module.
+    pub definitions: String,
+    /// The names and types of what every function is passed.
+    pub frame: Vec<(String, String)>,
     pub scope: Vec<Value>,
+    /// How many values at the start of the scope are inputs, which every function sees.
+    pub input_count: usize,
     pub types: Vec<Type>,
     /// The type of the elements of the threads' own memory.
     pub stored: Scalar,
+    /// How its workgroup memory is spelt.
+    pub workgroup_space: &'static str,
+    pub rough: Rough,
     pub block: usize,
     /// Whether all threads of a block are here together.
     pub is_converged: bool,
@@ -147,10 +163,13 @@ impl Generator {
         for _ in 0..count {
             let Some(left) = self.budget.checked_sub(1) else { return };
             self.budget = left;
-            match self.random.below(20) {
-                0..=1 if self.depth < 5 => self.control(),
-                2..=4 => self.memory(),
-                5 => self.across_lanes(),
+            match self.random.below(200) {
+                0..20 if self.depth < 5 => self.control(),
+                20..50 => self.memory(),
+                50..62 => self.across_lanes(),
+                62..68 => self.tiles(),
+                68 => self.parallel_sum(),
+                69 if self.is_for_amd => self.assertion(),
                 _ => self.arithmetic(),
             }
         }
@@ -213,6 +232,9 @@ impl Generator {
             }),
         );
         self.scope.push(Value { name: "%n".into(), ty: I32.into(), is_uniform: true });
+        self.input_count = self.scope.len();
+        let inputs = self.scope.iter().filter(|value| value.name != "%n");
+        self.frame.extend(inputs.map(|value| (value.name.clone(), value.ty.to_string())));
         let own = Type { scalar: self.stored, length: OWN };
         let first = self.step(format!(
             "vector.load %own[%gid, %c0] : memref<{threads}x{OWN}x{}>, {own}",
@@ -222,6 +244,43 @@ impl Generator {
         self.line(format!(
             "vector.store {first}, %shared[%tid, %c0] : memref<{shared}>, {own}  vector.store {first}, %private[%c0] : memref<{private}>, {own} // keep"
         ));
+        let more = [
+            ("%c0", "index".into()),
+            ("%true", "i1".into()),
+            ("%shared", format!("memref<{shared}>")),
+            ("%private", format!("memref<{private}>")),
+        ];
+        self.frame.extend(more.map(|(name, ty)| (name.to_owned(), ty)));
+    }
+
+    /// Defines `%shared` and `%private` in one of the ways that there are. This gives the kernel's
+    /// attributions, and the workgroup memory that its launch must add.
+    fn own_memory(&mut self) -> (String, usize) {
+        let [shared, private] =
+            [self.shared_type(), self.private_type()].map(|ty| format!("memref<{ty}>"));
+        let (mut attributions, mut dynamic_bytes) = (String::new(), 0);
+        match self.random.below(4) {
+            0 => self.text += &format!("%shared = memref.alloc() : {shared}  "),
+            1 => {
+                self.definitions += &format!("memref.global \"private\" @shared : {shared}\n");
+                self.text += &format!("%shared = memref.get_global @shared : {shared}  ");
+            }
+            2 if self.workgroup_space != "3" => {
+                const SKIPPED: usize = 32;
+                let ty = format!("memref<?xi8, {}>", self.workgroup_space);
+                let bytes = self.step(format!("gpu.dynamic_shared_memory : {ty}"));
+                let skipped = self.constant(Index.into(), SKIPPED as u64);
+                self.text +=
+                    &format!("%shared = memref.view {bytes}[{skipped}][] : {ty} to {shared}  ");
+                dynamic_bytes = SKIPPED + self.block * OWN * self.stored.element().size();
+            }
+            _ => attributions = format!("workgroup(%shared: {shared}) "),
+        }
+        match self.random.below(3) {
+            0 => self.text += &format!("%private = memref.alloca() : {private}  "),
+            _ => attributions += &format!("private(%private: {private}) "),
+        }
+        (attributions, dynamic_bytes)
     }
 
     /// Folds most values that are still in scope into the results, which keeps them alive until here.
@@ -261,28 +320,67 @@ fn named(number: usize, ty: Type, is_uniform: bool) -> Value {
     Value { name: format!("%{kind}{number}_{length}{}", ty.scalar), ty, is_uniform }
 }
 
-/// A program and its launch. The expected values are yet to be filled in.
-pub fn program(number: u64) -> (String, Case) {
-    let mut random = Random(number);
+/// The scalars of a program, and all its types.
+fn choose_types(random: &mut Random) -> (Vec<Scalar>, Vec<Type>) {
     let mut scalars = vec![I1, I32, I64, Index];
     scalars.extend([I8, I16, F16, Bf16, F32, F32, F64].into_iter().filter(|_| random.one_in(3)));
     scalars.dedup();
     let mut types: Vec<Type> = scalars.iter().map(|&scalar| scalar.into()).collect();
     for length in [2, 3, 4] {
         if random.one_in(4) {
-            types.extend(
-                scalars
-                    .iter()
-                    .filter(|&&scalar| scalar == I1 || random.one_in(2))
-                    .map(|&scalar| Type { scalar, length }),
-            );
+            let elements = scalars.iter().filter(|&&scalar| scalar == I1 || random.one_in(2));
+            types.extend(elements.map(|&scalar| Type { scalar, length }));
         }
     }
+    (scalars, types)
+}
+
+impl Generator {
+    /// Declares the kernel's arguments, and gives a launch with them.
+    fn launch(&mut self, scalars: &[Scalar]) -> Case {
+        let (threads, stored) = (self.threads(), self.stored);
+        let mut case = Case::new("k", [BLOCKS as u32, 1, 1], [self.block as u32, 1, 1])
+            .scalar(Element::I32, self.any_bits(I32));
+        self.frame.push(("%n".into(), "i32".into()));
+        let own: Vec<u64> = (0..threads * OWN).map(|_| self.any_bits(stored)).collect();
+        let written = [
+            ("%rough", self.rough.scalar, vec![0; threads * OWN]),
+            ("%out", I64, vec![0; threads * RESULTS]),
+            ("%own", stored, own),
+        ];
+        for (name, scalar, bits) in written {
+            let columns = bits.len() / threads;
+            let array = scalar.array(bits).reshape(&[threads, columns]).unwrap();
+            case = case.checked(array.clone(), array);
+            self.frame.push((name.into(), format!("memref<{threads}x{columns}x{scalar}>")));
+        }
+        case.expectations[0].tolerance = self.rough.tolerance();
+        case = case.checked(I32.array([0; 16]), I32.array([0; 16]));
+        self.frame.push(("%totals".into(), "memref<16xi32>".into()));
+        for &scalar in scalars {
+            self.frame.push((format!("%in_{scalar}"), format!("memref<{INPUTS}x{scalar}>")));
+            case = case.buffer(scalar.array((0..INPUTS).map(|_| self.any_bits(scalar))));
+        }
+        case
+    }
+}
+
+/// A program for a chip, and its launch. The expected values are yet to be filled in.
+pub fn program(number: u64, chip: &'static Chip) -> (String, Case) {
+    let mut random = Random(number);
+    let (scalars, types) = choose_types(&mut random);
     let mut generator = Generator {
+        chip,
+        is_for_amd: !opencl_stands_for(chip),
         text: String::new(),
+        definitions: String::new(),
+        frame: Vec::new(),
         scope: Vec::new(),
+        input_count: 0,
         types,
         stored: random.pick(&scalars[1..]),
+        workgroup_space: random.pick(&["3", "#gpu.address_space<workgroup>"]),
+        rough: Rough::among(&scalars, &mut random),
         block: random.pick(&[64, 64, 128, 40, 70, 1]),
         is_converged: true,
         depth: 0,
@@ -292,41 +390,24 @@ pub fn program(number: u64) -> (String, Case) {
         names: 0,
         random,
     };
-    let (threads, block, stored) = (generator.threads(), generator.block, generator.stored);
-    generator.inputs(threads);
+    let mut case = generator.launch(&scalars);
+    let arguments = join(generator.frame.iter().map(|(name, ty)| format!("{name}: {ty}")));
+    let (attributions, dynamic_bytes) = generator.own_memory();
+    case.launch.dynamic_lds = dynamic_bytes as u32;
+    generator.inputs(generator.threads());
     generator.statements(generator.budget);
-    generator.outputs(threads);
+    generator.outputs(generator.threads());
 
-    let own = stored
-        .array((0..threads * OWN).map(|_| generator.any_bits(stored)))
-        .reshape(&[threads, OWN])
-        .unwrap();
-    let (out, totals) = (
-        I64.array(vec![0; threads * RESULTS]).reshape(&[threads, RESULTS]).unwrap(),
-        I32.array([0; 16]),
-    );
-    let mut case = Case::new("k", [BLOCKS as u32, 1, 1], [block as u32, 1, 1])
-        .scalar(Element::I32, generator.any_bits(I32));
-    case = case.checked(out.clone(), out).checked(own.clone(), own).checked(totals.clone(), totals);
-    let rough = F32.array(vec![0; threads]);
-    case = case.checked(rough.clone(), rough);
-    // Four units in the last place, of a normal and of a subnormal.
-    case.expectations[3].tolerance =
-        Tolerance { rtol: 4.0 * f64::from(f32::EPSILON), atol: f32::from_bits(4).into() };
-    let mut arguments = format!(
-        "%n: i32, %out: memref<{threads}x{RESULTS}xi64>, %own: memref<{threads}x{OWN}x{stored}>, %totals: memref<16xi32>, %rough: memref<{threads}xf32>"
-    );
-    for scalar in scalars {
-        write!(arguments, ", %in_{scalar}: memref<{INPUTS}x{scalar}>").unwrap();
-        case = case.buffer(scalar.array((0..INPUTS).map(|_| generator.any_bits(scalar))));
+    let Generator { block, mut text, definitions, mut random, .. } = generator;
+    if text.contains("%shared = memref.alloc()") {
+        let (_, ty) = generator.frame.iter().find(|(name, _)| name == "%shared").unwrap();
+        writeln!(text, "gpu.barrier  memref.dealloc %shared : {ty}").unwrap();
     }
-    let mut attributes = format!(
-        "workgroup(%shared: memref<{}>) private(%private: memref<{}>) kernel",
-        generator.shared_type(),
-        generator.private_type()
-    );
-    if !generator.random.one_in(3) {
-        write!(attributes, " attributes {{known_block_size = array<i32: {block}, 1, 1>}}").unwrap();
-    }
-    (crate::engine::kernel(&arguments, &attributes, &generator.text), case)
+    let size = match random.one_in(3) {
+        true => String::new(),
+        false => format!("attributes {{known_block_size = array<i32: {block}, 1, 1>}}"),
+    };
+    let kernel =
+        format!("gpu.func @k({arguments}) {attributions}kernel {size} {{\n{text}gpu.return\n}}");
+    (format!("gpu.module @m {{\n{kernel}\n{definitions}}}\n"), case)
 }

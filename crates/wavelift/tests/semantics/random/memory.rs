@@ -1,15 +1,14 @@
-//! Random accesses and lane operations. Threads share memory only across barriers, or by atomics
-//! whose order does not show.
+//! Random accesses. Threads share memory only across barriers, or by atomics whose order does not show.
 
 use super::generator::{Generator, INPUTS, OWN, Type};
 use crate::scalar::Scalar::*;
 
 impl Generator {
     pub fn shared_type(&self) -> String {
-        format!("{}x{OWN}x{}, 3", self.block, self.stored)
+        format!("{}x{OWN}x{}, {}", self.block, self.stored, self.workgroup_space)
     }
 
-    fn own_type(&self) -> String {
+    pub fn own_type(&self) -> String {
         format!("{}x{OWN}x{}", self.threads(), self.stored)
     }
 
@@ -40,10 +39,21 @@ impl Generator {
         }
     }
 
+    pub fn store(&mut self, value: &str, place: &str, memref: &str, ty: Type) {
+        self.line(match ty.length {
+            0 => format!("memref.store {value}, {place} : memref<{memref}>"),
+            _ => format!("vector.store {value}, {place} : memref<{memref}>, {ty}"),
+        });
+    }
+
     /// A place for a `ty` that only this thread uses, and the type of its memref.
     fn own_place(&mut self, ty: Type) -> (String, String) {
         let (at, _) = self.index_below(OWN + 1 - ty.length.max(1));
-        match self.random.below(3) {
+        match self.random.below(4) {
+            3 => {
+                let row = self.row();
+                (format!("{}[{at}]", row.name), self.row_type(&row.space))
+            }
             0 => (format!("%own[%gid, {at}]"), self.own_type()),
             1 => (format!("%shared[%tid, {at}]"), self.shared_type()),
             _ => (format!("%private[{at}]"), self.private_type()),
@@ -54,7 +64,9 @@ impl Generator {
         let stored: Vec<Type> =
             self.types.iter().copied().filter(|ty| ty.scalar == self.stored).collect();
         let own = self.random.pick(&stored);
-        match self.random.below(14) {
+        match self.random.below(17) {
+            14 | 15 => self.access_row(own),
+            16 if self.random.one_in(3) => self.look_up(),
             0 | 1 => {
                 let ty = self.any_type();
                 let (at, is_uniform) = self.index_below(INPUTS + 1 - ty.length.max(1));
@@ -71,17 +83,14 @@ impl Generator {
             }
             4 | 5 => {
                 let (value, (place, memref)) = (self.value(own), self.own_place(own));
-                self.line(match own.length {
-                    0 => format!("memref.store {value}, {place} : memref<{memref}>"),
-                    _ => format!("vector.store {value}, {place} : memref<{memref}>, {own}"),
-                });
+                self.store(&value.name, &place, &memref, own);
             }
             6 if self.stored != Index => {
                 let ty = Type::from(self.stored);
                 let kind = self.word(if ty.scalar.is_float() {
                     "addf mulf maximumf minimumf assign"
                 } else {
-                    "addi muli andi ori xori maxs minu assign"
+                    "addi muli andi ori xori maxs mins maxu minu assign"
                 });
                 let (value, (place, memref)) = (self.value(ty), self.own_place(ty));
                 self.define(ty, false, format!("memref.atomic_rmw {kind} {value}, {place} : ({ty}, memref<{memref}>) -> {ty}"));
@@ -195,46 +204,14 @@ impl Generator {
                 self.line(format!("amdgpu.raw_buffer_atomic_{name} {value} {place}"));
             }
             (F32, 1) => self.line(format!("amdgpu.raw_buffer_atomic_fadd {value} {place}")),
+            (F32 | F64, 0) => {
+                // Between zeros, the sign of the maximum would be free.
+                let (one, zero) = (self.constant(ty, ty.scalar.round(1.0)), self.constant(ty, 0));
+                let is_zero = self.step(format!("arith.cmpf oeq, {value}, {zero} : {ty}"));
+                let value = self.step(format!("arith.select {is_zero}, {one}, {value} : {ty}"));
+                self.line(format!("amdgpu.raw_buffer_atomic_fmax {value} {place}"));
+            }
             _ => self.line(format!("amdgpu.raw_buffer_store {value} {place}")),
         }
-    }
-
-    pub fn across_lanes(&mut self) {
-        let ty = self.any_type();
-        let value = self.value(ty);
-        let is_integer = !ty.scalar.is_float() && ty.scalar != Index;
-        let kind = self.word(if is_integer {
-            "add mul minsi maxui and or xor"
-        } else {
-            "minimumf maximumf"
-        });
-        let operation = match self.random.below(4) {
-            0 if ty.scalar != Index => {
-                let cluster = self.random.pick(&[
-                    "",
-                    "",
-                    "cluster(size = 4)",
-                    "cluster(size = 8, stride = 2)",
-                ]);
-                format!("gpu.subgroup_reduce {kind} {value} {cluster} : ({ty}) -> {ty}")
-            }
-            1 if self.is_converged && ty.scalar != Index && ty.length == 0 => {
-                format!("gpu.all_reduce {kind} {value} {{}} : ({ty}) -> {ty}")
-            }
-            2 if self.is_converged && ty.scalar != Index && self.block.is_multiple_of(64) => {
-                let (offset, _) = self.index_below(32);
-                let offset = self.step(format!("arith.index_cast {offset} : index to i32"));
-                let size = self.step("gpu.subgroup_size : index".into());
-                let width = self.step(format!("arith.index_cast {size} : index to i32"));
-                let (theirs, valid, mode) =
-                    (self.temporary(), self.temporary(), self.word("xor xor up down idx"));
-                self.text += &format!(
-                    "{theirs}, {valid} = gpu.shuffle {mode} {value}, {offset}, {width} : {ty}  "
-                );
-                format!("arith.select {valid}, {theirs}, {value} : {ty}")
-            }
-            _ => format!("gpu.subgroup_broadcast {value}, first_active_lane : {ty}"),
-        };
-        self.define(ty, false, operation);
     }
 }

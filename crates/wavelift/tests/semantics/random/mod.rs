@@ -2,11 +2,18 @@
 //!
 //! A program that fails is shrunk, and left with the target's temporary files.
 
+mod approximate;
 mod arithmetic;
+mod calls;
 mod control;
 pub mod generator;
+mod indices;
+mod lanes;
+mod matrix;
 mod memory;
 mod shrink;
+mod tiles;
+mod views;
 
 use std::fs;
 use std::path::Path;
@@ -31,12 +38,12 @@ fn with_reference(source: &str, case: &Case, size: WaveSize) -> Result<Case, Str
 /// Shrinks a program whose case `run` fails, and says where the result is.
 fn shrunk(
     number: u64,
-    size: WaveSize,
+    chip: &'static Chip,
     first: String,
     run: impl Fn(&str, &Case) -> Option<String>,
 ) -> String {
-    let (source, case) = generator::program(number);
-    let failure = |source: &str| run(source, &with_reference(source, &case, size).ok()?);
+    let (source, case) = generator::program(number, chip);
+    let failure = |source: &str| run(source, &with_reference(source, &case, chip.wave_size).ok()?);
     // Digits aside, it must still fail in the same words.
     let gist = |failure: &str| {
         let line = failure.chars().take_while(|&c| c != '\n');
@@ -51,22 +58,18 @@ fn shrunk(
 }
 
 fn check(number: u64) -> Option<String> {
-    let (source, case) = generator::program(number);
-    let mut references = [None, None];
     one_chip(number as usize).into_iter().find_map(|chip| {
-        let expected = references[usize::from(chip.wave_size == WaveSize::Wave64)]
-            .get_or_insert_with(|| {
-                with_reference(&source, &case, chip.wave_size)
-                    .unwrap_or_else(|error| panic!("program {number}: {error}"))
-            });
-        let failure = Engine::Simulator(chip).failure(&source, expected)?;
+        let (source, case) = generator::program(number, chip);
+        let expected = with_reference(&source, &case, chip.wave_size)
+            .unwrap_or_else(|error| panic!("program {number} for {}: {error}", chip.name));
+        let failure = Engine::Simulator(chip).failure(&source, &expected)?;
         // If the optimised kir is wrong already, the back end is not to blame.
         let optimised = Engine::Interpreter(chip.wave_size, Optimisation::Full);
-        let (engine, failure) = match optimised.failure(&source, expected) {
+        let (engine, failure) = match optimised.failure(&source, &expected) {
             Some(failure) => (optimised, failure),
             None => (Engine::Simulator(chip), failure),
         };
-        Some(shrunk(number, chip.wave_size, failure, |source, case| engine.failure(source, case)))
+        Some(shrunk(number, chip, failure, |source, case| engine.failure(source, case)))
     })
 }
 
@@ -103,15 +106,19 @@ fn built_by_llvm(sources: &[(u64, &str)], chip: &Chip) -> Option<Vec<u8>> {
 /// LLVM's back end is a third witness. It is slow, so it gets the shorter programs.
 #[test]
 fn llvm_agrees() {
+    const IN_A_MODULE: usize = 20;
     let (mut failures, mut agreed) = (Vec::new(), 0);
     let numbers: Vec<u64> = programs(0..40).collect();
-    for batch in numbers.chunks(20) {
-        let mut programs: Vec<_> =
-            batch.iter().map(|&number| (number, generator::program(number))).collect();
-        programs.retain(|(_, (source, _))| source.len() < 20_000);
-        let sources: Vec<(u64, &str)> =
-            programs.iter().map(|(number, (source, _))| (*number, &**source)).collect();
-        for chip in one_chip(batch[0] as usize / 20).into_iter().filter(|_| !sources.is_empty()) {
+    for batch in numbers.chunks(IN_A_MODULE) {
+        for chip in one_chip(batch[0] as usize / IN_A_MODULE) {
+            let mut programs: Vec<_> =
+                batch.iter().map(|&number| (number, generator::program(number, chip))).collect();
+            programs.retain(|(_, (source, _))| source.len() < 30_000);
+            let sources: Vec<(u64, &str)> =
+                programs.iter().map(|(number, (source, _))| (*number, &**source)).collect();
+            if sources.is_empty() {
+                continue;
+            }
             let Some(code_object) = built_by_llvm(&sources, chip) else { return };
             for (number, (source, case)) in &programs {
                 let run = |code_object: &[u8], case: &Case| {
@@ -129,7 +136,7 @@ fn llvm_agrees() {
                 };
                 match run(&code_object, &with_reference(source, case, chip.wave_size).unwrap()) {
                     None => agreed += 1,
-                    Some(failure) => failures.push(shrunk(*number, chip.wave_size, failure, alone)),
+                    Some(failure) => failures.push(shrunk(*number, chip, failure, alone)),
                 }
             }
         }
@@ -138,10 +145,15 @@ fn llvm_agrees() {
     report(&failures);
 }
 
+/// The text of a program for the chip whose turn it is.
+fn text_of(number: u64) -> String {
+    generator::program(number, one_chip(number as usize)[0]).0
+}
+
 #[test]
 fn mlir_accepts_the_programs() {
     let Some(opt) = Tool::llvm("mlir-opt") else { return };
     let modules: String =
-        (0..40).map(|number| format!("module {{ {} }}", generator::program(number).0)).collect();
+        programs(0..100).map(|number| format!("module {{ {} }}", text_of(number))).collect();
     assert!(opt.stdout(["-"], modules).contains("gpu.func"));
 }

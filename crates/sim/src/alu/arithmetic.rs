@@ -132,18 +132,22 @@ impl Floats {
         flush(self.inexact(x, function(flush(x))))
     }
 
-    /// One of the two floats around `exact`, the same one for the same seed and input. Hardware's
-    /// f64 results have only about the precision of an f32, and so do these.
+    /// One of the two floats around `exact`, the same one for the same seed and input. An f64 is
+    /// off by up to the 2^29 units that AMD's guides allow, and half of the time by all of them.
     pub fn inexact(self, input: f64, exact: f64) -> f64 {
         let nearest = self.format.round(exact, Rounding::Nearest);
         if !nearest.is_finite() || nearest == 0.0 {
             return nearest;
         }
-        let up = scramble(self.seed ^ scramble(input.to_bits())) & 1 == 1;
+        let choice = scramble(self.seed ^ scramble(input.to_bits()));
+        let up = choice & 1 == 1;
         if self.format == Format::F64 {
-            const DROPPED: u64 = (1 << 27) - 1;
-            let rounded = f64::from_bits((exact.to_bits() + u64::from(up) * DROPPED) & !DROPPED);
-            return if rounded.is_finite() { rounded } else { exact };
+            // One unit is left for the rounding that `exact` has had.
+            const WORST: u64 = (1 << 29) - 1;
+            let units = if choice & 2 == 0 { WORST } else { choice >> 2 & WORST };
+            let unit = exact.abs().next_up() - exact.abs();
+            let error = units as f64 * unit;
+            return if up { exact + error } else { exact - error };
         }
         self.format.round(exact, if up { Rounding::Up } else { Rounding::Down })
     }

@@ -6,7 +6,7 @@ use wavelift_target::Encoding;
 
 use super::Executor;
 use crate::alu::{Lanes, field, lanes};
-use crate::fault::{Fault, fault};
+use crate::fault::Fault;
 use crate::registers::Registers;
 
 fn is_set(mask: u64, lane: usize) -> bool {
@@ -81,10 +81,12 @@ pub(super) fn permute_source(
     }
 }
 
-/// The lane that `ds_swizzle_b32` reads, for every pattern but the one for Fourier transforms.
+/// The lane that `ds_swizzle_b32` reads.
 fn swizzle_source(pattern: usize, lane: usize) -> usize {
     let [and, or, xor] = [0, 5, 10].map(|at| pattern >> at & 31);
     let within_half = match pattern {
+        // The order of a fast Fourier transform.
+        0xe000.. => usize::from((lane as u8).reverse_bits() >> 3) >> and.count_ones() | lane & and,
         0xc000.. => {
             let rotated = if xor & 1 != 0 { lane + 32 - or } else { lane + or };
             lane & and | rotated & !and
@@ -196,9 +198,6 @@ impl Executor<'_> {
             DsPermuteB32 => {
                 let sent = std::mem::replace(&mut values, [0; 64]);
                 lanes(exec).for_each(|lane| values[named(lane)] = sent[lane]);
-            }
-            DsSwizzleB32 if inst.imm >= 0xe000 => {
-                fault!(Unsupported, "the simulator cannot run `ds_swizzle_b32` in FFT mode");
             }
             DsSwizzleB32 => {
                 values = addresses;

@@ -53,11 +53,17 @@ fn subnormals_are_flushed() {
 }
 
 #[test]
-fn a_double_has_only_single_precision() {
-    let code = "v_cvt_f64_i32 v[0:1], 3; v_rcp_f64 v[0:1], v[0:1];
-        v_mov_b32 v2, 0; global_store_b64 v2, v[0:1], s[30:31]";
-    let results = Test::new("gfx942", code).run().results;
-    let error =
-        (3.0 * f64::from_bits(u64::from(results[1]) << 32 | u64::from(results[0])) - 1.0).abs();
-    assert!(1e-10 < error && error < 1e-7, "{error}");
+fn a_double_is_as_far_off_as_the_guides_allow() {
+    for (instruction, exact) in [("v_rcp_f64", 0.25f64), ("v_rsq_f64", 0.5), ("v_sqrt_f64", 2.0)] {
+        let code = format!(
+            "{instruction} v[0:1], 4.0; v_mov_b32 v2, 0; global_store_b64 v2, v[0:1], s[30:31]"
+        );
+        let units = (0..24).map(|seed| {
+            let results = Test::new("gfx942", &code).seed(seed).run().results;
+            let result = f64::from_bits(u64::from(results[1]) << 32 | u64::from(results[0]));
+            ((result - exact) / (exact * f64::EPSILON)) as i64
+        });
+        let (units, worst) = (BTreeSet::from_iter(units), (1 << 29) - 1);
+        assert_eq!([units.first(), units.last()], [Some(&-worst), Some(&worst)], "{instruction}");
+    }
 }

@@ -4,7 +4,7 @@
 
 use wavelift_isa::object::{CodeObject, LoadedKernel};
 use wavelift_isa::{Format, Inst};
-use wavelift_target::{Chip, Encoding, Feature, WaveSize};
+use wavelift_target::{Chip, Feature, WaveSize};
 
 use crate::finding::{Findings, Rule};
 use crate::graph::{Graph, Node};
@@ -50,7 +50,7 @@ impl Allowance {
             prologue_bytes: if preloaded > 0 { 256 } else { 0 },
             vgprs,
             agprs: if unified { vector_share - vgprs } else { vector_share },
-            sgprs: (chip.encoding == Encoding::Gfx9).then(|| (field(rsrc1, 6, 4) + 1) * 8),
+            sgprs: chip.has(Feature::CountedSgprs).then(|| (field(rsrc1, 6, 4) + 1) * 8),
             lds_bytes: word(0),
             scratch_bytes: word(4),
             kernarg_bytes: word(8),
@@ -84,12 +84,7 @@ pub(crate) fn check(
         );
     }
     if let Some(last) = graph.nodes.last() {
-        let fetched = match graph.chip.encoding {
-            Encoding::Gfx9 if graph.chip.has(Feature::UnifiedRegisters) => 1024,
-            Encoding::Gfx9 => 0,
-            Encoding::Gfx10 => 192,
-            Encoding::Gfx11 | Encoding::Gfx12 => 384,
-        };
+        let fetched = u64::from(graph.chip.prefetched_bytes());
         let after = object.bytes_at(last.address).map_or(0, <[u8]>::len) as u64 - last.size;
         if after < fetched {
             findings.at(

@@ -38,23 +38,26 @@ rules! {
     Release "release" "Stores must be complete before the atomic or barrier that publishes them.",
     WriteBack "write-back" "A cache write-back should be complete before the atomic or barrier after it, even with no store outstanding.",
     Acquire "acquire" "An atomic must be complete before the cache invalidation that follows it.",
-    WaitStates "wait-states" "On gfx9, some pairs of instructions must have wait states between them.",
+    WaitStates "wait-states" "Some pairs of instructions must have wait states between them.",
     Matrix "matrix" "A matrix product needs wait states before its result is touched, and after its operands are written.",
+    Disputed "disputed" "AMD's guides and LLVM disagree on whether this is safe.",
+    Clause "clause" "A clause must hold one type of instruction, and a scalar invalidation must stand alone.",
+    InstructionCache "instruction-cache" "On gfx9, a jump or 16 separate nops must follow `s_icache_inv`.",
     Replay "replay" "With `xnack`, a run of memory instructions must not overwrite its own operands.",
     LongReplay "long-replay" "The same should hold of instructions that are more than five apart in the run.",
     TranscendentalUse "transcendental-use" "On gfx1100 to gfx1103, a nearby use of a transcendental result needs `va_vdst(0)`.",
-    CompareThenPermute "compare-then-permute" "From gfx11 on, a vector instruction must come between `v_cmpx` and `v_permlane`.",
+    CompareThenPermute "compare-then-permute" "On RDNA, a vector instruction must come between `v_cmpx` and `v_permlane`.",
     ScalarReuse "scalar-reuse" "On gfx12, a scalar register that the vector unit has read needs `s_wait_alu` between a write and a read.",
-    Operands "operands" "Some chips get a 64-bit multiply-add or shift wrong with certain registers.",
+    Operands "operands" "Some instructions go wrong with certain registers, although these can be encoded.",
     Descriptor "descriptor" "The kernel descriptor must provide what the code uses, and agree with the metadata.",
     Padding "padding" "Hardware fetches past the last instruction, so padding should follow it.",
 }
 
 impl Rule {
-    /// Whether breaking it is only a warning. LLVM 22 breaks the first two, and the last matters
+    /// Whether breaking it is only a warning: LLVM 22 breaks it, a guide allows it, or it matters
     /// only if the code is loaded at the end of a page.
     pub const fn is_advice(self) -> bool {
-        matches!(self, Rule::WriteBack | Rule::LongReplay | Rule::Padding)
+        matches!(self, Rule::WriteBack | Rule::Disputed | Rule::LongReplay | Rule::Padding)
     }
 }
 

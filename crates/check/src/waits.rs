@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use wavelift_isa::{AccessKind, CombinedWait, Flag, Format, Inst, Op, Waitcnt};
-use wavelift_target::{Chip, Encoding, Feature};
+use wavelift_target::{Chip, Feature};
 
 use crate::finding::{Findings, Rule};
 use crate::flow::{self, Message, State};
@@ -67,7 +67,8 @@ impl Queue {
 
     /// Hardware stalls rather than have more than this outstanding.
     fn capacity(self, chip: &Chip) -> u8 {
-        if self == Queue::Lds && chip.encoding == Encoding::Gfx9 { 15 } else { 63 }
+        let Waitcnt { vm, lgkm, .. } = Waitcnt::none(chip.encoding);
+        if self == Queue::Lds { lgkm } else { vm }
     }
 }
 
@@ -204,7 +205,7 @@ impl State for Outstanding {
         let follows = match node.format() {
             Format::Ds => Some(Queue::Lds),
             Format::Global | Format::Scratch | Format::Buffer
-                if chip.encoding != Encoding::Gfx12 =>
+                if !chip.has(Feature::UnorderedLoadResults) =>
             {
                 Some(Queue::Load)
             }

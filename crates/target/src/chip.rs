@@ -126,7 +126,17 @@ impl Chip {
     /// The SGPRs above a kernel's own that its waves are given too: `vcc`, and on gfx9 the
     /// registers for page-fault replay and the scratch base.
     pub const fn reserved_sgprs(&self) -> u32 {
-        if matches!(self.encoding, Encoding::Gfx9) { 6 } else { 2 }
+        if self.has(CountedSgprs) { 6 } else { 2 }
+    }
+
+    /// How far beyond an instruction hardware may fetch.
+    pub const fn prefetched_bytes(&self) -> u32 {
+        match self.encoding {
+            Encoding::Gfx9 if self.has(UnifiedRegisters) => 16 * 64,
+            Encoding::Gfx9 => 0,
+            Encoding::Gfx10 => 3 * 64,
+            Encoding::Gfx11 | Encoding::Gfx12 => 3 * 128,
+        }
     }
 
     /// The most vector registers that each wave can have if one SIMD is to hold `waves`. Where
@@ -230,16 +240,17 @@ const GFX900: Chip = Chip {
     vgpr_granule: 4,
     max_waves: 10,
     lds_bytes: 64 << 10,
-    features: Features::NONE.with(&[Sdwa, DppBroadcast, MadMacF32, Xnack, ManualWaitStates]),
+    features: Features::NONE
+        .with(&[Sdwa, DppBroadcast, MadMacF32, Xnack, ManualWaitStates])
+        .with(&[CountedSgprs]),
 };
 
 const GFX906: Chip = GFX900.named("gfx906", 0x2f).with(&[FmaMix, FmacF32, Xnor, Dot, SramEcc]);
 
-const GFX908: Chip = GFX906.named("gfx908", 0x30).with(&[Agprs, DotAccumulate, Mfma]).with(&[
-    AtomicAddF32NoReturn,
-    AtomicAddF32Flushes,
-    AtomicAddPkF16NoReturn,
-]);
+const GFX908: Chip = GFX906
+    .named("gfx908", 0x30)
+    .with(&[Agprs, DotAccumulate, Mfma, SumsOnlyInAgprs])
+    .with(&[AtomicAddF32NoReturn, AtomicAddF32Flushes, AtomicAddPkF16NoReturn]);
 
 const GFX90A: Chip = Chip {
     caches: CacheModel::Cdna2,
@@ -250,7 +261,8 @@ const GFX90A: Chip = Chip {
 }
 .with(&[Dpp64, FmacF64, PackedF32, UnifiedRegisters, AlignedVgprTuples])
 .with(&[AtomicAddF32, AtomicAddF64, AtomicAddPkF16, AtomicMinMaxF64])
-.with(&[Mfma2, PackedThreadIds, BackOffBarrier, L2Control, ShiftLastRegisterBug]);
+.with(&[Mfma2, PackedThreadIds, BackOffBarrier, L2Control, ShiftLastRegisterBug])
+.without(&[SumsOnlyInAgprs]);
 
 const GFX942: Chip = Chip { caches: CacheModel::Cdna3, ..GFX90A.named("gfx942", 0x4c) }
     .with(&[FmaakF32, MovB64, LshlAddU64, FlatAtomicAddF32, AtomicAddPk16, ForwardingHazards])
@@ -277,7 +289,8 @@ const GFX1030: Chip = Chip {
         .with(&[Sdwa, DppRowMask, PermLane16, Vop3Literal, WideConstantBus])
         .with(&[FmacF32, FmaakF32, FmaMix, Xnor, Dot, DotAccumulate])
         .with(&[AtomicMinMaxF32, AtomicMinMaxF64])
-        .with(&[ScratchWithoutAddress, StoreCounter, BackOffBarrier, WorkgroupProcessor]),
+        .with(&[ScratchWithoutAddress, StoreCounter, BackOffBarrier, WorkgroupProcessor])
+        .with(&[CmpxPermlaneHazard]),
 };
 
 const GFX1100: Chip = Chip {
@@ -289,7 +302,7 @@ const GFX1100: Chip = Chip {
 .with(&[DualIssue, Vop3Dpp, True16, HalfRegisterNames, DelayAlu, DotBf16, Wmma])
 .with(&[AtomicAddF32NoReturn, AtomicAddF32, FlatAtomicAddF32])
 .with(&[PackedThreadIds, ArchitectedScratch, ScratchTwoAddresses])
-.with(&[UserSgprInit16Bug, TransUseHazard, MadOverlapBug, CmpxPermlaneHazard])
+.with(&[UserSgprInit16Bug, TransUseHazard, MadOverlapBug, ClausesByAccess])
 .without(&[Sdwa, AtomicMinMaxF64]);
 
 const GFX1151: Chip = GFX1100
@@ -302,4 +315,5 @@ const GFX1200: Chip =
         .with(&[Minimum2, Minimum3F32, Minimum3F16])
         .with(&[AtomicAddPkF16NoReturn, AtomicAddPkF16, AtomicAddPk16, BufferAtomicAddPkBf16])
         .with(&[WorkgroupIdsInTtmp, SplitCounters, SplitBarrier, SgprReadHazard])
+        .with(&[UnorderedLoadResults, StateReadHazard, OrderedDualIssue])
         .without(&[HalfRegisterNames]);

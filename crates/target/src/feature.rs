@@ -38,6 +38,7 @@ features! {
     Vop3Literal "vop3_literal" "A 64-bit vector encoding can carry a literal.",
     WideConstantBus "wide_constant_bus" "A vector instruction can read two scalar values.",
     DualIssue "dual_issue" "Two vector instructions can share one encoding.",
+    OrderedDualIssue "ordered_dual_issue" "The first of the two must not overwrite a source of the second.",
     True16 "true16" "16-bit operands name a half of a register.",
     HalfRegisterNames "half_register_names" "LLVM's syntax names those halves, as `v0.l` and `v0.h`.",
     DelayAlu "delay_alu" "`s_delay_alu` tells the scheduler about dependencies.",
@@ -70,9 +71,11 @@ features! {
     Mfma2 "mfma2" "Their bf16 products are as deep as those of f16.",
     Mfma3 "mfma3" "They have CDNA3's names and speed, and deeper products of i8.",
     Mfma4 "mfma4" "There are products of twice that depth.",
+    SumsOnlyInAgprs "sums_only_in_agprs" "They add only in accumulation registers, which have wait states of their own.",
     Wmma "wmma" "RDNA's matrix instructions exist.",
 
     // Registers.
+    CountedSgprs "counted_sgprs" "A wave has only the scalar registers that its descriptor asks for.",
     Agprs "agprs" "There are accumulation registers.",
     UnifiedRegisters "unified_registers" "Vector and accumulation registers share one file.",
     AlignedVgprTuples "aligned_vgpr_tuples" "A tuple of vector registers starts at an even one.",
@@ -103,6 +106,8 @@ features! {
     UserSgprInit16Bug "user_sgpr_init16_bug" "A wave must start with at least 16 SGPRs initialised.",
     StoreCounter "store_counter" "Stores have a wait counter of their own.",
     SplitCounters "split_counters" "LDS and scalar memory have separate wait counters.",
+    UnorderedLoadResults "unordered_load_results" "Vector loads may write their registers out of order.",
+    ClausesByAccess "clauses_by_access" "Vector loads, stores and atomics cannot share a clause.",
     SplitBarrier "split_barrier" "A barrier is a signal and a wait.",
     BackOffBarrier "back_off_barrier" "Memory accesses may be outstanding at a barrier.",
     WorkgroupProcessor "workgroup_processor" "A workgroup may span two compute units.",
@@ -117,6 +122,7 @@ features! {
     MadOverlapBug "mad_overlap_bug" "The result of `v_mad_u64_u32` or `v_mad_i64_i32` must not overlap a source.",
     ShiftLastRegisterBug "shift_last_register_bug" "A 64-bit shift must not have its count in a wave's last vector register.",
     CmpxPermlaneHazard "cmpx_permlane_hazard" "A vector instruction must come between `v_cmpx` and `v_permlane`.",
+    StateReadHazard "state_read_hazard" "`s_getreg` must not directly follow a change of the wave's priority or halt bit.",
     SgprReadHazard "sgpr_read_hazard" "An SGPR that the vector unit has read needs a wait after each write.",
 }
 

@@ -1,10 +1,9 @@
 //! The hazards of matrix products, which last far longer than any others.
 
-use wavelift_isa::{Format, Op};
-use wavelift_target::{Chip, Feature, MatrixCore, MatrixElement, MatrixProduct};
+use wavelift_isa::Op;
+use wavelift_target::{Chip, Feature, MatrixElement, MatrixProduct};
 
-use super::wait_states::wait_states;
-use super::{Look, look_back};
+use super::{Look, look_back, shared, too_close};
 use crate::finding::{Findings, Rule};
 use crate::graph::{Graph, Node};
 use crate::registers::{self, Register};
@@ -55,64 +54,122 @@ fn check_rdna(graph: &Graph, index: usize, findings: &mut Findings) {
 
 fn check_cdna(graph: &Graph, index: usize, findings: &mut Findings) {
     let (chip, second) = (graph.chip, &graph.nodes[index]);
-    let found = look_back(graph, index, 0, |first, passed| match passed + wait_states(first) {
-        _ if needed(first, second, chip) > passed => Look::Found,
-        passed @ ..LONGEST => Look::Past(passed),
-        _ => Look::Clear,
-    });
-    if let Some((first, passed)) = found {
-        let message = format_args!(
-            "it shares registers with `{}` at {:#x}, with {passed} of {} wait states between them",
-            first.issue.display(chip),
-            first.address,
-            needed(first, second, chip)
-        );
-        findings.at(Rule::Matrix, second, message);
+    for (rule, needed) in [(Rule::Matrix, needed as Needed), (Rule::Disputed, disputed)] {
+        let needed = |first: &Node| needed(first, second, chip);
+        if let Some((first, passed)) = too_close(graph, index, LONGEST, needed) {
+            let message = format_args!(
+                "it depends on `{}` at {:#x}, with {passed} of {} wait states between them",
+                first.issue.display(chip),
+                first.address,
+                needed(first)
+            );
+            return findings.at(rule, second, message);
+        }
     }
+}
+
+type Needed = fn(&Node, &Node, &Chip) -> u8;
+
+/// The wait states that one product needs before each kind of instruction.
+struct Gaps {
+    /// A product that adds to exactly its result.
+    chain: u8,
+    /// A product that adds to part of it.
+    overlap: u8,
+    /// A product that multiplies it.
+    factor: u8,
+    read: u8,
+    write: u8,
+    /// A write to the registers that it adds.
+    addend: u8,
+}
+
+/// From CDNA3 on, f32 is multiplied outside the unit that the guides call XDL.
+fn is_sgemm(product: MatrixProduct, chip: &Chip) -> bool {
+    chip.has(Feature::Mfma3) && product.factors == MatrixElement::F32
+}
+
+fn gaps(product: MatrixProduct, chip: &Chip) -> Gaps {
+    let passes = product.passes(chip);
+    let chain = if chip.has(Feature::Mfma3) && passes == 2 { 2 } else { 0 };
+    let until = |overlap, done| Gaps {
+        chain,
+        overlap,
+        factor: done,
+        read: done,
+        write: done,
+        addend: passes - 1,
+    };
+    if is_sgemm(product, chip) {
+        Gaps { addend: 0, ..until(passes, passes + 2) }
+    } else if chip.has(Feature::Mfma4) {
+        until(passes + 2, passes + 3 + u8::from(passes > 2))
+    } else if chip.has(Feature::Mfma3) {
+        until(passes + 1, passes + 3)
+    } else if !chip.has(Feature::SumsOnlyInAgprs) {
+        until(passes, passes + 3)
+    } else {
+        let addend = passes.saturating_sub(3);
+        Gaps { chain, overlap: 2, factor: 4, read: passes + 2, write: passes - 1, addend }
+    }
+}
+
+/// Whether `second` adds to exactly the result of `first`.
+fn is_chain(first: &Node, second: &Node) -> bool {
+    first.inst().dst[0] == second.inst().src[2] && first.writes.len() == second.writes.len()
 }
 
 /// The wait states between two instructions, of which one may be a product.
 fn needed(first: &Node, second: &Node, chip: &Chip) -> u8 {
-    let is_cdna1 = !chip.has(Feature::UnifiedRegisters);
-    let meets = |registers: &[Register]| registers.iter().any(|r| first.writes.contains(r));
-    let Some(earlier) = product(first).filter(|product| product.core == MatrixCore::Mfma) else {
-        return match (product(second), first.op()) {
-            (Some(_), Op::VAccvgprWriteB32) if is_cdna1 && feeds_factor(first, second, chip) => 3,
-            (Some(_), Op::VAccvgprWriteB32) if is_cdna1 => meets(&second.reads).into(),
-            (Some(_), _) if first.format().is_valu() && meets(&second.reads) => 2,
+    let meets = |registers: &[Register]| shared(&first.writes, registers).is_some();
+    match (product(first), product(second)) {
+        (None, Some(_)) if !first.format().is_valu() => 0,
+        (None, Some(_)) if first.writes.iter().any(|register| register.is_exec()) => 4,
+        (None, Some(_)) if !meets(&second.reads) => 0,
+        (None, Some(_))
+            if first.op() == Op::VAccvgprWriteB32 && chip.has(Feature::SumsOnlyInAgprs) =>
+        {
+            if feeds_factor(first, second, chip) {
+                3
+            } else {
+                1
+            }
+        }
+        (None, Some(_)) => 2,
+        (Some(earlier), Some(later)) => {
+            let gaps = gaps(earlier, chip);
+            match (is_sgemm(earlier, chip), is_sgemm(later, chip)) {
+                _ if feeds_factor(first, second, chip) => gaps.factor,
+                _ if !meets(&second.reads) => 0,
+                _ if is_chain(first, second) => gaps.chain,
+                (true, false) => 0,
+                (false, true) if earlier.passes(chip) == 2 => 3,
+                _ => gaps.overlap,
+            }
+        }
+        (Some(earlier), None) => match gaps(earlier, chip) {
+            gaps if meets(&second.reads) => gaps.read,
+            gaps if meets(&second.writes) => gaps.write,
+            gaps if source_is_among(first, 2, &second.writes, chip) => gaps.addend,
             _ => 0,
-        };
-    };
-    let passes = earlier.passes(chip);
-    // CDNA3 multiplies f32 in the ordinary vector unit.
-    let is_ordinary = chip.has(Feature::Mfma3) && earlier.factors == MatrixElement::F32;
-    let until_done = match is_cdna1 || is_ordinary {
-        true => passes + 2,
-        false => passes + 3 + u8::from(chip.has(Feature::Mfma4) && passes > 2),
-    };
-    if product(second).is_some() {
-        let continues = first.inst().dst[0] == second.inst().src[2]
-            && first.writes.len() == second.writes.len();
-        return match (
-            feeds_factor(first, second, chip),
-            source_is_among(second, 2, &first.writes, chip),
-        ) {
-            (true, _) if is_cdna1 => 4,
-            (true, _) => until_done,
-            (_, true) if continues => 2 * u8::from(chip.has(Feature::Mfma3) && passes == 2),
-            (_, true) if is_cdna1 => 2,
-            (_, true) => passes + u8::from(chip.has(Feature::Mfma3) && !is_ordinary),
-            _ => 0,
-        };
+        },
+        (None, None) => 0,
     }
-    let format = second.format();
-    let overwrites_addend = source_is_among(first, 2, &second.writes, chip);
-    match (meets(&second.reads), meets(&second.writes)) {
-        _ if format.is_salu() || format == Format::Smem => 0,
-        (false, true) if is_cdna1 => passes - 1,
-        (true, _) | (_, true) => until_done,
-        _ if overwrites_addend && is_cdna1 => passes.saturating_sub(3),
-        _ if overwrites_addend && !is_ordinary => passes - 1,
-        _ => 0,
+}
+
+/// What the guides ask for between unlike products that share their sums, and LLVM leaves out.
+fn disputed(first: &Node, second: &Node, chip: &Chip) -> u8 {
+    let (Some(earlier), Some(later)) = (product(first), product(second)) else { return 0 };
+    let is_chain = is_chain(first, second);
+    let is_smooth = is_chain && earlier.passes(chip) == later.passes(chip);
+    let applies = match (is_sgemm(earlier, chip), is_sgemm(later, chip)) {
+        (true, false) => !is_smooth && !chip.has(Feature::Mfma4),
+        (false, true) => is_chain,
+        _ => is_chain && !is_smooth,
+    };
+    if applies && source_is_among(second, 2, &first.writes, chip) {
+        gaps(earlier, chip).overlap
+    } else {
+        0
     }
 }

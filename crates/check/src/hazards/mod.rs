@@ -1,21 +1,24 @@
 //! The dependencies that hardware does not check, and software must keep apart.
 
+mod clauses;
 mod matrix;
+mod operands;
 mod rdna;
+mod replay;
 mod scalar_reuse;
 mod wait_states;
 
 use std::collections::HashSet;
 use std::hash::Hash;
 
-use wavelift_isa::{Format, Op, Operand};
+use wavelift_isa::Op;
 use wavelift_target::{Feature, TargetId};
 
 use crate::descriptor::Allowance;
-use crate::finding::{Findings, Rule};
+use crate::finding::Findings;
 use crate::flow;
 use crate::graph::{Graph, Node};
-use crate::registers::{self, Register};
+use crate::registers::Register;
 
 pub(crate) fn check(
     graph: &Graph,
@@ -24,15 +27,14 @@ pub(crate) fn check(
     findings: &mut Findings,
 ) {
     for (index, node) in graph.nodes.iter().enumerate() {
-        if graph.chip.has(Feature::ManualWaitStates) {
-            wait_states::check(graph, index, findings);
-        }
         if target.may_replay() {
-            check_replay(graph, index, findings);
+            replay::check(graph, index, findings);
         }
         rdna::check(graph, index, findings);
-        check_operands(graph, node, allowance, findings);
+        clauses::check(graph, index, findings);
+        operands::check(node, graph.chip, allowance, findings);
     }
+    wait_states::check(graph, findings);
     matrix::check(graph, findings);
     if graph.chip.has(Feature::SgprReadHazard) {
         flow::solve::<scalar_reuse::Unsettled>(graph, findings);
@@ -69,80 +71,24 @@ fn look_back<'g, S: Copy + Eq + Hash>(
     None
 }
 
+/// An earlier instruction that has fewer wait states before instruction `start` than `needed`
+/// gives for it, and how many it has. No instruction needs more than `longest`.
+fn too_close<'g>(
+    graph: &'g Graph,
+    start: usize,
+    longest: u8,
+    needed: impl Fn(&Node) -> u8,
+) -> Option<(&'g Node, u8)> {
+    look_back(graph, start, 0, |earlier, passed| {
+        let repeats = if earlier.op() == Op::SNop { (earlier.inst().imm & 15) as u8 } else { 0 };
+        match passed + 1 + repeats {
+            _ if needed(earlier) > passed => Look::Found,
+            passed if passed < longest => Look::Past(passed),
+            _ => Look::Clear,
+        }
+    })
+}
+
 fn shared(a: &[Register], b: &[Register]) -> Option<Register> {
     a.iter().copied().find(|register| b.contains(register))
-}
-
-/// After a page fault, hardware runs a whole run of memory instructions again.
-fn check_replay(graph: &Graph, index: usize, findings: &mut Findings) {
-    let node = &graph.nodes[index];
-    let is_scalar = |node: &Node| {
-        (node.format() == Format::Smem || node.format().is_vmem())
-            .then(|| node.format() == Format::Smem)
-    };
-    if is_scalar(node).is_none() {
-        return;
-    }
-    let conflict = |earlier: &Node| {
-        [(node, earlier), (earlier, node), (node, node), (earlier, earlier)]
-            .into_iter()
-            .find_map(|(writer, reader)| shared(&writer.writes, &reader.reads))
-    };
-    // A run begins with the first instruction that writes a register.
-    let in_run = |earlier: &Node| is_scalar(earlier) == is_scalar(node);
-    let has_begun = look_back(graph, index, (), |earlier, ()| match in_run(earlier) {
-        true if !earlier.writes.is_empty() => Look::Found,
-        true => Look::Past(()),
-        false => Look::Clear,
-    });
-    let within = |reach: u8| {
-        look_back(graph, index, 1, |earlier, distance| match in_run(earlier) {
-            true if conflict(earlier).is_some() => Look::Found,
-            true if distance < reach => Look::Past(distance + 1),
-            _ => Look::Clear,
-        })
-    };
-    // No more than 64 accesses can be outstanding.
-    let reaches = [(Rule::Replay, 5), (Rule::LongReplay, 64)];
-    if has_begun.is_some()
-        && let Some((rule, earlier)) =
-            reaches.into_iter().find_map(|(rule, reach)| Some((rule, within(reach)?.0)))
-        && let Some(register) = conflict(earlier)
-    {
-        let message = format_args!(
-            "it may be replayed together with the access at {:#x}, and they overwrite {register}, which they read; put `s_nop 0` between them",
-            earlier.address
-        );
-        findings.at(rule, node, message);
-    }
-}
-
-fn check_operands(graph: &Graph, node: &Node, allowance: &Allowance, findings: &mut Findings) {
-    let (chip, inst) = (graph.chip, node.inst());
-    match (inst.op, inst.src[0]) {
-        (Op::VMadU64U32 | Op::VMadI64I32, _) if chip.has(Feature::MadOverlapBug) => {
-            let factors: Vec<_> = (0..2)
-                .flat_map(|i| registers::source(inst, i, chip))
-                .filter(|register| register.is_vector())
-                .collect();
-            if let Some(register) = shared(&node.writes, &factors) {
-                findings.at(
-                    Rule::Operands,
-                    node,
-                    format_args!("its result overlaps the factor in {register}"),
-                );
-            }
-        }
-        (Op::VLshlrevB64 | Op::VLshrrevB64 | Op::VAshrrevI64, Operand::Vgpr(count))
-            if chip.has(Feature::ShiftLastRegisterBug)
-                && u32::from(count) + 1 == allowance.vector_share =>
-        {
-            findings.at(
-                Rule::Operands,
-                node,
-                "its count is in the last vector register that the wave has",
-            );
-        }
-        _ => {}
-    }
 }

@@ -1,4 +1,4 @@
-//! The hazards of RDNA3 and later that a short look back can find. RDNA2 has none.
+//! The hazards of RDNA that vector instructions end, and wait states do not.
 
 use wavelift_isa::{DepCounter, Depctr, Flag, Format, Op};
 use wavelift_target::Feature;

@@ -1,4 +1,8 @@
-//! The pairs of instructions that gfx9 and CDNA need wait states between.
+//! The pairs of instructions that need wait states between them.
+//!
+//! `docs/checker.md` lists the rows in this order, each with its place in AMD's guides.
+
+use std::cmp::Reverse;
 
 use wavelift_isa::{
     Extension, Flag, Format, HardwareField, Immediate, Inst, Modifiers, Op, Operand, SdwaSelect,
@@ -6,46 +10,61 @@ use wavelift_isa::{
 };
 use wavelift_target::{Chip, Feature};
 
-use super::{Look, look_back, shared};
+use super::{shared, too_close};
 use crate::finding::{Findings, Rule};
 use crate::graph::{Graph, Node};
 use crate::registers::{self, Register};
 
 /// One pair of instructions that must be kept apart.
 struct Hazard {
-    wait_states: u8,
-    applies: fn(&Chip) -> bool,
+    /// How many a chip needs, which is 0 if it lacks the hazard.
+    wait_states: fn(&Chip) -> u8,
     /// What the earlier instruction does, and what the later one does.
     cause: &'static str,
     /// Whether the pair of an earlier and a later instruction has it.
     between: fn(&Node, &Node, &Chip) -> bool,
 }
 
-fn every(_: &Chip) -> bool {
-    true
+fn with<const N: u8>(chip: &Chip, feature: Feature) -> u8 {
+    if chip.has(feature) { N } else { 0 }
 }
 
-fn cdna3(chip: &Chip) -> bool {
-    chip.has(Feature::ForwardingHazards)
+fn on_gfx9<const N: u8>(chip: &Chip) -> u8 {
+    with::<N>(chip, Feature::ManualWaitStates)
 }
 
-fn cdna1(chip: &Chip) -> bool {
-    chip.has(Feature::Agprs) && !chip.has(Feature::UnifiedRegisters)
+fn on_cdna1<const N: u8>(chip: &Chip) -> u8 {
+    with::<N>(chip, Feature::SumsOnlyInAgprs)
+}
+
+fn from_cdna3<const N: u8>(chip: &Chip) -> u8 {
+    with::<N>(chip, Feature::ForwardingHazards)
 }
 
 static HAZARDS: &[Hazard] = &[
     Hazard {
-        wait_states: 2,
-        applies: every,
+        wait_states: on_gfx9::<2>,
         cause: "sets the hardware register that this one uses",
         between: |first, second, _| {
-            first.inst().dst[0] == Operand::None
-                && hardware_register(first).is_some_and(|id| hardware_register(second) == Some(id))
+            let used = hardware_field(second).map(|field| field.register);
+            field_set_by(first).is_some_and(|field| Some(field.register) == used)
         },
     },
     Hazard {
-        wait_states: 5,
-        applies: every,
+        wait_states: on_gfx9::<2>,
+        cause: "sets `vskip`, which decides whether this one runs",
+        between: |first, second, _| {
+            const VSKIP: u8 = 28;
+            let covers_vskip = |HardwareField { register, offset, width }| {
+                register == HardwareField::MODE && (offset..offset + width).contains(&VSKIP)
+            };
+            field_set_by(first).is_some_and(covers_vskip)
+                && !second.format().is_salu()
+                && second.format() != Format::Smem
+        },
+    },
+    Hazard {
+        wait_states: on_gfx9::<5>,
         cause: "writes the mask whose `vccz` or `execz` this one reads",
         between: |first, second, _| {
             let reads = |flag| {
@@ -56,8 +75,7 @@ static HAZARDS: &[Hazard] = &[
         },
     },
     Hazard {
-        wait_states: 4,
-        applies: every,
+        wait_states: on_gfx9::<4>,
         cause: "writes, from the vector unit, the register that selects this one's lane",
         between: |first, second, chip| {
             matches!(second.op(), Op::VReadlaneB32 | Op::VWritelaneB32)
@@ -65,8 +83,7 @@ static HAZARDS: &[Hazard] = &[
         },
     },
     Hazard {
-        wait_states: 4,
-        applies: every,
+        wait_states: on_gfx9::<4>,
         cause: "writes `vcc` from the vector unit",
         between: |first, second, _| {
             matches!(second.op(), Op::VDivFmasF32 | Op::VDivFmasF64)
@@ -74,40 +91,29 @@ static HAZARDS: &[Hazard] = &[
         },
     },
     Hazard {
-        wait_states: 1,
-        applies: every,
+        wait_states: |chip| on_gfx9::<1>(chip) + from_cdna3::<1>(chip),
         cause: "may still be reading the wide data that this one overwrites",
-        between: overwrites_wide_data,
-    },
-    Hazard {
-        wait_states: 2,
-        applies: cdna3,
-        cause: "may still be reading the wide data that this one overwrites",
-        between: overwrites_wide_data,
-    },
-    Hazard {
-        wait_states: 5,
-        applies: every,
-        cause: "writes, from the vector unit, a scalar register that this memory access reads",
-        between: |first, second, _| {
-            second.format().is_vmem()
-                && valu_writes(first, |register| {
-                    !register.is_vector() && second.reads.contains(&register)
-                })
+        between: |first, second, chip| {
+            second.format().is_valu() && overwrites_wide_data(first, second, chip)
         },
     },
     Hazard {
-        wait_states: 1,
-        applies: every,
+        wait_states: on_gfx9::<5>,
+        cause: "writes, from the vector unit, a scalar register that this memory access reads",
+        between: |first, second, _| second.format().is_vmem() && passes_scalar(first, second),
+    },
+    Hazard {
+        wait_states: on_gfx9::<1>,
         cause: "writes `m0`",
         between: |first, second, _| {
-            let is_sensitive = second.op().has(Flag::ReadsM0) && !second.op().has(Flag::WritesM0);
+            let op = second.op();
+            let is_sensitive =
+                op.format().is_salu() && op.has(Flag::ReadsM0) && !op.has(Flag::WritesM0);
             is_sensitive && first.format().is_salu() && first.writes.contains(&Register::M0)
         },
     },
     Hazard {
-        wait_states: 2,
-        applies: every,
+        wait_states: on_gfx9::<2>,
         cause: "writes a register that this one reads through DPP",
         between: |first, second, _| {
             is_dpp(second)
@@ -117,76 +123,40 @@ static HAZARDS: &[Hazard] = &[
         },
     },
     Hazard {
-        wait_states: 5,
-        applies: every,
+        wait_states: on_gfx9::<5>,
         cause: "writes `exec` from the vector unit, before DPP",
         between: |first, second, _| is_dpp(second) && valu_writes(first, Register::is_exec),
     },
     Hazard {
-        wait_states: 2,
-        applies: cdna1,
-        cause: "writes the register that this one copies to an accumulation register",
-        between: |first, second, chip| {
-            second.op() == Op::VAccvgprWriteB32 && valu_writes_source(first, second, 0, chip)
+        wait_states: from_cdna3::<2>,
+        cause: "writes, from the vector unit, a scalar register that this one reads",
+        between: |first, second, chip| match takes_carry(second) {
+            true => (0..2).any(|i| {
+                !second.inst().src[i].is_vector() && valu_writes_source(first, second, i, chip)
+            }),
+            false => second.format().is_valu() && passes_scalar(first, second),
         },
     },
     Hazard {
-        wait_states: 3,
-        applies: cdna1,
-        cause: "writes the accumulation register that this one reads",
-        between: |first, second, chip| {
-            second.op() == Op::VAccvgprReadB32 && valu_writes_source(first, second, 0, chip)
-        },
-    },
-    Hazard {
-        wait_states: 4,
-        applies: cdna1,
-        cause: "writes `exec` from the vector unit, before a write to an accumulation register",
+        wait_states: from_cdna3::<4>,
+        cause: "writes `exec` from the vector unit, before an access to lanes",
         between: |first, second, _| {
-            second.op() == Op::VAccvgprWriteB32 && valu_writes(first, Register::is_exec)
+            let lanes =
+                matches!(second.op(), Op::VReadlaneB32 | Op::VReadfirstlaneB32 | Op::VWritelaneB32)
+                    || swaps_lanes(second);
+            lanes && valu_writes(first, Register::is_exec)
         },
     },
     Hazard {
-        wait_states: 2,
-        applies: cdna1,
-        cause: "copies an accumulation register into an operand of this memory access",
-        between: |first, second, _| {
-            let accesses = second.format().is_vmem() || second.format() == Format::Ds;
-            first.op() == Op::VAccvgprReadB32
-                && accesses
-                && shared(&first.writes, &second.reads).is_some()
-        },
-    },
-    Hazard {
-        wait_states: 3,
-        applies: |chip| chip.has(Feature::UnifiedRegisters),
-        cause: "is a dot product whose result this one touches",
+        wait_states: from_cdna3::<1>,
+        cause: "writes the register that this one reads a lane of",
         between: |first, second, chip| {
-            let factors: Vec<_> =
-                (0..2).flat_map(|i| registers::source(second.inst(), i, chip)).collect();
-            // A chain of one kind of dot product can pass its sum on at once.
-            let touched = if first.op() == second.op() {
-                factors
-            } else {
-                [&second.reads[..], &second.writes].concat()
-            };
-            first.op().name().starts_with("v_dot") && shared(&first.writes, &touched).is_some()
+            matches!(second.op(), Op::VReadlaneB32 | Op::VReadfirstlaneB32)
+                && valu_writes_source(first, second, 0, chip)
         },
     },
     Hazard {
-        wait_states: 1,
-        applies: cdna3,
-        cause: "is a transcendental whose result this one reads",
-        between: |first, second, _| {
-            let ordinary = second.format().is_valu() && !second.op().has(Flag::Transcendental);
-            first.op().has(Flag::Transcendental)
-                && ordinary
-                && shared(&first.writes, &second.reads).is_some()
-        },
-    },
-    Hazard {
-        wait_states: 1,
-        applies: cdna3,
+        wait_states: from_cdna3::<1>,
         cause: "writes part of a register that this one reads",
         between: |first, second, _| {
             let touches = |register: Register| {
@@ -198,78 +168,126 @@ static HAZARDS: &[Hazard] = &[
         },
     },
     Hazard {
-        wait_states: 2,
-        applies: cdna3,
-        cause: "writes, from the vector unit, a scalar register that this one reads",
+        wait_states: from_cdna3::<1>,
+        cause: "is a transcendental whose result this one reads",
         between: |first, second, _| {
-            second.format().is_valu()
-                && valu_writes(first, |register| {
-                    !register.is_vector() && second.reads.contains(&register)
-                })
+            let ordinary = second.format().is_valu() && !second.op().has(Flag::Transcendental);
+            first.op().has(Flag::Transcendental)
+                && ordinary
+                && shared(&first.writes, &second.reads).is_some()
         },
     },
     Hazard {
-        wait_states: 1,
-        applies: cdna3,
-        cause: "writes the register that this one reads a lane of",
-        between: |first, second, chip| {
-            matches!(second.op(), Op::VReadlaneB32 | Op::VReadfirstlaneB32)
-                && valu_writes_source(first, second, 0, chip)
-        },
-    },
-    Hazard {
-        wait_states: 4,
-        applies: cdna3,
-        cause: "writes `exec` from the vector unit, before an access to lanes",
-        between: |first, second, _| {
-            let lanes =
-                matches!(second.op(), Op::VReadlaneB32 | Op::VReadfirstlaneB32 | Op::VWritelaneB32)
-                    || swaps_lanes(second);
-            lanes && valu_writes(first, Register::is_exec)
-        },
-    },
-    Hazard {
-        wait_states: 2,
-        applies: cdna3,
+        wait_states: from_cdna3::<2>,
         cause: "writes a register whose lanes this one swaps",
         between: |first, second, _| {
             swaps_lanes(second) && valu_writes(first, |register| second.writes.contains(&register))
         },
     },
+    Hazard {
+        wait_states: |chip| with::<3>(chip, Feature::UnifiedRegisters),
+        cause: "is a dot product whose result this one touches",
+        between: |first, second, chip| {
+            // A chain of one kind of dot product can pass its sum on at once.
+            let is_touched = || match first.op() == second.op() {
+                true => (0..2).any(|i| valu_writes_source(first, second, i, chip)),
+                false => valu_writes(first, |register| {
+                    second.reads.contains(&register) || second.writes.contains(&register)
+                }),
+            };
+            first.op().name().starts_with("v_dot") && is_touched()
+        },
+    },
+    Hazard {
+        wait_states: on_cdna1::<2>,
+        cause: "writes the register that this one copies to an accumulation register",
+        between: |first, second, chip| {
+            second.op() == Op::VAccvgprWriteB32 && valu_writes_source(first, second, 0, chip)
+        },
+    },
+    Hazard {
+        wait_states: on_cdna1::<3>,
+        cause: "writes the accumulation register that this one reads",
+        between: |first, second, chip| {
+            second.op() == Op::VAccvgprReadB32 && valu_writes_source(first, second, 0, chip)
+        },
+    },
+    Hazard {
+        wait_states: on_cdna1::<4>,
+        cause: "writes `exec` from the vector unit, before a write to an accumulation register",
+        between: |first, second, _| {
+            second.op() == Op::VAccvgprWriteB32 && valu_writes(first, Register::is_exec)
+        },
+    },
+    Hazard {
+        wait_states: on_cdna1::<2>,
+        cause: "copies an accumulation register into an operand of this memory access",
+        between: |first, second, _| {
+            let accesses = second.format().is_vmem() || second.format() == Format::Ds;
+            first.op() == Op::VAccvgprReadB32
+                && accesses
+                && shared(&first.writes, &second.reads).is_some()
+        },
+    },
+    Hazard {
+        wait_states: |chip| with::<1>(chip, Feature::StateReadHazard),
+        cause: "changes the state that this one reads",
+        between: |first, second, _| {
+            const STATUS: u8 = 2;
+            const STATE_PRIV: u8 = 4;
+            let read = hardware_field(second).filter(|_| second.op() == Op::SGetregB32);
+            matches!(
+                (first.op(), read.map(|field| field.register)),
+                (Op::SSethalt, Some(STATUS | STATE_PRIV)) | (Op::SSetprio, Some(STATE_PRIV))
+            )
+        },
+    },
 ];
 
-/// No hazard lasts longer than this.
-const LONGEST: u8 = 5;
+/// LLVM does not keep the first pair apart, and the guides allow the second.
+static DISPUTED: &[Hazard] = &[
+    Hazard {
+        wait_states: on_gfx9::<1>,
+        cause: "may still be reading the wide data that this one loads over",
+        between: |first, second, chip| {
+            !second.format().is_valu() && overwrites_wide_data(first, second, chip)
+        },
+    },
+    Hazard {
+        wait_states: from_cdna3::<2>,
+        cause: "writes the carry that this one takes",
+        between: |first, second, chip| {
+            takes_carry(second) && valu_writes_source(first, second, 2, chip)
+        },
+    },
+];
 
-pub(super) fn check(graph: &Graph, index: usize, findings: &mut Findings) {
-    let (chip, second) = (graph.chip, &graph.nodes[index]);
-    let worst = |first: &Node, passed: u8| {
-        let pending =
-            HAZARDS.iter().filter(|hazard| hazard.wait_states > passed && (hazard.applies)(chip));
-        pending
-            .filter(|hazard| (hazard.between)(first, second, chip))
-            .max_by_key(|hazard| hazard.wait_states)
-    };
-    let found = look_back(graph, index, 0, |first, passed| match passed + wait_states(first) {
-        _ if worst(first, passed).is_some() => Look::Found,
-        passed @ ..LONGEST => Look::Past(passed),
-        _ => Look::Clear,
-    });
-    if let Some((first, passed)) = found
-        && let Some(Hazard { wait_states, cause, .. }) = worst(first, passed)
-    {
-        let message = format_args!(
-            "`{}` at {:#x} {cause}, with {passed} of {wait_states} wait states between them; it needs `s_nop {}`",
-            first.issue.display(chip),
-            first.address,
-            wait_states - passed - 1
-        );
-        findings.at(Rule::WaitStates, second, message);
+pub(super) fn check(graph: &Graph, findings: &mut Findings) {
+    let chip = graph.chip;
+    for (rule, hazards) in [(Rule::WaitStates, HAZARDS), (Rule::Disputed, DISPUTED)] {
+        let mut hazards: Vec<_> =
+            hazards.iter().map(|hazard| ((hazard.wait_states)(chip), hazard)).collect();
+        hazards.retain(|&(wait_states, _)| wait_states > 0);
+        hazards.sort_by_key(|&(wait_states, _)| Reverse(wait_states));
+        let Some(&(longest, _)) = hazards.first() else { continue };
+        for (index, second) in graph.nodes.iter().enumerate() {
+            let worst = |first: &Node| {
+                hazards.iter().find(|(_, hazard)| (hazard.between)(first, second, chip))
+            };
+            let needed = |first: &Node| worst(first).map_or(0, |&(wait_states, _)| wait_states);
+            if let Some((first, passed)) = too_close(graph, index, longest, needed)
+                && let Some((wait_states, Hazard { cause, .. })) = worst(first)
+            {
+                let message = format_args!(
+                    "`{}` at {:#x} {cause}, with {passed} of {wait_states} wait states between them; it needs `s_nop {}`",
+                    first.issue.display(chip),
+                    first.address,
+                    wait_states - passed - 1
+                );
+                findings.at(rule, second, message);
+            }
+        }
     }
-}
-
-pub(super) fn wait_states(node: &Node) -> u8 {
-    if node.op() == Op::SNop { (node.inst().imm & 15) as u8 + 1 } else { 1 }
 }
 
 fn valu_writes(node: &Node, test: impl Fn(Register) -> bool) -> bool {
@@ -282,9 +300,22 @@ fn valu_writes_source(first: &Node, second: &Node, source: usize, chip: &Chip) -
     })
 }
 
-fn hardware_register(node: &Node) -> Option<u8> {
+/// Whether the vector unit writes a scalar register that `second` reads.
+fn passes_scalar(first: &Node, second: &Node) -> bool {
+    valu_writes(first, |register| !register.is_vector() && second.reads.contains(&register))
+}
+
+fn hardware_field(node: &Node) -> Option<HardwareField> {
     (node.op().info().immediate == Immediate::HardwareRegister)
-        .then(|| HardwareField::unpack(node.inst().imm).register)
+        .then(|| HardwareField::unpack(node.inst().imm))
+}
+
+fn field_set_by(node: &Node) -> Option<HardwareField> {
+    hardware_field(node).filter(|_| node.op() != Op::SGetregB32)
+}
+
+fn takes_carry(node: &Node) -> bool {
+    matches!(node.op(), Op::VAddCoCiU32 | Op::VSubCoCiU32 | Op::VSubrevCoCiU32)
 }
 
 fn is_dpp(node: &Node) -> bool {
@@ -306,11 +337,13 @@ fn writes_part(inst: &Inst) -> bool {
     }
 }
 
-/// A store reads data of more than 64 bits late, unless a scalar offset register holds it back.
+/// Data of more than 64 bits is read late, unless a scalar offset register holds a store back.
 fn overwrites_wide_data(first: &Node, second: &Node, chip: &Chip) -> bool {
     let store = first.inst();
+    let is_held_back = store.src[Inst::EXTRA].is_scalar_register()
+        && store.op.info().access.is_some_and(|access| !access.is_atomic());
     first.format().is_vmem()
         && store.src_dwords(Inst::DATA, chip) > 2
-        && !store.src[Inst::EXTRA].is_scalar_register()
-        && valu_writes_source(second, first, Inst::DATA, chip)
+        && !is_held_back
+        && registers::source(store, Inst::DATA, chip).any(|data| second.writes.contains(&data))
 }

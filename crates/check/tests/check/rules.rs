@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use wavelift_check::Rule::{self, *};
 use wavelift_isa::object::{CodeObject, EntryState, Kernel, Resources, write};
-use wavelift_isa::text::disassemble;
+use wavelift_isa::text::{assemble, disassemble};
 use wavelift_target::{Feature, TargetId};
 
 use crate::findings;
@@ -45,6 +45,88 @@ pub const PROGRAMS: &[(Rule, &str, &str)] = &[
         "gfx1100",
         "v_wmma_f32_16x16x16_f16 v[0:7], v[8:15], v[8:15], v[0:7]; +v_nop;
          v_wmma_f32_16x16x16_f16 v[8:15], v[0:7], v[0:7], v[8:15]",
+    ),
+    (
+        Matrix,
+        "gfx90a",
+        "v_cmpx_eq_u32 vcc, 0, v0; s_nop 2; +s_nop 0; v_mfma_f32_4x4x1f32 v[4:7], v0, v1, 0",
+    ),
+    (Matrix, "gfx90a", "v_mov_b32 v1, 0; s_nop 0; +s_nop 0; v_mfma_f32_4x4x1f32 v[4:7], v0, v1, 0"),
+    (
+        Matrix,
+        "gfx908",
+        "v_accvgpr_write a0, 0; +s_nop 0; v_mfma_f32_4x4x1f32 a[0:3], v0, v1, a[0:3]",
+    ),
+    (
+        Matrix,
+        "gfx908",
+        "v_accvgpr_write a4, 0; s_nop 1; +s_nop 0; v_mfma_f32_4x4x1f32 a[0:3], a4, v1, a[0:3]",
+    ),
+    (
+        Matrix,
+        "gfx908",
+        "v_mfma_f32_16x16x4f32 a[0:3], v0, v1, a[4:7]; s_nop 3; +s_nop 0; v_accvgpr_write a4, 0",
+    ),
+    (
+        Matrix,
+        "gfx950",
+        "v_mfma_f32_16x16x16_f16 v[4:7], v[0:1], v[2:3], 0; s_nop 4; +s_nop 0;
+         v_mfma_f32_16x16x16_f16 v[8:11], v[0:1], v[2:3], v[6:9]",
+    ),
+    (
+        Disputed,
+        "gfx90a",
+        "v_mfma_f32_16x16x4f32 v[4:7], v0, v1, 0; s_nop 6; +s_nop 0; v_mfma_f32_4x4x1f32 v[4:7], v0, v1, v[4:7]",
+    ),
+    (
+        Disputed,
+        "gfx942",
+        "v_mfma_f32_16x16x16_f16 v[4:7], v[0:1], v[2:3], 0; s_nop 3; +s_nop 0;
+         v_mfma_f32_16x16x4_f32 v[4:7], v0, v1, v[4:7]",
+    ),
+    (
+        Disputed,
+        "gfx942",
+        "v_mfma_f32_16x16x4_f32 v[4:7], v0, v1, 0; s_nop 6; +s_nop 0;
+         v_mfma_f32_16x16x16_f16 v[8:11], v[0:1], v[2:3], v[6:9]",
+    ),
+    (Disputed, "gfx900", "global_store_dwordx4 v0, v[4:7], s[0:1]; +s_nop 0; ds_read_b32 v7, v0"),
+    (
+        Disputed,
+        "gfx942",
+        "v_add_co_u32 v1, vcc, v0, v0; s_nop 0; +s_nop 0; v_addc_co_u32 v2, vcc, 0, v0, vcc",
+    ),
+    (WaitStates, "gfx900", "s_setreg_b32 hwreg(1, 28, 1), s0; s_nop 0; +s_nop 0; v_mov_b32 v1, 0"),
+    (WaitStates, "gfx900", "s_mov_b32 m0, 1; +s_nop 0; s_sendmsg 1"),
+    (
+        WaitStates,
+        "gfx900",
+        "buffer_atomic_cmpswap_x2 v[4:7], off, s[0:3], s4; +s_nop 0; v_mov_b32 v7, 0",
+    ),
+    (WaitStates, "gfx908", "v_accvgpr_read v1, a0; s_nop 0; +s_nop 0; ds_write_b32 v0, v1"),
+    (WaitStates, "gfx908", "v_cmpx_eq_u32 vcc, 0, v0; s_nop 2; +s_nop 0; v_accvgpr_write a0, 0"),
+    (
+        WaitStates,
+        "gfx942",
+        "v_cmpx_eq_u32 vcc, 0, v0; s_nop 2; +s_nop 0; v_readfirstlane_b32 s2, v0",
+    ),
+    (WaitStates, "gfx1200", "s_setprio 1; +s_nop 0; s_getreg_b32 s2, hwreg(4)"),
+    (
+        Clause,
+        "gfx1030",
+        "s_clause 1; s_load_dword s2, s[0:1], 0; +s_load_dword s3, s[0:1], 4; v_mov_b32 v1, 0",
+    ),
+    (
+        Clause,
+        "gfx1100",
+        "s_clause 2; global_load_b32 v1, v0, s[0:1]; s_nop 0; +scratch_load_b32 v2, off, off; global_store_b32 v0, v0, s[0:1]",
+    ),
+    (Clause, "gfx1200", "s_dcache_inv; +s_nop 0; s_load_b32 s2, s[0:1], 0"),
+    (InstructionCache, "gfx942", "s_icache_inv; s_nop 15; +s_branch 0; v_mov_b32 v1, 0"),
+    (
+        CompareThenPermute,
+        "gfx1030",
+        "v_cmpx_eq_u32 0, v0; +v_mov_b32 v0, v0; v_permlane16_b32 v1, v0, 0, 0",
     ),
     (
         UseBeforeWait,
@@ -236,6 +318,15 @@ const CHANGES: &[(Rule, &str, &str, [&str; 2])] = &[
         "v_lshlrev_b64 v[0:1], v15, v[0:1]",
         ["next_free_vgpr 32", "next_free_vgpr 16"],
     ),
+    (
+        Operands,
+        "gfx1100",
+        "v_wmma_f32_16x16x16_f16 v[0:7], v[8:15], v[8:15], v[0:7]",
+        ["v[8:15], v[8:15]", "v[0:7], v[8:15]"],
+    ),
+    (Operands, "gfx1200", "v_s_rcp_f32 s2, s0", ["f32 s2", "f32 vcc_lo"]),
+    (Disputed, "gfx1200", "v_dual_mov_b32 v0, v1 :: v_dual_mov_b32 v1, v2", ["v1, v2", "v1, v0"]),
+    (Disputed, "gfx942", "s_load_dwordx2 s[2:3], s[0:1], 0", ["s[2:3]", "s[0:1]"]),
     (Descriptor, "gfx1100", "v_mov_b32 v15, 0", ["v15", "v16"]),
     (Descriptor, "gfx942", "v_accvgpr_write a15, 0", ["a15", "a16"]),
     (Descriptor, "gfx942", "s_mov_b32 s17, 0", ["s17", "s18"]),
@@ -288,10 +379,33 @@ fn a_hazard_belongs_to_its_chips_alone() {
         ("gfx1030", "v_readfirstlane_b32 s2, v0; global_load_dword v1, v0, s[2:3]"),
         ("gfx1151", "v_exp_f32 v1, v0; v_mov_b32 v2, v1"),
         ("gfx1100", "global_load_b32 v1, v0, s[0:1]; global_load_b32 v1, v0, s[0:1]"),
+        ("gfx942", "s_load_dword s0, s[0:1], 0"),
+        ("gfx942", "s_setreg_b32 hwreg(1, 4, 2), s0; v_mov_b32 v1, 0"),
+        ("gfx942", "s_mov_b32 m0, 0; ds_append v1"),
+        (
+            "gfx1030",
+            "s_clause 1; global_load_dword v1, v0, s[0:1]; global_store_dword v0, v0, s[0:1]",
+        ),
+        ("gfx1030", "s_icache_inv; v_mov_b32 v1, 0"),
         // A barrier for LDS alone lets stores to global memory be.
         ("gfx1100", "global_store_b32 v0, v0, s[0:1]; s_barrier"),
     ] {
         assert_eq!(rules(&module(target, program), target), [], "{program}");
+    }
+}
+
+#[test]
+fn half_of_a_wave_of_64_may_overwrite_what_the_other_half_reads() {
+    for (source, found) in [("s2", &[Disputed][..]), ("s3", &[])] {
+        let text = module("gfx1100", &format!("v_cmp_eq_u32_e64 s2, {source}, v0"));
+        let mut bytes = assemble(&text, "gfx1100".parse().unwrap()).unwrap().code_object;
+        let descriptor = CodeObject::parse(&bytes).unwrap().kernels[0].descriptor.0;
+        let at = bytes.windows(64).position(|window| window == descriptor).unwrap();
+        // The bit that asks for waves of 32. The metadata then disagrees.
+        bytes[at + 57] &= !4;
+        let findings = wavelift_check::check(&CodeObject::parse(&bytes).unwrap());
+        let rules = findings.iter().map(|finding| finding.rule).filter(|&rule| rule != Descriptor);
+        assert_eq!(rules.collect::<Vec<_>>(), found);
     }
 }
 

@@ -5,7 +5,8 @@ use wavelift_target::Chip;
 
 use crate::regalloc::VCC;
 
-/// A run of registers. The scalar ones come first, with `vcc`, and then the vector ones.
+/// A run of registers. The scalar ones come first, with `vcc`, then the vector ones, and
+/// then the accumulation registers.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) struct Registers {
     pub start: u16,
@@ -14,12 +15,14 @@ pub(crate) struct Registers {
 
 impl Registers {
     const FIRST_VECTOR: u16 = 128;
+    const FIRST_ACCUMULATOR: u16 = Self::FIRST_VECTOR + 256;
     pub const NONE: Registers = Registers { start: 0, end: 0 };
 
     #[inline]
     fn of(operand: Operand, dwords: impl FnOnce() -> u32) -> Registers {
         let start = match operand {
             Operand::Vgpr(number) => Self::FIRST_VECTOR + u16::from(number),
+            Operand::Agpr(number) => Self::FIRST_ACCUMULATOR + u16::from(number),
             Operand::Sgpr(number) => number.into(),
             Operand::VCC => VCC.into(),
             Operand::Special(Special::VccHi) => u16::from(VCC) + 1,

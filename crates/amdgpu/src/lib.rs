@@ -2,8 +2,8 @@
 //!
 //! [`Backend::compile`] is the whole pipeline. Each pass is about linear in the kernel's size.
 
+mod accumulate;
 mod assemble;
-
 mod footprint;
 mod linear;
 mod lower;
@@ -17,7 +17,7 @@ mod sync;
 
 use wavelift_isa::object;
 use wavelift_kir::Kernel;
-use wavelift_target::Settings;
+use wavelift_target::{Feature, Settings};
 
 pub use report::{Error, Remark, check_limits, check_products};
 
@@ -69,8 +69,11 @@ impl Backend {
         let arguments = select::select(&lowered, target.chip, &mut self.function);
         self.scheduler.cluster_loads(&mut self.function);
         let allocation = self.allocator.allocate(&mut self.function, signature, target)?;
-        let resources =
+        let mut resources =
             linear::flatten(&self.function, &allocation, target.chip, &mut self.unsynchronised);
+        if target.chip.has(Feature::SumsOnlyInAgprs) {
+            accumulate::accumulate(&mut self.unsynchronised, &mut resources, target.chip);
+        }
         pair::pair(&mut self.unsynchronised, &resources, target.chip);
         sync::synchronise(&self.unsynchronised, settings, &mut self.code);
         let assembled = assemble::assemble(&self.code, resources, target.chip)

@@ -4,7 +4,7 @@ use wavelift_isa::object::Resources;
 use wavelift_isa::{
     AccessKind, Class, Dpp16, Extension, Flag, Format, HardwareField, Inst, Op, Operand, Special,
 };
-use wavelift_target::{Chip, Feature, MatrixProduct};
+use wavelift_target::{Chip, Feature};
 
 use crate::mir::{Arg, Bank, Drain, Function, Kind, Node, Reg, Test};
 use crate::regalloc::{Allocation, VCC};
@@ -57,13 +57,6 @@ pub(crate) fn opposite(op: Op) -> Option<Op> {
         .map(|pair| pair.1)
 }
 
-/// The nops that make so many wait states.
-pub(crate) fn nops(states: u8) -> impl Iterator<Item = Inst> {
-    const LONGEST: u8 = 8;
-    let starts = (0..states).step_by(LONGEST.into());
-    starts.map(move |start| Inst::control(Op::SNop, i32::from((states - start).min(LONGEST)) - 1))
-}
-
 /// An `if` or a loop whose end is still to come.
 struct OpenRegion {
     /// The start of the second arm, or of the loop.
@@ -86,8 +79,6 @@ struct Flattener<'a> {
     awaits_flip: bool,
     /// Whether the register above the allocated ones has held the address of a spill.
     needs_address_sgpr: bool,
-    /// The accumulation registers that matrix products have taken.
-    accumulators: u32,
 }
 
 /// Fills `code`, and says what it takes of the chip.
@@ -106,16 +97,12 @@ pub(crate) fn flatten(
         regions: Vec::new(),
         awaits_flip: false,
         needs_address_sgpr: false,
-        accumulators: 0,
     };
     if allocation.entry.flat_scratch_init {
         flattener.set_up_scratch();
     }
     for node in &function.nodes {
         match node.kind {
-            Kind::Real if let Some(product) = node.op.info().matrix => {
-                flattener.product(node, product)
-            }
             Kind::Real => flattener.instruction(node),
             Kind::Copy | Kind::Carry => flattener.copy(node),
             Kind::Spill | Kind::Reload => flattener.spill(node),
@@ -127,7 +114,7 @@ pub(crate) fn flatten(
     let frame = allocation.frame;
     Resources {
         vgprs: allocation.vgprs + frame.lane_registers(chip),
-        agprs: frame.vector_slots.min(frame.accumulators).max(flattener.accumulators),
+        agprs: frame.vector_slots.min(frame.accumulators),
         sgprs: allocation.sgprs + u32::from(flattener.needs_address_sgpr),
         lds_bytes: allocation.lds_bytes,
         scratch_bytes: frame.scratch_bytes(),
@@ -181,32 +168,6 @@ impl Flattener<'_> {
             region.second_branch = Some(self.code.lines.len());
             self.code.lines.push(Line::Branch(Op::SCbranchExecz, region.end));
         }
-    }
-
-    /// CDNA1 adds only in accumulation registers, so there the sums go in and come out again.
-    fn product(&mut self, node: &Node, product: MatrixProduct) {
-        let on_cdna1 = self.chip.has(Feature::Mfma) && !self.chip.has(Feature::UnifiedRegisters);
-        let Some(sums) = node.dst[0].reg().filter(|_| on_cdna1) else {
-            return self.instruction(node);
-        };
-        self.accumulators = self.accumulators.max(sums.width.into());
-        let registers: Vec<[Operand; 2]> = (0..sums.width)
-            .map(|i| [self.register(sums.part(i.into())), Operand::Agpr(i)])
-            .collect();
-        let mut in_place = *node;
-        [in_place.dst[0], in_place.src[2]] = [Arg::Fixed(Operand::Agpr(0)); 2];
-
-        nops(2).for_each(|nop| self.push(nop));
-        registers
-            .iter()
-            .for_each(|&[own, held]| self.push(Inst::new(Op::VAccvgprWriteB32, &[held], &[own])));
-        nops(1).for_each(|nop| self.push(nop));
-        self.instruction(&in_place);
-        nops(product.passes(self.chip) + 2).for_each(|nop| self.push(nop));
-        registers
-            .iter()
-            .for_each(|&[own, held]| self.push(Inst::new(Op::VAccvgprReadB32, &[own], &[held])));
-        nops(2).for_each(|nop| self.push(nop));
     }
 
     fn copy(&mut self, node: &Node) {

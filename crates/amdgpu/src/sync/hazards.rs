@@ -17,6 +17,8 @@ enum Event {
     LateResult,
     /// A store of more than 64 bits has yet to read them.
     StoreData,
+    /// CDNA1 copied to them from the other register file.
+    Crossing,
     /// RDNA3's transcendental unit wrote them. This ages by vector instructions alone.
     Transcendental,
 }
@@ -27,6 +29,7 @@ impl Event {
         match self {
             Event::ScalarResult => 5,
             Event::VectorResult | Event::StoreData => 2,
+            Event::Crossing => 3,
             Event::LateResult => 1,
             Event::Transcendental => 6,
         }
@@ -41,7 +44,7 @@ struct Record {
     age: u8,
 }
 
-/// A set of registers, numbered as [`Registers`] are.
+/// A set of scalar and vector registers, numbered as [`Registers`] are.
 type RegisterSet = [u64; 6];
 
 /// A run of scalar or of vector memory instructions, all of which a page fault may replay.
@@ -118,8 +121,12 @@ impl Recent {
         let info = inst.op.info();
         let mut note = |registers, event| self.records.push(Record { registers, event, age: 0 });
         if info.format.is_valu() && info.matrix.is_none() {
-            let by_halves =
-                inst.modifiers.op_sel & Modifiers::DST_HIGH != 0 || info.format == Format::Packed;
+            let crosses = matches!(inst.op, Op::VAccvgprReadB32 | Op::VAccvgprWriteB32);
+            if crosses && chip.has(Feature::SumsOnlyInAgprs) {
+                note(writes[0], Event::Crossing);
+            }
+            let by_halves = inst.modifiers.op_sel & Modifiers::DST_HIGH != 0
+                || info.format == Format::Packed && !crosses;
             let is_late = chip.has(Feature::ForwardingHazards)
                 && (by_halves || info.has(Flag::Transcendental));
             for &registers in writes.iter().filter(|&&registers| registers != Registers::NONE) {
@@ -198,6 +205,10 @@ impl Recent {
 fn wait_states(record: &Record, Footprint { inst, reads, writes }: &Footprint, chip: &Chip) -> u8 {
     let format = inst.op.format();
     let (is_read, is_written) = (record.registers.meets(reads), record.registers.meets(writes));
+    if record.event == Event::Crossing && (format.is_vmem() || format == Format::Ds) {
+        // LLVM keeps an access from the copy even if another instruction made its operand.
+        return 1 + u8::from(is_read);
+    }
     if !is_read && !is_written {
         return 0;
     }
@@ -206,6 +217,7 @@ fn wait_states(record: &Record, Footprint { inst, reads, writes }: &Footprint, c
     match record.event {
         Event::ScalarResult if !is_read => 0,
         Event::ScalarResult if format.is_vmem() => 5,
+        Event::StoreData if is_written => 1 + forwards * u8::from(format.is_valu()),
         _ if !format.is_valu() => 0,
         Event::ScalarResult if picks_lane && record.registers.meets(&reads[1..2]) => 4,
         Event::ScalarResult if matches!(inst.op, Op::VDivFmasF32 | Op::VDivFmasF64) => 4,
@@ -215,8 +227,11 @@ fn wait_states(record: &Record, Footprint { inst, reads, writes }: &Footprint, c
             forwards
         }
         Event::VectorResult if is_read && inst.op.info().matrix.is_some() => 2,
+        Event::VectorResult if is_read && inst.op == Op::VAccvgprWriteB32 => {
+            2 * u8::from(chip.has(Feature::SumsOnlyInAgprs))
+        }
+        Event::Crossing if is_read && inst.op == Op::VAccvgprReadB32 => 3,
         Event::LateResult => 1,
-        Event::StoreData if is_written => 1 + forwards,
         _ => 0,
     }
 }

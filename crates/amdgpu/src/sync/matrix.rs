@@ -5,7 +5,7 @@ use wavelift_isa::{Inst, Op};
 use wavelift_target::{Chip, Feature, MatrixCore};
 
 use crate::footprint::{Footprint, Registers};
-use crate::linear::{Line, nops};
+use crate::linear::Line;
 
 #[derive(Clone, Copy)]
 struct Product {
@@ -57,8 +57,7 @@ impl Products {
             product.left = product.left.saturating_sub(passed);
             product.left > 0 && (info.matrix.is_none() || product.sums != next.writes[0])
         });
-        // CDNA1's sums are in accumulation registers, which come with their own wait states.
-        if let Some(product) = info.matrix.filter(|_| next.writes[0] != Registers::NONE) {
+        if let Some(product) = info.matrix {
             let left = match product.core {
                 MatrixCore::Mfma => product.passes(chip) + 3 + u8::from(chip.has(Feature::Mfma4)),
                 _ => 1,
@@ -82,4 +81,11 @@ impl Product {
             _ => 0,
         }
     }
+}
+
+/// The nops that make so many wait states.
+fn nops(states: u8) -> impl Iterator<Item = Inst> {
+    const LONGEST: u8 = 8;
+    let starts = (0..states).step_by(LONGEST.into());
+    starts.map(move |start| Inst::control(Op::SNop, i32::from((states - start).min(LONGEST)) - 1))
 }

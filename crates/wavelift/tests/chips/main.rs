@@ -7,6 +7,8 @@ mod division;
 mod large_kernels;
 mod matrix_cores;
 mod memory_model;
+#[path = "../common/products.rs"]
+mod products;
 mod reports;
 mod support;
 mod upstream_faults;

@@ -7,121 +7,13 @@ use wavelift::Compiler;
 use wavelift_isa::object::CodeObject;
 use wavelift_isa::{Issue, Op, decode_all};
 use wavelift_runtime::{Array, Case, Element};
-use wavelift_target::{Chip, MatrixCore, MatrixElement, MatrixProduct};
+use wavelift_target::{Chip, MatrixCore};
 use wavelift_testkit::{LlvmRoute, Random, Tool, temp_dir};
 
+use crate::products::{Variant, element, variants, whole_module};
 use crate::support::{Failures, Mode, Program, array, compile, module, try_compile};
 
-/// A product, with the attributes that it is given.
-#[derive(Clone, Copy)]
-struct Variant {
-    product: MatrixProduct,
-    /// It broadcasts, has unsigned factors, or uses the high halves: whichever it can.
-    with_options: bool,
-}
-
-fn element(element: MatrixElement) -> Element {
-    match element {
-        MatrixElement::I8 => Element::I8,
-        MatrixElement::I32 => Element::I32,
-        MatrixElement::F16 => Element::F16,
-        MatrixElement::Bf16 => Element::Bf16,
-        MatrixElement::F32 => Element::F32,
-    }
-}
-
-fn variants(chip: &str) -> Vec<Variant> {
-    let chip = Chip::by_name(chip).unwrap();
-    let products = Op::ALL.iter().filter(|op| op.exists_on(chip)).filter_map(|op| op.info().matrix);
-    products
-        .flat_map(|product| [false, true].map(|with_options| Variant { product, with_options }))
-        .collect()
-}
-
 impl Variant {
-    /// How many factors and how many sums each lane has.
-    fn lengths(self) -> [usize; 2] {
-        let p = self.product;
-        [p.factor_dwords() * 32 / p.factors.bits(), p.sum_dwords() * 32 / p.sums.bits()]
-            .map(|n| n as usize)
-    }
-
-    fn broadcasts(self) -> bool {
-        self.with_options && self.product.blocks > 1
-    }
-
-    fn rotates(self) -> bool {
-        self.with_options
-            && self.product.core == MatrixCore::Mfma
-            && self.product.factors == MatrixElement::F32
-    }
-
-    fn has_unsigned_a(self) -> bool {
-        self.with_options
-            && self.product.core != MatrixCore::Mfma
-            && self.product.factors == MatrixElement::I8
-    }
-
-    fn uses_high_halves(self) -> bool {
-        self.with_options && self.product.sum_pitch() != self.product.sums.bits()
-    }
-
-    /// `C += A * B` in a loop, and then `C += B * A`.
-    fn source(self, name: &str) -> String {
-        let MatrixProduct { core, size, depth, blocks, factors, sums } = self.product;
-        let ([factor_count, sum_count], lanes) = (self.lengths(), self.product.lanes());
-        let [factors, sums] = [factors, sums].map(|ty| element(ty).name());
-        let factor = if factor_count == 1 {
-            factors.into()
-        } else {
-            format!("vector<{factor_count}x{factors}>")
-        };
-        let (sum, factor_list) =
-            (format!("vector<{sum_count}x{sums}>"), format!("memref<{lanes}x{factor}>"));
-        let (operation, options) = match core {
-            MatrixCore::Mfma => {
-                let (shift, pattern) = (
-                    u8::from(self.broadcasts()),
-                    if self.rotates() { "rotate_16_right" } else { "none" },
-                );
-                (
-                    "mfma",
-                    format!(
-                        "{{blocks = {blocks} : i32, cbsz = {shift} : i32, abid = {shift} : i32}} blgp = {pattern}"
-                    ),
-                )
-            }
-            _ if self.has_unsigned_a() => ("wmma", "{unsignedA, clamp}".into()),
-            _ => {
-                ("wmma", format!("{{subwordOffset = {} : i32}}", u8::from(self.uses_high_halves())))
-            }
-        };
-        let product = |operands: &str| {
-            format!(
-                "amdgpu.{operation} {size}x{size}x{depth} {operands} {options} : {factor}, {factor}, {sum}"
-            )
-        };
-        format!(
-            "    gpu.func @{name}(%as: {factor_list}, %bs: {factor_list}, %cs: memref<{lanes}x{sum}>, %n: i32) kernel {{
-               %i = gpu.thread_id x
-               %a = memref.load %as[%i] : {factor_list}
-               %b = memref.load %bs[%i] : {factor_list}
-               %c = memref.load %cs[%i] : memref<{lanes}x{sum}>
-               %zero = arith.constant 0 : i32
-               %one = arith.constant 1 : i32
-               %looped = scf.for %k = %zero to %n step %one iter_args(%sum = %c) -> {sum} : i32 {{
-                 %next = {}
-                 scf.yield %next : {sum}
-               }}
-               %d = {}
-               memref.store %d, %cs[%i] : memref<{lanes}x{sum}>
-               gpu.return
-             }}\n",
-            product("%a * %b + %sum"),
-            product("%b * %a + %looped"),
-        )
-    }
-
     /// The lane and the place in it of element `k` of a row of A, or of a column of B.
     fn factor_place(self, block: usize, index: usize, k: usize) -> (usize, usize) {
         let (size, blocks, in_lane) =
@@ -180,15 +72,6 @@ impl Variant {
             .checked(before, after)
             .scalar(Element::I32, ROUNDS)
     }
-}
-
-/// A module with a kernel for each variant, laid out as `tools/llvm_route.sh` needs it.
-fn whole_module(variants: &[Variant]) -> String {
-    let kernels: String =
-        variants.iter().enumerate().map(|(n, variant)| variant.source(&format!("k{n}"))).collect();
-    format!(
-        "module attributes {{gpu.container_module}} {{\n  gpu.module @kernels {{\n{kernels}  }}\n}}\n"
-    )
 }
 
 fn assert_right(program: &Program, variants: &[Variant], builder: &str) {
@@ -305,6 +188,49 @@ fn a_sum_can_be_the_next_factor() {
         let assembled = wavelift_isa::text::assemble(&text, "gfx1201".parse().unwrap()).unwrap();
         assert_eq!(wavelift::check(&assembled.code_object).is_ok(), is_right, "{between}");
     }
+}
+
+/// gfx908 adds only in accumulation registers. Lanes that skip the loop must keep their values.
+#[test]
+fn sums_stay_in_accumulation_registers_through_a_loop() {
+    let source = module(
+        "gpu.func @k(%m: memref<128xvector<4xf32>>, %n: index) kernel {
+           %i = gpu.thread_id x
+           %zero = arith.constant 0 : index
+           %one = arith.constant 1 : index
+           %wave = arith.constant 64 : index
+           %a = arith.constant 0.5 : f32
+           %c = memref.load %m[%i] : memref<128xvector<4xf32>>
+           %is_first = arith.cmpi ult, %i, %wave : index
+           %d = scf.if %is_first -> vector<4xf32> {
+             %looped = scf.for %k = %zero to %n step %one iter_args(%sum = %c) -> vector<4xf32> {
+               %once = amdgpu.mfma 16x16x4 %a * %a + %sum blgp = none : f32, f32, vector<4xf32>
+               %twice = amdgpu.mfma 16x16x4 %a * %a + %once blgp = none : f32, f32, vector<4xf32>
+               scf.yield %twice : vector<4xf32>
+             }
+             scf.yield %looped : vector<4xf32>
+           } else {
+             scf.yield %c : vector<4xf32>
+           }
+           memref.store %d, %m[%i] : memref<128xvector<4xf32>>
+           gpu.return
+         }",
+    );
+    let program = compile(&source, "gfx908", Mode::Device);
+    assert_eq!(wavelift::check(&program.0).map(|warnings| warnings.len()).ok(), Some(0));
+    let values = |added: u32| {
+        array(Element::F32, (0..512).map(|n| f64::from(n + if n < 256 { added } else { 0 })))
+    };
+    for rounds in [0, 3] {
+        let case = Case::new("k", [1; 3], [128, 1, 1]).checked(values(0), values(2 * rounds));
+        assert_eq!(program.try_run(&case.scalar(Element::I64, rounds.into()), 0).err(), None);
+    }
+
+    let listing = wavelift::disassemble(&program.0).unwrap();
+    let (before, rest) = listing.split_once("v_mfma").unwrap();
+    let (head, tail) = (before.rsplit_once(":\n").unwrap().1, rest.split_once("branch").unwrap().0);
+    assert!(!head.contains("v_accvgpr") && !tail.contains("v_accvgpr"), "{listing}");
+    assert_eq!(listing.matches("v_accvgpr").count(), 8, "{listing}");
 }
 
 /// So many sums that they do not fit in registers.

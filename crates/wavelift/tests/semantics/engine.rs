@@ -106,7 +106,8 @@ impl Engine {
                 }
                 Engine::Simulator(chip) => {
                     let compiled = wavelift::Compiler::new(chip.name.parse()?).compile(source)?;
-                    wavelift::check(compiled.code_object())?;
+                    let warnings = wavelift::check(compiled.code_object())?;
+                    assert!(warnings.is_empty(), "{warnings:?} in {source}");
                     let mut simulator =
                         Simulator::new().seed(source.len() as u64).instruction_limit(MAX_STEPS);
                     Ok(case.run(&mut simulator, compiled.code_object())?)

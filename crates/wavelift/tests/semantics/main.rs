@@ -17,6 +17,8 @@ mod judge;
 mod lanes;
 mod math;
 mod matrix;
+#[path = "../common/products.rs"]
+mod products;
 mod random;
 mod reference;
 mod refusals;

@@ -10,7 +10,7 @@ use wavelift_isa::object::CodeObject;
 use wavelift_isa::{
     Extension, Flag, Form, Format, Immediate, Inst, Issue, Op, Operand, Type, decode_all,
 };
-use wavelift_target::{Chip, Encoding};
+use wavelift_target::{Chip, Encoding, MatrixCore};
 use wavelift_testkit::LlvmMc;
 
 /// A kernel's instructions with their offsets. The halves of a pair follow one another.
@@ -94,6 +94,14 @@ fn body(out: &mut String, code: &[(usize, Inst)], lines: &HashMap<Inst, String>)
 /// The opcode that all chips share, from the one that `llvm-mc` chose.
 fn shared_opcode(inst: &Inst, opcode: &str, chip: &Chip) -> String {
     let op = inst.op;
+    if let Some(product) = op.info().matrix {
+        let stem = opcode.split("_gfx").next().unwrap().trim_end_matches("_vi");
+        return match (product.core, inst.dst[0]) {
+            (MatrixCore::Mfma, Operand::Vgpr(_)) => format!("{stem}_vgprcd_e64"),
+            (MatrixCore::Mfma, _) => format!("{stem}_e64"),
+            _ => stem.to_owned(),
+        };
+    }
     let parts = opcode
         .split('_')
         .filter(|part| !(part.starts_with("gfx") || ["vi", "w32", "w64", "VE"].contains(part)));

@@ -6,10 +6,12 @@ use std::collections::{BTreeMap, HashSet};
 
 use wavelift::{Atomics, Compiler};
 use wavelift_isa::{CombinedWait, DepCounter, Depctr, Waitcnt};
+use wavelift_runtime::Case;
 use wavelift_target::Chip;
-use wavelift_testkit::{LlvmMc, Tool, corpus, joined};
+use wavelift_testkit::{LlvmMc, Tool, corpus, corpus_group, joined};
 
 use crate::engine::{programs, report};
+use crate::products::{variants, whole_module};
 use crate::random::generator;
 
 const PASSES: &str = "-run-pass=si-insert-waitcnts,post-RA-hazard-rec,amdgpu-wait-sgpr-hazards";
@@ -175,6 +177,19 @@ fn judge(name: &str) {
         .map(|atomics| (format!("{atomics:?}_").to_lowercase(), compile(&source, atomics)));
     let mut failures = additions(&mir::module(&corpus, chip, &mc), chip, &llc);
 
+    if !variants(name).is_empty() {
+        let shapes =
+            ("shape_".to_owned(), compile(&whole_module(&variants(name)), Atomics::Device));
+        let mut objects = vec![shapes];
+        for kernel in corpus_group("frontend") {
+            let chips = Case::read(&kernel.case()).unwrap().chips;
+            if chips.iter().any(|chip| chip == name) {
+                objects.push((String::new(), compile(&kernel.text(), Atomics::Device)));
+            }
+        }
+        failures.extend(additions(&mir::module(&objects, chip, &mc), chip, &llc));
+    }
+
     for numbers in programs(0..20).collect::<Vec<_>>().chunks(PROGRAMS_IN_A_MODULE) {
         let program = |&number: &u64| {
             let atomics = [Atomics::Device, Atomics::Relaxed, Atomics::System][number as usize % 3];
@@ -207,6 +222,23 @@ fn it_restores_what_is_removed() {
     }
 }
 
+#[test]
+fn it_restores_the_nops_after_every_product() {
+    for name in ["gfx908", "gfx90a", "gfx950"] {
+        let (Some(mc), Some(llc)) = (LlvmMc::find(name), Tool::llvm("llc")) else { return };
+        let (chip, variants) = (Chip::by_name(name).unwrap(), variants(name));
+        let compiled = Compiler::new(name.parse().unwrap()).compile(&whole_module(&variants));
+        let module =
+            mir::module(&[(String::new(), compiled.unwrap().into_code_object())], chip, &mc);
+        let lines: Vec<_> = module.split_inclusive('\n').collect();
+        let follows_product =
+            |at: usize| lines[at].contains("S_NOP") && lines[at - 1].contains("MFMA");
+        let without: String =
+            (0..lines.len()).filter(|&at| !follows_product(at)).map(|at| lines[at]).collect();
+        assert_eq!(additions(&without, chip, &llc).len(), variants.len(), "{name}");
+    }
+}
+
 macro_rules! on_chips {
     ($($chip:ident)*) => {$(
         #[test]
@@ -216,4 +248,4 @@ macro_rules! on_chips {
     )*};
 }
 
-on_chips!(gfx90a gfx942 gfx950 gfx1030 gfx1100 gfx1200);
+on_chips!(gfx908 gfx90a gfx942 gfx950 gfx1030 gfx1100 gfx1200);

@@ -232,12 +232,18 @@ impl Driver {
             .collect();
 
         let mut arguments = vec![0; kernel.signature.kernarg_bytes as usize];
+        let mut lds_end = kernel.resources.lds_bytes;
         for slot in &kernel.signature.arguments {
             let place = slot.offset as usize..(slot.offset + slot.size) as usize;
             let number = match slot.kind {
                 ArgumentKind::GlobalBuffer => buffers
                     .get(&usize::from_le_bytes(given.get(place.clone())?.try_into().ok()?))?
                     .address(),
+                // As HIP does: it places each by itself, and takes the pointer's size for the array's.
+                ArgumentKind::WorkgroupPointer => {
+                    lds_end = lds_end.next_multiple_of(16) + slot.size;
+                    (lds_end - slot.size).into()
+                }
                 ArgumentKind::HiddenBlockCount(axis) => grid[usize::from(axis)].into(),
                 ArgumentKind::HiddenGroupSize(axis) => block[usize::from(axis)].into(),
                 kind if kind.is_hidden() => continue,
@@ -252,7 +258,7 @@ impl Driver {
             descriptor: kernel.descriptor_address,
             grid,
             block,
-            dynamic_lds_bytes,
+            dynamic_lds_bytes: dynamic_lds_bytes + lds_end - kernel.resources.lds_bytes,
             arguments: &arguments,
         };
         self.pending = gpu.dispatch(&dispatch).map_or(ILLEGAL_ADDRESS, |_| SUCCESS);

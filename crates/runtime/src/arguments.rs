@@ -42,7 +42,14 @@ pub(crate) fn pack(
     Ok(segment.0)
 }
 
-fn check_block(signature: &Signature, Launch { kernel, block, .. }: &Launch) -> Result<(), String> {
+fn check_block(
+    signature: &Signature,
+    Launch { kernel, grid, block, .. }: &Launch,
+) -> Result<(), String> {
+    // Some drivers would let the product wrap around.
+    if grid.iter().zip(block).any(|(groups, &size)| groups.checked_mul(size).is_none()) {
+        return Err(format!("the grid {grid:?} has 2^32 threads or more in one dimension"));
+    }
     let threads = block.iter().map(|&size| u128::from(size)).product::<u128>();
     let most = signature.max_block_threads;
     match signature.required_block {
@@ -68,7 +75,7 @@ fn hidden_value(kind: ArgumentKind, Launch { grid, block, .. }: &Launch) -> u32 
 }
 
 fn is_pointer(slot: &Slot) -> bool {
-    matches!(slot.kind, ArgumentKind::GlobalBuffer | ArgumentKind::WorkgroupPointer)
+    slot.kind == ArgumentKind::GlobalBuffer || slot.kind.is_in_workgroup()
 }
 
 /// The places that belong to each argument.
@@ -137,7 +144,7 @@ impl Segment {
     ) -> Result<(), String> {
         let slot = slots[0];
         match (argument, is_pointer(&slot)) {
-            (Argument::Buffer(_), true) if slot.kind == ArgumentKind::WorkgroupPointer => {
+            (Argument::Buffer(_), true) if slot.kind.is_in_workgroup() => {
                 Err("the kernel takes workgroup memory here; give `workgroup` and `type`".into())
             }
             (Argument::Workgroup(..), true) if slot.kind == ArgumentKind::GlobalBuffer => {

@@ -32,7 +32,7 @@ impl Selector<'_> {
             let size = (parameter.ty.bytes() * parameter.count).next_power_of_two();
             let kind = match parameter.kind {
                 ParameterKind::Pointer => ArgumentKind::GlobalBuffer,
-                ParameterKind::WorkgroupPointer => ArgumentKind::WorkgroupPointer,
+                ParameterKind::WorkgroupPointer => ArgumentKind::WorkgroupOffset,
                 ParameterKind::Value => ArgumentKind::ByValue,
             };
             Argument { offset: layout.place(size), size, kind }

@@ -148,7 +148,10 @@ pub enum ArgumentKind {
     ByValue,
     /// An address in global memory that the caller gives.
     GlobalBuffer,
-    /// An offset in LDS, beyond what the kernel reserves, that the launcher gives.
+    /// An offset in LDS, beyond what the kernel reserves, that the caller gives. It is written as a
+    /// value with a type name, so that HIP passes it on.
+    WorkgroupOffset,
+    /// The same as LLVM declares it. HIP ignores what the caller gives, and reserves a few bytes.
     WorkgroupPointer,
     /// The number of workgroups along an axis.
     HiddenBlockCount(u8),
@@ -193,7 +196,12 @@ impl ArgumentKind {
     /// Whether the launcher supplies it without the caller.
     pub const fn is_hidden(self) -> bool {
         use ArgumentKind::*;
-        !matches!(self, ByValue | GlobalBuffer | WorkgroupPointer | Other)
+        !matches!(self, ByValue | GlobalBuffer | WorkgroupOffset | WorkgroupPointer | Other)
+    }
+
+    /// Whether it is an address in LDS.
+    pub const fn is_in_workgroup(self) -> bool {
+        matches!(self, ArgumentKind::WorkgroupOffset | ArgumentKind::WorkgroupPointer)
     }
 
     /// Its `.value_kind` in the metadata.

@@ -8,6 +8,9 @@ use super::value::{Packer, Value};
 /// The version of the metadata that belongs to code object version 5.
 const VERSION: [u8; 2] = [1, 2];
 
+/// The `.type_name` that tells an [`ArgumentKind::WorkgroupOffset`] from other values.
+const WORKGROUP_OFFSET: &str = "workgroup_offset";
+
 /// The metadata of `kernels`. Keys are in alphabetical order, as LLVM has them.
 pub(super) fn pack(target: TargetId, kernels: &[&Kernel]) -> Vec<u8> {
     const USUAL_BYTES: usize = 640;
@@ -35,13 +38,18 @@ fn pack_kernel(out: &mut Packer, kernel: &Kernel, TargetId { chip, .. }: TargetI
         match kind {
             ArgumentKind::GlobalBuffer => out.map(4).text(".address_space").text("global"),
             ArgumentKind::WorkgroupPointer => out.map(5).text(".address_space").text("local"),
+            ArgumentKind::WorkgroupOffset => out.map(4),
             _ => out.map(3),
         };
         out.text(".offset").int(offset);
         if kind == ArgumentKind::WorkgroupPointer {
             out.text(".pointee_align").int(16u32);
         }
-        out.text(".size").int(size).text(".value_kind").text(kind.name());
+        out.text(".size").int(size);
+        if kind == ArgumentKind::WorkgroupOffset {
+            out.text(".type_name").text(WORKGROUP_OFFSET);
+        }
+        out.text(".value_kind").text(kind.name());
     }
     let widest = signature.arguments.iter().map(|argument| argument.size.next_power_of_two()).max();
     out.text(".group_segment_fixed_size").int(resources.lds_bytes);
@@ -85,7 +93,10 @@ impl<'a> Entry<'a> {
     pub(super) fn signature(&self) -> Result<Signature, &'static str> {
         let argument = |value| {
             let entry = Entry(value);
-            let kind = ArgumentKind::from_name(entry.text(".value_kind")?);
+            let kind = match entry.text(".type_name") {
+                Ok(WORKGROUP_OFFSET) => ArgumentKind::WorkgroupOffset,
+                _ => ArgumentKind::from_name(entry.text(".value_kind")?),
+            };
             Ok(Argument { offset: entry.number(".offset")?, size: entry.number(".size")?, kind })
         };
         const BLOCK: &str = ".reqd_workgroup_size";

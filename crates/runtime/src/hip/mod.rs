@@ -2,7 +2,7 @@
 
 mod library;
 
-use wavelift_isa::object::CodeObject;
+use wavelift_isa::object::{Argument as Slot, ArgumentKind, CodeObject, LoadedKernel};
 use wavelift_sim::Stats;
 use wavelift_target::{Mode, TargetId};
 
@@ -55,6 +55,27 @@ impl Hip {
         names(self.index).map(|[name, _]| name)
     }
 
+    /// Refuses the uses of LDS that HIP would launch, with wrong results.
+    fn check_lds(&self, kernel: &LoadedKernel, launch: &Launch) -> Result<(), String> {
+        let (own, chip) = (kernel.resources.lds_bytes, self.target.chip);
+        let needed = own + launch.dynamic_bytes(own);
+        if needed > chip.lds_bytes {
+            let (name, most) = (chip.name, chip.lds_bytes);
+            return Err(format!("the launch needs {needed} bytes of LDS; {name} has {most}"));
+        }
+        let is_placed_by_hip = |slot: &Slot| slot.kind == ArgumentKind::WorkgroupPointer;
+        let memrefs = launch.args.iter().filter(|it| matches!(it, Argument::Workgroup(..)));
+        let areas = memrefs.count() + usize::from(launch.dynamic_lds > 0);
+        if areas > 1 && kernel.signature.arguments.iter().any(is_placed_by_hip) {
+            return Err(format!(
+                "`{}` declares `dynamic_shared_pointer` arguments, which HIP would make overlap; \
+                 run its MLIR instead",
+                launch.kernel
+            ));
+        }
+        Ok(())
+    }
+
     fn accepts(&self, built_for: TargetId) -> bool {
         let fits = |built: Mode, booted: Mode| {
             built == Mode::Any || booted == Mode::Any || built == booted
@@ -82,6 +103,7 @@ impl Device for Hip {
         let kernel = object
             .kernel_named(&launch.kernel)
             .ok_or_else(|| no_such_kernel(&object, &launch.kernel))?;
+        self.check_lds(kernel, launch).map_err(Error::Launch)?;
 
         let library = Library::get().map_err(Error::Driver)?;
         let module = library.load_module(self.index, program).map_err(Error::Driver)?;

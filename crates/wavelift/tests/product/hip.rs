@@ -4,6 +4,7 @@ use std::env::consts::{DLL_PREFIX, DLL_SUFFIX};
 use std::fs;
 use std::process::Command;
 
+use wavelift_runtime::{Array, Element};
 use wavelift_testkit::{temp_dir, workspace_root};
 
 use crate::MAIN_CHIPS;
@@ -88,4 +89,48 @@ fn the_selftest_passes_through_hip_and_on_every_chip() {
         let report = wavelift(&["selftest", &format!("--device=sim:{chip}")]).succeeds().stdout;
         assert!(report.contains(chip) && report.contains("12 of 12 passed"), "{report}");
     }
+}
+
+/// HIP places a `dynamic_shared_pointer` by itself, with four bytes for its array.
+#[test]
+fn workgroup_arguments_do_not_overlap() {
+    let source = "gpu.module @m {
+      gpu.func @k(%a: memref<64xi32, 3>, %b: memref<64xi32, 3>, %out: memref<64xi32>) kernel {
+        %x = gpu.thread_id x
+        %i = arith.index_cast %x : index to i32
+        %zero = arith.constant 0 : i32
+        memref.store %i, %a[%x] : memref<64xi32, 3>
+        memref.store %zero, %b[%x] : memref<64xi32, 3>
+        gpu.barrier
+        %same = memref.load %a[%x] : memref<64xi32, 3>
+        memref.store %same, %out[%x] : memref<64xi32>
+        gpu.return
+      } }";
+    let dir = temp_dir();
+    let write = |name: &str, contents: &[u8]| {
+        fs::write(dir.path().join(name), contents).unwrap();
+        dir.path().join(name).display().to_string()
+    };
+    let write_case = |length: u32| {
+        let shared = format!(r#"{{"workgroup": [{length}], "type": "i32"}}"#);
+        let args = format!(r#"{shared}, {shared}, {{"buffer": "x.npy", "expect": "x.npy"}}"#);
+        let case = format!(r#"{{"kernel": "k", "grid": [1], "block": [64], "args": [{args}]}}"#);
+        write("case.json", case.as_bytes());
+    };
+    write("x.npy", &Array::from_bits(Element::I32, 0..64).to_npy());
+    write_case(64);
+    let ours = write("k.mlir", source.as_bytes());
+    let (status, text) = with_stand_in(DEVICES, &["run", &ours, "--device=hip"]);
+    assert_eq!(status, 0, "{text}");
+
+    let text = crate::compiler("gfx90a").compile(source).unwrap().assembly();
+    let text =
+        text.replace("workgroup_offset", "int").replace("by_value", "dynamic_shared_pointer");
+    let as_llvm_has_it = wavelift::assemble(&text, "gfx90a".parse().unwrap()).unwrap();
+    let theirs = write("k.hsaco", as_llvm_has_it.code_object());
+    wavelift(&["run", &theirs]).succeeds();
+    assert_refused(DEVICES, &["run", &theirs, "--device=hip"], "HIP would make overlap");
+
+    write_case(10_000);
+    assert_refused(DEVICES, &["run", &ours, "--device=hip"], "80000 bytes of LDS");
 }

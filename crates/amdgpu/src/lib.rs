@@ -65,7 +65,7 @@ impl Backend {
         report::check_products(kernel, target.chip)?;
         let mut remarks = report::Remarks::new(self.explain);
 
-        let lowered = lower::lower(kernel, settings, &mut remarks);
+        let lowered = lower::lower(kernel, settings, &mut remarks)?;
         let arguments = select::select(&lowered, target.chip, &mut self.function);
         self.scheduler.cluster_loads(&mut self.function);
         let allocation = self.allocator.allocate(&mut self.function, signature, target)?;

@@ -6,6 +6,9 @@ use wavelift_target::opencl::{Format, Linking, Settings};
 use crate::portable::{self, Function, Helper, Linkage, Unit};
 use crate::{opencl_c, spirv};
 
+/// A string has at most 65,535 characters, and a kernel's variables add to its name.
+const LONGEST_IN_SPIRV: usize = 65_000;
+
 /// Why a kernel cannot be written.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Error {
@@ -74,8 +77,8 @@ pub struct Module {
 pub fn emit(kernels: &[Kernel], settings: &Settings, format: Format) -> Result<Module, Vec<Error>> {
     let (mut functions, mut helpers) = (Vec::new(), Vec::<Helper>::new());
     let (mut remarks, mut errors) = (Vec::new(), Vec::new());
-    for kernel in kernels {
-        let symbol = symbol(&kernel.signature, settings, format, &mut remarks);
+    for (index, kernel) in kernels.iter().enumerate() {
+        let symbol = symbol(&kernel.signature, index, settings, format, &mut remarks);
         match portable::lower(kernel, symbol, settings, &mut helpers, &mut remarks) {
             Ok(function) => functions.push(function),
             Err(error) => errors.push(error),
@@ -120,23 +123,30 @@ pub fn emit(kernels: &[Kernel], settings: &Settings, format: Format) -> Result<M
 /// a name that none can have. Any other keeps its name wherever the format allows that.
 fn symbol(
     kernel: &Signature,
+    index: usize,
     settings: &Settings,
     format: Format,
     remarks: &mut Vec<Remark>,
 ) -> String {
     let name = &kernel.name;
     if settings.linking != Linking::NoDevice {
-        return opencl_c::escaped(name);
+        return opencl_c::escaped(name, index);
     }
-    if format == Format::SpirV || opencl_c::is_free(name) {
+    let (is_free, because) = match format {
+        Format::SpirV => (name.len() <= LONGEST_IN_SPIRV, "its name is too long"),
+        Format::OpenClC => {
+            (opencl_c::is_free(name), "its name is reserved there, or is not an identifier")
+        }
+    };
+    if is_free {
         return name.clone();
     }
-    let symbol = opencl_c::escaped(name);
+    let symbol = opencl_c::escaped(name, index);
     remarks.push(Remark {
         source: kernel.source,
         warning: true,
-        became: format!("kernel `{name}` is called `{symbol}` in OpenCL C"),
-        because: Some("its name is reserved there, or is not an identifier".into()),
+        became: format!("kernel `{name}` is called `{symbol}` in {format}"),
+        because: Some(because.into()),
         remedy: None,
     });
     symbol

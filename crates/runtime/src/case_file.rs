@@ -1,7 +1,8 @@
 //! Case files: a launch and its expected results, as JSON beside `.npy` arrays.
 
 use std::collections::HashMap;
-use std::fs;
+use std::fs::File;
+use std::io::Read;
 use std::path::Path;
 
 use serde_json::{Map, Value};
@@ -11,6 +12,9 @@ use crate::array::{Array, Element};
 use crate::case::{Case, Link, Sequel};
 use crate::compare::{Expectation, Tolerance};
 use crate::launch::{Argument, View};
+use crate::npy::{MAGIC, MAX_RANK};
+
+const MAX_CASE_BYTES: u64 = 16 << 20;
 
 type Object = Map<String, Value>;
 
@@ -18,9 +22,16 @@ impl Case {
     /// Reads a case file and the arrays that it names.
     pub fn read(path: &Path) -> Result<Case, Error> {
         let parse = || {
+            let mut bytes = Vec::new();
+            File::open(path)
+                .and_then(|file| file.take(MAX_CASE_BYTES + 1).read_to_end(&mut bytes))
+                .map_err(|e| format!("cannot read the case: {e}"))?;
+            if bytes.len() as u64 > MAX_CASE_BYTES {
+                return Err("it is over 16 MiB; keep its arrays in .npy files".into());
+            }
             let text =
-                fs::read_to_string(path).map_err(|e| format!("cannot read the case: {e}"))?;
-            Case::parse(&text, path.parent().unwrap_or(Path::new("")))
+                str::from_utf8(&bytes).map_err(|_| "it is not UTF-8 text; save it as that")?;
+            Case::parse(text, path.parent().unwrap_or(Path::new("")))
         };
         parse().map_err(|cause| Error::Case { path: path.into(), cause })
     }
@@ -171,7 +182,8 @@ fn objects(list: &Value) -> Option<Vec<&Object>> {
 }
 
 fn numbers<T: TryFrom<i128>>(list: &Value) -> Option<Vec<T>> {
-    list.as_array()?.iter().map(|number| whole_number(number)?.try_into().ok()).collect()
+    let list = list.as_array().filter(|list| list.len() <= MAX_RANK)?;
+    list.iter().map(|number| whole_number(number)?.try_into().ok()).collect()
 }
 
 fn view(value: &Value) -> Option<View> {
@@ -230,7 +242,18 @@ fn dimensions(value: &Value) -> Option<[u32; 3]> {
 }
 
 fn read_array(path: &Path) -> Result<Array, String> {
-    let file = fs::read(path).map_err(|e| format!("cannot read {}: {e}", path.display()))?;
+    // What is not an array may be of any length, and its start says what it is.
+    let read = |mut file: File| {
+        let mut bytes = Vec::new();
+        file.by_ref().take(MAGIC.len() as u64).read_to_end(&mut bytes)?;
+        if bytes == MAGIC {
+            file.read_to_end(&mut bytes)?;
+        }
+        Ok(bytes)
+    };
+    let file = File::open(path)
+        .and_then(read)
+        .map_err(|e| format!("cannot read {}: {e}", path.display()))?;
     Array::from_npy(&file).map_err(|cause| format!("{}: {cause}", path.display()))
 }
 

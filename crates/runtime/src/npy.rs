@@ -4,7 +4,9 @@
 
 use crate::array::{Array, Element};
 
-const MAGIC: &[u8] = b"\x93NUMPY";
+pub(crate) const MAGIC: &[u8] = b"\x93NUMPY";
+/// NumPy's own limit.
+pub(crate) const MAX_RANK: usize = 64;
 
 /// NumPy's kind letter. It has no bf16: the `ml_dtypes` package saves that as two raw bytes.
 fn kind(element: Element) -> char {
@@ -31,10 +33,11 @@ impl Array {
         let descr = descr.ok_or("arrays of records are not supported; save one field of it")?;
         let code = descr.trim_start_matches(['<', '>', '|', '=']);
         let element = Element::ALL.into_iter().find(|&element| type_code(element) == code);
-        let element = element.ok_or_else(|| {
-            format!("unsupported element type `{descr}`; use bool, an integer or a float type")
-        })?;
+        let element = element.ok_or_else(|| unsupported(descr, code))?;
         let shape = field(&header, "shape").and_then(parse_shape).ok_or_else(malformed)?;
+        if shape.len() > MAX_RANK {
+            return Err(format!("the array has more than {MAX_RANK} dimensions"));
+        }
         let by_column = field(&header, "fortran_order").ok_or_else(malformed)?.starts_with("True");
 
         let mut array = Array::from_bytes(element, &shape, data.to_vec()).ok_or_else(|| {
@@ -73,6 +76,17 @@ impl Array {
     }
 }
 
+fn unsupported(descr: &str, code: &str) -> String {
+    let contents = match code.chars().next() {
+        Some('O') => "pickled Python objects",
+        Some('c') => "complex numbers",
+        Some('U' | 'S') => "text",
+        Some('f') => "extended floats",
+        _ => "an unsupported element type",
+    };
+    format!("it holds {contents} (`{descr}`); use `astype` for bool, an integer or a float type")
+}
+
 /// The header's text, with only single quotes, and the data.
 fn split(file: &[u8]) -> Result<(String, &[u8]), String> {
     let (length, rest) = match file.strip_prefix(MAGIC) {
@@ -80,6 +94,12 @@ fn split(file: &[u8]) -> Result<(String, &[u8]), String> {
         Some([2 | 3, _, a, b, c, d, rest @ ..]) => (u32::from_le_bytes([*a, *b, *c, *d]), rest),
         Some([version @ (0 | 4..), ..]) => return Err(format!("unknown .npy version {version}")),
         Some(_) => (u32::MAX, file),
+        None if file.starts_with(b"PK") => {
+            return Err("this is an .npz archive; write each array with `numpy.save`".into());
+        }
+        None if matches!(file, [0x80, 2..=5, ..]) => {
+            return Err("this is a pickle; write the array with `numpy.save`".into());
+        }
         None => return Err("not a .npy file; write it with `numpy.save`".into()),
     };
     let (header, data) =

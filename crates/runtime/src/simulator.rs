@@ -69,6 +69,7 @@ impl Device for Simulator {
         let arguments =
             &arguments::pack(&kernel.signature, launch, address).map_err(Error::Launch)?;
         let (descriptor, grid, block) = (kernel.descriptor_address, launch.grid, launch.block);
+        check_threads(launch)?;
         let dynamic_lds_bytes = launch.dynamic_bytes(own_lds);
         let stats =
             gpu.dispatch(&Dispatch { descriptor, grid, block, dynamic_lds_bytes, arguments })?;
@@ -79,6 +80,18 @@ impl Device for Simulator {
             }
         }
         Ok(Some(stats))
+    }
+}
+
+/// Waves that end are no hang, so nothing else would stop a grid that takes years.
+fn check_threads(Launch { grid, block, .. }: &Launch) -> Result<(), Error> {
+    let threads =
+        grid.iter().chain(block).try_fold(1u64, |all, &size| all.checked_mul(size.into()));
+    match threads {
+        Some(..=0xffff_ffff) => Ok(()),
+        _ => Err(Error::Launch(format!(
+            "the grid {grid:?} has 2^32 threads or more, which is too many to simulate"
+        ))),
     }
 }
 

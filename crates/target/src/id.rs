@@ -160,9 +160,11 @@ impl std::error::Error for TargetIdError {}
 /// Up to four of `names` that `misspelt` is nearest to, if it is near any.
 pub fn nearest_names<'a>(misspelt: &str, names: impl Iterator<Item = &'a str>) -> Vec<&'a str> {
     const FURTHEST: usize = 3;
+    /// The distance takes quadratic time and memory.
+    const LONGEST: usize = 256;
     let misspelt = misspelt.to_ascii_lowercase();
     let mut scored: Vec<_> = names
-        .filter(|name| name.len().abs_diff(misspelt.len()) <= FURTHEST)
+        .filter(|name| name.len() <= LONGEST && name.len().abs_diff(misspelt.len()) <= FURTHEST)
         .map(|name| (edit_distance(misspelt.as_bytes(), name.as_bytes()), name))
         .collect();
     let best = scored.iter().map(|&(distance, _)| distance).min().unwrap_or(0).min(FURTHEST);

@@ -1,5 +1,6 @@
 //! The compiler's front door: MLIR text in, a code object out.
 
+use std::collections::HashSet;
 use std::fmt;
 use std::num::NonZeroUsize;
 use std::time::Instant;
@@ -141,14 +142,21 @@ impl Compiler {
     pub fn llvm_ir(&self, source: &str) -> Result<String, Error> {
         let ir = wavelift_mlir::read_device_code(source).map_err(from_mlir)?;
         let job = self.job_for(&ir, self.target.id());
-        let import = |entry| {
+        let entries = self.kernels(&ir)?;
+        let names: HashSet<&str> = entries.iter().map(|entry| entry.name.as_str()).collect();
+        let import = |entry: &KernelEntry| {
+            let is_descriptor = entry.name.strip_suffix(".kd").is_some_and(|it| names.contains(it));
+            if is_descriptor || wavelift_emit::llvm::is_reserved(&entry.name) {
+                let error = Diagnostic::error(format!("LLVM reserves the name `{}`", entry.name));
+                return Err(error.at(ir.span(entry.op).range()).with_remedy("rename the kernel"));
+            }
             let kernel = wavelift_kir::import(&ir, entry, &job.import).map_err(from_mlir)?;
             wavelift_amdgpu::check_limits(&kernel.signature, job.settings.target.chip)
                 .and_then(|()| wavelift_amdgpu::check_products(&kernel, job.settings.target.chip))
                 .map_err(pipeline::from_backend)?;
             Ok(kernel)
         };
-        let kernels = all(self.kernels(&ir)?.iter().map(import).collect())?;
+        let kernels = all(entries.iter().map(import).collect())?;
         Ok(wavelift_emit::llvm::module(&kernels, &job.settings))
     }
 

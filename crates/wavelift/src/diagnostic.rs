@@ -76,20 +76,32 @@ impl Diagnostic {
             Severity::Warning => Level::WARNING,
             Severity::Remark => Level::NOTE.with_name("remark"),
         };
-        let mut group = Group::with_title(level.primary_title(&self.message));
-        if let Some(excerpt) = self.span.clone().and_then(|span| Excerpt::new(source, span)) {
-            let snippet = Snippet::source(excerpt.line).line_start(excerpt.number).path(path);
-            group = group.element(snippet.annotation(AnnotationKind::Primary.span(excerpt.span)));
+        let mut group = Group::with_title(level.primary_title(shortened(&self.message)));
+        let excerpt = self.span.clone().and_then(|span| Excerpt::new(source, span));
+        if let Some(Excerpt { line, number, span, .. }) = &excerpt {
+            let snippet = Snippet::source(*line).line_start(*number).path(path);
+            group = group.element(snippet.annotation(AnnotationKind::Primary.span(span.clone())));
         }
         let notes = [(Level::NOTE, &self.reason), (Level::HELP, &self.remedy)];
         group = group.elements(
-            notes.into_iter().filter_map(|(level, text)| Some(level.message(text.as_ref()?))),
+            notes
+                .into_iter()
+                .filter_map(|(level, text)| Some(level.message(shortened(text.as_ref()?)))),
         );
         let renderer = match style {
             Style::Plain => Renderer::plain(),
             Style::Colored => Renderer::styled(),
         };
-        renderer.render(&[group])
+        let text = renderer.render(&[group]);
+        match excerpt {
+            // The renderer counts the column in what it is given.
+            Some(Excerpt { line, number, span, skipped: skipped @ 1.. }) => {
+                let column = 1 + line[..span.start].chars().count();
+                let place = |column| format!("{path}:{number}:{column}");
+                text.replacen(&place(column), &place(skipped + column), 1)
+            }
+            _ => text,
+        }
     }
 }
 
@@ -100,15 +112,35 @@ impl fmt::Display for Diagnostic {
     }
 }
 
+/// A message may quote a name or a driver's log of any length. Its start and its end say enough.
+fn shortened(message: &str) -> String {
+    fn middle_cut(text: &str, kept: usize) -> String {
+        if text.len() <= 2 * kept {
+            return text.into();
+        }
+        let (start, end) =
+            (text.floor_char_boundary(kept), text.ceil_char_boundary(text.len() - kept));
+        format!("{}...{}", &text[..start], &text[end..])
+    }
+    let lines: Vec<_> = message.split('\n').map(|line| middle_cut(line, 300)).collect();
+    middle_cut(&lines.join("\n"), 2000)
+}
+
 /// The line where a span starts. An operation with regions can span a whole file, and its first
 /// line says enough.
 struct Excerpt<'a> {
     line: &'a str,
     number: usize,
     span: Range<usize>,
+    /// How many characters of the whole line come before `line`.
+    skipped: usize,
 }
 
 impl Excerpt<'_> {
+    /// Of a longer line, only the bytes within `CONTEXT` of the span's start are drawn.
+    const LONGEST_LINE: usize = 1000;
+    const CONTEXT: usize = 60;
+
     fn new(source: &str, span: Range<usize>) -> Option<Excerpt<'_>> {
         // The end of the file is shown after its last word.
         let at = span.start.min(source.trim_end().len());
@@ -117,7 +149,15 @@ impl Excerpt<'_> {
         let line = source[start..].lines().next()?;
         let clip = |offset: usize| line.floor_char_boundary(offset.max(at) - start);
         let number = 1 + before.bytes().filter(|&byte| byte == b'\n').count();
-        Some(Excerpt { line, number, span: clip(at)..clip(span.end) })
+        let span = clip(at)..clip(span.end);
+        if line.len() <= Self::LONGEST_LINE {
+            return Some(Excerpt { line, number, span, skipped: 0 });
+        }
+        let from = line.floor_char_boundary(span.start.saturating_sub(Self::CONTEXT));
+        let to = line.floor_char_boundary(span.start + Self::CONTEXT);
+        let skipped = line[..from].chars().count();
+        let span = span.start - from..span.end.min(to) - from;
+        Some(Excerpt { line: &line[from..to], number, span, skipped })
     }
 }
 

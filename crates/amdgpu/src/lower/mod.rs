@@ -16,7 +16,7 @@ use wavelift_kir::{
 };
 use wavelift_target::Settings;
 
-use crate::report::Remarks;
+use crate::report::{Error, Remarks};
 
 /// What became of an `if` that is being rebuilt.
 #[derive(Clone, Copy)]
@@ -41,7 +41,11 @@ struct Lowering<'a> {
 }
 
 /// `kernel`, with only what instruction selection handles.
-pub(crate) fn lower(kernel: &Kernel, settings: &Settings, remarks: &mut Remarks) -> Kernel {
+pub(crate) fn lower(
+    kernel: &Kernel,
+    settings: &Settings,
+    remarks: &mut Remarks,
+) -> Result<Kernel, Error> {
     let count = kernel.value_count();
     let mut lowering = Lowering {
         old: kernel,
@@ -59,8 +63,13 @@ pub(crate) fn lower(kernel: &Kernel, settings: &Settings, remarks: &mut Remarks)
         if skip_to.is_none_or(|marker| marker == value) && lowering.uses.is_live(value) {
             skip_to = lowering.instruction(value);
         }
+        if lowering.b.value_count() > Kernel::MAX_SIZE {
+            let problem = format_args!("becomes more than {} operations", Kernel::MAX_SIZE);
+            let remedy = "use loops in place of repeated code, or split the kernel";
+            return Err(Error::new(&kernel.signature, problem, remedy));
+        }
     }
-    lowering.b.finish()
+    Ok(lowering.b.finish())
 }
 
 impl Lowering<'_> {

@@ -24,6 +24,10 @@ fn letter(axis: Axis) -> char {
     ['x', 'y', 'z'][axis as usize]
 }
 
+pub(super) fn workgroup_variable(index: usize) -> String {
+    format!("wavelift.lds.{index}")
+}
+
 fn argument(index: usize, parameter: Parameter) -> Operand {
     let ty = match parameter.kind {
         ParameterKind::Pointer => Ty::Pointer(GLOBAL),
@@ -111,7 +115,7 @@ impl Function<'_> {
     pub(super) fn workgroup_memory(&self) -> Operand {
         match self.has_workgroup_variable() {
             false => Operand::new(Ty::Pointer(WORKGROUP), "null"),
-            true => Operand::new(Ty::Pointer(WORKGROUP), format!("@wavelift.lds.{}", self.index)),
+            true => Operand::new(Ty::Pointer(WORKGROUP), symbol(&workgroup_variable(self.index))),
         }
     }
 

@@ -28,18 +28,30 @@ mod matrix;
 mod memory;
 mod operand;
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashSet};
 
 use wavelift_kir::Kernel;
 use wavelift_target::Settings;
 
 use function::Function;
 
+/// Whether LLVM gives this name a meaning of its own, so that no kernel can have it.
+pub fn is_reserved(name: &str) -> bool {
+    // Intrinsics, names that skip mangling, local labels, and what the AMDGPU back end defines.
+    const STARTS: [&str; 7] =
+        ["llvm.", "\x01", ".L", ".AMDGPU.", ".note.", ".rela.", "amdgpu.max_num_"];
+    const SECTIONS: [&str; 5] = [".text", ".rodata", ".note", ".symtab", ".strtab"];
+    STARTS.iter().any(|start| name.starts_with(start)) || SECTIONS.contains(&name)
+}
+
 /// One module with all of `kernels`, which must have been built for the chip's wave size.
 pub fn module(kernels: &[Kernel], settings: &Settings) -> String {
     let mut text = String::from("target triple = \"amdgcn-amd-amdhsa\"\n\n");
     let mut declarations = BTreeSet::new();
-    for (index, kernel) in kernels.iter().enumerate() {
+    // Each kernel gets a number for its variable in LDS, which must not take a kernel's name.
+    let names: HashSet<&str> = kernels.iter().map(|kernel| &*kernel.signature.name).collect();
+    let indices = (0..).filter(|&index| !names.contains(&*launch::workgroup_variable(index)));
+    for (index, kernel) in indices.zip(kernels) {
         text += &Function::new(kernel, index, settings, &mut declarations).write();
         text.push('\n');
     }

@@ -69,11 +69,10 @@ fn check(kernel: &Kernel, chip: &Chip) -> Result<(), &'static str> {
     let Kernel { name, code, resources, entry, .. } = kernel;
     let agprs = if chip.has(Feature::Agprs) { 256 } else { 0 };
     let manual_scratch = entry.private_segment_buffer || entry.flat_scratch_init;
-    let unprintable = |c: char| c.is_control() || matches!(c, '"' | '\\');
     let faults = [
         (
-            name.is_empty() || name.contains(unprintable),
-            "a kernel's name cannot be empty, or hold a quote, a backslash or a control character",
+            name.is_empty() || name.contains('\0'),
+            "a kernel's name cannot be empty, or hold a zero byte",
         ),
         (code.is_empty() || code.len() % 4 != 0, "the code is not a whole number of dwords"),
         (resources.vgprs > 256 || resources.agprs > agprs, "it has too many vector registers"),

@@ -6,7 +6,8 @@ use std::ops::Range;
 
 use wavelift_target::{Chip, Encoding, Feature, Mode, TargetId};
 
-use super::cursor::{AsmError, Cursor, Parsed};
+use super::cursor::{AsmError, Cursor, Parsed, unescaped};
+use super::lines::Lines;
 use super::parse::{self, Target};
 use super::yaml;
 use crate::object::{
@@ -30,16 +31,12 @@ pub struct Assembly {
 pub fn assemble(text: &str, target: TargetId) -> Result<Assembly, Vec<AsmError>> {
     let mut assembler = Assembler::new(target);
     let mut errors = Vec::new();
-    let mut lines = text
-        .split_inclusive('\n')
-        .scan(0, |next, line| Some((std::mem::replace(next, *next + line.len()), line)));
-    while let Some((position, line)) = lines.next() {
+    let mut lines = Lines::new(text);
+    while let Some((position, line)) = lines.statement() {
         errors.extend(assembler.statement(Cursor::new(line, position), &mut lines).err());
     }
     assembler.finish(errors)
 }
-
-type Lines<'s, 'a> = &'s mut dyn Iterator<Item = (usize, &'a str)>;
 
 /// A branch that waits for its label.
 struct Branch<'a> {
@@ -78,7 +75,7 @@ impl<'a> Assembler<'a> {
         }
     }
 
-    fn statement(&mut self, mut cursor: Cursor<'a>, lines: Lines<'_, 'a>) -> Parsed<()> {
+    fn statement(&mut self, mut cursor: Cursor<'a>, lines: &mut Lines<'a>) -> Parsed<()> {
         while !cursor.at_end() && !cursor.looking_at("#") {
             let (start, mut ahead) = (cursor.position(), cursor);
             let name = ahead
@@ -134,7 +131,7 @@ impl<'a> Assembler<'a> {
         name: &str,
         span: Range<usize>,
         mut cursor: Cursor<'a>,
-        lines: Lines<'_, 'a>,
+        lines: &mut Lines<'a>,
     ) -> Parsed<()> {
         match name {
             ".text" => self.in_text = true,
@@ -157,6 +154,7 @@ impl<'a> Assembler<'a> {
             ".p2align" | ".p2alignl" if !self.in_text => return Ok(()),
             ".p2align" | ".p2alignl" => {
                 let len = self.text.len().next_multiple_of(1 << cursor.up_to(16)?);
+                self.make_room(len - self.text.len(), &cursor)?;
                 let unit = if name == ".p2alignl" { 4 } else { 1 };
                 if cursor.eat(",") {
                     self.fill((len - self.text.len()) / unit, unit, &mut cursor)?;
@@ -203,16 +201,17 @@ impl<'a> Assembler<'a> {
                 ));
             }
         }
-        cursor.expect_end()?;
-        match self.text.len() {
+        cursor.expect_end()
+    }
+
+    /// Refuses to add so many bytes, if the code would be too large.
+    fn make_room(&self, bytes: usize, cursor: &Cursor) -> Parsed<()> {
+        match self.text.len() + bytes {
             ..=MAX_CODE_BYTES => Ok(()),
-            _ => {
-                self.text.clear();
-                Err(AsmError::new(
-                    cursor.since(cursor.position()),
-                    "the code is larger than 256 MiB",
-                ))
-            }
+            _ => Err(AsmError::new(
+                cursor.since(cursor.position()),
+                "the code is larger than 256 MiB",
+            )),
         }
     }
 
@@ -220,7 +219,8 @@ impl<'a> Assembler<'a> {
     fn fill(&mut self, count: usize, unit: usize, cursor: &mut Cursor) -> Parsed<()> {
         let limit = 1 << (8 * unit);
         let value = cursor.integer(-limit / 2..=limit - 1)?.to_le_bytes();
-        self.text.extend(value[..unit].iter().cycle().take((count * unit).min(MAX_CODE_BYTES + 1)));
+        self.make_room(count * unit, cursor)?;
+        self.text.append(&mut value[..unit].repeat(count));
         Ok(())
     }
 
@@ -287,11 +287,13 @@ impl<'a> Assembler<'a> {
         }
 
         let exported = self.labels.iter().filter(|(name, _)| !name.starts_with(".L"));
-        let mut symbols: Vec<_> = exported
-            .map(|(&name, &offset)| {
-                let end = self.ends.get(name).and_then(|end| self.labels.get(end));
+        let exported: Vec<_> =
+            exported.map(|(&label, &at)| (label, unescaped(label), at)).collect();
+        let mut symbols: Vec<_> = (exported.iter())
+            .map(|&(label, ref name, offset)| {
+                let end = self.ends.get(label).and_then(|end| self.labels.get(end));
                 let size = end.map_or(0, |end| end.saturating_sub(offset));
-                Symbol { name, offset, size, descriptor: descriptors.get(name).copied() }
+                Symbol { name, offset, size, descriptor: descriptors.get(label).copied() }
             })
             .collect();
         symbols.sort_by_key(|symbol| (symbol.offset, symbol.descriptor.is_none(), symbol.name));
@@ -303,7 +305,7 @@ impl<'a> Assembler<'a> {
 
 /// Takes the lines up to `end`.
 fn block<'a>(
-    lines: Lines<'_, 'a>,
+    lines: &mut Lines<'a>,
     end: &str,
     opening: &Range<usize>,
 ) -> Parsed<Vec<(usize, &'a str)>> {

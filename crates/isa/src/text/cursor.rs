@@ -55,6 +55,26 @@ pub(super) fn is_word_byte(byte: u8) -> bool {
     byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'.' | b'$')
 }
 
+/// Where the quoted text ends that `text` is the rest of.
+pub(super) fn closing_quote(text: &str) -> Option<usize> {
+    let mut escaped = false;
+    text.bytes().position(|byte| {
+        let closes = !escaped && byte == b'"';
+        escaped = !escaped && byte == b'\\';
+        closes
+    })
+}
+
+/// The name that a [`Cursor::symbol`] stands for.
+pub(super) fn unescaped(symbol: &str) -> String {
+    let mut chars = symbol.chars().peekable();
+    let next = || match chars.next()? {
+        '\\' => chars.next_if(|c| matches!(c, '\\' | '"')).or(Some('\\')),
+        c => Some(c),
+    };
+    std::iter::from_fn(next).collect()
+}
+
 impl<'a> Cursor<'a> {
     /// The start of `line`, which lies at `position` in the text.
     pub(super) fn new(line: &'a str, position: usize) -> Cursor<'a> {
@@ -147,9 +167,9 @@ impl<'a> Cursor<'a> {
         Ok(index)
     }
 
-    /// A word, or anything in double quotes.
+    /// A word, or anything in double quotes, with its escapes as they are written.
     pub(super) fn symbol(&mut self) -> Parsed<&'a str> {
-        let quoted = self.rest.strip_prefix('"').and_then(|rest| rest.find('"'));
+        let quoted = self.rest.strip_prefix('"').and_then(closing_quote);
         let name = match quoted {
             Some(len) => &self.advance(len + 2)[1..=len],
             None => self.word(),

@@ -23,7 +23,14 @@ pub fn disassemble(object: &CodeObject) -> String {
 fn symbol(name: &str) -> impl Display {
     let plain = name.bytes().all(is_word_byte)
         && name.starts_with(|c: char| c.is_ascii_alphabetic() || c == '_');
-    fmt::from_fn(move |f| if plain { f.write_str(name) } else { write!(f, "\"{name}\"") })
+    // `llvm-mc` knows two escapes in a label and none after `.amdhsa_kernel`, so they are used only
+    // where they must be. Even a newline stands for itself.
+    let needs_escapes = name.contains('"') || name.contains("\\\\") || name.ends_with('\\');
+    let escaped = move || match needs_escapes {
+        true => name.replace('\\', "\\\\").replace('"', "\\\""),
+        false => name.into(),
+    };
+    fmt::from_fn(move |f| if plain { f.write_str(name) } else { write!(f, "\"{}\"", escaped()) })
 }
 
 fn print_object(out: &mut String, object: &CodeObject) -> fmt::Result {

@@ -8,6 +8,7 @@ mod assemble;
 mod cursor;
 mod disassemble;
 mod immediate;
+mod lines;
 mod parse;
 mod print;
 mod syntax;

@@ -39,9 +39,44 @@ fn print_block(out: &mut String, value: &Value, indent: usize, mut continued: bo
         Value::Int(value) => writeln!(out, "{value}"),
         Value::Text(text) if is_plain(text) => writeln!(out, "{text}"),
         // Only double quotes keep an assembler from taking a semicolon for a comment.
-        Value::Text(text) if !text.contains(['"', '\\']) => writeln!(out, "{TEXT_TAG}\"{text}\""),
-        Value::Text(text) => writeln!(out, "{TEXT_TAG}'{}'", text.replace('\'', "''")),
+        Value::Text(text) => writeln!(out, "{TEXT_TAG}\"{}\"", escaped(text)),
     }
+}
+
+fn escaped(text: &str) -> String {
+    let escape = |c: char| match c {
+        '"' | '\\' => format!("\\{c}"),
+        _ if c.is_control() => format!("\\x{:02X}", u32::from(c)),
+        // YAML takes these for line breaks, or for no text at all.
+        '\u{2028}' | '\u{2029}' | '\u{feff}' | '\u{fffe}' | '\u{ffff}' => {
+            format!("\\u{:04X}", u32::from(c))
+        }
+        _ => c.into(),
+    };
+    text.chars().map(escape).collect()
+}
+
+/// The text that stands between double quotes.
+fn unescaped(mut rest: &str) -> Option<String> {
+    const LETTERS: &str = "\"\\/ 0abtnvfreN_LP";
+    const MEANINGS: &str = "\"\\/ \0\x07\x08\t\n\x0b\x0c\r\x1b\u{85}\u{a0}\u{2028}\u{2029}";
+    let mut text = String::new();
+    while let Some((plain, escape)) = rest.split_once('\\') {
+        let (letter, after) = escape.split_at_checked(1)?;
+        let digits;
+        (digits, rest) = after.split_at_checked(match letter {
+            "x" => 2,
+            "u" => 4,
+            "U" => 8,
+            _ => 0,
+        })?;
+        text += plain;
+        text.push(match digits {
+            "" => MEANINGS.chars().nth(LETTERS.find(letter)?)?,
+            _ => char::from_u32(u32::from_str_radix(digits, 16).ok()?)?,
+        });
+    }
+    Some(text + rest)
 }
 
 /// Whether every reader of YAML takes `text` for a string, with no quotes.
@@ -142,7 +177,7 @@ fn parse_scalar(text: &str) -> Option<Value> {
         return Some(Value::Text(quoted.replace("''", "'")));
     }
     if let Some(quoted) = between(untagged, '"', '"') {
-        return (!quoted.contains('\\')).then_some(Value::Text(quoted));
+        return unescaped(&quoted).map(Value::Text);
     }
     if let Some(items) = between(text, '[', ']').filter(|items| !items.contains('[')) {
         let items = items.split(',').map(str::trim).filter(|item| !item.is_empty());

@@ -139,7 +139,7 @@ fn what_a_descriptor_cannot_say_is_refused() {
     };
     assert!(refusal(|kernel| kernel.name = "n".into()).contains("another kernel"));
     assert!(refusal(|kernel| kernel.name = "n.kd".into()).contains("another kernel"));
-    assert!(refusal(|kernel| kernel.name = "a\"b".into()).contains("quote"));
+    assert!(refusal(|kernel| kernel.name = "a\0b".into()).contains("zero byte"));
     assert!(refusal(|kernel| kernel.resources.vgprs = 257).contains("vector registers"));
     assert!(refusal(|kernel| kernel.resources.lds_bytes = 65537).contains("LDS"));
 }

@@ -79,6 +79,9 @@ impl Importer<'_> {
             let cause = format!("makes `@{name}` recursive, and every call is inlined");
             return self.refuse(&cause, "turn the recursion into a loop");
         }
+        if self.calls.is_empty() {
+            self.check_call(callee)?;
+        }
         self.bind_all(self.arguments(body), &self.slots_of(ir.operands(self.op)));
         self.calls.push(callee);
         self.inline_region(body)?;

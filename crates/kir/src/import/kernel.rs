@@ -37,8 +37,9 @@ pub fn find_kernels(ir: &Ir) -> Result<Vec<KernelEntry>> {
 
     let mut taken = FxHashSet::default();
     for KernelEntry { name, op } in &entries {
-        if name.is_empty() || name.contains(char::is_control) {
-            return Err(refusal(ir, *op, "has a name that cannot be a symbol", "rename it"));
+        if name.is_empty() || name.contains('\0') {
+            let cause = "has a name that is empty or holds a zero byte, as no symbol can";
+            return Err(refusal(ir, *op, cause, "rename it"));
         }
         if !taken.insert(name) {
             let cause = format!("would have the symbol `{name}`, as an earlier kernel does");

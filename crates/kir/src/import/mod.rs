@@ -12,6 +12,7 @@ mod lanes;
 mod math;
 mod matrix;
 mod memory;
+mod size;
 mod tiles;
 mod unroll;
 mod values;
@@ -29,8 +30,6 @@ use crate::{Builder, Kernel, Optimisation, Source, Value};
 
 /// How deep regions and calls may nest, together. It bounds the stack.
 const MAX_DEPTH: usize = 256;
-/// The most operations, and the most kir values, that inlining and unrolling may make of a kernel.
-const MAX_SIZE: usize = 1 << 22;
 
 /// How a kernel receives its memrefs: `--memref-abi`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -104,6 +103,7 @@ fn import_once(
         depth: 0,
         open_regions: 0,
         imported: 0,
+        sizes: size::Sizes::default(),
     };
     importer.kernel_arguments(abi)?;
     importer.region(ir.regions(entry.op)[0])?;
@@ -130,6 +130,7 @@ struct Importer<'a> {
     /// How many `if`s and loops are around this point. With none, every thread is here.
     open_regions: usize,
     imported: usize,
+    sizes: size::Sizes,
 }
 
 fn source_of(ir: &Ir, op: mlir::Op) -> Source {
@@ -179,14 +180,7 @@ impl Importer<'_> {
         for op in self.ir.ops(block) {
             self.enter(op);
             self.imported += 1;
-            // Moving the elements of long vectors makes no kir, but takes time and memory.
-            let size = self.imported.max(self.b.value_count()).max(self.parts.len() / 4);
-            if size > MAX_SIZE {
-                let cause =
-                    format!("takes its kernel past {MAX_SIZE} operations, with calls inlined");
-                return self
-                    .refuse(&cause, "use loops in place of repeated calls, or split the kernel");
-            }
+            self.check_growth()?;
             if self.ir.kind(op).is_terminator() {
                 return Ok(op);
             }

@@ -12,7 +12,7 @@ use super::{Importer, refusal};
 use crate::{Type, Value, Values};
 
 /// Each element takes a register, so nothing near this length could run well.
-const MAX_ELEMENTS: i64 = 4096;
+pub(super) const MAX_ELEMENTS: i64 = 4096;
 
 /// The parts of one value, as a slice of `Importer::parts`.
 #[derive(Clone, Copy)]

@@ -179,6 +179,9 @@ pub struct Kernel {
 }
 
 impl Kernel {
+    /// The most operations, and the most values, that inlining, unrolling and lowering may make.
+    pub const MAX_SIZE: usize = 1 << 22;
+
     /// The instructions as they run, dead ones too. Constants and results are not among them.
     #[inline]
     pub fn order(&self) -> &[Value] {

@@ -188,6 +188,7 @@ pub struct Ir {
     /// Only [`read_file`](crate::read_file) keeps these two.
     pub(crate) aliases: FxHashMap<Box<str>, Aliased>,
     pub(crate) file_metadata: Option<String>,
+    pub(crate) source_bytes: usize,
 
     operand_pool: Vec<Value>,
     attr_pool: Vec<NamedAttr>,
@@ -215,6 +216,7 @@ impl Ir {
             symbols: FxHashMap::default(),
             aliases: FxHashMap::default(),
             file_metadata: None,
+            source_bytes: 0,
             operand_pool: Vec::with_capacity(2 * ops),
             attr_pool: Vec::with_capacity(ops),
             region_pool: Vec::new(),
@@ -224,6 +226,12 @@ impl Ir {
             types: types::COMMON_TYPES.into_iter().collect(),
             attributes: [AttrKind::Unit].into_iter().collect(),
         }
+    }
+
+    /// How much text may be made of this IR: `allowance`, and a generous multiple of its source.
+    /// Aliases and splats can stand for any amount in a few bytes.
+    pub(crate) fn text_budget(&self, allowance: usize) -> usize {
+        self.source_bytes.saturating_mul(64).saturating_add(allowance)
     }
 
     /// The outermost module.

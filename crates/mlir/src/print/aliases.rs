@@ -104,7 +104,6 @@ impl Printer<'_> {
             let Some((&attr, alias)) = self.aliases.list.get_index(index) else { break };
             if alias.deferred == deferred {
                 self.text.extend(["#", &alias.name, " = "]);
-                self.steps = 0;
                 self.spelt_attr(attr);
                 self.put("\n");
             }

@@ -48,7 +48,6 @@ pub fn print(ir: &Ir, options: PrintOptions) -> Result<String> {
         default_dialect: "builtin",
         cursor: Cursor::at(ir.root()),
         depth: 0,
-        steps: 0,
         too_large: None,
     };
     if !options.no_aliases {
@@ -95,9 +94,8 @@ pub(crate) struct Printer<'a> {
     /// The dialect that operations leave out of their names here.
     default_dialect: &'static str,
     cursor: Cursor,
-    /// How many types and attributes are open, and how many this operation has had.
+    /// How many types and attributes are open.
     depth: usize,
-    steps: usize,
     too_large: Option<Op>,
 }
 
@@ -148,7 +146,6 @@ impl Printer<'_> {
 
     fn operation(&mut self, op: Op) {
         let outer = std::mem::replace(&mut self.cursor, Cursor::at(op));
-        self.steps = 0;
         let location = self.location_of(op).filter(|_| self.options.locations);
         if let Some(location) = location {
             self.note_trailing_location(location);
@@ -279,9 +276,8 @@ impl Printer<'_> {
 
     /// Prints a part of a type or an attribute, unless aliases have made it endless.
     fn bounded(&mut self, print: impl FnOnce(&mut Self)) {
-        const MOST_STEPS: usize = 1 << 22;
-        self.steps += 1;
-        if self.depth > 2 * crate::MAX_NESTING || self.steps > MOST_STEPS {
+        const ALLOWANCE: usize = 16 << 20;
+        if self.depth > 2 * crate::MAX_NESTING || self.text.len() > self.ir.text_budget(ALLOWANCE) {
             self.too_large.get_or_insert(self.cursor.op);
         }
         if self.too_large.is_none() {

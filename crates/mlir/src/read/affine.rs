@@ -2,7 +2,11 @@
 
 use super::Parser;
 use super::scope::Use;
-use crate::{AffineMap, AffineOp, AffineSet, AffineStep, Result};
+use crate::{AffineMap, AffineOp, AffineSet, AffineStep, Diagnostic, Result};
+
+/// The most inputs of a map, and the most operands and operators in its results. Printing a map and
+/// finding its strides take quadratic time.
+const MAX_TERMS: usize = 4096;
 
 /// A map that is being read.
 #[derive(Default)]
@@ -116,9 +120,17 @@ impl<'s> Parser<'s> {
                 ));
             }
             count += 1;
-            Ok(())
+            parser.check_terms(map.inputs.len())
         })?;
         Ok(count)
+    }
+
+    fn check_terms(&self, count: usize) -> Result<()> {
+        if count <= MAX_TERMS {
+            return Ok(());
+        }
+        let cause = format!("this affine map has more than {MAX_TERMS} terms");
+        Err(Diagnostic::new(self.next_span(), cause, "split it into several"))
     }
 
     /// This and the parsers below return whether the expression uses a dimension.
@@ -158,6 +170,7 @@ impl<'s> Parser<'s> {
 
     fn affine_operand(&mut self, map: &mut Map<'s>) -> Result<bool> {
         let start = self.at;
+        self.check_terms(map.steps.len())?;
         if self.eat("(") {
             let varies = self.nested(|parser| parser.affine_sum(map))?;
             return self.expect(")").map(|()| varies);

@@ -119,6 +119,7 @@ pub(crate) fn parse(source: &str, origin: Option<Origin>, host_code: HostCode) -
         scratch_text: String::new(),
         scratch_ints: Vec::new(),
     };
+    parser.ir.source_bytes = source.len();
     parser.advance_to(if source.starts_with(BYTE_ORDER_MARK) { BYTE_ORDER_MARK.len() } else { 0 });
     parser.lines = origin.map(|origin| Lines::new(&mut parser.ir, source, origin));
     parser.file()?;

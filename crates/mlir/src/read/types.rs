@@ -21,6 +21,10 @@ const RARE_FLOATS: [(&str, u32); 14] = [
     ("f128", 128),
 ];
 
+/// The most dimensions of a shaped type, which is also NumPy's limit. Work on each element of a
+/// vector grows with its rank.
+const MAX_RANK: usize = 64;
+
 /// The longest text of a type or an attribute that is worth remembering.
 const MAX_REMEMBERED: usize = 160;
 
@@ -141,6 +145,10 @@ impl<'s> Parser<'s> {
                 })?,
                 _ => return Ok(self.ir.intern_ints(&sizes)),
             });
+            if sizes.len() > MAX_RANK {
+                let cause = format!("this type has more than {MAX_RANK} dimensions");
+                return Err(self.error_from(start, cause, "merge some of them"));
+            }
             self.times()?;
         }
     }
@@ -174,6 +182,9 @@ impl<'s> Parser<'s> {
         let open = self.at;
         self.expect("<")?;
         let shape = self.shape()?;
+        if self.sees("tensor") {
+            return Err(self.expected("the type of an element"));
+        }
         // Scalable vectors, and unranked or encoded tensors, are kept as text.
         let element = if matches!(self.peek(), b'[' | b'*') { None } else { Some(self.ty()?) };
         let Some(element) = element.filter(|_| is_vector || self.peek() != b',') else {

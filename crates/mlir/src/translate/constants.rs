@@ -2,9 +2,11 @@
 
 use std::rc::Rc;
 
+use rustc_hash::FxHashMap;
+
 use super::types::braced;
 use super::{Translator, quoted};
-use crate::{Attr, AttrKind, Ir, LlvmType, Op, Result, Type};
+use crate::{Attr, AttrKind, Ir, LlvmType, MAX_NESTING, Op, Result, Type};
 
 /// An aggregate with more members than this is neither spelt out nor folded.
 const MOST_MEMBERS: usize = 1 << 24;
@@ -59,6 +61,14 @@ impl Constant {
         }
     }
 
+    /// Whether both are plainly the same, without a look at any members.
+    fn is(&self, other: &Constant) -> bool {
+        match (self, other) {
+            (Constant::Members(a), Constant::Members(b)) => Rc::ptr_eq(a, b),
+            _ => self == other,
+        }
+    }
+
     pub fn of_members(members: Vec<Constant>) -> Constant {
         let uniform = [Constant::Zero, Constant::Poison, Constant::Undef];
         let found = uniform.into_iter().find(|kind| members.iter().all(|member| member == kind));
@@ -78,6 +88,12 @@ impl Translator<'_> {
     /// What an attribute stands for as a `ty`.
     pub(super) fn constant_of(&mut self, attr: Attr, ty: Type) -> Result<Constant> {
         self.ty(ty)?;
+        self.afford(self.budget.take_members(members_in(
+            self.ir,
+            attr,
+            &mut FxHashMap::default(),
+            0,
+        )))?;
         match from_attr(self.ir, attr, ty) {
             Some(constant) => Ok(constant),
             None => self.refuse(
@@ -121,23 +137,44 @@ impl Translator<'_> {
             && let Some(bytes) =
                 members.iter().map(|byte| Some(byte.bits()? as u8)).collect::<Option<Vec<_>>>()
         {
+            self.afford(self.budget.take(3 * bytes.len()))?;
             return Ok(format!("c{}", quoted(&bytes)));
         }
         let is_splat = ir.is_vector(ty)
             && members.iter().all(|member| member.bits().is_some() && *member == members[0]);
-        let mut texts = Vec::new();
-        for (position, member) in
-            members[..if is_splat { 1 } else { members.len() }].iter().enumerate()
-        {
+        let is_struct = matches!(ir.llvm_type(ty), Some(LlvmType::Struct { .. }));
+        let members = if is_splat { &members[..1] } else { members };
+        let (mut list, mut position) = (String::new(), 0);
+        for run in members.chunk_by(|a, b| !is_struct && a.is(b)) {
             let ty = member_type(ir, ty, position);
-            texts.push(format!("{} {}", self.ty(ty)?, self.constant(member, ty)?));
+            let text = format!("{} {}, ", self.ty(ty)?, self.constant(&run[0], ty)?);
+            self.afford(self.budget.take(text.len().saturating_mul(2 * run.len())))?;
+            list += &text.repeat(run.len());
+            position += run.len();
         }
+        list.truncate(list.len().saturating_sub(", ".len()));
         Ok(match ir.llvm_type(ty) {
-            Some(&LlvmType::Struct { is_packed, .. }) => braced(&texts, is_packed),
-            Some(_) => format!("[{}]", texts.join(", ")),
-            None if is_splat => format!("splat ({})", texts[0]),
-            None => format!("<{}>", texts.join(", ")),
+            Some(&LlvmType::Struct { is_packed, .. }) => braced(&[list], is_packed),
+            Some(_) => format!("[{list}]"),
+            None if is_splat => format!("splat ({list})"),
+            None => format!("<{list}>"),
         })
+    }
+}
+
+/// How many members the constant of an attribute has at most. `known` has those of arrays.
+fn members_in(ir: &Ir, attr: Attr, known: &mut FxHashMap<Attr, usize>, depth: usize) -> usize {
+    match *ir.attr_kind(attr) {
+        AttrKind::Dense(elements, _) if ir.ints(elements) == [0] => 1,
+        AttrKind::Dense(_, ty) => ir.element_count(ty).map_or(usize::MAX, |count| count as usize),
+        AttrKind::Array(_) if depth > MAX_NESTING => usize::MAX,
+        AttrKind::Array(_) if let Some(&count) = known.get(&attr) => count,
+        AttrKind::Array(ref items) => {
+            let inside = items.iter().map(|&item| members_in(ir, item, known, depth + 1));
+            let count = inside.fold(1, usize::saturating_add);
+            *known.entry(attr).or_insert(count)
+        }
+        _ => ir.as_bytes(attr).map_or(1, <[u8]>::len),
     }
 }
 
@@ -149,6 +186,11 @@ fn from_attr(ir: &Ir, attr: Attr, ty: Type) -> Option<Constant> {
             let (elements, count) = (ir.ints(elements), ir.element_count(own)? as usize);
             if elements == [0] && ir.bit_width(ty).is_none() {
                 return Some(Constant::Zero);
+            }
+            if let &[bits] = elements
+                && let Some((splat, numbers)) = splat(ir, bits, ir.element(own), ty)
+            {
+                return (numbers == count).then_some(splat);
             }
             let mut rest = elements
                 .iter()
@@ -169,6 +211,20 @@ fn from_attr(ir: &Ir, attr: Attr, ty: Type) -> Option<Constant> {
             filled(ir, &mut rest, Type::I8, ty).filter(|_| rest.next().is_none())
         }
     }
+}
+
+/// Arrays and vectors of one number, whose rows are shared, and how many numbers they have.
+fn splat(ir: &Ir, bits: i64, own: Type, ty: Type) -> Option<(Constant, usize)> {
+    let Some(count) = member_count(ir, ty) else { return Some((scalar(ir, bits, own, ty)?, 1)) };
+    if count == 0 || matches!(ir.llvm_type(ty), Some(LlvmType::Struct { .. })) {
+        return None;
+    }
+    let (member, numbers) = splat(ir, bits, own, member_type(ir, ty, 0))?;
+    let numbers = numbers.checked_mul(count).filter(|&numbers| numbers <= MOST_MEMBERS)?;
+    Some(match member {
+        Constant::Zero => (member, numbers),
+        _ => (Constant::Members(std::iter::repeat_n(member, count).collect()), numbers),
+    })
 }
 
 /// A `ty` of the next numbers, which are of type `own`.

@@ -12,6 +12,9 @@ use crate::{LlvmType, Op, OpKind, Type, key};
 const IN_BOUNDS: i64 = 3;
 const NO_UNSIGNED_WRAP: i64 = 4;
 
+/// Each fold copies a whole aggregate.
+const MOST_FOLDED: usize = 1 << 20;
+
 impl Translator<'_> {
     /// The value of an operation whose operands are all constant.
     pub(super) fn folded(&self, op: Op) -> Option<Constant> {
@@ -51,6 +54,7 @@ impl Translator<'_> {
             _ if ir.is_vector(ty) => {
                 let count =
                     member_count(ir, ty).filter(|&count| Some(count) == member_count(ir, first))?;
+                self.budget.take_members(Some(count).filter(|&count| count <= MOST_FOLDED)?)?;
                 let lane = |at| {
                     self.scalar(
                         op,
@@ -75,8 +79,9 @@ impl Translator<'_> {
         part: &Constant,
     ) -> Option<Constant> {
         let Some((&at, inner)) = position.split_first() else { return Some(part.clone()) };
-        let mut members: Vec<_> =
-            (0..member_count(self.ir, ty)?).map(|at| whole.member(at)).collect::<Option<_>>()?;
+        let count = member_count(self.ir, ty).filter(|&count| count <= MOST_FOLDED)?;
+        let members = (0..self.budget.take_members(count)?).map(|at| whole.member(at));
+        let mut members: Vec<_> = members.collect::<Option<_>>()?;
         let member = members.get_mut(usize::try_from(at).ok()?)?;
         *member = self.inserted(member, member_type(self.ir, ty, at as usize), inner, part)?;
         Some(Constant::of_members(members))

@@ -1,5 +1,10 @@
 //! Sizes and alignments, from a module's data layout. They give an access its default alignment.
 
+use std::cell::RefCell;
+use std::hash::Hash;
+
+use rustc_hash::FxHashMap;
+
 use crate::{Ir, LlvmType, Type, TypeKind};
 
 /// One entry such as `i64:32:64` or `p3:32:32`. All numbers are bits.
@@ -10,7 +15,12 @@ struct Rule {
     numbers: Vec<u64>,
 }
 
-pub(super) struct DataLayout(Vec<Rule>);
+pub(super) struct DataLayout {
+    rules: Vec<Rule>,
+    /// Named structs can double in size at each level, so each is measured once.
+    alignments: RefCell<FxHashMap<(Type, bool), u64>>,
+    strides: RefCell<FxHashMap<Type, u64>>,
+}
 
 /// What LLVM assumes where a layout says nothing.
 const DEFAULTS: &str = "p:64:64-i1:8-i8:8-i16:16-i32:32-i64:32:64";
@@ -24,11 +34,12 @@ impl DataLayout {
             Some(Rule { kind, key: numbers.next()?, numbers: numbers.collect() })
         };
         // The first rule that fits counts.
-        DataLayout(text.rsplit('-').chain(DEFAULTS.split('-')).filter_map(rule).collect())
+        let rules = text.rsplit('-').chain(DEFAULTS.split('-')).filter_map(rule).collect();
+        DataLayout { rules, alignments: RefCell::default(), strides: RefCell::default() }
     }
 
     fn numbers(&self, kind: char, key: u64) -> Option<&[u64]> {
-        self.0
+        self.rules
             .iter()
             .find(|rule| rule.kind == kind && rule.key == key)
             .map(|rule| &rule.numbers[..])
@@ -62,6 +73,10 @@ impl DataLayout {
 
     /// In bytes. A variable gets the `preferred` one.
     pub fn alignment(&self, ir: &Ir, ty: Type, preferred: bool) -> u64 {
+        remembered(&self.alignments, (ty, preferred), || self.find_alignment(ir, ty, preferred))
+    }
+
+    fn find_alignment(&self, ir: &Ir, ty: Type, preferred: bool) -> u64 {
         let bits = self.bits(ir, ty);
         let numbers = match *ir.type_kind(ty) {
             TypeKind::Llvm(LlvmType::Array(_, element)) => {
@@ -76,7 +91,8 @@ impl DataLayout {
             }
             TypeKind::Llvm(LlvmType::Pointer(space)) => self.pointer(space).get(1..),
             TypeKind::Int(..) => {
-                let widths = || self.0.iter().filter(|rule| rule.kind == 'i').map(|rule| rule.key);
+                let widths =
+                    || self.rules.iter().filter(|rule| rule.kind == 'i').map(|rule| rule.key);
                 let width = widths().filter(|&width| width >= bits).min().or(widths().max());
                 width.and_then(|width| self.numbers('i', width))
             }
@@ -90,6 +106,10 @@ impl DataLayout {
 
     /// The distance between two in an array.
     pub fn stride(&self, ir: &Ir, ty: Type) -> u64 {
+        remembered(&self.strides, ty, || self.find_stride(ir, ty))
+    }
+
+    fn find_stride(&self, ir: &Ir, ty: Type) -> u64 {
         let bytes = match ir.llvm_type(ty) {
             Some(&LlvmType::Array(length, element)) => {
                 self.stride(ir, element).wrapping_mul(length.into())
@@ -112,6 +132,18 @@ impl DataLayout {
             .fold(0, |end, &field| place(end, field).wrapping_add(self.stride(ir, field)));
         fields.get(position).map_or(end, |&field| place(end, field))
     }
+}
+
+fn remembered<K: Eq + Hash>(
+    known: &RefCell<FxHashMap<K, u64>>,
+    key: K,
+    find: impl FnOnce() -> u64,
+) -> u64 {
+    let old = known.borrow().get(&key).copied();
+    old.unwrap_or_else(|| {
+        let new = find();
+        *known.borrow_mut().entry(key).or_insert(new)
+    })
 }
 
 fn aligned(offset: u64, alignment: u64) -> u64 {

@@ -3,6 +3,7 @@
 //! LLVM reads the text as the module that upstream builds. It is not always spelt the same: LLVM
 //! itself supplies the attributes of intrinsics, and metadata is written where it is used.
 
+mod budget;
 mod constants;
 mod fold;
 mod function;
@@ -15,6 +16,7 @@ mod types;
 use indexmap::{IndexMap, IndexSet};
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
+use budget::Budget;
 use constants::Constant;
 use function::Body;
 use layout::DataLayout;
@@ -45,6 +47,7 @@ struct Translator<'a> {
     declarations: IndexMap<String, String, FxBuildHasher>,
     attribute_groups: IndexSet<String, FxBuildHasher>,
     constants: FxHashMap<Value, Constant>,
+    budget: Budget,
     body: Body,
 }
 
@@ -78,6 +81,7 @@ pub fn translate(ir: &mut Ir) -> Result<Translated> {
         declarations: IndexMap::default(),
         attribute_groups: IndexSet::default(),
         constants: FxHashMap::default(),
+        budget: Budget::new(ir),
         body: Body::default(),
     };
     let (mut globals, mut functions) = (String::new(), String::new());

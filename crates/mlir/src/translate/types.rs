@@ -18,7 +18,8 @@ impl Translator<'_> {
 
     fn nested_type(&mut self, ty: Type, depth: usize) -> Result<String> {
         if let Some(text) = self.types.get(&ty) {
-            return Ok(text.clone());
+            // The text is copied a few times on its way into the module.
+            return self.afford(self.budget.take(4 * text.len())).map(|()| text.clone());
         }
         let text = (depth < MAX_NESTING).then(|| self.new_type(ty, depth + 1)).transpose()?;
         let Some(text) = text.filter(|text| text.len() < MAX_LENGTH) else {

@@ -9,6 +9,8 @@ mod emit_llvm;
 mod hardware;
 mod hip;
 mod launches;
+mod limits;
+mod names;
 mod opencl;
 mod opt;
 mod translate;

@@ -1,21 +1,30 @@
-//! Damaged MLIR text gets an error or a kernel from the reader and the importer, and never a panic.
+//! Damaged MLIR text gets an error or a result from everything that reads it, and never a panic, a
+//! hang or a fault of the compiler's own.
 //!
 //! `WAVELIFT_FUZZ_ROUNDS` is the range of inputs to try, as `0..1000000`.
 
-use std::fs;
 use std::panic::catch_unwind;
-use std::path::Path;
+use std::path::{Path, PathBuf};
+use std::sync::mpsc::{self, RecvTimeoutError};
+use std::time::Duration;
+use std::{fs, thread};
 
+use wavelift::{Diagnostic, Opt, Style};
 use wavelift_kir::{ImportOptions, KernelEntry, import};
 use wavelift_mlir::{Ir, Op, OpKind};
-use wavelift_target::WaveSize;
-use wavelift_testkit::{Tool, corpus_group, workspace_root};
+use wavelift_target::opencl::{self, Capabilities, Format, Linking};
+use wavelift_target::{Settings, TargetId};
+use wavelift_testkit::workspace_root;
 
 use crate::engine::{Random, range_from, report};
 
-const NUMBERS: &str = "0 1 2 3 -1 64 4097 2147483648 9223372036854775807 -9223372036854775808";
-const TYPES: &str =
-    "i1 i8 i32 i64 index f16 bf16 f64 i0 i7 vector<f32> memref<f32> vector<2x2xf32> tensor<2xi32>";
+/// A round takes about a millisecond. One that takes this long has hung, on any machine.
+const PATIENCE: Duration = Duration::from_secs(60);
+const LONGEST_ORIGINAL: usize = 24_000;
+const CHIPS: [&str; 7] = ["gfx900", "gfx908", "gfx90a", "gfx950", "gfx1030", "gfx1100", "gfx1201"];
+
+const NUMBERS: &str = "0 1 2 3 -1 64 255 1024 4096 4097 65536 4294967295 4294967296 2147483648 9223372036854775807 -9223372036854775808";
+const TYPES: &str = "i1 i8 i32 i64 index f16 bf16 f64 i0 i7 vector<f32> memref<f32> vector<2x2xf32> tensor<2xi32> vector<3xf16> vector<1xi1> i16 !llvm.ptr";
 const MARKS: &str = "é \0 \" \\ ? * x { } < > [ ] ( ) , : -> %x ^bb0 #map loc(";
 
 /// Words, numbers and single other characters, which join to give the text again.
@@ -38,7 +47,7 @@ fn tokens(text: &str) -> Vec<&str> {
 }
 
 /// Most edits put a token in place of one of its own kind, so that the text gets far.
-fn damage(original: &[&str], random: &mut Random) -> String {
+fn change_tokens(original: &[&str], random: &mut Random) -> String {
     let mut tokens = original.to_vec();
     let one_of = |random: &mut Random, words: &'static str| {
         random.pick(&words.split(' ').collect::<Vec<_>>())
@@ -75,60 +84,171 @@ fn damage(original: &[&str], random: &mut Random) -> String {
     tokens.concat()
 }
 
-/// Imports every function as if it were a kernel. Returns how many of them could be.
-fn import_functions(ir: &Ir, module: Op) -> usize {
-    let each = |op| match ir.kind(op) {
-        kind if kind.is_module() => import_functions(ir, op),
-        OpKind::FuncFunc | OpKind::GpuFunc => {
-            import(ir, &KernelEntry { name: "k".into(), op }, &ImportOptions::new(WaveSize::Wave64))
-                .is_ok()
-                .into()
-        }
-        _ => 0,
+/// Removes, repeats, moves or nests whole lines, or brings in some of `other`.
+fn change_lines(text: &str, other: &str, random: &mut Random) -> String {
+    const REGIONS: [[&str; 2]; 3] = [
+        ["scf.execute_region {\n", "scf.yield }\n"],
+        ["affine.for %nested = 0 to 3 {\n", "}\n"],
+        ["%nested = gpu.lane_id %odd = index.castu %nested : index to i1 scf.if %odd {\n", "}\n"],
+    ];
+    let mut lines: Vec<&str> = text.split_inclusive('\n').collect();
+    let mut some_of = |count: usize| {
+        let start = random.below(count);
+        start..count.min(start + 1 + random.below(3))
     };
-    ir.ops_in(ir.regions(module)[0]).map(each).sum()
+    let other: Vec<&str> = other.split_inclusive('\n').collect();
+    let (here, there, foreign) = (some_of(lines.len()), some_of(lines.len()), some_of(other.len()));
+    match random.below(8) {
+        0 | 1 => drop(lines.drain(here)),
+        2 => {
+            // Without the names of its results, a repeated operation is still valid.
+            let unnamed = lines[here.start].split_once(" = ").map_or(lines[here.start], |it| it.1);
+            lines.insert(there.start.max(here.end), unnamed);
+        }
+        3 => lines.swap(here.start, there.start),
+        4 => drop(lines.splice(here.end..here.end, other[foreign].iter().copied())),
+        5 => return text[..text.floor_char_boundary(random.below(text.len()))].into(),
+        _ => {
+            let [open, close] = random.pick(&REGIONS);
+            lines.insert(here.end, close);
+            lines.insert(here.start, open);
+        }
+    }
+    lines.concat()
 }
 
+fn damaged(originals: &[String], random: &mut Random) -> String {
+    let [text, other] = [(); 2].map(|()| &originals[random.below(originals.len())]);
+    match random.below(8) {
+        0 | 1 => change_lines(text, other, random),
+        2 => change_lines(&(change_tokens(&tokens(text), random) + "\n"), other, random),
+        _ => change_tokens(&tokens(text), random),
+    }
+}
+
+fn functions(ir: &Ir, module: Op) -> Vec<Op> {
+    let each = |op| match ir.kind(op) {
+        kind if kind.is_module() => functions(ir, op),
+        OpKind::FuncFunc | OpKind::GpuFunc => vec![op],
+        _ => Vec::new(),
+    };
+    ir.ops_in(ir.regions(module)[0]).flat_map(each).collect()
+}
+
+/// Compiles every function as if it were a kernel, for one output. Returns how many got that far.
+fn compile_functions(ir: &Ir, random: &mut Random) -> usize {
+    let target: TargetId = random.pick(&CHIPS).parse().unwrap();
+    let device = &Capabilities::ASSUMED;
+    let format = random.one_in(4).then(|| random.pick(&[Format::SpirV, Format::OpenClC]));
+    let options = ImportOptions::new(format.map_or(target.chip.wave_size, |_| device.wave_size()));
+    let imported = |op| import(ir, &KernelEntry { name: "k".into(), op }, &options).ok();
+    let kernels: Vec<_> = functions(ir, ir.root()).into_iter().filter_map(imported).collect();
+    for kernel in kernels.chunks(1) {
+        if let Some(format) = format {
+            let settings = opencl::Settings::new(device, Linking::NoDevice);
+            drop(wavelift_emit::opencl::emit(kernel, &settings, format));
+            continue;
+        }
+        match wavelift_amdgpu::Backend::new().compile(&kernel[0], &Settings::new(target)) {
+            Ok(_) if random.one_in(4) => {
+                drop(wavelift_emit::llvm::module(kernel, &Settings::new(target)))
+            }
+            Ok(_) => {}
+            Err(error) => assert!(!error.cause.contains("fault in the compiler"), "{error}"),
+        }
+    }
+    kernels.len()
+}
+
+/// Does what `opt` and `translate` do. What is printed must be read again.
+fn print_and_translate(text: &str, random: &mut Random) {
+    let plain = Opt::new().allow_unregistered_dialects(true);
+    let mut opt = plain.clone().print_generic(random.one_in(3)).print_locations(random.one_in(3));
+    for pass in ["amdgpu-emulate-atomics", "convert-amdgpu-to-rocdl"] {
+        if random.one_in(3) {
+            opt = opt.pass(pass, &format!("chipset={}", random.pick(&CHIPS))).unwrap();
+        }
+    }
+    let printed = opt.run("damaged.mlir", text);
+    let translated = plain.translate(text);
+    for diagnostic in printed.diagnostics.iter().chain(&translated.diagnostics) {
+        assert_can_be_shown(diagnostic, text);
+    }
+    if let Ok(printed) = printed.into_result() {
+        plain.run("printed.mlir", &printed).into_result().expect("what is printed can be read");
+    }
+}
+
+fn assert_can_be_shown(diagnostic: &Diagnostic, text: &str) {
+    assert!(diagnostic.span.clone().is_none_or(|span| text.get(span).is_some()));
+    let shown = diagnostic.render("damaged.mlir", text, Style::Plain);
+    assert!(shown.len() < 3000, "{shown}");
+}
+
+fn try_everything(text: &str, random: &mut Random) -> usize {
+    if random.one_in(3) || text.contains("llvm.func") {
+        print_and_translate(text, random);
+    }
+    match wavelift_mlir::read_device_code(text) {
+        Ok(ir) => compile_functions(&ir, random),
+        Err(error) => text.get(error.span.range()).map(|_| 0).expect("the span lies in the text"),
+    }
+}
+
+fn mlir_files(path: PathBuf) -> Vec<PathBuf> {
+    match fs::read_dir(&path) {
+        Ok(entries) => entries.flat_map(|entry| mlir_files(entry.unwrap().path())).collect(),
+        Err(_) => {
+            path.extension().is_some_and(|it| it == "mlir").then_some(path).into_iter().collect()
+        }
+    }
+}
+
+/// Every MLIR file of the repository that is not very long, in both forms.
 fn originals() -> Vec<String> {
-    let syntax = ["every_syntax", "tiles"].map(|name| {
-        fs::read_to_string(workspace_root().join(format!("crates/mlir/tests/inputs/{name}.mlir")))
-            .unwrap()
-    });
-    let opt = Tool::llvm("mlir-opt");
-    let generic = opt
-        .iter()
-        .flat_map(|opt| syntax.iter().map(|text| opt.stdout(["--mlir-print-op-generic"], text)));
-    let kernels = ["core", "linalg"].into_iter().flat_map(corpus_group).map(|kernel| kernel.text());
-    let examples = crate::shapes::sources();
-    generic
-        .chain(syntax.clone())
-        .chain(kernels.filter(|text| text.len() < 4000))
-        .chain(examples)
-        .collect()
+    let mut paths =
+        ["corpus", "crates", "examples"].map(|it| mlir_files(workspace_root().join(it))).concat();
+    paths.sort();
+    // These have an example of every syntax, so they are chosen more often.
+    let syntax = mlir_files(workspace_root().join("crates/mlir/tests/inputs"));
+    paths.extend(paths.clone().into_iter().filter(|path| syntax.contains(path)).cycle().take(48));
+    let texts =
+        paths.iter().map(|path| fs::read_to_string(path).unwrap()).chain(crate::shapes::sources());
+    let generic = Opt::new().allow_unregistered_dialects(true).print_generic(true);
+    let forms = |text: String| [generic.run("", &text).into_result().ok(), Some(text)];
+    texts.flat_map(forms).flatten().filter(|text| text.len() < LONGEST_ORIGINAL).collect()
 }
 
 #[test]
 fn damaged_text_never_panics() {
-    let originals = originals();
-    let originals: Vec<Vec<&str>> = originals.iter().map(|text| tokens(text)).collect();
-    let (mut failures, mut imported) = (Vec::new(), 0);
-    for round in range_from("WAVELIFT_FUZZ_ROUNDS", 0..10_000) {
-        let mut random = Random(round);
-        let among = if random.one_in(4) { 4 } else { originals.len() };
-        let text = damage(&originals[random.below(among)], &mut random);
-        let outcome = catch_unwind(|| match wavelift_mlir::read_device_code(&text) {
-            Ok(ir) => import_functions(&ir, ir.root()),
-            Err(error) => {
-                text.get(error.span.range()).map(|_| 0).expect("the span lies in the text")
-            }
-        });
-        imported += outcome.as_ref().unwrap_or(&0);
-        if outcome.is_err() && failures.len() < 20 {
-            let path = Path::new(env!("CARGO_TARGET_TMPDIR")).join(format!("damaged-{round}.mlir"));
-            fs::write(&path, text).unwrap();
-            failures.push(path.display().to_string());
+    let (originals, rounds) = (originals(), range_from("WAVELIFT_FUZZ_ROUNDS", 0..6000));
+    let (their_originals, their_rounds) = (originals.clone(), rounds.clone());
+    let (sender, outcomes) = mpsc::channel();
+    // This thread is left behind if it hangs.
+    let work = move || {
+        their_rounds.map(Random).try_for_each(|mut random| {
+            let text = damaged(&their_originals, &mut random);
+            sender.send(catch_unwind(move || try_everything(&text, &mut random)).ok())
+        })
+    };
+    thread::Builder::new().stack_size(8 << 20).spawn(work).unwrap();
+
+    let (mut failures, mut compiled) = (Vec::new(), 0);
+    for round in rounds {
+        let outcome = outcomes.recv_timeout(PATIENCE);
+        if let Ok(Some(count)) = outcome {
+            compiled += count;
+            continue;
+        }
+        let path = Path::new(env!("CARGO_TARGET_TMPDIR")).join(format!("damaged-{round}.mlir"));
+        fs::write(&path, damaged(&originals, &mut Random(round))).unwrap();
+        let what = if outcome == Err(RecvTimeoutError::Timeout) { "a hang" } else { "a panic" };
+        failures.push(format!("{what} on {}", path.display()));
+        if outcome.is_err() || failures.len() == 50 {
+            break;
         }
     }
     report(&failures);
-    assert!(imported > 100, "only {imported} functions got through the importer");
+    println!("{compiled} damaged functions reached a back end");
+    assert!(compiled > 100);
 }

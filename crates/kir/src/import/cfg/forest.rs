@@ -68,7 +68,8 @@ impl Forest {
                 self.predecessors[block].iter().any(|p| component_of.get(p) != Some(&number))
             };
             let is_root = members.iter().any(|block| entries.contains(block));
-            let sources = members.iter().flat_map(|&block| &self.predecessors[block]);
+            // The last first, so that a chain of early exits is climbed once.
+            let sources = members.iter().flat_map(|&block| &self.predecessors[block]).rev();
             let sources = sources
                 .map(|block| component_of.get(block).copied())
                 .filter(|&source| source != Some(number));

@@ -39,7 +39,9 @@ pub fn compile(arguments: Compile) -> Outcome {
             files::write(output, text.as_bytes())
         }
         Emit::Asm => {
-            files::write(output, build(&mut compiler, source, &options)?.assembly().as_bytes())
+            let compiled = build(&mut compiler, source, &options)?;
+            compiled.kernels().iter().for_each(|kernel| warn_of_symbol(&kernel.name));
+            files::write(output, compiled.assembly().as_bytes())
         }
         _ => {
             let compiled = build(&mut compiler, source, &options)?;
@@ -53,15 +55,26 @@ pub fn compile(arguments: Compile) -> Outcome {
     }
 }
 
+/// Names with a dot first are the assembler's own, and `llvm-mc` reads no escape in a descriptor.
+fn warn_of_symbol(name: &str) {
+    if name.starts_with('.') || name.contains('"') || name.contains(r"\\") || name.ends_with('\\') {
+        let message = format!("assemblers may not take `{name}` as the name of a kernel");
+        tell(Severity::Warning, message, "rename it, or use `--emit hsaco`");
+    }
+}
+
 pub fn run(Run { file, case, device, save, seed, instruction_limit, options }: Run) -> Outcome {
     let input = Input::read(&file)?;
     let built_for = input.unread().check(Target::of_code_object(&input.bytes))?;
-    let case = check(Case::read(case.unwrap_or_else(|| file.with_file_name("case.json"))))?;
+    let case = case.unwrap_or_else(|| file.with_file_name("case.json"));
+    let case_file = Source { name: &case.display().to_string(), text: "" };
+    let case = check(Case::read(&case))?;
     let case = seed.into_iter().fold(case, Case::seed);
     let case = instruction_limit.into_iter().fold(case, Case::instruction_limit);
     let device = match (device, built_for) {
         (Some(DeviceChoice::OpenCl(index)), _) => {
-            return conclude(&opencl::run(&input, &case, index, &options)?, save, &options);
+            let mut program = opencl::build(&input, &case, index, &options)?;
+            return conclude(&case_file.check(program.run(&case))?, save, &options);
         }
         (Some(DeviceChoice::Amd(device)), _) => device,
         (Some(DeviceChoice::Hip(index)), _) => Device::Hip(check(HipDevice::get(index))?),
@@ -89,7 +102,7 @@ pub fn run(Run { file, case, device, save, seed, instruction_limit, options }: R
         compiled = build(&mut compiler, input.source()?, &options)?;
         compiled.code_object()
     };
-    conclude(&check(case.run(code_object, device))?, save, &options)
+    conclude(&case_file.check(case.run(code_object, device))?, save, &options)
 }
 
 /// Prints the verdict of `run`, and saves its buffers.

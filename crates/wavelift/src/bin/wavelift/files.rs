@@ -25,15 +25,26 @@ pub struct Input {
 impl Input {
     pub fn read(path: &Path) -> Outcome<Input> {
         let (name, bytes) = if is_standard(path) {
-            let mut bytes = Vec::new();
-            ("<stdin>".to_owned(), io::stdin().read_to_end(&mut bytes).map(|_| bytes))
+            ("<stdin>".to_owned(), read_all(io::stdin(), 0))
         } else {
-            (path.display().to_string(), fs::read(path))
+            let read = |file: File| read_all(&file, file.metadata()?.len());
+            (path.display().to_string(), File::open(path).and_then(read))
         };
         let bytes =
             bytes.map_err(|error| refuse(format_args!("cannot read {name}: {error}"), ""))?;
         Ok(Input { name, bytes })
     }
+}
+
+/// A pipe may never end, and has no `size`.
+fn read_all(input: impl Read, size: u64) -> io::Result<Vec<u8>> {
+    const MOST_BYTES: u64 = 1 << 30;
+    let check = |size| match size {
+        ..=MOST_BYTES => Ok(size as usize),
+        _ => Err(io::Error::other("it is over 1 GiB")),
+    };
+    let mut bytes = Vec::with_capacity(check(size)?);
+    check(input.take(MOST_BYTES + 1).read_to_end(&mut bytes)? as u64).map(|_| bytes)
 }
 
 /// Writes to a file, or else to standard output.

@@ -1,7 +1,7 @@
 //! What `compile`, `run` and `devices` do for OpenCL.
 
-use wavelift::opencl::{Device, Format, Module};
-use wavelift::{Case, Target, Verdict};
+use wavelift::opencl::{Device, Format, Module, Program};
+use wavelift::{Case, Target};
 
 use crate::arguments::{Compile, Emit, Options};
 use crate::commands::{is_terminal, write_binary};
@@ -36,7 +36,8 @@ pub fn compile(Compile { file, emit, output, options, .. }: Compile) -> Outcome 
     }
 }
 
-pub fn run(input: &Input, case: &Case, index: usize, options: &Options) -> Outcome<Verdict> {
+/// Builds the kernels that `case` needs for a device.
+pub fn build(input: &Input, case: &Case, index: usize, options: &Options) -> Outcome<Program> {
     if let Ok(Some(target)) = Target::of_code_object(&input.bytes) {
         let message =
             format!("{} is a code object for {target}, which OpenCL cannot run", input.name);
@@ -47,9 +48,9 @@ pub fn run(input: &Input, case: &Case, index: usize, options: &Options) -> Outco
     if !case.has_other_kernels() {
         compiler = compiler.only(case.kernel());
     }
-    let mut program = source.check(compiler.build(source.text, device))?;
+    let program = source.check(compiler.build(source.text, device))?;
     show(program.module(), source, options);
-    check(program.run(case))
+    Ok(program)
 }
 
 /// The part of `devices` that is about OpenCL.

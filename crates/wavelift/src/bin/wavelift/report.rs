@@ -44,20 +44,24 @@ impl Source<'_> {
         say(format_args!("{text}{}", if diagnostic.span.is_some() { "\n" } else { "" }));
     }
 
-    /// Shows the errors in `result`, if it has any. Those that point at no line get the file's name.
+    /// Shows the errors in `result`, if it has any.
     pub fn check<T>(self, result: Result<T, Error>) -> Outcome<T> {
-        result.map_err(|error| {
-            for mut diagnostic in error.diagnostics().iter().take(MOST_ERRORS).cloned() {
-                if !self.name.is_empty() && (diagnostic.span.is_none() || self.text.is_empty()) {
-                    diagnostic.message = format!("{}: {}", self.name, diagnostic.message);
-                }
-                self.show(&diagnostic);
+        result
+            .inspect_err(|error| self.show_first(error.diagnostics()))
+            .map_err(|_| Failure::Refused)
+    }
+
+    /// Shows the first of what may be very many errors. Those that point at no line get the file's name.
+    pub fn show_first(self, errors: &[Diagnostic]) {
+        for mut diagnostic in errors.iter().take(MOST_ERRORS).cloned() {
+            if !self.name.is_empty() && (diagnostic.span.is_none() || self.text.trim().is_empty()) {
+                diagnostic.message = format!("{}: {}", self.name, diagnostic.message);
             }
-            if let more @ 1.. = error.diagnostics().len().saturating_sub(MOST_ERRORS) {
-                say(format_args!("... and {more} more errors"));
-            }
-            Failure::Refused
-        })
+            self.show(&diagnostic);
+        }
+        if let more @ 1.. = errors.len().saturating_sub(MOST_ERRORS) {
+            say(format_args!("... and {more} more errors"));
+        }
     }
 }
 

@@ -77,7 +77,7 @@ pub fn run(tool: Tool, Words { words }: Words) -> Outcome {
     let source = input.source()?;
     let printed =
         if translates { opt.translate(source.text) } else { opt.run(source.name, source.text) };
-    printed.diagnostics.iter().for_each(|diagnostic| source.show(diagnostic));
+    source.show_first(&printed.diagnostics);
     let failed =
         printed.diagnostics.iter().any(|diagnostic| diagnostic.severity == Severity::Error);
     // The good parts of a split file are still shown, but replace no file.

@@ -6,3 +6,5 @@ mod float_atomics;
 mod kernels;
 mod modules;
 mod support;
+
+pub use support::Driver;

@@ -132,7 +132,10 @@ pub(crate) struct Mode(pub u32);
 
 impl Mode {
     /// Rounds to nearest and keeps subnormals.
-    pub const IEEE: Mode = Mode(0xf0 | Mode::CLAMPS_NAN | Mode::HONOURS_SIGNALLING);
+    pub const IEEE: Mode = Mode(Mode::SUBNORMALS | Mode::CLAMPS_NAN | Mode::HONOURS_SIGNALLING);
+    /// Rounds to nearest and flushes subnormals.
+    pub const FLUSHING: Mode = Mode(Mode::IEEE.0 & !Mode::SUBNORMALS);
+    const SUBNORMALS: u32 = 0xf0;
     pub const CLAMPS_NAN: u32 = 1 << 8;
     pub const HONOURS_SIGNALLING: u32 = 1 << 9;
     pub const SATURATES_F16: u32 = 1 << 23;
@@ -140,6 +143,11 @@ impl Mode {
     /// Of each pair of two-bit fields, the first is for f32, and the second for f16 and f64.
     fn field(self, first: u32, format: Format) -> u32 {
         self.0 >> (first + if matches!(format, Format::F32 | Format::Bf16) { 0 } else { 2 }) & 3
+    }
+
+    /// [`Mode::IEEE`], but with this mode's treatment of subnormals.
+    pub fn subnormals_alone(self) -> Mode {
+        Mode(Mode::FLUSHING.0 | self.0 & Mode::SUBNORMALS)
     }
 
     pub fn has(self, bit: u32) -> bool {

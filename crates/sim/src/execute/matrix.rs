@@ -48,8 +48,8 @@ impl Executor<'_> {
         inst: &Inst,
         i: usize,
         element: MatrixElement,
-        lane: usize,
-        bit: usize,
+        mode: Mode,
+        (lane, bit): (usize, usize),
     ) -> f64 {
         let registers = &self.wave.registers;
         let word = match registers.rows(inst.src[i]).get(bit / 32) {
@@ -57,14 +57,23 @@ impl Executor<'_> {
             None => registers.scalar(inst.src[i], wavelift_isa::Type::B32),
         };
         let (at, bits) = (bit as u64 % 32, element.bits().into());
-        let chip = self.job.chip;
-        let is_unsigned = i < 2 && chip.has(Feature::Wmma) && inst.modifiers.neg >> i & 1 == 0;
-        let flushes = bits == 16 && chip.has(Feature::Mfma2) && !chip.has(Feature::Mfma3);
+        let is_unsigned =
+            i < 2 && self.job.chip.has(Feature::Wmma) && inst.modifiers.neg >> i & 1 == 0;
         match format(element) {
-            Some(format) if flushes => format.flush(format.widen(word >> at)),
-            Some(format) => format.widen(word >> at),
+            Some(format) => mode.read(format, word >> at),
             None if is_unsigned => field(word, at, bits) as f64,
             None => signed_field(word as i64, at, bits) as f64,
+        }
+    }
+
+    /// The modes under which a product reads its factors, and reads and writes its sums.
+    fn product_modes(&self, product: MatrixProduct) -> [Mode; 2] {
+        let (chip, own) = (self.job.chip, self.wave.registers.mode.subnormals_alone());
+        match (product.factors, chip.has(Feature::Mfma2), chip.has(Feature::Mfma3)) {
+            (MatrixElement::F32, _, true) => [own, Mode::IEEE],
+            (MatrixElement::F32, ..) => [own; 2],
+            (_, true, false) => [Mode::FLUSHING; 2],
+            _ => [Mode::IEEE; 2],
         }
     }
 
@@ -74,24 +83,40 @@ impl Executor<'_> {
         if lanes != product.lanes() as usize {
             fault!(Unsupported, "the simulator has WMMA only for waves of 32 lanes");
         }
+        let Broadcasts { cbsz, abid, blgp } = Broadcasts::unpack(inst.imm);
+        if 1 << cbsz > product.blocks || abid >> cbsz != 0 {
+            fault!(IllegalInstruction, "`cbsz` and `abid` name a block that the product lacks");
+        }
+        let is_double_rate = self.job.chip.has(Feature::Mfma3)
+            && product.blocks == 1
+            && product.factors != MatrixElement::F32;
+        if blgp != 0 && is_double_rate {
+            fault!(IllegalInstruction, "this product has no `blgp` on this chip");
+        }
+        let [factor_mode, sum_mode] = self.product_modes(product);
         let (size, depth) = (usize::from(product.size), usize::from(product.depth));
         let width = product.factors.bits() as usize;
         let in_lane = product.factor_dwords() as usize * 32 / width;
         let [a, b] = [0, 1].map(|i| {
-            let element =
-                |n: usize| self.element(inst, i, product.factors, n / in_lane, n % in_lane * width);
+            let element = |n: usize| {
+                self.element(
+                    inst,
+                    i,
+                    product.factors,
+                    factor_mode,
+                    (n / in_lane, n % in_lane * width),
+                )
+            };
             (0..lanes * in_lane).map(element).collect::<Vec<f64>>()
         });
 
-        let Broadcasts { cbsz, abid, blgp } = Broadcasts::unpack(inst.imm);
         let (pitch, half) = (product.sum_pitch() as usize, usize::from(inst.modifiers.op_sel >> 2));
         let mut sums = Vec::new();
         for (item, lane) in (0..product.sum_dwords() as usize * 32 / pitch)
             .flat_map(|item| (0..lanes).map(move |lane| (item, lane)))
         {
             let (block, row, column) = sum_position(product, lane, item);
-            let a_block = (block >> cbsz << cbsz | usize::from(abid) & ((1 << cbsz) - 1))
-                % usize::from(product.blocks);
+            let a_block = block >> cbsz << cbsz | usize::from(abid);
             // Each half of an RDNA3 wave works from its own copy of the factors.
             let copy = if product.core == MatrixCore::RepeatingWmma { lane / size } else { 0 };
             let term = |k: usize| {
@@ -104,7 +129,8 @@ impl Executor<'_> {
             sums.push((
                 lane,
                 bit,
-                self.element(inst, 2, product.sums, lane, bit) + (0..depth).map(term).sum::<f64>(),
+                self.element(inst, 2, product.sums, sum_mode, (lane, bit))
+                    + (0..depth).map(term).sum::<f64>(),
             ));
         }
 
@@ -113,7 +139,7 @@ impl Executor<'_> {
         for (lane, bit, sum) in sums {
             let bits = match format(product.sums) {
                 Some(format) => {
-                    Mode::IEEE.write(format, if sum.is_nan() { f64::NAN } else { sum }) as u32
+                    sum_mode.write(format, if sum.is_nan() { f64::NAN } else { sum }) as u32
                 }
                 None if inst.modifiers.clamp => sum as i32 as u32,
                 None => sum as i64 as u32,

@@ -146,3 +146,17 @@ fn the_limit_is_not_shared_among_workgroups() {
         Test { workgroups: 32, ..Test::new("gfx942", code) }.run().stats.instructions > 2_000_000
     );
 }
+
+#[test]
+fn a_product_has_only_its_own_broadcasts() {
+    let product = |name: &str, options: &str| format!("{name} v[4:7], v[0:1], v[2:3], 0 {options}");
+    Test::new("gfx90a", &product("v_mfma_f32_16x16x16f16", "blgp:3")).run();
+    Test::new("gfx942", &product("v_mfma_f32_4x4x4_16b_f16", "cbsz:4 abid:15 blgp:3")).run();
+    for (name, options, words) in [
+        ("v_mfma_f32_16x16x16_f16", "blgp:3", "no `blgp`"),
+        ("v_mfma_f32_16x16x16_f16", "cbsz:1", "a block"),
+        ("v_mfma_f32_4x4x4_16b_f16", "cbsz:1 abid:2", "a block"),
+    ] {
+        Test::new("gfx942", &product(name, options)).faults(IllegalInstruction, words);
+    }
+}

@@ -7,7 +7,7 @@ use wavelift::Compiler;
 use wavelift_isa::object::CodeObject;
 use wavelift_isa::{Issue, Op, decode_all};
 use wavelift_runtime::{Array, Case, Element};
-use wavelift_target::{Chip, MatrixCore};
+use wavelift_target::{Chip, Feature, MatrixCore, MatrixElement, MatrixProduct};
 use wavelift_testkit::{LlvmRoute, Random, Tool, temp_dir};
 
 use crate::products::{Variant, element, variants, whole_module};
@@ -130,6 +130,13 @@ fn the_products_of_upstream_give_the_same_values() {
         // Upstream leaves the other halves of RDNA3's 16-bit sums undefined.
         let mut variants = variants(chip);
         variants.retain(|variant| variant.product.sum_pitch() == variant.product.sums.bits());
+        // It also passes `blgp` to the products that have lost it.
+        if Chip::by_name(chip).unwrap().has(Feature::Mfma3) {
+            variants.retain(|variant| {
+                let MatrixProduct { blocks, factors, .. } = variant.product;
+                !variant.rotates() || blocks > 1 || factors == MatrixElement::F32
+            });
+        }
         let dir = temp_dir();
         let source = dir.path().join("products.mlir");
         fs::write(&source, whole_module(&variants)).unwrap();
@@ -187,6 +194,46 @@ fn a_sum_can_be_the_next_factor() {
             listing.replacen("s_endpgm", &[squaring, between, squaring, "s_endpgm"].concat(), 1);
         let assembled = wavelift_isa::text::assemble(&text, "gfx1201".parse().unwrap()).unwrap();
         assert_eq!(wavelift::check(&assembled.code_object).is_ok(), is_right, "{between}");
+    }
+}
+
+/// From gfx940 on, hardware has no `blgp` for this shape.
+#[test]
+fn every_lane_pattern_is_right_where_shuffles_stand_in() {
+    type Source = fn(u32) -> u32;
+    let patterns: [(&str, Source); 7] = [
+        ("bcast_first_32", |lane| lane % 32),
+        ("bcast_second_32", |lane| lane % 32 + 32),
+        ("rotate_16_right", |lane| (lane + 16) % 64),
+        ("bcast_first_16", |lane| lane % 16),
+        ("bcast_second_16", |lane| lane % 16 + 16),
+        ("bcast_third_16", |lane| lane % 16 + 32),
+        ("bcast_fourth_16", |lane| lane % 16 + 48),
+    ];
+    for (pattern, source_of) in patterns {
+        let source = module(&format!(
+            "gpu.func @k(%as: memref<64xvector<4xf16>>, %bs: memref<64xvector<4xf16>>,
+                         %ds: memref<64xvector<4xf32>>) kernel {{
+               %i = gpu.thread_id x
+               %a = memref.load %as[%i] : memref<64xvector<4xf16>>
+               %b = memref.load %bs[%i] : memref<64xvector<4xf16>>
+               %c = arith.constant dense<0.0> : vector<4xf32>
+               %d = amdgpu.mfma 16x16x16 %a * %b + %c blgp = {pattern}
+                 : vector<4xf16>, vector<4xf16>, vector<4xf32>
+               memref.store %d, %ds[%i] : memref<64xvector<4xf32>>
+               gpu.return
+             }}"
+        ));
+        // A is the identity, so each lane's sums are the factors of B that it was given.
+        let is_diagonal = |n: u32| n / 4 % 16 == n / 64 * 4 + n % 4;
+        let identity = array(Element::F16, (0..256).map(|n| f64::from(u8::from(is_diagonal(n)))));
+        let given = (0..256).map(|n| f64::from(4 * source_of(n / 4) + n % 4));
+        let case = Case::new("k", [1; 3], [64, 1, 1])
+            .buffer(identity)
+            .buffer(array(Element::F16, (0..256).map(f64::from)))
+            .checked(array(Element::F32, [0.0; 256]), array(Element::F32, given));
+        let outcome = compile(&source, "gfx942", Mode::Device).try_run(&case, 0);
+        assert_eq!(outcome.err(), None, "{pattern}");
     }
 }
 

@@ -43,9 +43,7 @@ impl Variant {
     }
 
     pub fn rotates(self) -> bool {
-        self.with_options
-            && self.product.core == MatrixCore::Mfma
-            && self.product.factors == MatrixElement::F32
+        self.with_options && self.product.core == MatrixCore::Mfma
     }
 
     pub fn has_unsigned_a(self) -> bool {

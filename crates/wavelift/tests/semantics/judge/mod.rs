@@ -1,5 +1,6 @@
 //! LLVM as a judge: its wait and hazard passes must find nothing to add to our final code.
 
+mod gaps;
 mod mir;
 
 use std::collections::{BTreeMap, HashSet};
@@ -141,12 +142,15 @@ fn steps(module: &str, chip: &Chip) -> Vec<(String, Vec<Step>)> {
     module.split("\nname:").skip(1).map(function).collect()
 }
 
+/// `module` after LLVM's passes.
+fn judged(module: &str, chip: &Chip, llc: &Tool) -> String {
+    let cpu = format!("-mcpu={}", chip.name);
+    llc.stdout(["-x=mir", "-mtriple=amdgcn-amd-amdhsa", &cpu, PASSES, "-o", "-"], module)
+}
+
 /// What LLVM adds to `module`: the first thing in each function.
 fn additions(module: &str, chip: &Chip, llc: &Tool) -> Vec<String> {
-    let cpu = format!("-mcpu={}", chip.name);
-    let judged =
-        llc.stdout(["-x=mir", "-mtriple=amdgcn-amd-amdhsa", &cpu, PASSES, "-o", "-"], module);
-    let (ours, theirs) = (steps(module, chip), steps(&judged, chip));
+    let (ours, theirs) = (steps(module, chip), steps(&judged(module, chip, llc), chip));
     assert!(!ours.is_empty() && ours.len() == theirs.len());
     let first = |((name, ours), (_, theirs)): (&(String, Vec<Step>), &(String, Vec<Step>))| {
         let (index, lack) = ours

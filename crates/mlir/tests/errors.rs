@@ -38,6 +38,11 @@ const FAULTS: &[(&str, &str, &str)] = &[
     ("%a = affine.apply #none(%x)", "#none", "is not defined"),
     ("gpu.barrier {a, a}", "{a, a}", "given twice"),
     ("cf.assert %c, \"open", "\"", "never ends"),
+    ("\"gpu.wait\"(%i) : (i32) -> ()", "\"gpu.wait\"", "needs `!gpu.async.token`"),
+    ("%p = llvm.mlir.zero : !llvm.ptr<7>\n%a = \"rocdl.raw.ptr.buffer.load\"(%p, %i, %i, %i) : (!llvm.ptr<7>, i32, i32, i32) -> f32", "\"rocdl.raw.ptr.buffer.load\"", "`!llvm.ptr<8>`"),
+    ("%p = llvm.mlir.zero : !llvm.ptr\n%a = \"llvm.cmpxchg\"(%p, %i, %i) <{success_ordering = 3, failure_ordering = 2}> : (!llvm.ptr, i32, i32) -> !llvm.struct<(i32, i1)>", "\"llvm.cmpxchg\"", "`success_ordering`"),
+    ("builtin.module { \"func.func\"() <{sym_name = \"g\", function_type = () -> (), sym_visibility = \"secret\"}> ({}) : () -> () }", "\"func.func\"", "visibility"),
+    ("%v = vector.broadcast %f : f32 to vector<2xf32>\n%a = vector.contract {indexing_maps = [affine_map<(k) -> (k)>, affine_map<(k) -> (k)>, affine_map<(k) -> ()>], iterator_types = [\"<\"]} %v, %v, %f : vector<2xf32>, vector<2xf32> into f32", "vector.contract", "unknown iterator"),
 ];
 
 fn function(body: &str) -> String {

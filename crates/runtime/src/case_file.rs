@@ -38,7 +38,12 @@ impl Case {
 
     fn parse(text: &str, folder: &Path) -> Result<Case, String> {
         let json = serde_json::from_str(text.trim_start_matches('\u{feff}'));
-        let json: Value = json.map_err(|error| format!("not valid JSON: {error}"))?;
+        let json: Value = json.map_err(|error| {
+            // Python's `json` module writes these.
+            let has_bare_word = ["NaN", "Infinity"].iter().any(|word| text.contains(word));
+            let remedy = r#"; write "nan", "inf" and "-inf" as strings"#;
+            format!("not valid JSON: {error}{}", if has_bare_word { remedy } else { "" })
+        })?;
         let top = json.as_object().ok_or("a case is a JSON object")?;
         let chips = optional(top, "chips", "a list of chip names", |chips| {
             chips.as_array()?.iter().map(|chip| Some(chip.as_str()?.to_owned())).collect()

@@ -65,6 +65,7 @@ fn a_wrong_entry_is_refused_with_its_cause() {
         let error = read(entry).unwrap_err();
         assert!(error.contains("case.json: argument 0: ") && error.contains(cause), "{error}");
     }
+    assert!(read(r#"{"scalar": NaN, "type": "f32"}"#).unwrap_err().contains("as strings"));
     assert!(read("{").unwrap_err().contains("not valid JSON"));
 }
 
@@ -90,6 +91,16 @@ fn big_endian_and_column_major_arrays_are_converted() {
     assert_eq!(Array::from_npy(&file).ok(), Array::from_bits(Element::I16, 1..=6).reshape(&[2, 3]));
     for length in 0..file.len() {
         assert!(Array::from_npy(&file[..length]).is_err(), "{length} bytes");
+    }
+}
+
+#[test]
+fn every_version_of_the_format_is_read() {
+    let header = b"{'descr': '|b1', 'fortran_order': False, 'shape': (), }\n";
+    for (version, length_bytes) in [(1, 2), (2, 4), (3, 4)] {
+        let length = &(header.len() as u32).to_le_bytes()[..length_bytes];
+        let file = [&b"\x93NUMPY"[..], &[version, 0], length, header, &[1]].concat();
+        assert_eq!(Array::from_npy(&file).ok(), Array::from_bits(Element::Bool, [1]).reshape(&[]));
     }
 }
 

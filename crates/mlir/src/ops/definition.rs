@@ -79,6 +79,8 @@ pub(crate) enum Slot {
 pub(crate) enum Ty {
     Any,
     Is(Type),
+    /// A dialect's type that is kept as this text.
+    Opaque(&'static str),
     Of(Slot),
     ElementOf(Slot),
     /// `i1`, or a vector of them with the slot's shape.
@@ -102,6 +104,7 @@ pub(crate) enum Class {
     MemRef,
     RankedOrNot,
     Pointer,
+    BufferDescriptor,
 }
 
 #[derive(Clone, Copy)]

@@ -108,8 +108,10 @@ pub(super) const GPU_FUNC: Definition = Definition {
     ..FUNC
 };
 
+const VISIBILITIES: [&str; 3] = ["private", "public", "nested"];
+
 fn visibility(parser: &mut Parser) -> Result<()> {
-    if let Some(word) = ["private", "public", "nested"].into_iter().find(|word| parser.eat(word)) {
+    if let Some(word) = VISIBILITIES.into_iter().find(|word| parser.eat(word)) {
         let word = parser.ir.intern(word);
         parser.set(key::SYM_VISIBILITY, AttrKind::String(word));
     }
@@ -214,6 +216,10 @@ fn check_function(ir: &Ir, op: Op) -> Result<()> {
             "write `(inputs) -> results`",
         );
     };
+    let is_known = ir
+        .string_attr(op, key::SYM_VISIBILITY)
+        .is_none_or(|it| VISIBILITIES.contains(&ir.text(it)));
+    require(ir, op, is_known, "has an unknown visibility", "use `private`, `public` or `nested`")?;
     let Some(entry) = ir.entry(ir.regions(op)[0]) else { return Ok(()) };
     // The arguments of a `gpu.func` go on with its attributions.
     let count = if ir.kind(op) == OpKind::GpuFunc { inputs.len() } else { usize::MAX };

@@ -3,12 +3,13 @@
 use super::definition::prelude::*;
 use super::memref::{self, check_dynamic_sizes};
 
-const TOKENS: Group = many(Any);
+const TOKEN: &str = "!gpu.async.token";
+const TOKENS: Group = many(Opaque(TOKEN));
 const ASYNCHRONOUS: Piece = Both(asynchronous, show::asynchronous, &[]);
 
 /// `async [%token, ...]`: an optional token as a result, and a group of tokens to wait for.
 fn asynchronous(parser: &mut Parser) -> Result<()> {
-    let name = parser.ir.intern("!gpu.async.token");
+    let name = parser.ir.intern(TOKEN);
     let token = parser.ir.intern_type(TypeKind::Opaque(name));
     if parser.eat("async") {
         parser.op.new.results.push(token);
@@ -23,7 +24,7 @@ fn asynchronous(parser: &mut Parser) -> Result<()> {
 
 pub(super) const WAIT: Definition = Definition {
     operands: &[TOKENS],
-    results: &[maybe(Any)],
+    results: &[maybe(Opaque(TOKEN))],
     syntax: &[ASYNCHRONOUS, Attrs],
     ..PLAIN
 };
@@ -31,7 +32,7 @@ pub(super) const WAIT: Definition = Definition {
 #[rustfmt::skip]
 pub(super) const ALLOC: Definition = Definition {
     operands: &[TOKENS, many(INDEX), many(INDEX)],
-    results: &[one(Of(A)), maybe(Any)],
+    results: &[one(Of(A)), maybe(Opaque(TOKEN))],
     classes: &[MemRef],
     syntax: &[
         ASYNCHRONOUS, Flag("host_shared", key::HOST_SHARED), Space, Token("("), Operands, Token(")"),

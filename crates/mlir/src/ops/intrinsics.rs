@@ -178,7 +178,7 @@ pub(crate) const DESCRIPTOR_SPACE: u32 = 8;
 pub(super) const BUFFER_LOAD: Definition = Definition {
     operands: &[one(Of(B)), WORD, WORD, WORD],
     results: &[SAME],
-    classes: &[Anything, Pointer],
+    classes: &[Anything, BufferDescriptor],
     syntax: &[Both(buffer_operands, print::all_operands, &[]), Attrs, COLON, TypeOf(A)],
     ..PLAIN
 };

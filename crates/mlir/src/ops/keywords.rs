@@ -17,12 +17,15 @@ pub(crate) enum Encoding {
     Dialect(&'static str, &'static str),
 }
 
+/// The word for a number that the enum leaves out.
+const RESERVED: &str = "(reserved)";
+
 impl Keywords {
     pub(crate) fn position(&self, ir: &Ir, attr: Attr) -> Option<usize> {
         match self.encoding {
-            Encoding::Int(_) => {
-                usize::try_from(ir.as_int(attr)?).ok().filter(|&at| at < self.words.len())
-            }
+            Encoding::Int(_) => usize::try_from(ir.as_int(attr)?)
+                .ok()
+                .filter(|&at| self.words.get(at).is_some_and(|&word| word != RESERVED)),
             Encoding::Dialect(name, prefix) => {
                 let word = ir.dialect_body(attr, name)?.strip_prefix(prefix)?.trim_ascii_start();
                 self.words.iter().position(|&known| known == word)

@@ -197,10 +197,17 @@ pub(super) const CONTRACT: Definition = Definition {
         let is_float = |ty| ir.is_float(ir.element(ty));
         let alike = ir.operand_types(op).all(|ty| is_float(ty) == is_float(ir.result_type(op)));
         require(ir, op, alike && ir.contraction(op).is_some(), MISFIT, CHECK_TYPES)?;
+        let iterators = ir.attr(op, key::ITERATOR_TYPES).and_then(|list| ir.as_array(list));
+        let are_known = iterators.unwrap_or_default().iter().all(|&iterator| {
+            ir.dialect_body(iterator, "vector.iterator_type").is_some_and(|it| ITERATORS.contains(&it))
+        });
+        require(ir, op, are_known, "has an unknown iterator", "use `parallel` or `reduction`")?;
         check_combines(ir, op, ir.word_attr(op))
     }),
     ..OUTERPRODUCT
 };
+
+const ITERATORS: [&str; 2] = ["parallel", "reduction"];
 
 /// The dictionary may be an alias, and spells its iterators as strings.
 fn contraction_attrs(parser: &mut Parser) -> Result<()> {
@@ -219,7 +226,7 @@ fn contraction_attrs(parser: &mut Parser) -> Result<()> {
         {
             let name = ir.intern("vector.iterator_type");
             let typed = |word| match *ir.attr_kind(word) {
-                AttrKind::String(body) => {
+                AttrKind::String(body) if ITERATORS.contains(&ir.text(body)) => {
                     ir.intern_attr(AttrKind::Dialect { name, body: Some(body), ty: None })
                 }
                 _ => word,

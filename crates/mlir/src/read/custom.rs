@@ -243,7 +243,7 @@ impl Parser<'_> {
 
     fn derive(&mut self, ty: Ty) -> Option<Type> {
         match ty {
-            Ty::Any => None,
+            Ty::Any | Ty::Opaque(_) => None,
             Ty::Is(ty) => Some(ty),
             Ty::Of(slot) => self.op.slots[slot as usize],
             Ty::ElementOf(slot) => Some(self.ir.element(self.op.slots[slot as usize]?)),

@@ -2,8 +2,8 @@
 
 use super::{fail, require};
 use crate::ops::{
-    Arity, AttrClass, AttrRule, Class, Definition, Group, Keywords, Structure, Ty, flag_words,
-    implied_size,
+    Arity, AttrClass, AttrRule, Class, DESCRIPTOR_SPACE, Definition, Group, Keywords, Structure,
+    Ty, flag_words, implied_size,
 };
 use crate::{Attr, AttrKind, Ir, Name, Op, Result, Type, TypeKind, key};
 
@@ -129,6 +129,10 @@ impl Types<'_> {
         let wanted = match rule {
             Ty::Any => actual,
             Ty::Is(ty) => ty,
+            Ty::Opaque(text) => match *ir.type_kind(actual) {
+                TypeKind::Opaque(own) if ir.text(own) == text => actual,
+                _ => return self.refuse(what, at, actual, &format!("`{text}`")),
+            },
             Ty::Of(slot) => match self.slots[slot as usize] {
                 Some(ty) => ty,
                 None => {
@@ -199,6 +203,7 @@ impl Class {
             Class::IndexVector => ir.is_vector(ty) && is_int_or_index(),
             Class::Mask => ir.is_vector(ty) && scalar == Type::I1,
             Class::Pointer => ir.pointer_space(ty).is_some(),
+            Class::BufferDescriptor => ir.pointer_space(ty) == Some(DESCRIPTOR_SPACE),
             Class::MemRef => ir.memref(ty).is_some(),
             Class::RankedOrNot => {
                 matches!(ir.type_kind(ty), TypeKind::MemRef(_) | TypeKind::UnrankedMemRef(..))
@@ -220,6 +225,7 @@ impl Class {
             Class::IndexVector => "a vector of integers or indices",
             Class::Mask => "a vector of `i1`",
             Class::Pointer => "an `!llvm.ptr`",
+            Class::BufferDescriptor => "an `!llvm.ptr<8>`",
             Class::MemRef => "a ranked memref",
             Class::RankedOrNot => "a memref",
         }

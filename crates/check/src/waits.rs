@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use wavelift_isa::{AccessKind, CombinedWait, Flag, Format, Inst, Op, Waitcnt};
+use wavelift_isa::{AccessKind, CombinedWait, Flag, Format, Inst, Op, Operand, Waitcnt};
 use wavelift_target::{Chip, Feature};
 
 use crate::finding::{Findings, Rule};
@@ -77,12 +77,14 @@ fn waits_of(inst: &Inst, chip: &Chip) -> Vec<(Queue, u8)> {
     let count = inst.imm.min(255) as u8;
     let CombinedWait { memory, ds } = CombinedWait::unpack(inst.imm);
     match inst.op {
+        // With split counters it ignores its operand, and waits for everything.
+        Op::SWaitcnt if chip.has(Feature::SplitCounters) => ALL.map(|queue| (queue, 0)).into(),
         Op::SWaitcnt => {
             let Waitcnt { vm, lgkm, .. } = Waitcnt::unpack(inst.imm, chip.encoding);
             vec![(Queue::Load, vm), (Queue::Lds, lgkm), (Queue::Scalar, lgkm)]
         }
         // A register would add to the count.
-        Op::SWaitcntVscnt if inst.src[0] != wavelift_isa::Operand::NULL => Vec::new(),
+        Op::SWaitcntVscnt if inst.src[0] != Operand::NULL => Vec::new(),
         Op::SWaitcntVscnt | Op::SWaitStorecnt => vec![(Queue::Store, count)],
         Op::SWaitLoadcnt => vec![(Queue::Load, count)],
         Op::SWaitDscnt => vec![(Queue::Lds, count)],

@@ -4,7 +4,7 @@
 use std::ops::Range;
 
 use wavelift_isa::{AccessKind, AtomicOp, Flag, Format, Inst, Issue, Op, Operand, Special, Type};
-use wavelift_target::{Chip, Encoding, Feature};
+use wavelift_target::{Chip, Feature};
 
 use crate::clock::Cost;
 use crate::counters::Queue;
@@ -60,9 +60,8 @@ impl Step {
         }
         step.overwrites_in_order = match insts[0].op.format() {
             Format::Ds => Some(Queue::Lds),
-            // gfx12 counts its loads in order, but does not write their results in order.
             Format::Global | Format::Scratch | Format::Buffer
-                if chip.encoding != Encoding::Gfx12 =>
+                if !chip.has(Feature::UnorderedLoadResults) =>
             {
                 Some(Queue::Load)
             }

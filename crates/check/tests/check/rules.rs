@@ -182,6 +182,7 @@ pub const PROGRAMS: &[(Rule, &str, &str)] = &[
         "gfx1100",
         "s_call_b64 s[2:3], .Lf; v_mov_b32 v2, v1; s_endpgm; .Lf:; ds_load_b32 v1, v0; +s_waitcnt 0; s_setpc_b64 s[2:3]",
     ),
+    (UseBeforeWait, "gfx1200", "ds_load_b32 v1, v0; +s_waitcnt vmcnt(0); v_mov_b32 v2, v1"),
     (Barrier, "gfx942", "ds_write_b32 v0, v0; +s_waitcnt lgkmcnt(0); s_barrier"),
     (
         Barrier,

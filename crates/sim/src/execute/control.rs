@@ -2,7 +2,7 @@
 
 use wavelift_isa::Op::*;
 use wavelift_isa::{CombinedWait, HardwareField, Inst, Type, Waitcnt};
-use wavelift_target::Encoding;
+use wavelift_target::{Encoding, Feature};
 
 use super::{Executor, Turn};
 use crate::counters::Queue;
@@ -86,7 +86,7 @@ impl Executor<'_> {
         let (count, combined) = (inst.imm.clamp(0, 63) as u8, CombinedWait::unpack(inst.imm));
         match inst.op {
             // On gfx12 it ignores its operand, and waits for everything.
-            SWaitcnt if self.job.chip.encoding == Encoding::Gfx12 => {
+            SWaitcnt if self.job.chip.has(Feature::SplitCounters) => {
                 [Queue::Load, Queue::Store, Queue::Lds, Queue::Scalar]
                     .into_iter()
                     .for_each(|q| wait(q, 0));

@@ -72,8 +72,8 @@ impl Executor<'_> {
 
     fn scalar_load(&mut self, inst: &Inst, access: Access) -> Result<(), Fault> {
         let (registers, size) = (&self.wave.registers, usize::from(access.bytes));
-        let offset =
-            registers.scalar(inst.src[Inst::EXTRA], Type::B32).wrapping_add_signed(inst.imm.into());
+        let added = registers.scalar(inst.src[Inst::EXTRA], Type::B32);
+        let offset = added.wrapping_add_signed(inst.imm.into());
         let (base, inside) = if inst.op.has(Flag::ThroughBuffer) {
             let buffer = BufferDescriptor::unchecked(self.descriptor_words(inst.src[Inst::BASE]));
             let bytes = u64::from(buffer.records) * u64::from(buffer.stride.max(1));
@@ -83,8 +83,13 @@ impl Executor<'_> {
             (registers.scalar(inst.src[Inst::BASE], Type::B64), size)
         };
         let address = base.wrapping_add(offset);
-        if !address.is_multiple_of(size.min(4) as u64) {
-            fault!(BadAddress, "a scalar load would drop the low bits of the address {address:#x}");
+        // Hardware aligns each part of the address, not their sum.
+        if !(base | added | inst.imm as u64).is_multiple_of(size.min(4) as u64) {
+            fault!(
+                BadAddress,
+                "a scalar load would drop the low bits of {base:#x} + {added:#x} + {:#x}",
+                inst.imm
+            );
         }
         let mut loaded = [0; 64];
         if inside > 0 {

@@ -26,6 +26,7 @@ fn every_memory_has_its_bounds() {
         ("v_mov_b32 v0, 0; v_mov_b32 v1, 0; flat_load_b32 v0, v[0:1]", "outside every buffer"),
         ("global_atomic_add_u32 v31, v0, s[30:31] offset:2", "not aligned"),
         ("s_load_b32 s0, s[28:29], 2", "low bits"),
+        ("s_add_u32 s28, s28, 2; s_load_b32 s0, s[28:29], 2", "low bits"),
         ("s_load_b32 s0, s[0:1], 16", "outside the kernel's arguments"),
         ("v_mov_b32 v1, 0; global_store_b32 v1, v1, s[0:1]", "read-only"),
         ("ds_load_b32 v0, v31 offset:200", "LDS, which has 256"),

@@ -2,7 +2,7 @@
 
 use wavelift_isa::object::Resources;
 use wavelift_isa::{
-    AccessKind, Class, Dpp16, Extension, Flag, Format, HardwareField, Inst, Op, Operand, Special,
+    AccessKind, Class, Extension, Flag, Format, HardwareField, Inst, Op, Operand, Special,
 };
 use wavelift_target::{Chip, Feature};
 
@@ -150,14 +150,16 @@ impl Flattener<'_> {
     }
 
     fn instruction(&mut self, node: &Node) {
-        // A lane that reads an inactive one gets 0, so the result has no old value to keep.
-        let dpp = |control| Extension::Dpp16(Dpp16 { bound_ctrl: true, ..Dpp16::new(control) });
+        let mut src = node.src.map(|arg| self.operand(arg));
+        if node.op == Op::VMovB32 {
+            src[1] = Operand::None;
+        }
         self.push(Inst {
             dst: node.dst.map(|arg| self.operand(arg)),
-            src: node.src.map(|arg| self.operand(arg)),
+            src,
             imm: node.imm,
             modifiers: node.modifiers,
-            extension: node.dpp.map_or(Extension::None, dpp),
+            extension: node.dpp.map_or(Extension::None, Extension::Dpp16),
             cache: node.cache,
             ..Inst::new(node.op, &[], &[])
         });

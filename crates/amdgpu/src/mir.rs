@@ -6,7 +6,7 @@
 
 use std::ops::Range;
 
-use wavelift_isa::{CachePolicy, DppControl, Flag, Format, Modifiers, Op, Operand};
+use wavelift_isa::{CachePolicy, Dpp16, Flag, Format, Modifiers, Op, Operand};
 
 /// One dword of virtual register.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -96,10 +96,16 @@ pub(crate) enum Test {
 /// The memory accesses that must be complete.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Drain {
+    /// None. Like the others, it keeps instructions from moving across it.
+    Nothing,
     /// The scalar loads, which are best awaited once, before a loop.
     Scalars,
     /// Those, and LDS.
     Lds,
+    /// Those, and the vector loads.
+    Loads,
+    /// Those, and the stores.
+    Stores,
     All,
 }
 
@@ -137,7 +143,8 @@ pub(crate) struct Node {
     pub src: [Arg; 4],
     pub imm: i32,
     pub modifiers: Modifiers,
-    pub dpp: Option<DppControl>,
+    /// A `v_mov_b32` that leaves some lanes as they were has its destination as a second source.
+    pub dpp: Option<Dpp16>,
     pub cache: CachePolicy,
 }
 

@@ -100,6 +100,7 @@ fn unary(op: Unary, ty: Type, a: u64) -> u64 {
         Unary::RoughRsqrt => float(|x| x.sqrt().recip()),
         Unary::RoughExp2 => float(f64::exp2),
         Unary::RoughLog2 => float(f64::log2),
+        Unary::RoughSine => float(|turns| (turns * std::f64::consts::TAU).sin()),
     }
 }
 

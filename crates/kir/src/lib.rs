@@ -23,8 +23,8 @@ pub use eval::{evaluate, float_from_bits, float_to_bits};
 pub use import::{ImportOptions, KernelEntry, MemrefAbi, find_kernels, import};
 pub use ir::{
     Access, Axis, Binary, Conversion, Domain, Fence, Fenced, Id, Kernel, Matrix, Op, Order,
-    Parameter, ParameterKind, Predicate, Region, RegionMarkers, Signature, Source, Type, Unary,
-    Value,
+    Parameter, ParameterKind, Permute, Predicate, Region, RegionMarkers, Signature, Source,
+    Steering, Type, Unary, Value,
 };
 pub use range::Range;
 pub use verify::verify;

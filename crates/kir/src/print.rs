@@ -4,7 +4,7 @@ use std::fmt::{self, Write};
 
 use crate::analysis::Uses;
 use crate::eval::float_from_bits;
-use crate::ir::{Access, Domain, Kernel, Op, ParameterKind, Predicate, Value};
+use crate::ir::{Access, Domain, Kernel, Op, ParameterKind, Permute, Predicate, Value};
 
 impl fmt::Display for Kernel {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -155,6 +155,11 @@ fn mnemonic(op: Op) -> String {
         Op::MakeBuffer { bounds_check } => {
             format!("buffer.{}checked", if bounds_check { "" } else { "un" })
         }
+        Op::Permute(Permute { permutation, rows, banks, fills_with_zero }) => {
+            let missing = if fills_with_zero { "zero" } else { "old" };
+            format!("permute<{permutation:?}, rows {rows:#x}, banks {banks:#x}, else {missing}>")
+        }
+        Op::Steer(steering) => format!("{steering:?}"),
         Op::Matrix(matrix) => format!("matrix<{}>", matrix.product),
         Op::Load(access) => format!("load{}", access_suffix(access)),
         Op::Store(access) => format!("store{}", access_suffix(access)),

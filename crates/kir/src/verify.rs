@@ -72,7 +72,7 @@ fn has_right_types(kernel: &Kernel, value: Value) -> bool {
         (Op::Pair, &[low, high]) => low == high && ty.half() == Some(low),
         (Op::Low | Op::High, &[pair]) => pair.half() == Some(ty),
         (Op::MakeBuffer { .. }, _) => types == [Type::I64, Type::I32],
-        (Op::Shuffle | Op::FirstLane | Op::Matrix(_), _) => {
+        (Op::Shuffle | Op::Permute(_) | Op::FirstLane | Op::Matrix(_), _) => {
             types.iter().all(|&arg| arg == Type::I32)
         }
         (Op::Ballot | Op::If(_), _) => types == [Type::I1],

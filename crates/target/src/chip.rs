@@ -288,7 +288,7 @@ const GFX1030: Chip = Chip {
     features: Features::NONE
         .with(&[Sdwa, DppRowMask, PermLane16, Vop3Literal, WideConstantBus])
         .with(&[FmacF32, FmaakF32, FmaMix, Xnor, Dot, DotAccumulate])
-        .with(&[AtomicMinMaxF32, AtomicMinMaxF64])
+        .with(&[AtomicMinMaxF32, AtomicMinMaxF64, L1BypassBit])
         .with(&[ScratchWithoutAddress, StoreCounter, BackOffBarrier, WorkgroupProcessor])
         .with(&[CmpxPermlaneHazard]),
 };
@@ -303,7 +303,7 @@ const GFX1100: Chip = Chip {
 .with(&[AtomicAddF32NoReturn, AtomicAddF32, FlatAtomicAddF32])
 .with(&[PackedThreadIds, ArchitectedScratch, ScratchTwoAddresses])
 .with(&[UserSgprInit16Bug, TransUseHazard, MadOverlapBug, ClausesByAccess])
-.without(&[Sdwa, AtomicMinMaxF64]);
+.without(&[Sdwa, AtomicMinMaxF64, L1BypassBit]);
 
 const GFX1151: Chip = GFX1100
     .named("gfx1151", 0x4a)

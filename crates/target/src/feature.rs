@@ -101,6 +101,7 @@ features! {
     ScratchWithoutAddress "scratch_without_address" "A scratch access needs no address register.",
     ScratchTwoAddresses "scratch_two_addresses" "A scratch access can add a scalar and a vector register.",
     L2Control "l2_control" "`buffer_wbl2` writes L2 back, and accesses have a system-coherent bit.",
+    L1BypassBit "l1_bypass_bit" "A load needs `dlc` as well as `glc` to see beyond the L1 cache.",
     ScopeBits "scope_bits" "The cache bits are `sc0`, `sc1` and `nt`, and `buffer_inv` exists.",
     WriteThroughStores "write_through_stores" "Every store needs `sc0` and `sc1`.",
     UserSgprInit16Bug "user_sgpr_init16_bug" "A wave must start with at least 16 SGPRs initialised.",

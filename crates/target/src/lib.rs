@@ -12,6 +12,7 @@ mod id;
 mod matrix;
 mod min_max;
 pub mod opencl;
+mod permutation;
 mod settings;
 
 pub use abi::{ArgumentLayout, BufferLayout, HiddenArguments};
@@ -22,4 +23,5 @@ pub use feature::{Feature, Features};
 pub use id::{Mode, TargetId, TargetIdError, nearest_names};
 pub use matrix::{Broadcasts, MatrixCore, MatrixElement, MatrixProduct};
 pub use min_max::MinMaxPlan;
+pub use permutation::Permutation;
 pub use settings::{Atomics, FloatAtomics, Settings};

@@ -167,8 +167,7 @@ impl Compiler {
     fn job_for<'a>(&self, ir: &'a Ir, target: TargetId) -> Job<'a> {
         let (atomics, float_atomics) = (self.atomics.setting(), self.float_atomics.setting());
         let memref_abi = self.memref_abi.setting();
-        let import =
-            ImportOptions { atomics, memref_abi, ..ImportOptions::new(target.chip.wave_size) };
+        let import = ImportOptions { atomics, memref_abi, ..ImportOptions::for_chip(target.chip) };
         Job {
             ir,
             import,

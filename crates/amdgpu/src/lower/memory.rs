@@ -1,5 +1,7 @@
 //! Makes each address one that an instruction can hold.
 
+use std::ops::Range;
+
 use wavelift_isa::{self as isa};
 use wavelift_kir::{Access, Address, Binary, Op, Space, Value, Values};
 
@@ -13,25 +15,15 @@ impl Lowering<'_> {
             return;
         };
         let (base, offset) = (self.arg(value, 0), self.arg(value, 1));
-        let mut address = Address { space, base, offset, displacement, align: align.into() };
-        let mut guarded = false;
-        // A descriptor lives in scalar registers, so lanes with different ones check by themselves.
-        if space == Space::Buffer && self.is_divergent(old.arg(value, 0)) {
-            let inside;
-            (address, inside) = self.b.without_descriptor(address);
-            guarded = self.b.constant(inside) != Some(1);
-            if guarded {
-                self.b.begin_if(inside);
-            }
-        }
-        let address = self.with_short_displacement(address);
-        let mut results = self.access_at(value, address);
-        if guarded {
-            self.b.begin_else(&results);
-            let zeros: Values =
-                results.iter().map(|&result| self.b.bits(self.b.ty(result), 0)).collect();
-            results = self.b.end_if(&zeros);
-        }
+        let address = Address { space, base, offset, displacement, align: align.into() };
+        let last_live =
+            old.results(value).enumerate().filter(|&(_, r)| self.uses.is_live(r)).last();
+        let count = last_live.map_or(old.moved(value).1, |(i, _)| i + 1);
+        let results = if space == Space::Buffer && self.is_divergent(old.arg(value, 0)) {
+            (0..count).flat_map(|i| self.access_without_descriptor(value, address, i)).collect()
+        } else {
+            self.access_at(value, address, 0..count)
+        };
         match old.op(value) {
             Op::Load(_) => {
                 old.results(value).zip(results).for_each(|(old, new)| self.new[old.index()] = new);
@@ -40,17 +32,31 @@ impl Lowering<'_> {
         }
     }
 
-    fn access_at(&mut self, value: Value, address: Address) -> Values {
-        let old = self.old;
+    /// A descriptor lives in scalar registers, so lanes with different ones check by themselves.
+    /// Like hardware, they check each value of an access apart from the others.
+    fn access_without_descriptor(&mut self, value: Value, first: Address, i: usize) -> Values {
+        let (ty, _) = self.old.moved(value);
+        let own = first.advanced(i as u32 * ty.bytes());
+        let (address, inside) = self.b.without_descriptor(own, ty.bytes());
+        if self.b.constant(inside) == Some(1) {
+            return self.access_at(value, address, i..i + 1);
+        }
+        self.b.begin_if(inside);
+        let results = self.access_at(value, address, i..i + 1);
+        self.b.begin_else(&results);
+        let zeros: Values = results.iter().map(|_| self.b.bits(ty, 0)).collect();
+        self.b.end_if(&zeros)
+    }
+
+    /// Makes the access for some of its values, the first of which lies at `address`.
+    fn access_at(&mut self, value: Value, address: Address, values: Range<usize>) -> Values {
+        let (old, address) = (self.old, self.with_short_displacement(address));
         let data: Values = old.args(value)[2..].iter().map(|&arg| self.rebuilt(arg)).collect();
         match old.op(value) {
             Op::Load(access) => {
-                let last_live =
-                    old.results(value).enumerate().filter(|&(_, r)| self.uses.is_live(r)).last();
-                let count = last_live.map_or(1, |(i, _)| i + 1);
                 let load =
-                    self.b.load_exactly(address, access.scope, old.ty(value.result(0)), count);
-                (0..count).map(|i| load.result(i)).collect()
+                    self.b.load_exactly(address, access.scope, old.moved(value).0, values.len());
+                (0..values.len()).map(|i| load.result(i)).collect()
             }
             Op::Atomic(access, kind) => {
                 Values::from_slice(&[self.atomic(value, address, access.scope, kind, data[0])])
@@ -60,7 +66,7 @@ impl Lowering<'_> {
             }
             op => {
                 let scope = op.access().map_or(wavelift_kir::Scope::Thread, |access| access.scope);
-                self.b.store_exactly(address, scope, &data);
+                self.b.store_exactly(address, scope, &data[values]);
                 Values::new()
             }
         }

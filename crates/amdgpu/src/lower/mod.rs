@@ -11,12 +11,12 @@ mod min_max;
 mod wide;
 
 use wavelift_kir::{
-    Binary, Builder, Conversion, Id, Kernel, Op, Optimisation, Predicate, Region, Type, Unary,
-    Uniformity, Uses, Value, Values,
+    Binary, Builder, Conversion, Id, Kernel, Matrix, Op, Optimisation, Predicate, Region, Type,
+    Unary, Uniformity, Uses, Value, Values,
 };
 use wavelift_target::Settings;
 
-use crate::report::{Error, Remarks};
+use crate::report::{Error, Remark, Remarks};
 
 /// What became of an `if` that is being rebuilt.
 #[derive(Clone, Copy)]
@@ -95,17 +95,33 @@ impl Lowering<'_> {
             Op::Load(_) | Op::Store(_) | Op::Atomic(..) | Op::CompareSwap(_) => self.access(value),
             Op::Fence(fence) => self.b.fence(fence.order, fence.scope, fence.memory),
             Op::Barrier => self.b.execution_barrier(),
+            Op::Steer(steering) => self.b.steer(steering),
             Op::Trap => self.trap(value),
-            Op::Matrix(matrix) => {
-                let dwords: Values = old.args(value).iter().map(|&arg| self.rebuilt(arg)).collect();
-                let owner = self.b.matrix(matrix, &dwords);
-                old.results(value)
-                    .enumerate()
-                    .for_each(|(i, result)| self.new[result.index()] = owner.result(i));
-            }
+            Op::Matrix(matrix) => self.matrix(value, matrix),
             op => self.new[value.index()] = self.arithmetic(value, op),
         }
         None
+    }
+
+    fn matrix(&mut self, value: Value, matrix: Matrix) {
+        let old = self.old;
+        let (threads, lanes) = (old.signature.max_threads(), matrix.product.lanes());
+        if !threads.is_multiple_of(lanes) {
+            self.remarks.add(true, || Remark {
+                source: old.source(value),
+                warning: true,
+                became: "this product is undefined in the last wave of a block".into(),
+                because: Some(format!(
+                    "it needs all {lanes} lanes, and a block has {threads} threads"
+                )),
+                remedy: Some(format!("make `known_block_size` a multiple of {lanes}")),
+            });
+        }
+        let dwords: Values = old.args(value).iter().map(|&arg| self.rebuilt(arg)).collect();
+        let owner = self.b.matrix(matrix, &dwords);
+        for (i, result) in old.results(value).enumerate() {
+            self.new[result.index()] = owner.result(i);
+        }
     }
 
     /// The instruction stops the whole wave even if no lane is active, so a scalar branch guards it.
@@ -145,6 +161,7 @@ impl Lowering<'_> {
                 float::from_i64(b, conversion, x, ty)
             }
             Op::Shuffle => b.shuffle(x, y),
+            Op::Permute(permute) => b.permute(permute, x, y),
             Op::FirstLane => b.first_lane(x),
             Op::Ballot => b.ballot(x),
             _ => b.apply(op, ty, &args[..count]),

@@ -1,12 +1,12 @@
 //! Operations that see other lanes.
 
 use wavelift_isa::Op::*;
-use wavelift_isa::{DppControl, Flag, Inst, Modifiers, Slot, Type};
-use wavelift_kir::{Binary, Id, Op, Value};
-use wavelift_target::Feature;
+use wavelift_isa::{Dpp16, DppControl, Flag, Inst, Modifiers, Slot, Type};
+use wavelift_kir::{Binary, Id, Op, Permute, Value};
+use wavelift_target::{Feature, Permutation};
 
 use super::{Place, Selector, spread};
-use crate::mir::{Arg, Bank, Node};
+use crate::mir::{Arg, Bank, Node, Role};
 
 impl Selector<'_> {
     pub(super) fn shuffle(&mut self, value: Value) -> Arg {
@@ -26,32 +26,66 @@ impl Selector<'_> {
         let flipped = flipped.filter(|&(own, _)| self.kernel.op(own) == Op::Id(Id::Lane));
         let flipped = flipped.map(|(_, bits)| bits as u8 & last_lane as u8);
         if let Some(control) = flipped.and_then(|bits| self.dpp_for_xor(bits)) {
-            return self
-                .vector_node(Node { dpp: Some(control), ..Node::new(VMovB32, &[], &[data]) })[0];
+            return self.move_all_lanes(data, control);
         }
-        let mut node = match flipped {
-            // The pattern keeps all five bits of the lane, and then flips some.
-            Some(bits @ 0..32) => {
-                Node { imm: 0x1f | i32::from(bits) << 10, ..Node::new(DsSwizzleB32, &[], &[data]) }
-            }
-            _ => {
-                let address = self.on_words(Binary::Shl, self.word(lane), Arg::Const(2));
-                let mut node = Node::new(DsBpermuteB32, &[], &[self.in_vector(address)]);
-                node.src[Inst::DATA] = data;
-                node
-            }
-        };
-        node.dst[0] = self.fresh(Bank::Vector, 1).into();
+        if let Some(bits @ 0..32) = flipped {
+            return self.swizzle(data, Permutation::Swizzle([31, 0, bits]));
+        }
+        let address = self.on_words(Binary::Shl, self.word(lane), Arg::Const(2));
+        let (address, result) = (self.in_vector(address), self.fresh(Bank::Vector, 1).into());
+        let mut node = Node::new(DsBpermuteB32, &[result], &[address]);
+        node.src[Inst::DATA] = data;
         self.push(node);
-        node.dst[0]
+        result
+    }
+
+    pub(super) fn permute(&mut self, value: Value, permute: Permute) -> Arg {
+        let data = self.in_vector(self.word_of(value, 0));
+        let control = match permute.permutation {
+            Permutation::Quad(picks) => DppControl::QuadPerm(picks),
+            Permutation::RowShl(by) => DppControl::RowShl(by),
+            Permutation::RowShr(by) => DppControl::RowShr(by),
+            Permutation::RowRor(by) => DppControl::RowRor(by),
+            Permutation::RowMirror => DppControl::RowMirror,
+            Permutation::RowHalfMirror => DppControl::RowHalfMirror,
+            Permutation::WaveShl => DppControl::WaveShl,
+            Permutation::WaveShr => DppControl::WaveShr,
+            Permutation::WaveRol => DppControl::WaveRol,
+            Permutation::WaveRor => DppControl::WaveRor,
+            Permutation::Broadcast15 => DppControl::RowBcast15,
+            Permutation::Broadcast31 => DppControl::RowBcast31,
+            swizzle @ Permutation::Swizzle(_) => return self.swizzle(data, swizzle),
+        };
+        if !permute.keeps_old() {
+            return self.move_all_lanes(data, control);
+        }
+        let result = self.function.new_group(Bank::Vector, 1, Role::Variable);
+        self.copy(result, self.word_of(value, 1));
+        let Permute { rows: row_mask, banks: bank_mask, fills_with_zero: bound_ctrl, .. } = permute;
+        let dpp = Some(Dpp16 { row_mask, bank_mask, bound_ctrl, ..Dpp16::new(control) });
+        self.push(Node { dpp, ..Node::new(VMovB32, &[result.into()], &[data, result.into()]) });
+        result.into()
+    }
+
+    /// A lane that reads an inactive one gets 0, so the result has no old value to keep.
+    fn move_all_lanes(&mut self, data: Arg, control: DppControl) -> Arg {
+        let dpp = Some(Dpp16 { bound_ctrl: true, ..Dpp16::new(control) });
+        self.vector_node(Node { dpp, ..Node::new(VMovB32, &[], &[data]) })[0]
+    }
+
+    fn swizzle(&mut self, data: Arg, permutation: Permutation) -> Arg {
+        let (result, imm) = (self.fresh(Bank::Vector, 1).into(), permutation.code().into());
+        self.push(Node { imm, ..Node::new(DsSwizzleB32, &[result], &[data]) });
+        result
     }
 
     /// Lets an instruction with two vector sources read another lane by itself, if a move has just
     /// done that for it.
     #[inline]
     pub(super) fn absorb_dpp(&self, node: &mut Node) {
-        let Some(&Node { dpp: Some(control), op: VMovB32, dst, src, .. }) =
-            self.function.nodes.last()
+        let Some(&Node {
+            dpp: Some(control), op: VMovB32, dst, src: [data, Arg::None, ..], ..
+        }) = self.function.nodes.last()
         else {
             return;
         };
@@ -65,7 +99,7 @@ impl Selector<'_> {
             && (info.dst[1], info.src[2]) == (None, None);
         let other = if node.src[0] == dst[0] { node.src[1] } else { node.src[0] };
         if suits && node.src.contains(&dst[0]) && other != dst[0] {
-            (node.src[0], node.src[1], node.dpp) = (src[0], other, Some(control));
+            (node.src[0], node.src[1], node.dpp) = (data, other, Some(control));
         }
     }
 

@@ -111,6 +111,7 @@ impl Selector<'_> {
             Op::Pair | Op::Low | Op::High => self.halves(value),
             Op::MakeBuffer { bounds_check } => self.descriptor(value, bounds_check),
             Op::Shuffle => word(self.shuffle(value)),
+            Op::Permute(permute) => word(self.permute(value, permute)),
             Op::FirstLane => word(self.in_scalar(self.word_of(value, 0))),
             Op::Ballot => self.ballot(value),
             Op::LanesBelow => word(self.lanes_below(self.place_of(value, 0))),
@@ -121,6 +122,7 @@ impl Selector<'_> {
             Op::CompareSwap(access) => self.atomic(value, access, None),
             Op::Fence(fence) => return self.fence(fence),
             Op::Barrier => return self.barrier(),
+            Op::Steer(steering) => return self.steer(steering),
             Op::Trap => return self.trap(),
             Op::If(region) => return self.begin_if(region),
             Op::Else(region) => return self.begin_else(region),
@@ -148,9 +150,7 @@ impl Selector<'_> {
                 .iter()
                 .chain([&value])
                 .for_each(|arg| self.notes[arg.index()].last_read = position);
-            if !op.is_pure()
-                && !matches!(op, Op::Shuffle | Op::FirstLane | Op::Ballot | Op::Matrix(_))
-            {
+            if !op.is_pure() && !op.crosses_lanes() {
                 self.accesses.values.push(value);
             }
             match op {

@@ -36,11 +36,8 @@ pub(super) struct AccessOrder {
 
 impl Selector<'_> {
     pub(super) fn as_neighbour(&self, value: Value, access: Access) -> Neighbour {
-        let kernel = self.kernel;
-        let bytes = match kernel.op(value) {
-            Op::Load(_) => kernel.ty(value.result(0)).bytes() * kernel.results(value).len() as u32,
-            _ => kernel.args(value)[2..].iter().map(|&data| kernel.ty(data).bytes()).sum(),
-        };
+        let (ty, count) = self.kernel.moved(value);
+        let bytes = ty.bytes() * count as u32;
         Neighbour { value, access, bytes: access.displacement..access.displacement + bytes as i32 }
     }
 

@@ -1,8 +1,8 @@
 //! The memory model: the cache bits of each access, and the work of fences and barriers.
 
 use wavelift_isa::{CachePolicy, Op};
-use wavelift_kir::{Access, Fence, Fenced, Order, Scope, Space};
-use wavelift_target::{CacheModel, Encoding, Feature};
+use wavelift_kir::{Access, Fence, Fenced, Order, Scope, Space, Steering};
+use wavelift_target::{CacheModel, Feature};
 
 use super::Selector;
 use crate::mir::{Arg, Drain, Kind, Node};
@@ -14,8 +14,7 @@ impl Selector<'_> {
                 CachePolicy::NONE
             }
             (CacheModel::Cdna3 | CacheModel::Rdna4, scope) => self.scope_bits(scope),
-            // RDNA2 bypasses its L1 by a bit of its own.
-            (_, Scope::Device | Scope::System) if self.chip.encoding == Encoding::Gfx10 => {
+            (_, Scope::Device | Scope::System) if self.chip.has(Feature::L1BypassBit) => {
                 CachePolicy::GLC | CachePolicy::DLC
             }
             _ => CachePolicy::GLC,
@@ -88,6 +87,25 @@ impl Selector<'_> {
         self.push(Node { imm: ABORT, ..Node::new(Op::STrap, &[], &[]) });
     }
 
+    pub(super) fn steer(&mut self, steering: Steering) {
+        const WORKGROUP_BARRIER: i32 = -1;
+        let control = |op, imm| Node { imm, ..Node::new(op, &[], &[]) };
+        match steering {
+            Steering::Wait { loads, stores, lds } => {
+                let drains = [(loads, Drain::Loads), (stores, Drain::Stores), (lds, Drain::Lds)];
+                for (_, drain) in drains.into_iter().filter(|&(is_asked, _)| is_asked) {
+                    self.push(Node::pseudo(Kind::Drain(drain)));
+                }
+            }
+            Steering::KeepOrder(_) => self.push(Node::pseudo(Kind::Drain(Drain::Nothing))),
+            Steering::Priority(priority) => self.push(control(Op::SSetprio, priority.into())),
+            Steering::Arrive => {
+                self.scalar(Op::SBarrierSignal, &[Arg::Const(WORKGROUP_BARRIER as u32)]);
+            }
+            Steering::AwaitOthers => self.push(control(Op::SBarrierWait, WORKGROUP_BARRIER)),
+        }
+    }
+
     pub(super) fn barrier(&mut self) {
         // A wave is always in step with itself. Where an invalidation follows, the barrier stays:
         // without it, that would read as the acquire of an earlier atomic, which may have no release.
@@ -99,9 +117,8 @@ impl Selector<'_> {
             self.push(Node::pseudo(Kind::Drain(Drain::All)));
         }
         if self.chip.has(Feature::SplitBarrier) {
-            const WORKGROUP_BARRIER: i32 = -1;
-            self.scalar(Op::SBarrierSignal, &[Arg::Const(WORKGROUP_BARRIER as u32)]);
-            self.push(Node { imm: WORKGROUP_BARRIER, ..Node::new(Op::SBarrierWait, &[], &[]) });
+            self.steer(Steering::Arrive);
+            self.steer(Steering::AwaitOthers);
         } else {
             self.push(Node::new(Op::SBarrier, &[], &[]));
         }

@@ -104,10 +104,14 @@ impl Outstanding {
     pub(super) fn drain(&mut self, drain: Drain, chip: &Chip, out: &mut Vec<Line>) -> u8 {
         let mut limits = Limits::NONE;
         for access in &self.0 {
-            if matches!(
-                (drain, access.queue),
-                (Drain::All, _) | (_, Queue::Scalar) | (Drain::Lds, Queue::Lds)
-            ) {
+            let is_awaited = match (drain, access.queue) {
+                (Drain::Nothing, _) => false,
+                (Drain::All, _) | (_, Queue::Scalar) => true,
+                (Drain::Lds, Queue::Lds) | (Drain::Loads, Queue::Memory) => true,
+                (Drain::Stores, Queue::Memory) => !chip.has(Feature::StoreCounter),
+                (drain, queue) => (drain, queue) == (Drain::Stores, Queue::Stores),
+            };
+            if is_awaited {
                 limits.0[access.queue as usize] = 0;
             }
         }

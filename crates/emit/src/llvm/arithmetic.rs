@@ -1,6 +1,6 @@
 //! Operations on values alone.
 
-use wavelift_kir::{Binary, Conversion, Domain, Predicate, Type, Unary, Value};
+use wavelift_kir::{Binary, Conversion, Domain, Op, Predicate, Type, Unary, Value};
 
 use super::function::Function;
 use super::operand::{Operand, Ty};
@@ -32,6 +32,7 @@ impl Function<'_> {
             Unary::RoughSqrt => "amdgcn.sqrt",
             Unary::RoughExp2 => "amdgcn.exp2",
             Unary::RoughLog2 => "amdgcn.log",
+            Unary::RoughSine => "amdgcn.sin",
         };
         self.intrinsic(name, &[a])
     }
@@ -120,6 +121,20 @@ impl Function<'_> {
         let product = self.combine(Binary::Mul, a, b);
         let high = compute!(self, wide, "lshr {product}, {bits}");
         self.cast("trunc", high, ty)
+    }
+
+    /// Where llc 22 sees the carry out of a scalar 64-bit sum, it may take that of another addition.
+    /// `freeze` hides the sum from it.
+    pub(super) fn compare_arguments(&mut self, value: Value, predicate: Predicate) -> Operand {
+        let mut operands = self.args::<2>(value);
+        for (operand, &arg) in operands.iter_mut().zip(self.kernel.args(value)) {
+            let is_wide_sum = self.kernel.ty(arg) == Type::I64
+                && matches!(self.kernel.op(arg), Op::Binary(Binary::Add | Binary::Sub));
+            if is_wide_sum && predicate.domain == Domain::Unsigned {
+                *operand = compute!(self, Type::I64, "freeze {operand}");
+            }
+        }
+        self.compare(predicate, operands)
     }
 
     pub(super) fn compare(&mut self, predicate: Predicate, [a, b]: [Operand; 2]) -> Operand {

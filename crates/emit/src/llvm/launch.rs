@@ -1,7 +1,7 @@
 //! What a kernel gets from its launch: arguments, memory, ids, and the other lanes of its wave.
 
-use wavelift_kir::{Axis, Id, Op, Parameter, ParameterKind, Type, Value};
-use wavelift_target::{ArgumentLayout, Mode, WaveSize};
+use wavelift_kir::{Axis, Id, Op, Parameter, ParameterKind, Permute, Type, Value};
+use wavelift_target::{ArgumentLayout, Feature, Mode, Permutation, WaveSize};
 
 use super::function::Function;
 use super::memory::{CONSTANT, GLOBAL, PRIVATE, WORKGROUP};
@@ -81,9 +81,14 @@ impl Function<'_> {
             attributes.push(format!("\"amdgpu-lds-size\"=\"{}\"", signature.workgroup_bytes));
         }
         let modes = [("sramecc", target.sramecc), ("xnack", target.xnack)];
-        let modes: Vec<_> = (modes.iter().filter(|(_, mode)| matches!(mode, Mode::On | Mode::Off)))
-            .map(|(name, mode)| format!("{}{name}", if *mode == Mode::On { '+' } else { '-' }))
-            .collect();
+        let mut modes: Vec<_> =
+            (modes.iter().filter(|(_, mode)| matches!(mode, Mode::On | Mode::Off)))
+                .map(|(name, mode)| format!("{}{name}", if *mode == Mode::On { '+' } else { '-' }))
+                .collect();
+        // With halves of registers, llc 22 gives `v_bfi_b32` the wrong one for an f16 `copysign`.
+        if target.chip.has(Feature::HalfRegisterNames) {
+            modes.push("-real-true16".into());
+        }
         if !modes.is_empty() {
             attributes.push(format!("\"target-features\"=\"{}\"", modes.join(",")));
         }
@@ -178,6 +183,16 @@ impl Function<'_> {
         let lane = compute!(self, Type::I32, "and {lane}, {last_lane}");
         let address = compute!(self, Type::I32, "shl {lane}, 2");
         self.call(Type::I32, "amdgcn.ds.bpermute", &[address, data])
+    }
+
+    pub(super) fn permute(&mut self, permute: Permute, [value, old]: [Operand; 2]) -> Operand {
+        let code = Operand::i32(permute.permutation.code().into());
+        if matches!(permute.permutation, Permutation::Swizzle(_)) {
+            return self.call(Type::I32, "amdgcn.ds.swizzle", &[value, code]);
+        }
+        let [rows, banks] = [permute.rows, permute.banks].map(|mask| Operand::i32(mask.into()));
+        let bound = Operand::constant(Type::I1, permute.fills_with_zero.into());
+        self.intrinsic("amdgcn.update.dpp", &[old, value, code, rows, banks, bound])
     }
 
     pub(super) fn ballot(&mut self, value: Value) -> Operand {

@@ -169,7 +169,7 @@ impl Function<'_> {
 
     /// llc 22 sinks a load past fences and a barrier into a later block, but not past what may store.
     pub(super) fn barrier(&mut self) {
-        self.line("call void asm sideeffect \"\", \"~{memory}\"()");
+        self.pin_accesses("");
         self.call_for_effect("amdgcn.s.barrier", &[]);
     }
 

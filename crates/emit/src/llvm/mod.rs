@@ -27,6 +27,7 @@ mod launch;
 mod matrix;
 mod memory;
 mod operand;
+mod steering;
 
 use std::collections::{BTreeSet, HashSet};
 

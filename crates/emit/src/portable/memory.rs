@@ -1,6 +1,6 @@
 //! Accesses without descriptors, each aligned to its type.
 
-use wavelift_kir::Binary::{And, LShr, Or, Shl};
+use wavelift_kir::Binary::{LShr, Or, Shl};
 use wavelift_kir::{Access, Address, Builder, Op, Scope, Space, Type, Value, Values};
 
 use super::{Lowering, Result};
@@ -19,61 +19,51 @@ impl Lowering<'_> {
         if let (Space::Workgroup, Some(emulation)) = (space, &self.emulation) {
             address = address.advanced(emulation.bytes);
         }
-        let mut inside = None;
-        if space == Space::Buffer {
-            let bytes = match old.op(value) {
-                Op::Load(_) => old.results(value).map(|result| old.ty(result).bytes()).sum(),
-                Op::Store(_) => data.iter().map(|&part| self.b.ty(part).bytes()).sum(),
-                _ => self.b.ty(data[0]).bytes(),
-            };
-            // What a vector that is partly outside does is unspecified, but it must not fault.
-            let last = if bytes == 1 { address } else { address.advanced(bytes - 1) };
-            let (global, starts_inside) = self.b.without_descriptor(address);
-            let ends_inside = self.b.without_descriptor(last).1;
-            (address, inside) = (global, Some(self.b.binary(And, starts_inside, ends_inside)));
-        }
         if scope == Scope::System {
             self.check_scope(scope);
         }
         let scope = scope.min(self.settings.device.widest_scope.max(Scope::Device));
-        self.only_where(inside, |this| this.access_at(value, address, scope, data))
+        let ((ty, count), mut results) = (old.moved(value), Values::new());
+        for i in 0..count {
+            if matches!(old.op(value), Op::Load(_)) && !self.uses.is_live(value.result(i)) {
+                continue;
+            }
+            let (mut address, mut inside) = (address.advanced(i as u32 * ty.bytes()), None);
+            if space == Space::Buffer {
+                let (global, fits) = self.b.without_descriptor(address, ty.bytes());
+                (address, inside) = (global, Some(fits));
+            }
+            results.extend(self.only_where(inside, |this| {
+                Ok(this
+                    .access_one(value, address, scope, data.get(i..).unwrap_or_default())?
+                    .into_iter()
+                    .collect())
+            })?);
+        }
+        Ok(results)
     }
 
-    fn access_at(
+    /// Makes the access for one of its values. `data` starts with what is written there.
+    fn access_one(
         &mut self,
         value: Value,
         address: Address,
         scope: Scope,
         data: &[Value],
-    ) -> Result<Values> {
-        let (old, mut results) = (self.old, Values::new());
-        match old.op(value) {
-            Op::Load(_) => {
-                for (i, result) in (0..).zip(old.results(value)) {
-                    let ty = old.ty(result);
-                    if self.uses.is_live(result) {
-                        results.push(load(
-                            &mut self.b,
-                            address.advanced(i * ty.bytes()),
-                            scope,
-                            ty,
-                        ));
-                    }
-                }
-            }
-            Op::Atomic(_, kind) => results.push(self.atomic(address, scope, kind, data[0])?),
+    ) -> Result<Option<Value>> {
+        let (ty, _) = self.old.moved(value);
+        Ok(Some(match self.old.op(value) {
+            Op::Load(_) => load(&mut self.b, address, scope, ty),
+            Op::Atomic(_, kind) => self.atomic(address, scope, kind, data[0])?,
             Op::CompareSwap(_) => {
-                self.check_atomic_width(self.b.ty(data[0]))?;
-                results.push(self.b.compare_swap(address, scope, data[1], data[0]));
+                self.check_atomic_width(ty)?;
+                self.b.compare_swap(address, scope, data[1], data[0])
             }
             _ => {
-                for (i, &part) in (0..).zip(data) {
-                    let address = address.advanced(i * self.b.ty(part).bytes());
-                    store(&mut self.b, address, scope, part);
-                }
+                store(&mut self.b, address, scope, data[0]);
+                return Ok(None);
             }
-        }
-        Ok(results)
+        }))
     }
 }
 

@@ -2,9 +2,11 @@
 //!
 //! OpenCL allows its own `exp2`, `log2` and `rsqrt` 2 or 3 ulp, so these are built from `fma`.
 
-use std::f64::consts::{FRAC_1_SQRT_2, LN_2};
+use std::f64::consts::{FRAC_1_SQRT_2, LN_2, TAU};
 
-use wavelift_kir::Binary::{AShr, Add, FAdd, FDiv, FMul, FSub, Ldexp, MaxNum, MinNum, Shl, Sub};
+use wavelift_kir::Binary::{
+    AShr, Add, CopySign, FAdd, FDiv, FMul, FSub, Ldexp, MaxNum, MinNum, Shl, Sub,
+};
 use wavelift_kir::{Builder, Conversion, Predicate, Type, Unary, Value};
 
 /// One step of Newton's iteration on `1 / sqrt(x)`.
@@ -79,6 +81,20 @@ pub(super) fn log2(b: &mut Builder, x: Value) -> Value {
         result = b.select(applies, special, result);
     }
     result
+}
+
+/// Taylor's series on the distance to the nearest zero, which is at most a quarter turn.
+pub(super) fn sine(b: &mut Builder, turns: Value) -> Value {
+    let (half, magnitude) = (b.float(Type::F32, 0.5), b.unary(Unary::FAbs, turns));
+    let rest = b.binary(FSub, half, magnitude);
+    let distance = b.binary(MinNum, magnitude, rest);
+    let x = b.binary(CopySign, distance, turns);
+    let term = |n: usize| {
+        (1..=2 * n + 1).map(|k| TAU / k as f64).product::<f64>() * (-1f64).powi(n as i32)
+    };
+    let square = b.binary(FMul, x, x);
+    let series = polynomial(b, square, std::array::from_fn::<_, 6, _>(term));
+    b.binary(FMul, x, series)
 }
 
 /// Horner's rule, with the constant coefficient first.

@@ -63,6 +63,7 @@ impl Uniformity {
                 }
                 Op::Id(Id::Thread(axis)) => varies_in_wave(kernel, axis),
                 Op::Id(Id::Lane) | Op::LanesBelow | Op::Atomic(..) | Op::CompareSwap(_) => true,
+                Op::Permute(_) => true,
                 Op::Ballot | Op::FirstLane => false,
                 Op::Shuffle => kernel.args(value).iter().all(|&arg| self.is_divergent(arg)),
                 Op::Matrix(_) => {

@@ -170,12 +170,16 @@ impl Builder {
         }
     }
 
-    /// The global address that a buffer address stands for, and whether it may be accessed.
-    pub fn without_descriptor(&mut self, address: Address) -> (Address, Value) {
-        let (start, bytes) = (self.arg(address.base, 0), self.arg(address.base, 1));
+    /// The global address that a buffer address stands for, and whether so many `bytes` from it may
+    /// be accessed.
+    pub fn without_descriptor(&mut self, address: Address, bytes: u32) -> (Address, Value) {
+        let (start, limit) = (self.arg(address.base, 0), self.arg(address.base, 1));
         let inside = if self.op(address.base) == (Op::MakeBuffer { bounds_check: true }) {
-            let offset = self.binary_int(Add, address.offset, address.displacement.into());
-            self.compare(Predicate::ULT, offset, bytes)
+            // The offset is compared by itself, because a sum with it could wrap.
+            let beyond = self.u32(address.displacement as u32 + bytes - 1);
+            let lost = self.binary(Binary::UMin, limit, beyond);
+            let end = self.binary(Sub, limit, lost);
+            self.compare(Predicate::ULT, address.offset, end)
         } else {
             self.boolean(true)
         };

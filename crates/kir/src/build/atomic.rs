@@ -104,7 +104,7 @@ impl Builder {
             // The descriptor would check the word, which may end outside although the value does not.
             if address.space == Space::Buffer {
                 let inside;
-                (address, inside) = self.without_descriptor(address);
+                (address, inside) = self.without_descriptor(address, ty.bytes());
                 guarded = self.constant(inside) != Some(1);
                 if guarded {
                     self.begin_if(inside);

@@ -3,7 +3,7 @@
 use wavelift_target::{Scope, Space};
 
 use super::{Address, Builder, Values};
-use crate::ir::{Access, Binary, Fence, Fenced, Op, Order, Type, Value};
+use crate::ir::{Access, Binary, Fence, Fenced, Op, Order, Steering, Type, Value};
 use crate::range::Range;
 
 /// The widest access that any chip has.
@@ -130,6 +130,11 @@ impl Builder {
     /// Waits for the whole workgroup, and orders no access.
     pub fn execution_barrier(&mut self) {
         self.append(Op::Barrier, Type::Void, &[]);
+    }
+
+    /// Tells an AMD chip how to run the wave.
+    pub fn steer(&mut self, steering: Steering) {
+        self.append(Op::Steer(steering), Type::Void, &[]);
     }
 
     /// The 8- or 16-bit value number `i` in an `I32`.

@@ -12,6 +12,7 @@ mod convert;
 mod counted;
 mod float;
 mod integer;
+mod lanes;
 mod math;
 mod memory;
 
@@ -256,60 +257,6 @@ impl Builder {
             (Op::LanesBelow, &[mask]) => self.lanes_below(mask),
             _ => self.pure(op, ty, args, Range::full(ty)),
         }
-    }
-
-    /// The `value`, of any type, that lane `lane` has. `lane` is an `I32`.
-    pub fn shuffle(&mut self, value: Value, lane: Value) -> Value {
-        self.across_lanes(value, &mut |b, word| b.append(Op::Shuffle, Type::I32, &[word, lane]))
-    }
-
-    /// The `value`, of any type, that the lowest active lane has.
-    pub fn first_lane(&mut self, value: Value) -> Value {
-        self.across_lanes(value, &mut |b, word| b.append(Op::FirstLane, Type::I32, &[word]))
-    }
-
-    /// The active lanes where `condition` holds: an `I32` or an `I64`, by the wave size.
-    pub fn ballot(&mut self, condition: Value) -> Value {
-        let ty = if self.signature.wave_size.lanes() == 32 { Type::I32 } else { Type::I64 };
-        self.append(Op::Ballot, ty, &[condition])
-    }
-
-    /// A `Matrix` instruction, whose results are the dwords of the sums.
-    pub fn matrix(&mut self, matrix: crate::Matrix, dwords: &[Value]) -> Value {
-        let owner = self.append(Op::Matrix(matrix), Type::Void, dwords);
-        for _ in 0..matrix.product.sum_dwords() {
-            self.result(owner, Type::I32, Range::full(Type::I32));
-        }
-        owner
-    }
-
-    /// How many bits of a ballot belong to lanes below this one, as an `I32`.
-    pub fn lanes_below(&mut self, mask: Value) -> Value {
-        let range = Range::between(0, self.signature.wave_size.lanes() - 1, Type::I32);
-        self.pure(Op::LanesBelow, Type::I32, &[mask], range)
-    }
-
-    /// Moves a value between lanes, one word at a time.
-    fn across_lanes(
-        &mut self,
-        value: Value,
-        step: &mut dyn FnMut(&mut Self, Value) -> Value,
-    ) -> Value {
-        let ty = self.ty(value);
-        if self.constant(value).is_some() {
-            return value;
-        }
-        let bits = self.bitcast(value, ty.as_integer());
-        let moved = if ty.bits() == 64 {
-            let (low, high) = (self.low(bits), self.high(bits));
-            let (low, high) = (self.across_lanes(low, step), self.across_lanes(high, step));
-            self.pair(low, high)
-        } else {
-            let word = self.any_extend(bits);
-            let word = step(self, word);
-            self.truncate(word, ty.as_integer())
-        };
-        self.bitcast(moved, ty)
     }
 
     #[inline]

@@ -1,11 +1,12 @@
-//! `amdgpu.raw_buffer_*`: accesses through a descriptor, which can check bounds. They order nothing.
+//! Accesses through a descriptor, which can check bounds: `amdgpu.raw_buffer_*`, which order nothing,
+//! and those to a memref from `amdgpu.fat_raw_buffer_cast`.
 
-use wavelift_mlir::{OpKind, Result, key};
+use wavelift_mlir::{self as mlir, OpKind, Result, key};
 use wavelift_target::{AtomicKind, Space};
 
 use super::Importer;
-use super::values::MemRef;
-use crate::Binary::{Add, And, Mul, UMax, UMin};
+use super::values::{MemRef, UNCHECKED};
+use crate::Binary::{Add, And, Mul, Sub, UDiv, UMax, UMin};
 use crate::{Address, Builder, Predicate, Type, Value};
 
 /// An element of a buffer.
@@ -67,15 +68,7 @@ impl Importer<'_> {
             );
         }
         let element_bytes = self.element_bytes(ty)?;
-        let count =
-            self.buffer_length(&memref, ir.memref(ty).is_some_and(|ty| ty.layout.is_none()));
-        let most = u32::MAX / element_bytes;
-        if self.b.constant(count).is_some_and(|count| count > most.into()) {
-            let remedy = "use `memref.load` and `memref.store`, or take a `memref.subview` first";
-            return self
-                .refuse("has a buffer of 4 GiB or more, which a descriptor cannot span", remedy);
-        }
-        let count = self.b.binary_int(UMin, count, most.into());
+        let count = self.buffer_length(&memref, ty)?;
 
         let mut index = self.b.int(Type::I32, ir.int_attr(op, key::INDEX_OFFSET).unwrap_or(0));
         for (&term, &stride) in ir.operand_group(op, group + 1).iter().zip(&memref.strides) {
@@ -92,7 +85,7 @@ impl Importer<'_> {
         let skipped_bytes = self.b.binary_int(Mul, skipped, element_bytes.into());
         Ok(Place {
             start: self.b.binary(Add, memref.base, skipped_bytes),
-            count: self.b.low(count),
+            count,
             index,
             skipped: self.b.low(skipped),
             element_bytes,
@@ -101,7 +94,8 @@ impl Importer<'_> {
     }
 
     /// The elements that a buffer spans: its longest dimension, with any padding after the last row.
-    fn buffer_length(&mut self, memref: &MemRef, is_row_major: bool) -> Value {
+    fn buffer_length(&mut self, memref: &MemRef, ty: mlir::Type) -> Result<Value> {
+        let is_row_major = self.ir.memref(ty).is_some_and(|ty| ty.layout.is_none());
         let dimensions = memref.sizes.iter().zip(&memref.strides).take(if is_row_major {
             1
         } else {
@@ -112,7 +106,72 @@ impl Importer<'_> {
             let span = self.b.binary(Mul, size, stride);
             length = self.b.binary(UMax, length, span);
         }
-        length
+        let most = u32::MAX / self.element_bytes(ty)?;
+        if self.b.constant(length).is_some_and(|length| length > most.into()) {
+            let remedy = "access it as global memory, or take a `memref.subview` first";
+            return self
+                .refuse("has a buffer of 4 GiB or more, which a descriptor cannot span", remedy);
+        }
+        let length = self.b.binary_int(UMin, length, most.into());
+        Ok(self.b.low(length))
+    }
+
+    /// `cacheSwizzleStride` changes no result, and is not used.
+    pub(super) fn fat_buffer(&mut self) -> Result<()> {
+        let (ir, op) = (self.ir, self.op);
+        let (mut memref, ty) = (self.memref(self.operand(0)), ir.operand_type(op, 0));
+        if memref.space != Space::Global {
+            return self.refuse("needs a memref in global memory", "access this one directly");
+        }
+        let element_bytes = i64::from(self.element_bytes(ty)?);
+        let limit = match *ir.operand_group(op, 1) {
+            _ if ir.int_attr(op, key::BOUNDS_CHECK) == Some(0) => self.b.u32(UNCHECKED),
+            [bytes] => {
+                let bytes = self.b.binary_int(UMin, self.scalar(bytes), i64::from(UNCHECKED) - 1);
+                self.b.low(bytes)
+            }
+            _ => {
+                let length = self.buffer_length(&memref, ty)?;
+                self.b.binary_int(Mul, length, element_bytes)
+            }
+        };
+        if ir.has_attr(op, key::RESET_OFFSET) {
+            let skipped = self.b.binary_int(Mul, memref.offset, element_bytes);
+            (memref.base, memref.offset) =
+                (self.b.binary(Add, memref.base, skipped), self.index(0));
+        }
+        let buffer = MemRef { space: Space::Buffer, limit: Some(limit), ..memref };
+        self.bind_memref(ir.results(op).at(0), &buffer)
+    }
+
+    /// As in MLIR's own lowering, only the low 32 bits of an index count.
+    pub(super) fn address_in_buffer(
+        &mut self,
+        memref: &MemRef,
+        limit: Value,
+        indices: &[Value],
+        element_bytes: u32,
+    ) -> Address {
+        let mut index = self.b.low(memref.offset);
+        for (&term, &stride) in indices.iter().zip(&memref.strides) {
+            let (term, stride) = (self.b.low(term), self.b.low(stride));
+            let scaled = self.b.binary(Mul, term, stride);
+            index = self.b.binary(Add, scaled, index);
+        }
+        let is_checked = self.b.constant(limit) != Some(UNCHECKED.into());
+        let count = self.b.binary_int(UDiv, limit, element_bytes.into());
+        self.b.buffer_address(memref.base, count, index, element_bytes, is_checked)
+    }
+
+    /// The limit of a buffer whose base has moved on by so many bytes.
+    pub(super) fn limit_after(&mut self, limit: Value, bytes: Value) -> Value {
+        if self.b.constant(limit) == Some(UNCHECKED.into()) {
+            return limit;
+        }
+        let wide = self.b.zero_extend(limit, Type::I64);
+        let lost = self.b.binary(UMin, bytes, wide);
+        let lost = self.b.low(lost);
+        self.b.binary(Sub, limit, lost)
     }
 
     fn buffer_atomic(&mut self, mut place: Place, kind: AtomicKind) -> Result<()> {

@@ -106,6 +106,10 @@ pub(super) fn signature(
                     let remedy = "declare it with `private(...)` instead";
                     return Err(refusal(ir, op, "has an argument in private memory", remedy));
                 }
+                Some(Space::Buffer) => {
+                    let remedy = "pass global memory, and use `amdgpu.fat_raw_buffer_cast` on it";
+                    return Err(refusal(ir, op, "has a buffer as an argument", remedy));
+                }
                 Some(Space::Workgroup) => Parameter::WORKGROUP_POINTER,
                 _ => Parameter::POINTER,
             };
@@ -202,7 +206,7 @@ impl Importer<'_> {
             (Values::from_slice(&parts[2..2 + rank]), Values::from_slice(&parts[2 + rank..]));
         self.bind_memref(
             argument,
-            &MemRef { space, base: parts[0], offset: parts[1], sizes, strides },
+            &MemRef { space, base: parts[0], offset: parts[1], sizes, strides, limit: None },
         )?;
         Ok(3 + 2 * rank)
     }

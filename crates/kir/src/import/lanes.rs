@@ -57,6 +57,32 @@ impl Importer<'_> {
         Ok(())
     }
 
+    pub(super) fn rocdl_id(&mut self, kind: OpKind) -> Result<()> {
+        use {Axis::*, OpKind::*};
+        let id = match kind {
+            RocdlWorkitemIdX => self.b.id(Id::Thread(X)),
+            RocdlWorkitemIdY => self.b.id(Id::Thread(Y)),
+            RocdlWorkitemIdZ => self.b.id(Id::Thread(Z)),
+            RocdlWorkgroupIdX => self.b.id(Id::Block(X)),
+            RocdlWorkgroupIdY => self.b.id(Id::Block(Y)),
+            RocdlWorkgroupIdZ => self.b.id(Id::Block(Z)),
+            RocdlWorkgroupDimX => self.b.id(Id::BlockSize(X)),
+            RocdlWorkgroupDimY => self.b.id(Id::BlockSize(Y)),
+            RocdlWorkgroupDimZ => self.b.id(Id::BlockSize(Z)),
+            RocdlGridDimX => self.b.id(Id::GridSize(X)),
+            RocdlGridDimY => self.b.id(Id::GridSize(Y)),
+            RocdlGridDimZ => self.b.id(Id::GridSize(Z)),
+            _ => self.b.u32(self.options.wave_size.lanes()),
+        };
+        let id = match self.ir.result_type(self.op) {
+            wavelift_mlir::Type::I32 => id,
+            wavelift_mlir::Type::I64 => self.b.zero_extend(id, Type::I64),
+            _ => return self.refuse("has a type that no id has", "use `i32` or `i64`"),
+        };
+        self.define(0, &[id]);
+        Ok(())
+    }
+
     /// Waves take the threads of a block in order, with x changing fastest.
     fn wave_id(&mut self) -> Value {
         let mut thread = self.b.id(Id::Thread(Axis::Z));
@@ -78,7 +104,8 @@ impl Importer<'_> {
     }
 
     pub(super) fn barrier(&mut self, kind: OpKind) -> Result<()> {
-        self.b.barrier(if kind == OpKind::GpuBarrier { Fenced::All } else { Fenced::Workgroup });
+        let is_for_lds = kind == OpKind::AmdgpuLdsBarrier;
+        self.b.barrier(if is_for_lds { Fenced::Workgroup } else { Fenced::All });
         Ok(())
     }
 

@@ -65,8 +65,8 @@ impl Importer<'_> {
             _ if let Some(function) = function_of(kind) => self.library(function),
             MathIpowi => self.each_part(0, |b, [x, n]| b.integer_power(x, n)),
             MathSincos => {
-                let elements = self.elements(self.operand(0));
-                let both = elements.iter().map(|&x| self.b.sin_cos(x).into());
+                let (elements, accuracy) = (self.elements(self.operand(0)), self.accuracy());
+                let both = elements.iter().map(|&x| self.b.sin_cos(accuracy, x).into());
                 let (sines, cosines): (Values, Values) = both.unzip();
                 self.define_elements(0, sines);
                 self.define_elements(1, cosines);
@@ -101,9 +101,12 @@ impl Importer<'_> {
         Ok(())
     }
 
+    fn accuracy(&self) -> Accuracy {
+        if self.ir.fastmath(self.op).afn { Accuracy::Approximate } else { Accuracy::Full }
+    }
+
     fn library(&mut self, function: Function) {
-        let accuracy =
-            if self.ir.fastmath(self.op).afn { Accuracy::Approximate } else { Accuracy::Full };
+        let accuracy = self.accuracy();
         match self.ir.operands(self.op).len() {
             1 => self.each_element(|b, [x]| b.math(function, accuracy, &[x])),
             _ => self.each_element(|b, [x, y]| b.math(function, accuracy, &[x, y])),

@@ -75,7 +75,11 @@ impl Importer<'_> {
         align: u32,
     ) -> Result<Address> {
         let (memref, ty) = (self.memref(value), self.ir.type_of(value));
-        let bytes = i64::from(self.element_bytes(ty)?);
+        let (bytes, align) = (self.element_bytes(ty)?, self.element_type(ty)?.bytes().max(align));
+        if let Some(limit) = memref.limit {
+            return Ok(Address { align, ..self.address_in_buffer(&memref, limit, indices, bytes) });
+        }
+        let bytes = i64::from(bytes);
         let mut terms: SmallVec<[Term; 5]> = smallvec![Term { index: memref.offset, scale: bytes }];
         for (&index, &stride) in indices.iter().zip(&memref.strides) {
             terms.push(match self.b.constant(stride) {
@@ -84,7 +88,6 @@ impl Importer<'_> {
             });
         }
         let extent = self.extent(&memref).and_then(|elements| elements.checked_mul(bytes as u64));
-        let align = self.element_type(ty)?.bytes().max(align);
         Ok(self.b.address(memref.space, memref.base, &terms, extent, align))
     }
 
@@ -243,6 +246,8 @@ impl Importer<'_> {
         space: Space,
         update: impl FnOnce(&mut Self, Scope) -> Result<Value>,
     ) -> Result<()> {
+        // Unlike a raw buffer operation, this one orders memory however it reaches it.
+        let space = if space == Space::Buffer { Space::Global } else { space };
         let (scope, orders) =
             (self.options.atomics.scope(space), self.options.atomics.orders(space));
         if orders {
@@ -312,7 +317,14 @@ impl Importer<'_> {
         let unused: Values = smallvec![zero; self.ir.shape(ty).len()];
         self.bind_memref(
             value,
-            &MemRef { space, base, offset: zero, sizes: unused.clone(), strides: unused },
+            &MemRef {
+                space,
+                base,
+                offset: zero,
+                sizes: unused.clone(),
+                strides: unused,
+                limit: None,
+            },
         )
     }
 
@@ -335,7 +347,7 @@ impl Importer<'_> {
     /// What a kernel reserves lasts until it ends, so there is nothing to do.
     pub(super) fn deallocate(&mut self) -> Result<()> {
         match self.memref(self.operand(0)).space {
-            Space::Global => {
+            Space::Global | Space::Buffer => {
                 self.refuse("frees global memory inside a kernel", "free it on the host")
             }
             _ => Ok(()),
@@ -353,6 +365,7 @@ impl Importer<'_> {
             offset: zero,
             sizes: unknown.clone(),
             strides: unknown,
+            limit: None,
         };
         self.bind_memref(self.ir.results(self.op).at(0), &memref)
     }

@@ -12,7 +12,9 @@ mod lanes;
 mod math;
 mod matrix;
 mod memory;
+mod permutes;
 mod size;
+mod steering;
 mod tiles;
 mod unroll;
 mod values;
@@ -21,7 +23,7 @@ mod views;
 
 use rustc_hash::FxHashMap;
 use wavelift_mlir::{self as mlir, Diagnostic, Ir, OpKind, Result};
-use wavelift_target::{Atomics, WaveSize};
+use wavelift_target::{Atomics, Chip, WaveSize};
 
 pub use kernel::{KernelEntry, find_kernels};
 use values::Slot;
@@ -46,6 +48,8 @@ pub enum MemrefAbi {
 pub struct ImportOptions {
     /// The lanes in a wave of the target.
     pub wave_size: WaveSize,
+    /// The target, if it is an AMD chip. For any other, AMD's own operations are emulated.
+    pub chip: Option<&'static Chip>,
     /// What atomics promise.
     pub atomics: Atomics,
     /// How memrefs are passed.
@@ -59,10 +63,16 @@ impl ImportOptions {
     pub fn new(wave_size: WaveSize) -> ImportOptions {
         ImportOptions {
             wave_size,
+            chip: None,
             atomics: Atomics::default(),
             memref_abi: MemrefAbi::default(),
             optimisation: Optimisation::default(),
         }
+    }
+
+    /// The defaults, for an AMD chip.
+    pub fn for_chip(chip: &'static Chip) -> ImportOptions {
+        ImportOptions { chip: Some(chip), ..ImportOptions::new(chip.wave_size) }
     }
 }
 
@@ -243,6 +253,7 @@ impl Importer<'_> {
             | AmdgpuRawBufferAtomicSmax
             | AmdgpuRawBufferAtomicUmin
             | AmdgpuRawBufferAtomicCmpswap => self.raw_buffer(kind),
+            AmdgpuFatRawBufferCast => self.fat_buffer(),
 
             VectorBroadcast
             | VectorExtract
@@ -263,7 +274,27 @@ impl Importer<'_> {
 
             GpuThreadId | GpuBlockId | GpuBlockDim | GpuGridDim | GpuGlobalId | GpuLaneId
             | GpuSubgroupId | GpuSubgroupSize | GpuNumSubgroups => self.id(kind),
-            GpuBarrier | AmdgpuLdsBarrier => self.barrier(kind),
+            RocdlWorkitemIdX | RocdlWorkitemIdY | RocdlWorkitemIdZ | RocdlWorkgroupIdX
+            | RocdlWorkgroupIdY | RocdlWorkgroupIdZ | RocdlWorkgroupDimX | RocdlWorkgroupDimY
+            | RocdlWorkgroupDimZ | RocdlGridDimX | RocdlGridDimY | RocdlGridDimZ
+            | RocdlWavefrontsize => self.rocdl_id(kind),
+            GpuBarrier | RocdlBarrier | AmdgpuLdsBarrier => self.barrier(kind),
+            RocdlSBarrier | RocdlSBarrierSignal | RocdlSBarrierWait => self.bare_barrier(kind),
+            AmdgpuMemoryCounterWait
+            | RocdlSWaitcnt
+            | RocdlSWaitLoadcnt
+            | RocdlSWaitStorecnt
+            | RocdlSWaitDscnt
+            | AmdgpuSchedBarrier
+            | RocdlSchedBarrier
+            | RocdlSchedGroupBarrier
+            | RocdlIglpOpt
+            | RocdlSSetprio => self.steer(kind),
+            AmdgpuDpp => self.dpp(),
+            AmdgpuSwizzleBitmode => self.swizzle(),
+            RocdlMbcntLo | RocdlMbcntHi | RocdlBallot | RocdlReadfirstlane | RocdlReadlane => {
+                self.rocdl_lanes(kind)
+            }
             AmdgpuMfma | AmdgpuWmma => self.matrix(kind),
             GpuShuffle => self.shuffle(),
             GpuRotate => self.rotate(),

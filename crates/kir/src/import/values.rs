@@ -2,7 +2,8 @@
 //!
 //! - A scalar is one part, and an `index` is an `I64`.
 //! - A vector is its elements in row-major order, with 16-bit floats packed in pairs.
-//! - A memref is its base address, its offset, its sizes and its strides: see [`MemRef`].
+//! - A memref is its base address, its offset, its sizes, its strides and, in a buffer, its limit:
+//!   see [`MemRef`].
 
 use smallvec::{SmallVec, smallvec};
 use wavelift_mlir::{self as mlir, DYNAMIC, Ir, Result};
@@ -25,16 +26,21 @@ pub(super) struct Slot {
 
 pub(super) type Slots = SmallVec<[Slot; 4]>;
 
-/// A memref. All its parts but the base are `I64` counts of elements.
+/// A memref. Its offset, sizes and strides are `I64` counts of elements.
 #[derive(Clone)]
 pub(super) struct MemRef {
     pub space: Space,
-    /// An `I64` in global memory, and an `I32` elsewhere.
+    /// An `I32` in workgroup and private memory, and elsewhere an `I64`.
     pub base: Value,
     pub offset: Value,
     pub sizes: Values,
     pub strides: Values,
+    /// In a buffer, the bytes from its base that may be accessed: an `I32`, or [`UNCHECKED`].
+    pub limit: Option<Value>,
 }
+
+/// The limit of a buffer whose accesses are not checked.
+pub(super) const UNCHECKED: u32 = u32::MAX;
 
 /// The type of a scalar, or of the elements of a vector or a memref.
 pub(super) fn element_type(ir: &Ir, op: mlir::Op, ty: mlir::Type) -> Result<Type> {
@@ -80,7 +86,12 @@ pub(super) fn packed(element: Type) -> Option<Type> {
 pub(super) fn declared_space(ir: &Ir, op: mlir::Op, ty: mlir::Type) -> Result<Option<Space>> {
     let Some(attr) = ir.memref(ty).and_then(|memref| memref.space) else { return Ok(None) };
     // The numbers are the address spaces of LLVM's AMDGPU target.
-    match (ir.as_int(attr), ir.dialect_body(attr, "gpu.address_space")) {
+    let spelt =
+        ["gpu.address_space", "amdgpu.address_space"].map(|name| ir.dialect_body(attr, name));
+    match (ir.as_int(attr), spelt[0]) {
+        (number, _) if number == Some(7) || spelt[1] == Some("fat_raw_buffer") => {
+            Ok(Some(Space::Buffer))
+        }
         (Some(1 | 4), _) | (_, Some("global")) => Ok(Some(Space::Global)),
         (Some(3), _) | (_, Some("workgroup")) => Ok(Some(Space::Workgroup)),
         (Some(5), _) | (_, Some("private")) => Ok(Some(Space::Private)),
@@ -180,13 +191,15 @@ impl Importer<'_> {
     pub(super) fn memref(&self, value: mlir::Value) -> MemRef {
         let slot = self.slot(value);
         let parts = self.parts(slot);
-        let (sizes, strides) = parts[2..].split_at(parts.len() / 2 - 1);
+        let (sizes, rest) = parts[2..].split_at(parts.len() / 2 - 1);
+        let (strides, limit) = rest.split_at(sizes.len());
         MemRef {
             space: slot.space.expect("only a memref is read as one"),
             base: parts[0],
             offset: parts[1],
             sizes: Values::from_slice(sizes),
             strides: Values::from_slice(strides),
+            limit: limit.first().copied(),
         }
     }
 
@@ -211,6 +224,7 @@ impl Importer<'_> {
         for (&known, &given) in known.zip(given) {
             parts.push(if known == DYNAMIC { given } else { self.index(known) });
         }
+        parts.extend(memref.limit);
         let slot = Slot { space: Some(memref.space), ..self.new_slot(&parts) };
         self.slots.insert(value, slot);
         Ok(())
@@ -236,8 +250,10 @@ impl Importer<'_> {
         }
         let space = declared_space(self.ir, self.op, ty)?.unwrap_or(Space::Global);
         let mut parts: Values = smallvec![self.index(0); 2 + 2 * self.ir.shape(ty).len()];
-        if space != Space::Global {
-            parts[0] = self.b.u32(0);
+        match space {
+            Space::Global => {}
+            Space::Buffer => parts.push(self.b.u32(0)),
+            Space::Workgroup | Space::Private => parts[0] = self.b.u32(0),
         }
         Ok(Slot { space: Some(space), ..self.new_slot(&parts) })
     }

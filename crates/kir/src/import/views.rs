@@ -85,7 +85,9 @@ impl Importer<'_> {
                     self.index(1),
                 );
                 let strides = self.contiguous_strides(&sizes, one);
-                MemRef { base: self.b.binary(Add, source.base, shift), sizes, strides, ..source }
+                let (base, limit) = (self.b.binary(Add, source.base, shift), source.limit);
+                let limit = limit.map(|limit| self.limit_after(limit, shift));
+                MemRef { base, sizes, strides, limit, ..source }
             }
             _ => source,
         };

@@ -6,7 +6,7 @@ use wavelift_target::{Scope, Space};
 use super::matrix::{self, Row};
 use super::memory::{Memory, Place, buffer_address};
 use super::{Argument, Fault, FaultKind, GARBAGE, Program};
-use crate::{Access, Binary, Id, Matrix, Op, Value, evaluate};
+use crate::{Access, Binary, Id, Matrix, Op, Steering, Value, evaluate};
 
 /// Why a wave has stopped running.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -69,7 +69,7 @@ impl<'a> Wave<'a> {
             let fault = |kind| Fault { kind, source: kernel.source(value), block };
             *steps = steps.checked_sub(1).ok_or(fault(FaultKind::Endless))?;
             match kernel.op(value) {
-                Op::Barrier => return Ok(Pause::Barrier),
+                Op::Barrier | Op::Steer(Steering::AwaitOthers) => return Ok(Pause::Barrier),
                 Op::Trap if self.ballot(kernel.arg(value, 0)) != 0 => {
                     return Err(fault(FaultKind::Trap));
                 }
@@ -82,7 +82,7 @@ impl<'a> Wave<'a> {
                     self.control(value)
                 }
                 // One access completes before the next begins, and a descriptor is read where it is used.
-                Op::Fence(_) | Op::MakeBuffer { .. } => {}
+                Op::Fence(_) | Op::Steer(_) | Op::MakeBuffer { .. } => {}
                 Op::Matrix(matrix) => self.multiply(value, matrix).map_err(fault)?,
                 op if let Some(access) = op.access() => {
                     lanes_of(self.active)
@@ -123,6 +123,15 @@ impl<'a> Wave<'a> {
             Op::Shuffle => {
                 let source = self.get(args[1], lane) as usize % self.width;
                 if self.active >> source & 1 == 1 { self.get(args[0], source) } else { GARBAGE }
+            }
+            Op::Permute(permute) => {
+                let source = permute.permutation.source(lane as u32, self.width as u32);
+                match source.filter(|&source| self.active >> source & 1 == 1) {
+                    _ if !permute.writes(lane as u32) => self.get(args[1], lane),
+                    Some(source) => self.get(args[0], source as usize),
+                    None if permute.fills_with_zero => 0,
+                    None => self.get(args[1], lane),
+                }
             }
             Op::FirstLane => self.get(args[0], self.active.trailing_zeros() as usize),
             Op::Ballot => self.ballot(args[0]),

@@ -6,8 +6,8 @@ mod types;
 use wavelift_target::WaveSize;
 
 pub use op::{
-    Access, Axis, Binary, Conversion, Domain, Fence, Fenced, Id, Matrix, Op, Order, Predicate,
-    Unary,
+    Access, Axis, Binary, Conversion, Domain, Fence, Fenced, Id, Matrix, Op, Order, Permute,
+    Predicate, Steering, Unary,
 };
 pub use types::Type;
 
@@ -230,6 +230,15 @@ impl Kernel {
         let following = self.insts[owner.index() + 1..].iter();
         let count = following.take_while(|inst| matches!(inst.op, Op::Result)).count();
         (0..count).map(move |i| owner.result(i))
+    }
+
+    /// The type of the values that a load, a store or an atomic moves, and how many those are.
+    pub fn moved(&self, access: Value) -> (Type, usize) {
+        match self.op(access) {
+            Op::Load(_) => (self.ty(access.result(0)), self.results(access).len()),
+            Op::Store(_) => (self.ty(self.arg(access, 2)), self.args(access).len() - 2),
+            _ => (self.ty(access), 1),
+        }
     }
 
     /// The instruction that a result belongs to, and which of its results it is.

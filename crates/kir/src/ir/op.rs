@@ -2,7 +2,7 @@
 
 use std::cmp::Ordering;
 
-use wavelift_target::{AtomicKind, Broadcasts, MatrixProduct, Scope, Space};
+use wavelift_target::{AtomicKind, Broadcasts, MatrixProduct, Permutation, Scope, Space};
 
 use super::{Region, Type};
 
@@ -49,6 +49,8 @@ pub enum Op {
 
     /// `(value, lane)`: the `I32` of that lane, modulo the wave size. An inactive lane gives any.
     Shuffle,
+    /// `(value, old)`: the `I32` of the lane that a fixed pattern names, or else `old` or 0.
+    Permute(Permute),
     /// `(value)`: the `I32` of the lowest active lane.
     FirstLane,
     /// `(condition)`: one bit for each active lane where it holds, in an integer as wide as the wave.
@@ -71,6 +73,8 @@ pub enum Op {
     Fence(Fence),
     /// Waits for the whole workgroup. It orders no access.
     Barrier,
+    /// Tells an AMD chip how to run the wave.
+    Steer(Steering),
     /// `(condition)`: aborts the launch if it holds for any thread here.
     Trap,
 
@@ -120,8 +124,14 @@ impl Op {
                 | Op::CompareSwap(_)
                 | Op::Fence(_)
                 | Op::Barrier
+                | Op::Steer(_)
                 | Op::Trap
         )
+    }
+
+    /// Whether its value depends on other lanes, and on nothing in memory.
+    pub const fn crosses_lanes(self) -> bool {
+        matches!(self, Op::Shuffle | Op::Permute(_) | Op::FirstLane | Op::Ballot | Op::Matrix(_))
     }
 
     /// How it reaches memory, if it does.
@@ -201,13 +211,15 @@ pub enum Unary {
     RoughExp2,
     /// `log2(a)`.
     RoughLog2,
+    /// `sin(2 pi a)`, for an `F32` of at most a half either way. Its error is small beside 1.
+    RoughSine,
 }
 
 impl Unary {
     /// Whether its result may differ between targets.
     pub const fn is_rough(self) -> bool {
         use Unary::*;
-        matches!(self, RoughRcp | RoughRsqrt | RoughSqrt | RoughExp2 | RoughLog2)
+        matches!(self, RoughRcp | RoughRsqrt | RoughSqrt | RoughExp2 | RoughLog2 | RoughSine)
     }
 }
 
@@ -455,6 +467,58 @@ pub struct Matrix {
     pub saturates: bool,
     /// Whether 16-bit sums that have a dword each are in its high half. The other half is kept.
     pub high_half: bool,
+}
+
+/// The fixed part of a permutation of lanes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Permute {
+    /// Which lane each one reads.
+    pub permutation: Permutation,
+    /// One bit for each row of 16 lanes. The others keep `old`.
+    pub rows: u8,
+    /// Likewise, for each four lanes of a row.
+    pub banks: u8,
+    /// Whether a lane whose source is missing or inactive gets 0, and not `old`.
+    pub fills_with_zero: bool,
+}
+
+impl Permute {
+    /// The one that has no use for `old`. A swizzle has no other form.
+    pub const fn of_all(permutation: Permutation) -> Permute {
+        Permute { permutation, rows: 0b1111, banks: 0b1111, fills_with_zero: true }
+    }
+
+    /// Whether some lane may keep `old`.
+    pub fn keeps_old(self) -> bool {
+        self != Permute::of_all(self.permutation)
+    }
+
+    /// Whether `lane` is in its rows and banks.
+    pub const fn writes(self, lane: u32) -> bool {
+        self.rows >> (lane / 16) & self.banks >> (lane / 4 % 4) & 1 == 1
+    }
+}
+
+/// What a wave of an AMD chip is told.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Steering {
+    /// To wait until its earlier accesses of some kinds are complete.
+    Wait {
+        /// Those that read global or private memory.
+        loads: bool,
+        /// Those that write it.
+        stores: bool,
+        /// Those to workgroup memory.
+        lds: bool,
+    },
+    /// To run what is before this first. The mask is LLVM's, of what may pass nevertheless.
+    KeepOrder(u16),
+    /// How it ranks among other waves, from 0 to 3.
+    Priority(u8),
+    /// The first half of a `Barrier`.
+    Arrive,
+    /// The second half.
+    AwaitOthers,
 }
 
 /// Which way a fence orders.

@@ -117,7 +117,16 @@ keys! {
     WORKGROUP_ATTRIBUTIONS = "workgroup_attributions",
     WORKGROUP_ATTRIB_ATTRS = "workgroup_attrib_attrs",
 
-    // Of the operations that only `opt` and `translate` work with.
+    // Of `amdgpu.dpp` and `amdgpu.swizzle_bitmode`.
+    AND_MASK = "and_mask",
+    DPP_BANK_MASK = "bank_mask",
+    DPP_BOUND_CTRL = "bound_ctrl",
+    DPP_ROW_MASK = "row_mask",
+    OR_MASK = "or_mask",
+    PERM_ARGUMENT = "permArgument",
+    XOR_MASK = "xor_mask",
+
+    // Of `llvm`, `rocdl` and the rest of `amdgpu`.
     ADDR_SPACE = "addr_space",
     ASM_DIALECT = "asm_dialect",
     ASM_STRING = "asm_string",

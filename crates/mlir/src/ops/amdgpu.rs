@@ -1,4 +1,4 @@
-//! The operations of `amdgpu` and `gpu` that only `opt` works with.
+//! The operations of `amdgpu` other than raw buffers and matrix products, and `gpu.printf`.
 
 use super::definition::prelude::*;
 
@@ -49,8 +49,11 @@ macro_rules! counter {
 pub(super) const COUNTER_WAIT: Definition = Definition {
     attrs: &[May(key::LOAD, Int), May(key::STORE, Int), May(key::DS, Int), May(key::EXP, Int), May(key::TENSOR, Int)],
     syntax: &[
-        counter!("load", LOAD), counter!("store", STORE), counter!("ds", DS), counter!("exp", EXP),
-        counter!("tensor", TENSOR), Attrs,
+        AnyOrder(&[
+            counter!("load", LOAD), counter!("store", STORE), counter!("ds", DS), counter!("exp", EXP),
+            counter!("tensor", TENSOR),
+        ]),
+        Attrs,
     ],
     ..PLAIN
 };
@@ -62,16 +65,25 @@ pub(super) const FAT_BUFFER_CAST: Definition = Definition {
     classes: &[MemRef, MemRef, IntLike],
     attrs: &[Defaults(key::BOUNDS_CHECK, Bool, "true")],
     syntax: &[
-        Operands, Optional(&[Token("validBytes"), Token("("), Operands, Token(")")]),
-        Optional(&[Token("cacheSwizzleStride"), Token("("), Operands, Token(")")]),
-        Optional(&[Token("boundsCheck"), Token("("), Integer(key::BOUNDS_CHECK, Type::I1), Token(")")]),
-        Flag("resetOffset", key::RESET_OFFSET), Attrs, COLON, TypeOf(A), Token("to"), TypeOf(B),
+        Operands,
+        AnyOrder(&[
+            Optional(&[Token("validBytes"), Token("("), Operands, Token(")")]),
+            Optional(&[Token("cacheSwizzleStride"), Token("("), Operands, Token(")")]),
+            Optional(&[Token("boundsCheck"), Token("("), Integer(key::BOUNDS_CHECK, Type::I1), Token(")")]),
+            Flag("resetOffset", key::RESET_OFFSET),
+        ]),
+        Attrs, COLON, TypeOf(A), Token("to"), TypeOf(B),
         Both(swizzle_type, show::nothing, &[]),
     ],
     check: Some(|ir, op| {
         let (from, to) = (ir.operand_type(op, 0), ir.result_type(op));
         let fits = ir.shape(from) == ir.shape(to) && ir.element(from) == ir.element(to);
-        require(ir, op, fits, "changes the shape or the element", "change only the memory space")
+        require(ir, op, fits, "changes the shape or the element", "change only the memory space")?;
+        let [mut before, mut after] = [Vec::new(), Vec::new()];
+        let offset = ir.offset_and_strides(from, &mut before);
+        let offset = offset.map(|offset| if ir.has_attr(op, key::RESET_OFFSET) { 0 } else { offset });
+        let fits = ir.offset_and_strides(to, &mut after) == offset && before == after;
+        require(ir, op, fits, "changes the layout", "keep the strides, and the offset unless `resetOffset` makes it 0")
     }),
     ..PLAIN
 };
@@ -81,6 +93,55 @@ fn swizzle_type(parser: &mut Parser) -> Result<()> {
         Some(parser.ir.intern_type(TypeKind::Int(14, crate::Signedness::Signless)));
     Ok(())
 }
+
+#[rustfmt::skip]
+pub(super) const DPP: Definition = Definition {
+    operands: &[one(Of(A)); 2],
+    results: &[one(Of(A))],
+    classes: &[IntOrFloatLike],
+    attrs: &[
+        NeedsWord(DppKind::KEYWORDS), May(key::PERM_ARGUMENT, AnyAttr),
+        Defaults(key::DPP_ROW_MASK, Int, "15 : i32"),
+        Defaults(key::DPP_BANK_MASK, Int, "15 : i32"),
+        Defaults(key::DPP_BOUND_CTRL, Bool, "false"),
+    ],
+    syntax: &[
+        Operands, Operands, Space, Keyword(DppKind::KEYWORDS),
+        Optional(&[Token("("), Attribute(key::PERM_ARGUMENT), Token(")")]), Attrs, COLON, TypeOf(A),
+    ],
+    check: Some(check_permutation),
+    ..PLAIN
+};
+
+fn check_permutation(ir: &Ir, op: Op) -> Result<()> {
+    let argument = ir.attr(op, key::PERM_ARGUMENT);
+    let (fits, remedy) = match ir.word_attr(op) {
+        Some(DppKind::Quad) => {
+            let picks = argument.and_then(|list| ir.as_int_array(list)).unwrap_or_default();
+            let fits = picks.len() == 4 && picks.iter().all(|pick| (0..4).contains(pick));
+            (fits, "give it a list of four lanes, each from 0 to 3")
+        }
+        Some(DppKind::RowShl | DppKind::RowShr | DppKind::RowRor) => {
+            let distance = ir.int_attr(op, key::PERM_ARGUMENT);
+            (matches!(distance, Some(1..=15)), "give it a distance from 1 to 15")
+        }
+        _ => (argument.is_none_or(|argument| argument == crate::Attr::UNIT), "give it none"),
+    };
+    require(ir, op, fits, "has a wrong argument for its permutation", remedy)
+}
+
+#[rustfmt::skip]
+pub(super) const SWIZZLE: Definition = Definition {
+    operands: &[one(Of(A))],
+    results: &[one(Of(A))],
+    classes: &[IntOrFloatLike],
+    attrs: &[Needs(key::AND_MASK, Int), Needs(key::OR_MASK, Int), Needs(key::XOR_MASK, Int)],
+    syntax: &[
+        Operands, Integer(key::AND_MASK, Type::I32), Integer(key::OR_MASK, Type::I32),
+        Integer(key::XOR_MASK, Type::I32), Attrs, COLON, TypeOf(A),
+    ],
+    ..PLAIN
+};
 
 impl Ir {
     /// What an `amdgpu.sched_barrier` lets pass, as LLVM's mask.

@@ -160,6 +160,8 @@ pub(crate) enum Piece {
     FunctionType,
     /// Pieces that are present if the first of them is.
     Optional(&'static [Piece]),
+    /// Flags and optional pieces, which are read in any order.
+    AnyOrder(&'static [Piece]),
     /// An optional keyword that sets a unit attribute.
     Flag(&'static str, Name),
     Keyword(&'static Keywords),
@@ -215,8 +217,9 @@ pub(crate) mod prelude {
     pub(crate) use super::AttrRule::*;
     pub(crate) use super::Class::*;
     pub(crate) use super::Piece::{
-        Attribute, Attrs, Both, Flag, Flags, FunctionType, Glued, Integer, Integers, Keyword,
-        KeywordAttrs, Mixed, OperandTypes, Operands, Optional, Space, Token, Type as TypeOf, With,
+        AnyOrder, Attribute, Attrs, Both, Flag, Flags, FunctionType, Glued, Integer, Integers,
+        Keyword, KeywordAttrs, Mixed, OperandTypes, Operands, Optional, Space, Token,
+        Type as TypeOf, With,
     };
     pub(crate) use super::Slot::*;
     pub(crate) use super::Ty::*;

@@ -102,6 +102,13 @@ words! {
         Rotate16 = "rotate_16_right", First16 = "bcast_first_16", Second16 = "bcast_second_16",
         Third16 = "bcast_third_16", Fourth16 = "bcast_fourth_16",
     }
+    /// The permutation of `amdgpu.dpp`.
+    DppKind(KIND, Encoding::Dialect("amdgpu", "dpp_perm ")) {
+        Quad = "quad_perm", RowShl = "row_shl", RowShr = "row_shr", RowRor = "row_ror",
+        WaveShl = "wave_shl", WaveShr = "wave_shr", WaveRor = "wave_ror", WaveRol = "wave_rol",
+        RowMirror = "row_mirror", RowHalfMirror = "row_half_mirror",
+        Broadcast15 = "row_bcast_15", Broadcast31 = "row_bcast_31",
+    }
     /// The kind of `vector.reduction`.
     CombiningKind(KIND, Encoding::Dialect("vector.kind", "")) {
         Add = "add", Mul = "mul", MinUI = "minui", MinSI = "minsi", MinNumF = "minnumf",

@@ -297,6 +297,8 @@ table! {
     AmdgpuRawBufferAtomicUmin = "amdgpu.raw_buffer_atomic_umin": gpu::BUFFER_WRITE,
     AmdgpuRawBufferAtomicCmpswap = "amdgpu.raw_buffer_atomic_cmpswap": gpu::BUFFER_CMPSWAP,
     AmdgpuFatRawBufferCast = "amdgpu.fat_raw_buffer_cast": amdgpu::FAT_BUFFER_CAST,
+    AmdgpuDpp = "amdgpu.dpp": amdgpu::DPP,
+    AmdgpuSwizzleBitmode = "amdgpu.swizzle_bitmode": amdgpu::SWIZZLE,
     AmdgpuSchedBarrier = "amdgpu.sched_barrier": amdgpu::SCHED_BARRIER,
     AmdgpuMemoryCounterWait = "amdgpu.memory_counter_wait": amdgpu::COUNTER_WAIT,
     GpuPrintf = "gpu.printf": amdgpu::PRINTF,

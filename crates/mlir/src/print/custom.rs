@@ -33,7 +33,7 @@ impl Cursor {
 fn can_print(pieces: &[Piece]) -> bool {
     pieces.iter().all(|piece| match piece {
         Piece::With(_) => false,
-        Piece::Optional(inner) => can_print(inner),
+        Piece::Optional(inner) | Piece::AnyOrder(inner) => can_print(inner),
         _ => true,
     })
 }
@@ -142,6 +142,7 @@ impl<'a> Printer<'a> {
                     self.cursor.groups +=
                         inner.iter().filter(|piece| matches!(piece, Piece::Operands)).count();
                 }
+                Piece::AnyOrder(inner) => self.pieces(inner),
                 Piece::Flag(keyword, name) if ir.has_attr(op, name) => self.token(keyword),
                 Piece::Flag(..) => {}
                 Piece::Keyword(keywords) => {
@@ -213,7 +214,8 @@ impl<'a> Printer<'a> {
             ir.attrs(op).iter().any(|entry| covers(entry.name) && !is_default(ir, op, entry.name))
         };
         let decides = |piece: &Piece| match *piece {
-            Piece::Token(_) | Piece::Glued(_) | Piece::Space | Piece::Optional(_) => None,
+            Piece::Token(_) | Piece::Glued(_) | Piece::Space => None,
+            Piece::Optional(_) | Piece::AnyOrder(_) => None,
             Piece::Operands => Some(!ir.operand_group(op, self.cursor.groups).is_empty()),
             Piece::OperandTypes(group) => Some(!ir.operand_group(op, group).is_empty()),
             Piece::Type(_) | Piece::Both(_, _, []) => Some(!ir.results(op).is_empty()),

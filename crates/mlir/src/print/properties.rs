@@ -59,7 +59,7 @@ pub(super) fn is_covered(pieces: &[Piece], name: Name) -> bool {
         | Piece::Attribute(key)
         | Piece::Mixed(_, key, _) => key == name,
         Piece::Keyword(keywords) => keywords.key == name,
-        Piece::Optional(inner) => is_covered(inner, name),
+        Piece::Optional(inner) | Piece::AnyOrder(inner) => is_covered(inner, name),
         Piece::Both(.., keys) => keys.contains(&name),
         _ => false,
     })

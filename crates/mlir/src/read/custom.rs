@@ -71,6 +71,7 @@ impl Parser<'_> {
                 Piece::Type(slot) => self.op.slots[slot as usize] = Some(self.ty()?),
                 Piece::FunctionType => self.function_type()?,
                 Piece::Optional(inner) => self.optional(inner, definition)?,
+                Piece::AnyOrder(clauses) => self.any_order(clauses, definition)?,
                 Piece::Flag(keyword, name) => {
                     if self.eat(keyword) {
                         self.set_attr(name, Attr::UNIT);
@@ -116,6 +117,31 @@ impl Parser<'_> {
         }
         let skipped = pieces.iter().filter(|piece| matches!(piece, Piece::Operands));
         self.op.groups.extend(skipped.map(|_| 0));
+        Ok(())
+    }
+
+    /// Each clause starts with a keyword, and has at most one operand.
+    fn any_order(&mut self, clauses: &[Piece], definition: &Definition) -> Result<()> {
+        let (first_use, first_group) = (self.op.uses.len(), self.op.groups.len());
+        let mut operands = vec![None; clauses.len()];
+        while let Some(at) = (0..clauses.len()).find(|&at| match clauses[at] {
+            Piece::Flag(keyword, _) | Piece::Optional(&[Piece::Token(keyword), ..]) => {
+                operands[at].is_none() && self.sees(keyword)
+            }
+            _ => false,
+        }) {
+            self.pieces(&clauses[at..=at], definition)?;
+            operands[at] = Some(self.op.uses.split_off(first_use));
+            self.op.groups.truncate(first_group);
+        }
+        for (clause, operands) in clauses.iter().zip(operands) {
+            let is_operand = |piece: &Piece| matches!(piece, Piece::Operands);
+            if matches!(clause, Piece::Optional(pieces) if pieces.iter().any(is_operand)) {
+                let start = self.op.uses.len();
+                self.op.uses.extend(operands.into_iter().flatten());
+                self.end_group(start);
+            }
+        }
         Ok(())
     }
 

@@ -147,6 +147,16 @@ module @outer attributes {gpu.container_module, test.list = [1, 2.5 : f32, "a\0A
       amdgpu.raw_buffer_store {boundsCheck = false} %f -> %12#0[] : f32 -> memref<f32>
       %19 = amdgpu.raw_buffer_atomic_cmpswap %f, %f -> %7[%i] : f32 -> memref<?xf32>, i32
       amdgpu.raw_buffer_atomic_fadd %f -> %7[%i] : f32 -> memref<?xf32>, i32
+      %limit = arith.extui %i : i32 to i64
+      %stride = arith.trunci %i : i32 to i14
+      %fat = amdgpu.fat_raw_buffer_cast %7 resetOffset cacheSwizzleStride(%stride) boundsCheck(false) validBytes(%limit)
+        : memref<?xf32> to memref<?xf32, #amdgpu.address_space<fat_raw_buffer>>
+      amdgpu.memory_counter_wait ds(0) load(1)
+      %quad = amdgpu.dpp %f %f quad_perm([1 : i32, 0 : i32, 3 : i32, 2 : i32]) {row_mask = 3 : i32, bound_ctrl = true} : f32
+      %shifted = amdgpu.dpp %i %i row_shl(0x1 : i32) : i32
+      %mirrored = amdgpu.dpp %i %i row_mirror(unit) : i32
+      %rotated = amdgpu.dpp %i %i wave_ror : i32
+      %swizzled = amdgpu.swizzle_bitmode %at 1 2 4 : vector<4xi32>
       return
     }
     func.func @vectors(%v: vector<4xf32>, %f: f32, %x: index) {

@@ -1,5 +1,6 @@
 //! One answer on every chip: atomics, buffers and IEEE min and max, compiled and then simulated.
 
+mod amd_operations;
 mod atomic;
 mod awkward_pairs;
 mod contention;

@@ -11,7 +11,7 @@ use wavelift_target::{Chip, Feature, MatrixCore, MatrixElement, MatrixProduct};
 use wavelift_testkit::{LlvmRoute, Random, Tool, temp_dir};
 
 use crate::products::{Variant, element, variants, whole_module};
-use crate::support::{Failures, Mode, Program, array, compile, module, try_compile};
+use crate::support::{Failures, Mode, Program, array, compile, explain, module, try_compile};
 
 impl Variant {
     /// The lane and the place in it of element `k` of a row of A, or of a column of B.
@@ -320,6 +320,24 @@ fn sums_can_be_spilled() {
         let case = Case::new("k", [1; 3], [lanes, 1, 1]).checked(values(0.0), values(depth));
         assert_eq!(compile(&source, chip, Mode::Device).try_run(&case, 0).err(), None, "{chip}");
     }
+}
+
+#[test]
+fn a_block_that_cannot_fill_its_waves_gets_a_warning() {
+    let warnings = |threads: u32| {
+        let source = module(&format!(
+            "gpu.func @k(%a: f32, %m: memref<vector<4xf32>>) kernel
+               attributes {{known_block_size = array<i32: {threads}, 1, 1>}} {{
+               %c = memref.load %m[] : memref<vector<4xf32>>
+               %d = amdgpu.mfma 16x16x4 %a * %a + %c blgp = none : f32, f32, vector<4xf32>
+               memref.store %d, %m[] : memref<vector<4xf32>>
+               gpu.return
+             }}"
+        ));
+        explain(&source, "gfx942", Mode::Device)
+    };
+    assert!(warnings(96).starts_with("warning: this product is undefined"), "{}", warnings(96));
+    assert_eq!(warnings(128), "");
 }
 
 #[test]

@@ -93,7 +93,10 @@ impl Engine {
         let run = || -> Result<Verdict, Box<dyn std::error::Error>> {
             match self {
                 Engine::Interpreter(size, optimisation) => {
-                    let options = ImportOptions { optimisation, ..ImportOptions::new(size) };
+                    // The plain reference gets the emulations of AMD's own operations.
+                    let like = if size == WaveSize::Wave64 { "gfx942" } else { "gfx1201" };
+                    let chip = Chip::by_name(like).filter(|_| optimisation == Optimisation::Full);
+                    let options = ImportOptions { optimisation, chip, ..ImportOptions::new(size) };
                     Ok(case.run(
                         &mut Interpreter(wavelift_mlir::read_device_code(source)?, options),
                         &[],

@@ -298,6 +298,15 @@ fn approximate_functions_are_near() {
             |x, _, got| is_near(got, exact(x)),
         );
     }
+    let turns: Vec<[f64; 2]> = (-96..96).map(|step| [f64::from(step) * 0.171_875; 2]).collect();
+    for (body, exact) in [
+        ("%r = math.sin %x fastmath<afn> : T", f64::sin as fn(f64) -> f64),
+        ("%r = math.cos %x fastmath<afn> : T", f64::cos),
+        ("%s, %r = math.sincos %x fastmath<afn> : T", f64::cos),
+    ] {
+        let is_near = |x: f64, _, got: f64| (got - exact(x)).abs() < 4e-7 * (1.0 + x.abs());
+        checks.run(body, [F32; 2], &turns, is_near);
+    }
     checks.run("%r = math.powf %x, %y fastmath<afn> : T", [F32; 2], &points, |x, y, got| {
         is_near(got, x.powf(y))
     });

@@ -49,6 +49,16 @@ fn operations() {
         ("%n = arith.constant 64 : i32\n%a, %b = gpu.shuffle xor %i, %i, %n : i32", "gpu.shuffle", "width of 64"),
         ("%a = gpu.subgroup_reduce add %i cluster(size = 64) : (i32) -> i32", "gpu.subgroup_reduce", "cluster of 64"),
         ("%a = amdgpu.raw_buffer_load %w[%i] : memref<4xi32, 3>, i32 -> i32", "amdgpu.raw_buffer_load", "global memory"),
+        ("%a = amdgpu.fat_raw_buffer_cast %w : memref<4xi32, 3> to memref<4xi32, 7>", "amdgpu.fat_raw_buffer_cast", "global memory"),
+        ("%a = amdgpu.fat_raw_buffer_cast %m : memref<4xi32> to memref<4xi32, strided<[2]>, 7>", "amdgpu.fat_raw_buffer_cast", "changes the layout"),
+        ("%a = amdgpu.dpp %i %i row_shl(16 : i32) : i32", "amdgpu.dpp", "wrong argument"),
+        ("%a = amdgpu.dpp %i %i quad_perm([0, 1, 2, 4]) : i32", "amdgpu.dpp", "wrong argument"),
+        ("%a = amdgpu.dpp %i %i row_mirror {row_mask = 16 : i32} : i32", "amdgpu.dpp", "more than 4 bits"),
+        ("%a = amdgpu.swizzle_bitmode %i 32 0 0 : i32", "amdgpu.swizzle_bitmode", "more than 5 bits"),
+        ("%a = rocdl.workitem.id.x : i8", "rocdl.workitem.id.x", "no id has"),
+        ("%a = rocdl.readlane %i, %d : (i32, f64) -> i32", "rocdl.readlane", "does not take"),
+        ("rocdl.s.barrier.signal id = 2", "rocdl.s.barrier.signal", "other than the workgroup's"),
+        ("rocdl.s.setprio 4", "rocdl.s.setprio", "no chip has"),
         ("%z = arith.constant 0 : index\nscf.for %k = %x to %x step %z {}", "scf.for", "not positive"),
     ];
     for (body, place, cause) in faults {

@@ -82,7 +82,10 @@ impl Builder {
     }
 
     /// The sine and the cosine of a scalar, for little more than the price of one.
-    pub fn sin_cos(&mut self, x: Value) -> [Value; 2] {
+    pub fn sin_cos(&mut self, accuracy: Accuracy, x: Value) -> [Value; 2] {
+        if accuracy == Accuracy::Approximate && self.ty(x) != Type::F64 {
+            return [Function::Sin, Function::Cos].map(|one| self.math(one, accuracy, &[x]));
+        }
         let (ty, shared) = (self.ty(x), RefCell::new(self));
         trigonometry::sin_cos(widened(Expr { shared: &shared, value: x })).map(|y| y.to(ty).value)
     }

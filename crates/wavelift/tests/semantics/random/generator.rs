@@ -168,6 +168,7 @@ impl Generator {
                 20..50 => self.memory(),
                 50..62 => self.across_lanes(),
                 62..68 => self.tiles(),
+                70..73 => self.hint(),
                 68 => self.parallel_sum(),
                 69 if self.is_for_amd => self.assertion(),
                 _ => self.arithmetic(),

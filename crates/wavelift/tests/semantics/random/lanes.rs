@@ -8,11 +8,14 @@ impl Generator {
         let ty = self.any_type();
         let (value, kind) = (self.value(ty), self.reduction_kind(ty.scalar));
         let all_are_active = self.is_converged && self.block.is_multiple_of(64);
-        let operation = match self.random.below(8) {
+        let operation = match self.random.below(11) {
             0 if all_are_active && self.is_for_amd => return self.matrix_products(),
+            8 => return self.rocdl_value(),
             _ if ty.scalar == Index => {
                 format!("gpu.subgroup_broadcast {value}, first_active_lane : {ty}")
             }
+            // MLIR has `amdgpu.dpp` only for scalars.
+            9 | 10 if ty.length == 0 => return self.permute(ty),
             1 | 2 => {
                 let cluster = self.random.pick(&[
                     "",

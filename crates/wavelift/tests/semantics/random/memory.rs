@@ -1,6 +1,6 @@
 //! Random accesses. Threads share memory only across barriers, or by atomics whose order does not show.
 
-use super::generator::{Generator, INPUTS, OWN, Type};
+use super::generator::{Generator, INPUTS, OWN, Type, Value};
 use crate::scalar::Scalar::*;
 
 impl Generator {
@@ -64,9 +64,10 @@ impl Generator {
         let stored: Vec<Type> =
             self.types.iter().copied().filter(|ty| ty.scalar == self.stored).collect();
         let own = self.random.pick(&stored);
-        match self.random.below(17) {
+        match self.random.below(18) {
             14 | 15 => self.access_row(own),
             16 if self.random.one_in(3) => self.look_up(),
+            17 => self.access_past_end(own),
             0 | 1 => {
                 let ty = self.any_type();
                 let (at, is_uniform) = self.index_below(INPUTS + 1 - ty.length.max(1));
@@ -87,13 +88,8 @@ impl Generator {
             }
             6 if self.stored != Index => {
                 let ty = Type::from(self.stored);
-                let kind = self.word(if ty.scalar.is_float() {
-                    "addf mulf maximumf minimumf assign"
-                } else {
-                    "addi muli andi ori xori maxs mins maxu minu assign"
-                });
                 let (value, (place, memref)) = (self.value(ty), self.own_place(ty));
-                self.define(ty, false, format!("memref.atomic_rmw {kind} {value}, {place} : ({ty}, memref<{memref}>) -> {ty}"));
+                self.atomic(&value, &place, &memref);
             }
             7 => {
                 let (cell, value) = (self.random.below(16), self.value(I32.into()));
@@ -150,12 +146,24 @@ impl Generator {
                     self.fresh(own, false),
                     self.load(&format!("%shared[{thread}, {at}]"), &self.shared_type(), own),
                 );
-                let barrier = self.word("gpu.barrier amdgpu.lds_barrier");
+                let barrier = self.lds_barrier();
                 self.line(format!("{barrier}  {value} = {load}  {barrier}"));
                 self.scope.push(value);
             }
             _ => self.arithmetic(),
         }
+    }
+
+    /// An atomic on a place that no other thread uses.
+    pub fn atomic(&mut self, value: &Value, place: &str, memref: &str) {
+        let ty = value.ty;
+        let kind = self.word(match ty.scalar.is_float() {
+            true => "addf mulf maximumf minimumf assign",
+            false => "addi muli andi ori xori maxs mins maxu minu assign",
+        });
+        let atomic =
+            format!("memref.atomic_rmw {kind} {value}, {place} : ({ty}, memref<{memref}>) -> {ty}");
+        self.define(ty, false, atomic);
     }
 
     fn update(&mut self) {

@@ -2,6 +2,7 @@
 //!
 //! A program that fails is shrunk, and left with the target's temporary files.
 
+mod amd;
 mod approximate;
 mod arithmetic;
 mod calls;

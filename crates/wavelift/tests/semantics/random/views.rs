@@ -1,7 +1,9 @@
 //! Random views of the elements that a thread has to itself, and the accesses that need one.
 
-use super::generator::{Generator, OWN, Type};
+use super::generator::{Generator, INPUTS, OWN, Type};
 use crate::scalar::Scalar::*;
+
+const BUFFER: &str = ", #amdgpu.address_space<fat_raw_buffer>";
 
 /// A memref of the thread's `OWN` elements in one kind of memory.
 pub struct Row {
@@ -17,7 +19,14 @@ impl Generator {
     }
 
     pub fn row(&mut self) -> Row {
-        let row = match self.random.below(3) {
+        let row = match self.random.below(4) {
+            3 => {
+                let (whole, checks) = (self.own_type(), !self.random.one_in(3));
+                let buffer = self.step(format!(
+                    "amdgpu.fat_raw_buffer_cast %own boundsCheck({checks}) : memref<{whole}> to memref<{whole}{BUFFER}>"
+                ));
+                self.row_of(&buffer, self.threads(), "%gid", BUFFER.into())
+            }
             0 => self.row_of("%own", self.threads(), "%gid", String::new()),
             1 => self.row_of("%shared", self.block, "%tid", format!(", {}", self.workgroup_space)),
             _ => self.private_row(),
@@ -155,6 +164,39 @@ impl Generator {
             }
         };
         if reads { drop(self.define(ty, false, read)) } else { self.line(write) }
+    }
+
+    /// An access to a buffer that may end before it. A vector lies wholly inside or outside, unless
+    /// its elements are dwords.
+    pub fn access_past_end(&mut self, ty: Type) {
+        let (size, step) = (ty.scalar.element().size(), if ty.scalar.width() < 32 { 4 } else { 1 });
+        let multiple = |this: &mut Self, end: usize, factor: usize| {
+            let (number, _) = this.index_below(end / step + 1);
+            this.step(format!("affine.apply affine_map<(d) -> (d * {})>({number})", step * factor))
+        };
+        let (bytes, at) = (multiple(self, OWN, size), multiple(self, OWN + 4, 1));
+        let bytes = self.step(format!("arith.index_cast {bytes} : index to i64"));
+        let reads_input = self.random.one_in(3);
+        let (source, from, to) = match reads_input {
+            true => (format!("%in_{}", ty.scalar), format!("{INPUTS}x{}", ty.scalar), INPUTS),
+            false => (
+                self.row_of("%own", self.threads(), "%gid", String::new()).name,
+                self.row_type(""),
+                OWN,
+            ),
+        };
+        let to = format!("{to}x{}{BUFFER}", ty.scalar);
+        let buffer = self.step(format!(
+            "amdgpu.fat_raw_buffer_cast {source} resetOffset validBytes({bytes}) : memref<{from}> to memref<{to}>"
+        ));
+        let (place, value) = (format!("{buffer}[{at}]"), self.value(ty));
+        match self.random.below(3) {
+            0 if !reads_input => self.store(&value.name, &place, &to, ty),
+            1 if !reads_input && ty.length == 0 && ty.scalar != Index => {
+                self.atomic(&value, &place, &to)
+            }
+            _ => drop(self.define(ty, false, self.load(&place, &to, ty))),
+        }
     }
 
     /// An element of a new constant global.

@@ -1,0 +1,60 @@
+//! The operations of `amdgpu` and `rocdl` that steer a wave: bare barriers, waits and hints.
+
+use wavelift_mlir::{OpKind, Result, key};
+use wavelift_target::Feature;
+
+use super::Importer;
+use crate::{Fenced, Steering};
+
+impl Importer<'_> {
+    pub(super) fn steer(&mut self, kind: OpKind) -> Result<()> {
+        use OpKind::*;
+        let (ir, op) = (self.ir, self.op);
+        let number = |name| ir.int_attr(op, name).unwrap_or(0);
+        let wait = |loads, stores, lds| Steering::Wait { loads, stores, lds };
+        let steering = match kind {
+            // A count is one of instructions, which no two compilers agree on. Zero is always enough.
+            AmdgpuMemoryCounterWait => {
+                let [loads, stores, lds] =
+                    [key::LOAD, key::STORE, key::DS].map(|name| ir.has_attr(op, name));
+                wait(loads, stores, lds)
+            }
+            RocdlSWaitLoadcnt => wait(true, false, false),
+            RocdlSWaitStorecnt => wait(false, true, false),
+            RocdlSWaitDscnt => wait(false, false, true),
+            RocdlSWaitcnt => wait(true, true, true),
+            AmdgpuSchedBarrier => Steering::KeepOrder(ir.scheduling_mask(op).unwrap_or(0) as u16),
+            RocdlSchedBarrier => Steering::KeepOrder(number(key::MASK) as u16),
+            RocdlSSetprio => match number(key::PRIORITY) {
+                priority @ 0..=3 => Steering::Priority(priority as u8),
+                _ => return self.refuse("has a priority that no chip has", "use 0, 1, 2 or 3"),
+            },
+            // These two are wishes for a scheduler, and change no result.
+            _ => return Ok(()),
+        };
+        if self.options.chip.is_some() {
+            self.b.steer(steering);
+        }
+        Ok(())
+    }
+
+    /// A barrier that orders no access by itself, or one half of it.
+    pub(super) fn bare_barrier(&mut self, kind: OpKind) -> Result<()> {
+        const WHOLE_WORKGROUP: i64 = -1;
+        if kind != OpKind::RocdlSBarrier
+            && self.ir.int_attr(self.op, key::ID) != Some(WHOLE_WORKGROUP)
+        {
+            return self.refuse("names a barrier other than the workgroup's", "use `id = -1`");
+        }
+        let splits = self.options.chip.is_some_and(|chip| chip.has(Feature::SplitBarrier));
+        match kind {
+            OpKind::RocdlSBarrierSignal if splits => self.b.steer(Steering::Arrive),
+            OpKind::RocdlSBarrierWait if splits => self.b.steer(Steering::AwaitOthers),
+            OpKind::RocdlSBarrierSignal => {}
+            _ if self.options.chip.is_some() => self.b.execution_barrier(),
+            // Other targets have no waits, so the barrier does their work.
+            _ => self.b.barrier(Fenced::All),
+        }
+        Ok(())
+    }
+}

@@ -85,7 +85,7 @@ impl Function<'_> {
             (modes.iter().filter(|(_, mode)| matches!(mode, Mode::On | Mode::Off)))
                 .map(|(name, mode)| format!("{}{name}", if *mode == Mode::On { '+' } else { '-' }))
                 .collect();
-        // With halves of registers, llc 22 gives `v_bfi_b32` the wrong one for an f16 `copysign`.
+        // With halves of registers, llc 22 can lose an operand of an f16 `copysign`.
         if target.chip.has(Feature::HalfRegisterNames) {
             modes.push("-real-true16".into());
         }

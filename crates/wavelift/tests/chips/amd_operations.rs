@@ -151,8 +151,7 @@ fn upstream_permutes_alike() {
 /// Two buffers of `%m`: one that `validBytes` cuts after 50 elements, and one of elements 10 to 29.
 fn buffers() -> (String, Case) {
     const SPACE: &str = "#amdgpu.address_space<fat_raw_buffer>";
-    let (short, window) =
-        (format!("memref<80xi32, {SPACE}>"), format!("memref<20xi32, strided<[1]>, {SPACE}>"));
+    let (short, window) = (format!("memref<80xi32, {SPACE}>"), format!("memref<20xi32, {SPACE}>"));
     let body = format!(
         "%c0 = arith.constant 0 : index
          %short = amdgpu.fat_raw_buffer_cast %m validBytes(%bytes) : memref<80xi32> to {short}

@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use wavelift::{Atomics, Case, Compiler, Device, FloatAtomics, Target};
+use wavelift::{Atomics, Case, Compiler, Device, FloatAtomics, Launch, Number, Target};
 use wavelift_testkit::{Tool, corpus, corpus_group, joined, temp_dir};
 
 use crate::{compiler, on_main_chips};
@@ -40,6 +40,44 @@ fn the_corpus_is_right(chip: &str) {
     assert!(failures.is_empty(), "\n{}", failures.join("\n"));
 }
 on_main_chips!(the_corpus_is_right: gfx941 gfx942 gfx1100 gfx1200);
+
+/// What `values` become when one thread runs llc's build of a kernel that has them as `%m`.
+fn after_llc<T: Number>(memref: &str, body: &str, mut values: [T; 4]) -> Option<[T; 4]> {
+    let source = format!(
+        "gpu.module @m {{ gpu.func @k(%m: {memref}) kernel {{ {} gpu.return }} }}",
+        body.replace("MEMREF", memref)
+    );
+    let code_object = link(&compiler("gfx1100").llvm_ir(&source).unwrap(), "gfx1100")?;
+    let device = Device::Simulator("gfx1100".parse().unwrap());
+    Launch::new("k", [1; 3], [1; 3]).buffer(&mut values).run(&code_object, device).unwrap();
+    Some(values)
+}
+
+#[test]
+fn llc_takes_the_carry_of_the_right_sum() {
+    let body = "%a = affine.load %m[0] : MEMREF
+        %b = affine.load %m[1] : MEMREF
+        %mask = arith.constant 65535 : i64
+        %low = arith.andi %a, %mask : i64
+        %product = arith.muli %a, %b : i64
+        %sum, %carry = arith.addui_extended %low, %product : i64, i1
+        %wide = arith.extui %carry : i1 to i64
+        affine.store %wide, %m[2] : MEMREF";
+    let Some(values) = after_llc("memref<4xi64>", body, [-1i64; 4]) else { return };
+    assert_eq!(values, [-1, -1, 0, -1]);
+}
+
+#[test]
+fn llc_keeps_the_magnitude_of_a_copysign() {
+    let body = "%i = gpu.thread_id x
+        %a = affine.load %m[0] : MEMREF
+        %b = affine.load %m[symbol(%i) + 2] : MEMREF
+        affine.if affine_set<()[i] : (i == 0)>()[%i] { affine.store %b, %m[1] : MEMREF }
+        %signed = math.copysign %a, %b : f16
+        affine.store %signed, %m[symbol(%i) + 2] : MEMREF";
+    let Some(values) = after_llc("memref<4xf16>", body, [0x4500u16, 0, 0xbc00, 0]) else { return };
+    assert_eq!(values, [0x4500, 0xbc00, 0xc500, 0]);
+}
 
 fn kernels_named(names: &[&str]) -> String {
     let mut kernels = corpus_group("core");

@@ -237,47 +237,126 @@ fn every_lane_pattern_is_right_where_shuffles_stand_in() {
     }
 }
 
-/// gfx908 adds only in accumulation registers. Lanes that skip the loop must keep their values.
-#[test]
-fn sums_stay_in_accumulation_registers_through_a_loop() {
-    let source = module(
-        "gpu.func @k(%m: memref<128xvector<4xf32>>, %n: index) kernel {
+/// Runs `body` on two waves, and gives the listing. It makes `%d` from `%c`, and `MFMA %sum` adds 1.
+/// `%n` is 3, and `%own` is 2 in the first wave and 5 in the second, which the compiler cannot know.
+fn run_with_sums(chip: &str, body: &str, added: [u32; 2]) -> String {
+    let body = body
+        .replace("MFMA", "amdgpu.mfma 16x16x4 %a * %a +")
+        .replace(';', " blgp = none : f32, f32, SUM")
+        .replace("SUM", "vector<4xf32>");
+    let source = module(&format!(
+        "gpu.func @k(%m: memref<128xvector<4xf32>>, %counts: memref<128xindex>, %n: index) kernel {{
            %i = gpu.thread_id x
            %zero = arith.constant 0 : index
            %one = arith.constant 1 : index
-           %wave = arith.constant 64 : index
            %a = arith.constant 0.5 : f32
+           %own = memref.load %counts[%i] : memref<128xindex>
            %c = memref.load %m[%i] : memref<128xvector<4xf32>>
-           %is_first = arith.cmpi ult, %i, %wave : index
-           %d = scf.if %is_first -> vector<4xf32> {
-             %looped = scf.for %k = %zero to %n step %one iter_args(%sum = %c) -> vector<4xf32> {
-               %once = amdgpu.mfma 16x16x4 %a * %a + %sum blgp = none : f32, f32, vector<4xf32>
-               %twice = amdgpu.mfma 16x16x4 %a * %a + %once blgp = none : f32, f32, vector<4xf32>
-               scf.yield %twice : vector<4xf32>
-             }
-             scf.yield %looped : vector<4xf32>
-           } else {
-             scf.yield %c : vector<4xf32>
-           }
+           {body}
            memref.store %d, %m[%i] : memref<128xvector<4xf32>>
            gpu.return
-         }",
-    );
-    let program = compile(&source, "gfx908", Mode::Device);
-    assert_eq!(wavelift::check(&program.0).map(|warnings| warnings.len()).ok(), Some(0));
-    let values = |added: u32| {
-        array(Element::F32, (0..512).map(|n| f64::from(n + if n < 256 { added } else { 0 })))
+         }}"
+    ));
+    let program = compile(&source, chip, Mode::Device);
+    assert_eq!(wavelift::check(&program.0).map(|warnings| warnings.len()).ok(), Some(0), "{body}");
+    let values = |added: [u32; 2]| {
+        array(Element::F32, (0..512).map(|n| f64::from(n + added[n as usize / 256])))
     };
-    for rounds in [0, 3] {
-        let case = Case::new("k", [1; 3], [128, 1, 1]).checked(values(0), values(2 * rounds));
-        assert_eq!(program.try_run(&case.scalar(Element::I64, rounds.into()), 0).err(), None);
-    }
+    let case = Case::new("k", [1; 3], [128, 1, 1])
+        .checked(values([0; 2]), values(added))
+        .buffer(Array::from_bits(Element::I64, (0..128).map(|n| [2, 5][n / 64])))
+        .scalar(Element::I64, 3);
+    assert_eq!(program.try_run(&case, 0).err(), None, "{chip}: {body}");
+    wavelift::disassemble(&program.0).unwrap()
+}
 
-    let listing = wavelift::disassemble(&program.0).unwrap();
+/// gfx908 adds only in accumulation registers.
+#[test]
+fn sums_stay_in_accumulation_registers_through_a_loop() {
+    let body = "%d = scf.for %k = %zero to %n step %one iter_args(%sum = %c) -> SUM {
+                  %once = MFMA %sum;
+                  %twice = MFMA %once;
+                  scf.yield %twice : SUM
+                }";
+    let listing = run_with_sums("gfx908", body, [6; 2]);
     let (before, rest) = listing.split_once("v_mfma").unwrap();
     let (head, tail) = (before.rsplit_once(":\n").unwrap().1, rest.split_once("branch").unwrap().0);
     assert!(!head.contains("v_accvgpr") && !tail.contains("v_accvgpr"), "{listing}");
     assert_eq!(listing.matches("v_accvgpr").count(), 8, "{listing}");
+}
+
+#[test]
+fn sums_pass_through_any_control_flow() {
+    for (added, body) in [
+        (
+            [2, 5],
+            "%d = scf.for %k = %zero to %own step %one iter_args(%sum = %c) -> SUM {
+               %next = MFMA %sum;
+               scf.yield %next : SUM
+             }",
+        ),
+        (
+            [3, 0],
+            "%is_first = arith.cmpi ult, %own, %n : index
+             %d = scf.if %is_first -> SUM {
+               %looped = scf.for %k = %zero to %n step %one iter_args(%sum = %c) -> SUM {
+                 %next = MFMA %sum;
+                 scf.yield %next : SUM
+               }
+               scf.yield %looped : SUM
+             } else {
+               scf.yield %c : SUM
+             }",
+        ),
+        (
+            [2, 3],
+            "%d = scf.for %k = %zero to %n step %one iter_args(%sum = %c) -> SUM {
+               %goes_on = arith.cmpi ult, %k, %own : index
+               %next = scf.if %goes_on -> SUM {
+                 %more = MFMA %sum;
+                 scf.yield %more : SUM
+               } else {
+                 scf.yield %sum : SUM
+               }
+               scf.yield %next : SUM
+             }",
+        ),
+        (
+            [6, 15],
+            "%d = scf.for %j = %zero to %n step %one iter_args(%outer = %c) -> SUM {
+               %inner = scf.for %k = %zero to %own step %one iter_args(%sum = %outer) -> SUM {
+                 %next = MFMA %sum;
+                 scf.yield %next : SUM
+               }
+               scf.yield %inner : SUM
+             }",
+        ),
+        (
+            [6, 6],
+            "%ones = arith.constant dense<1.0> : SUM
+             %d = scf.for %j = %zero to %n step %one iter_args(%outer = %c) -> SUM {
+               %inner = scf.for %k = %zero to %j step %one iter_args(%sum = %outer) -> SUM {
+                 %next = MFMA %sum;
+                 scf.yield %next : SUM
+               }
+               %raised = arith.addf %inner, %ones : SUM
+               scf.yield %raised : SUM
+             }",
+        ),
+        (
+            [3, 3],
+            "%nothing = arith.constant dense<0.0> : SUM
+             %both:2 = scf.for %k = %zero to %n step %one iter_args(%x = %c, %y = %nothing) -> (SUM, SUM) {
+               %next = MFMA %y;
+               scf.yield %next, %x : SUM, SUM
+             }
+             %d = arith.addf %both#0, %both#1 : SUM",
+        ),
+    ] {
+        for chip in ["gfx908", "gfx90a", "gfx950"] {
+            run_with_sums(chip, body, added);
+        }
+    }
 }
 
 /// So many sums that they do not fit in registers.

@@ -143,6 +143,28 @@ struct Importer<'a> {
     sizes: size::Sizes,
 }
 
+/// The terminators that the importer understands. It must not take any other for a return.
+fn ends_block(kind: OpKind) -> bool {
+    use OpKind::*;
+    matches!(
+        kind,
+        CfBr | CfCondBr
+            | CfSwitch
+            | UbUnreachable
+            | FuncReturn
+            | GpuReturn
+            | GpuYield
+            | AffineYield
+            | ScfYield
+            | ScfCondition
+            | ScfReduce
+            | ScfReduceReturn
+            | MemrefAtomicYield
+            | MemrefAllocaScopeReturn
+            | VectorYield
+    )
+}
+
 fn source_of(ir: &Ir, op: mlir::Op) -> Source {
     let span = ir.span(op);
     Source { start: span.start, end: span.end }
@@ -191,7 +213,7 @@ impl Importer<'_> {
             self.enter(op);
             self.imported += 1;
             self.check_growth()?;
-            if self.ir.kind(op).is_terminator() {
+            if ends_block(self.ir.kind(op)) {
                 return Ok(op);
             }
             self.operation()?;

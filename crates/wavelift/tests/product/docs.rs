@@ -1,8 +1,12 @@
 //! The parts of the documentation that are generated, or that make promises.
 
 use std::fs;
+use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use wavelift::Target;
+use wavelift_kir::ImportOptions;
+use wavelift_mlir::{NewOp, OpKind};
+use wavelift_target::WaveSize;
 use wavelift_testkit::{expect_file, workspace_root};
 
 /// Each `<!-- wavelift targets [CHIP] -->` is followed by that command's tables, up to `<!-- end -->`.
@@ -42,4 +46,43 @@ fn every_flag_is_in_the_manual() {
             assert!(manual.contains(flag), "{command} {flag}");
         }
     }
+}
+
+/// Whether the importer has a rule for `kind`. It is given one with no operands, over which a rule
+/// may trip, but only the lack of any rule gives this error.
+fn is_compiled(kind: OpKind) -> bool {
+    let mut ir =
+        wavelift_mlir::read("gpu.module @m { gpu.func @k() kernel { gpu.return } }").unwrap();
+    let kernel = wavelift_kir::find_kernels(&ir).unwrap().remove(0);
+    let block = ir.entry(ir.regions(kernel.op)[0]).unwrap();
+    let bare = ir.create_op(&mut NewOp { kind, ..NewOp::default() });
+    for op in [bare].into_iter().chain(ir.take_ops(block)) {
+        ir.append_op(block, op);
+    }
+    let options = ImportOptions::new(WaveSize::Wave64);
+    let imported = catch_unwind(AssertUnwindSafe(|| wavelift_kir::import(&ir, &kernel, &options)));
+    let refusal = format!("cannot compile `{}` in a kernel", kind.name());
+    !matches!(imported, Ok(Err(error)) if error.cause.contains(&refusal))
+}
+
+#[test]
+fn the_table_of_operations_is_current() {
+    const OPEN: &str = "<!-- operations -->\n";
+    let mut names: Vec<_> = (OpKind::KNOWN.iter().filter(|&&kind| is_compiled(kind)))
+        .map(|kind| kind.name().split_once('.').unwrap())
+        .collect();
+    names.sort_unstable();
+    assert!(names.contains(&("arith", "addi")) && !names.contains(&("gpu", "launch_func")));
+    let row = |names: &[(&str, &str)]| {
+        let operations: Vec<_> = names.iter().map(|&(_, name)| name).collect();
+        format!("| `{}` | `{}` |\n", names[0].0, operations.join(" "))
+    };
+    let rows: String = names.chunk_by(|a, b| a.0 == b.0).map(row).collect();
+
+    let path = workspace_root().join("docs/operations.md");
+    let page = fs::read_to_string(&path).unwrap();
+    let (before, rest) = page.split_once(OPEN).unwrap();
+    let after = &rest[rest.find("<!-- end -->").unwrap()..];
+    let current = format!("{before}{OPEN}| dialect | operations |\n|---|---|\n{rows}{after}");
+    expect_file(&path, &current).unwrap_or_else(|difference| panic!("{difference}"));
 }

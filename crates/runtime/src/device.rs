@@ -1,7 +1,6 @@
 //! The one interface over everything that runs kernels.
 
-use wavelift_sim::Stats;
-
+use crate::Stats;
 use crate::error::Error;
 use crate::launch::Launch;
 

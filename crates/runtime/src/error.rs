@@ -3,8 +3,6 @@
 use std::path::PathBuf;
 use std::{fmt, io};
 
-use wavelift_sim::Fault;
-
 /// A failure to get a verdict. Wrong values are not one: they are in the verdict.
 #[derive(Debug)]
 #[non_exhaustive]
@@ -23,7 +21,8 @@ pub enum Error {
     /// A driver is missing, or one of its calls failed.
     Driver(String),
     /// The simulator stopped the kernel.
-    Fault(Fault),
+    #[cfg(feature = "simulator")]
+    Fault(wavelift_sim::Fault),
     /// A result could not be written.
     Save {
         /// The file or directory.
@@ -40,6 +39,7 @@ impl fmt::Display for Error {
             Error::Program(cause) | Error::Launch(cause) | Error::Driver(cause) => {
                 f.write_str(cause)
             }
+            #[cfg(feature = "simulator")]
             Error::Fault(fault) => fault.fmt(f),
             Error::Save { path, cause } => write!(f, "cannot write {}: {cause}", path.display()),
         }
@@ -48,8 +48,9 @@ impl fmt::Display for Error {
 
 impl std::error::Error for Error {}
 
-impl From<Fault> for Error {
-    fn from(fault: Fault) -> Error {
+#[cfg(feature = "simulator")]
+impl From<wavelift_sim::Fault> for Error {
+    fn from(fault: wavelift_sim::Fault) -> Error {
         Error::Fault(fault)
     }
 }

@@ -16,13 +16,18 @@ mod arguments;
 mod array;
 mod case;
 mod case_file;
+#[cfg(any(feature = "simulator", feature = "hip"))]
+mod code_object;
 mod compare;
 mod device;
 mod error;
+#[cfg(feature = "hip")]
 mod hip;
 mod launch;
 mod npy;
+#[cfg(feature = "opencl")]
 pub mod opencl;
+#[cfg(feature = "simulator")]
 mod simulator;
 mod verdict;
 
@@ -31,8 +36,16 @@ pub use case::{Case, Link, Sequel};
 pub use compare::{Difference, Expectation, Mismatch, Tolerance};
 pub use device::Device;
 pub use error::Error;
+#[cfg(feature = "hip")]
 pub use hip::Hip;
 pub use launch::{Argument, Launch, View};
+#[cfg(feature = "simulator")]
 pub use simulator::Simulator;
 pub use verdict::Verdict;
+#[cfg(feature = "simulator")]
 pub use wavelift_sim::{Fault, FaultKind, Site, Stats};
+
+/// Only the simulator counts what it does.
+#[cfg(not(feature = "simulator"))]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Stats {}

@@ -2,9 +2,10 @@
 
 use wavelift_isa::object::CodeObject;
 use wavelift_sim::{Dispatch, Gpu, Options, Stats};
-use wavelift_target::{Chip, nearest_names};
+use wavelift_target::Chip;
 
 use crate::arguments;
+use crate::code_object::no_such_kernel;
 use crate::device::Device;
 use crate::error::Error;
 use crate::launch::{Argument, Launch};
@@ -93,18 +94,4 @@ fn check_threads(Launch { grid, block, .. }: &Launch) -> Result<(), Error> {
             "the grid {grid:?} has 2^32 threads or more, which is too many to simulate"
         ))),
     }
-}
-
-pub(crate) fn no_such_kernel(object: &CodeObject, name: &str) -> Error {
-    const SHOWN: usize = 8;
-    let names = || object.kernels.iter().map(|kernel| kernel.name.as_str());
-    let remedy = match object.kernels.len() {
-        0 => "it has none".into(),
-        1..=SHOWN => format!("it has {}", names().collect::<Vec<_>>().join(", ")),
-        count => match nearest_names(name, names()).join(", ") {
-            nearest if nearest.is_empty() => format!("it has {count} others"),
-            nearest => format!("the nearest are {nearest}"),
-        },
-    };
-    Error::Launch(format!("the code object has no kernel `{name}`; {remedy}"))
 }

@@ -3,8 +3,7 @@
 use std::path::Path;
 use std::{fmt, fs, process};
 
-use wavelift_sim::Stats;
-
+use crate::Stats;
 use crate::array::Array;
 use crate::compare::Mismatch;
 use crate::error::Error;

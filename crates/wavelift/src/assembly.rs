@@ -33,6 +33,12 @@ impl Assembled {
 }
 
 /// Assembles `source`: instructions, labels, kernel descriptors and metadata.
+///
+/// ```
+/// let assembled = wavelift::assemble("s_endpgm", "gfx942".parse()?)?;
+/// assert!(assembled.listing().contains("[0x00,0x00,0x81,0xbf]"));
+/// # Ok::<(), wavelift::Error>(())
+/// ```
 pub fn assemble(source: &str, target: Target) -> Result<Assembled, Error> {
     let diagnostic = |error: text::AsmError| {
         Diagnostic::error(error.message).at(error.span).with_remedy(error.help.unwrap_or_default())
@@ -44,6 +50,12 @@ pub fn assemble(source: &str, target: Target) -> Result<Assembled, Error> {
 }
 
 /// The text of a code object, whoever built it. [`assemble`] and `llvm-mc` both accept it.
+///
+/// ```
+/// let assembled = wavelift::assemble("stop: s_endpgm", "gfx942".parse()?)?;
+/// assert!(wavelift::disassemble(assembled.code_object())?.contains("stop:\n\ts_endpgm"));
+/// # Ok::<(), wavelift::Error>(())
+/// ```
 pub fn disassemble(code_object: &[u8]) -> Result<String, Error> {
     Ok(text::disassemble(&CodeObject::parse(code_object).map_err(Diagnostic::error)?))
 }

@@ -5,6 +5,14 @@ use std::time::Duration;
 use crate::{Diagnostic, disassemble};
 
 /// A code object, and what there is to know about how it was made.
+///
+/// ```
+/// let source = "gpu.module @m { gpu.func @k() workgroup(%w: memref<8xf32, 3>) kernel { gpu.return } }";
+/// let compiled = wavelift::Compiler::new("gfx1201".parse()?).compile(source)?;
+/// assert!(compiled.code_object().starts_with(b"\x7fELF"));
+/// assert_eq!(compiled.kernels()[0].lds_bytes, 32);
+/// # Ok::<(), wavelift::Error>(())
+/// ```
 #[derive(Clone, Debug)]
 pub struct Compiled {
     pub(crate) code_object: Vec<u8>,

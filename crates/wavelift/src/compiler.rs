@@ -11,26 +11,43 @@ use wavelift_kir::{ImportOptions, KernelEntry};
 use wavelift_mlir::Ir;
 use wavelift_target::{Chip, Settings, TargetId, Usage};
 
-use crate::pipeline::{self, Job, Worker, from_mlir};
-use crate::{Atomics, Compiled, Diagnostic, Error, FloatAtomics, KernelStats, MemrefAbi, Target};
+use crate::options::{Options, option_setters};
+use crate::pipeline::{self, Job, Pool, from_mlir};
+use crate::{Compiled, Diagnostic, Error, KernelStats, Target};
 
 /// The text of a file, or an error that says what the file is instead, such as MLIR bytecode.
+///
+/// ```
+/// let error = wavelift::source_text(b"ML\xefR").unwrap_err();
+/// assert!(error.to_string().contains("mlir-opt"));
+/// ```
 pub fn source_text(bytes: &[u8]) -> Result<&str, Error> {
     Ok(wavelift_mlir::decode(bytes).map_err(from_mlir)?)
 }
 
 /// Compiles for one target with one set of options. It keeps its memory between calls, so use it
-/// again where you can.
+/// again where you can. Any number of threads may use it at once.
+///
+/// ```
+/// let compiler = wavelift::Compiler::new("gfx942".parse()?);
+/// let compile = |name: &str| {
+///     compiler.compile(&format!("gpu.module @m {{ gpu.func @{name}() kernel {{ gpu.return }} }}"))
+/// };
+/// let (first, second) = std::thread::scope(|scope| {
+///     let other = scope.spawn(|| compile("second"));
+///     (compile("first"), other.join().unwrap())
+/// });
+/// assert_eq!(first?.kernels()[0].name, "first");
+/// assert_eq!(second?.kernels()[0].name, "second");
+/// # Ok::<(), wavelift::Error>(())
+/// ```
+#[derive(Clone)]
 pub struct Compiler {
     target: Target,
-    atomics: Atomics,
-    float_atomics: FloatAtomics,
-    memref_abi: MemrefAbi,
-    explain: bool,
+    options: Options,
     conservative: bool,
     jobs: Option<NonZeroUsize>,
-    only: Option<String>,
-    workers: Vec<Worker>,
+    workers: Pool,
 }
 
 impl Compiler {
@@ -38,36 +55,14 @@ impl Compiler {
     pub fn new(target: Target) -> Compiler {
         Compiler {
             target,
-            atomics: Atomics::default(),
-            float_atomics: FloatAtomics::default(),
-            memref_abi: MemrefAbi::default(),
-            explain: false,
+            options: Options::default(),
             conservative: false,
             jobs: None,
-            only: None,
-            workers: Vec::new(),
+            workers: Pool::default(),
         }
     }
 
-    /// Chooses what atomics promise.
-    pub fn atomics(self, atomics: Atomics) -> Compiler {
-        Compiler { atomics, ..self }
-    }
-
-    /// Chooses whether float atomics may be single instructions.
-    pub fn float_atomics(self, float_atomics: FloatAtomics) -> Compiler {
-        Compiler { float_atomics, ..self }
-    }
-
-    /// Chooses how memrefs are passed.
-    pub fn memref_abi(self, memref_abi: MemrefAbi) -> Compiler {
-        Compiler { memref_abi, ..self }
-    }
-
-    /// Asks for a remark on each atomic and each IEEE minimum or maximum: what it became, and why.
-    pub fn explain(self, explain: bool) -> Compiler {
-        Compiler { explain, ..self }
-    }
+    option_setters!();
 
     /// Waits and pads after every instruction. The code is slow, and a wrong result that this cures
     /// comes from a hazard and not from the program's logic.
@@ -80,29 +75,26 @@ impl Compiler {
         Compiler { jobs: Some(jobs), ..self }
     }
 
-    /// Compiles only the kernel with this symbol. A file that lacks it is an error.
-    pub fn only(self, kernel: &str) -> Compiler {
-        Compiler { only: Some(kernel.to_owned()), ..self }
-    }
-
     /// Compiles every kernel of `source` into one code object.
     ///
     /// # Errors
     ///
     /// The text is not valid MLIR, has no kernel, or has kernels that wavelift cannot compile
     /// rightly. There is one error for each of those.
-    pub fn compile(&mut self, source: &str) -> Result<Compiled, Error> {
+    pub fn compile(&self, source: &str) -> Result<Compiled, Error> {
         let start = Instant::now();
         let ir = wavelift_mlir::read_device_code(source).map_err(from_mlir)?;
         let (job, entries) = (self.job(&ir)?, self.kernels(&ir)?);
         let read_time = start.elapsed();
 
-        let workers = self.workers(entries.len());
-        let kernels = all(pipeline::share_out(&entries, workers, |worker, entry| {
+        let mut workers = self.workers.take(self.threads(entries.len()));
+        let kernels = pipeline::share_out(&entries, &mut workers, |worker, entry| {
             worker.compile(&job, entry)
-        }))?;
+        });
         let import_time = workers.iter().map(|worker| worker.import_time).sum();
         let backend_time = workers.iter().map(|worker| worker.backend_time).sum();
+        self.workers.give_back(workers);
+        let kernels = all(kernels)?;
 
         let start = Instant::now();
         let target = job.settings.target;
@@ -139,6 +131,13 @@ impl Compiler {
 
     /// Every kernel as one module of LLVM IR for `llc`, which needs no device library. This works
     /// for chips that wavelift has no back end for, too.
+    ///
+    /// ```
+    /// let source = "gpu.module @m { gpu.func @nothing() kernel { gpu.return } }";
+    /// let text = wavelift::Compiler::new("gfx1010".parse()?).llvm_ir(source)?;
+    /// assert!(text.contains("amdgpu_kernel void @nothing()"));
+    /// # Ok::<(), wavelift::Error>(())
+    /// ```
     pub fn llvm_ir(&self, source: &str) -> Result<String, Error> {
         let ir = wavelift_mlir::read_device_code(source).map_err(from_mlir)?;
         let job = self.job_for(&ir, self.target.id());
@@ -165,40 +164,34 @@ impl Compiler {
     }
 
     fn job_for<'a>(&self, ir: &'a Ir, target: TargetId) -> Job<'a> {
-        let (atomics, float_atomics) = (self.atomics.setting(), self.float_atomics.setting());
-        let memref_abi = self.memref_abi.setting();
-        let import = ImportOptions { atomics, memref_abi, ..ImportOptions::for_chip(target.chip) };
+        let Options { atomics, float_atomics, explain, .. } = self.options;
+        let (atomics, float_atomics) = (atomics.setting(), float_atomics.setting());
         Job {
             ir,
-            import,
+            import: self.options.import(ImportOptions::for_chip(target.chip)),
             settings: Settings {
                 atomics,
                 float_atomics,
                 conservative: self.conservative,
                 ..Settings::new(target)
             },
-            explain: self.explain,
+            explain,
         }
     }
 
     fn kernels(&self, ir: &Ir) -> Result<Vec<KernelEntry>, Error> {
-        chosen_kernels(ir, self.only.as_deref())
+        chosen_kernels(ir, self.options.only.as_deref())
     }
 
-    /// The workers for so many kernels, with their clocks at zero.
-    fn workers(&mut self, kernels: usize) -> &mut [Worker] {
+    /// How many threads share so many kernels.
+    fn threads(&self, kernels: usize) -> usize {
         // Counting the cores reads files, which takes as long as compiling a small kernel.
         let jobs = match self.jobs {
             _ if kernels == 1 => 1,
             Some(jobs) => jobs.get(),
             None => std::thread::available_parallelism().map_or(1, NonZeroUsize::get),
         };
-        let count = jobs.min(kernels).min(MOST_THREADS);
-        self.workers.resize_with(count.max(self.workers.len()), Worker::default);
-        for worker in &mut self.workers {
-            (worker.import_time, worker.backend_time) = Default::default();
-        }
-        &mut self.workers[..count]
+        jobs.min(kernels).min(MOST_THREADS)
     }
 }
 

@@ -29,6 +29,16 @@ pub enum Style {
 }
 
 /// One thing that the compiler has to say.
+///
+/// ```
+/// let source = "gpu.module @m {\n  gpu.func @k() kernel { gpu.retrun }\n}";
+/// let error = wavelift::Compiler::new("gfx942".parse()?).compile(source).unwrap_err();
+/// let diagnostic = &error.diagnostics()[0];
+/// assert_eq!(&source[diagnostic.span.clone().unwrap()], "gpu.retrun");
+/// assert_eq!(diagnostic.line_column(source), Some((2, 26)));
+/// assert!(diagnostic.render("k.mlir", source, wavelift::Style::Plain).contains("k.mlir:2:26"));
+/// # Ok::<(), wavelift::Error>(())
+/// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Diagnostic {
@@ -69,6 +79,12 @@ impl Diagnostic {
         Diagnostic { span: Some(span), ..self }
     }
 
+    /// Where its span starts in `source`: the line, and the column in characters, both from 1.
+    pub fn line_column(&self, source: &str) -> Option<(usize, usize)> {
+        let excerpt = Excerpt::new(source, self.span.clone()?)?;
+        Some((excerpt.number, excerpt.skipped + excerpt.column()))
+    }
+
     /// Draws it in the manner of rustc, with its line of `source`, which is called `path`.
     pub fn render(&self, path: &str, source: &str, style: Style) -> String {
         let level = match self.severity {
@@ -95,8 +111,8 @@ impl Diagnostic {
         let text = renderer.render(&[group]);
         match excerpt {
             // The renderer counts the column in what it is given.
-            Some(Excerpt { line, number, span, skipped: skipped @ 1.. }) => {
-                let column = 1 + line[..span.start].chars().count();
+            Some(ref excerpt @ Excerpt { number, skipped: skipped @ 1.., .. }) => {
+                let column = excerpt.column();
                 let place = |column| format!("{path}:{number}:{column}");
                 text.replacen(&place(column), &place(skipped + column), 1)
             }
@@ -140,6 +156,10 @@ impl Excerpt<'_> {
     /// Of a longer line, only the bytes within `CONTEXT` of the span's start are drawn.
     const LONGEST_LINE: usize = 1000;
     const CONTEXT: usize = 60;
+
+    fn column(&self) -> usize {
+        1 + self.line[..self.span.start].chars().count()
+    }
 
     fn new(source: &str, span: Range<usize>) -> Option<Excerpt<'_>> {
         // The end of the file is shown after its last word.

@@ -2,7 +2,7 @@
 
 use wavelift_runtime::{self as runtime, Argument, Array, Element};
 
-use crate::{Case, Device, Diagnostic, Error};
+use crate::{Case, Diagnostic, Error, Verdict};
 
 /// A type that a kernel's arguments and buffers can have. Integers of either sign suit MLIR's.
 pub trait Number: Copy + sealed::Bits {}
@@ -105,6 +105,17 @@ impl<'a> Launch<'a> {
         launch
     }
 
+    /// Adds a memref in workgroup memory with these sizes, which the launch allocates.
+    pub fn workgroup<T: Number>(self, shape: &[usize]) -> Launch<'a> {
+        Launch { case: self.case.argument(Argument::Workgroup(T::ELEMENT, shape.into())), ..self }
+    }
+
+    /// Gives `gpu.dynamic_shared_memory` so many bytes.
+    pub fn dynamic_lds(mut self, bytes: u32) -> Launch<'a> {
+        self.case.launch.dynamic_lds = bytes;
+        self
+    }
+
     /// Gives the memref that was added last these sizes, in row-major order.
     pub fn shaped(mut self, shape: &[usize]) -> Launch<'a> {
         let count = self.case.launch.args.len();
@@ -128,11 +139,26 @@ impl<'a> Launch<'a> {
     ///
     /// The arguments do not fit the kernel, the code object does not fit the device, or the kernel
     /// faults. The buffers are then as they were.
-    pub fn run(self, code_object: &[u8], device: Device) -> Result<(), Error> {
+    #[cfg(any(feature = "simulator", feature = "hip"))]
+    pub fn run(self, code_object: &[u8], device: crate::Device) -> Result<(), Error> {
+        self.run_by(|case| case.run(code_object, device))
+    }
+
+    /// The same for a kernel that an OpenCL driver has built.
+    ///
+    /// # Errors
+    ///
+    /// The arguments do not fit the kernel, or the driver fails. The buffers are then as they were.
+    #[cfg(feature = "opencl")]
+    pub fn run_opencl(self, program: &mut crate::opencl::Program) -> Result<(), Error> {
+        self.run_by(|case| program.run(case))
+    }
+
+    fn run_by(self, run: impl FnOnce(&Case) -> Result<Verdict, Error>) -> Result<(), Error> {
         if let Some(mistake) = self.mistake {
             return Err(Diagnostic::error(mistake).into());
         }
-        let verdict = Case::from_runtime(self.case).run(code_object, device)?;
+        let verdict = run(&Case::from_runtime(self.case))?;
         for (index, copy_back) in self.outputs {
             copy_back(verdict.0.buffer(index).expect("a launch keeps its buffers"));
         }

@@ -12,47 +12,65 @@
 //!         gpu.return
 //!       }
 //!     }";
-//! let mut compiler = Compiler::new("gfx942".parse()?).atomics(Atomics::Relaxed);
+//! let compiler = Compiler::new("gfx942".parse()?).atomics(Atomics::Relaxed);
 //! let compiled = compiler.compile(source)?;
 //! assert_eq!(compiled.kernels()[0].name, "count");
 //! assert!(compiled.assembly().contains("global_atomic_add"));
 //! # Ok::<(), wavelift::Error>(())
 //! ```
 //!
-//! [`Compiled::code_object`] is what `hipModuleLoadData` takes. A [`Case`] runs it on the built-in
-//! simulator and checks its results, and a [`Launch`] runs it on your own slices.
-//! The module [`opencl`] does the same for OpenCL devices. All three need the cargo feature
-//! `runtime`, which is on by default.
+//! [`Compiled::code_object`] is what `hipModuleLoadData` takes. A `Launch` runs it on your own
+//! slices, and a `Case` checks its results. The module [`opencl`] is for OpenCL devices.
+//!
+//! | cargo feature | what it adds to the compilers |
+//! |---|---|
+//! | `simulator` | `Launch` and `Case`, on `Device::Simulator` |
+//! | `hip` | the same on `Device::Hip` |
+//! | `opencl` | the same on an `opencl::Device` |
+//! | `runtime` | all three, and the module `bench` |
+//! | `cli`, the default | `runtime` and the command line |
 
 mod assembly;
 #[cfg(feature = "runtime")]
 pub mod bench;
+#[cfg(any(feature = "simulator", feature = "hip", feature = "opencl"))]
+mod case;
 mod check;
 mod compiled;
 mod compiler;
+#[cfg(any(feature = "simulator", feature = "hip"))]
+mod device;
 mod diagnostic;
-#[cfg(feature = "runtime")]
+#[cfg(feature = "hip")]
+mod hip;
+#[cfg(any(feature = "simulator", feature = "hip", feature = "opencl"))]
 mod launch;
-#[cfg(feature = "runtime")]
 pub mod opencl;
 mod opt;
 mod options;
 mod pipeline;
-#[cfg(feature = "runtime")]
-mod run;
-#[cfg(feature = "runtime")]
+#[cfg(any(feature = "simulator", feature = "hip", feature = "opencl"))]
 mod selftest;
 mod target;
 
 pub use assembly::{Assembled, assemble, disassemble};
+#[cfg(any(feature = "simulator", feature = "hip", feature = "opencl"))]
+pub use case::{Case, Verdict};
 pub use check::check;
 pub use compiled::{Compiled, KernelStats};
 pub use compiler::{Compiler, source_text};
+#[cfg(any(feature = "simulator", feature = "hip"))]
+pub use device::Device;
 pub use diagnostic::{Diagnostic, Error, Severity, Style};
-#[cfg(feature = "runtime")]
+#[cfg(feature = "hip")]
+pub use hip::HipDevice;
+#[cfg(any(feature = "simulator", feature = "hip", feature = "opencl"))]
 pub use launch::{Launch, Number};
 pub use opt::{Opt, Printed};
 pub use options::{Atomics, FloatAtomics, MemrefAbi};
-#[cfg(feature = "runtime")]
-pub use run::{Case, Device, HipDevice, Verdict};
 pub use target::Target;
+
+/// The examples of the manual run as tests.
+#[cfg(all(doctest, feature = "runtime"))]
+#[doc = include_str!("../library.md")]
+struct Manual;

@@ -109,6 +109,12 @@ impl Opt {
     }
 
     /// The LLVM IR for `source`, which is in the `llvm` and `rocdl` dialects. No pass runs.
+    ///
+    /// ```
+    /// let text = wavelift::Opt::new().translate("llvm.func @f() { llvm.return }").into_result()?;
+    /// assert!(text.contains("define void @f()"));
+    /// # Ok::<(), wavelift::Error>(())
+    /// ```
     pub fn translate(&self, source: &str) -> Printed {
         let mut warnings = Vec::new();
         let mut printed = Printed::new(self.driver.each_part("", source, |ir, start| {

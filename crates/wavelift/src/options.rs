@@ -1,5 +1,7 @@
 //! The choices that change what a kernel compiles to.
 
+use wavelift_kir::ImportOptions;
+
 /// What atomics promise.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[non_exhaustive]
@@ -70,3 +72,57 @@ impl MemrefAbi {
         }
     }
 }
+
+/// The options that the compilers for AMD chips and for OpenCL share.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Options {
+    pub(crate) atomics: Atomics,
+    pub(crate) float_atomics: FloatAtomics,
+    pub(crate) memref_abi: MemrefAbi,
+    pub(crate) explain: bool,
+    pub(crate) only: Option<String>,
+}
+
+impl Options {
+    pub(crate) fn import(&self, defaults: ImportOptions) -> ImportOptions {
+        let (atomics, memref_abi) = (self.atomics.setting(), self.memref_abi.setting());
+        ImportOptions { atomics, memref_abi, ..defaults }
+    }
+}
+
+/// Their setters, for a type with a field `options`. A trait would have to be imported by every user.
+macro_rules! option_setters {
+    () => {
+        /// Chooses what atomics promise.
+        pub fn atomics(mut self, atomics: crate::Atomics) -> Self {
+            self.options.atomics = atomics;
+            self
+        }
+
+        /// Chooses whether float atomics may be single instructions.
+        pub fn float_atomics(mut self, float_atomics: crate::FloatAtomics) -> Self {
+            self.options.float_atomics = float_atomics;
+            self
+        }
+
+        /// Chooses how memrefs are passed.
+        pub fn memref_abi(mut self, memref_abi: crate::MemrefAbi) -> Self {
+            self.options.memref_abi = memref_abi;
+            self
+        }
+
+        /// Asks for a remark on each atomic, each IEEE minimum or maximum and each emulated lane
+        /// operation: what it became, and why.
+        pub fn explain(mut self, explain: bool) -> Self {
+            self.options.explain = explain;
+            self
+        }
+
+        /// Compiles only the kernel with this symbol. A file that lacks it is an error.
+        pub fn only(mut self, kernel: &str) -> Self {
+            self.options.only = Some(kernel.to_owned());
+            self
+        }
+    };
+}
+pub(crate) use option_setters;

@@ -2,6 +2,7 @@
 //! file's kernels among them.
 
 use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::thread;
 use std::time::{Duration, Instant};
 
@@ -45,6 +46,41 @@ impl Worker {
         self.import_time += imported - start;
         self.backend_time += imported.elapsed();
         Ok(compiled)
+    }
+}
+
+/// The workers that no call is using. Each call takes its own, so calls never wait for each other.
+#[derive(Default)]
+pub(crate) struct Pool(Mutex<Vec<Worker>>);
+
+impl Pool {
+    /// So many workers, with their clocks at zero.
+    pub(crate) fn take(&self, count: usize) -> Vec<Worker> {
+        let mut workers = {
+            let mut idle = self.idle();
+            let left = idle.len().saturating_sub(count);
+            idle.split_off(left)
+        };
+        workers.resize_with(count, Worker::default);
+        for worker in &mut workers {
+            (worker.import_time, worker.backend_time) = Default::default();
+        }
+        workers
+    }
+
+    pub(crate) fn give_back(&self, workers: Vec<Worker>) {
+        self.idle().extend(workers);
+    }
+
+    fn idle(&self) -> MutexGuard<'_, Vec<Worker>> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+/// Workers hold only spare memory, which a copy does not need.
+impl Clone for Pool {
+    fn clone(&self) -> Pool {
+        Pool::default()
     }
 }
 

@@ -3,15 +3,15 @@
 mod library;
 
 use wavelift_isa::object::{Argument as Slot, ArgumentKind, CodeObject, LoadedKernel};
-use wavelift_sim::Stats;
 use wavelift_target::{Mode, TargetId};
 
 use self::library::Library;
+use crate::Stats;
 use crate::arguments;
+use crate::code_object::no_such_kernel;
 use crate::device::Device;
 use crate::error::Error;
 use crate::launch::{Argument, Launch};
-use crate::simulator::no_such_kernel;
 
 /// One of HIP's devices. Its programs are code objects.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -3,9 +3,9 @@
 use std::time::Duration;
 
 use wavelift_isa::object::{Argument as Slot, ArgumentKind, Signature};
-use wavelift_sim::Stats;
 
 use super::driver::{self, DriverError, Session};
+use crate::Stats;
 use crate::arguments;
 use crate::device::Device;
 use crate::error::Error;

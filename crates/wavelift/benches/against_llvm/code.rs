@@ -33,7 +33,7 @@ pub fn compare(group: &str, kernels: &[CorpusKernel], chips: &[&str]) -> Vec<Qua
 
 fn table(group: &str, kernels: &[CorpusKernel], chip: &str, route: Option<&LlvmRoute>) -> Quality {
     let target: Target = chip.parse().unwrap_or_else(|error| panic!("{error}"));
-    let mut compiler = Compiler::new(target).atomics(Atomics::Relaxed);
+    let compiler = Compiler::new(target).atomics(Atomics::Relaxed);
     println!("# {chip}: {group} kernels, --atomics=relaxed\n");
     println!("{:20}{}", "", MEASURES.map(|measure| format!("{measure:>24}")).concat());
     println!("{:20}{}  scratch", "kernel", "    ours    LLVM   ratio".repeat(MEASURES.len()));

@@ -88,7 +88,7 @@ pub fn on_simulator(
         if way == Way::Native && settings.plan_atomic(query) != AtomicPlan::Native {
             return Ok(None);
         }
-        let mut compiler = Compiler::new(target).atomics(atomics).float_atomics(way.mode());
+        let compiler = Compiler::new(target).atomics(atomics).float_atomics(way.mode());
         let code_object = compiler.compile(&way.source(ty))?.into_code_object();
         let runner: Runner = Box::new(move |case| {
             let stats = checked(case.run(&mut runtime::Simulator::new(), &code_object))?.stats;

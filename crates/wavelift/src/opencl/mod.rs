@@ -1,4 +1,5 @@
-//! The same kernels for OpenCL devices: as SPIR-V or OpenCL C, or built and run on a device.
+//! The same kernels for OpenCL devices: as SPIR-V or OpenCL C, or, with the cargo feature `opencl`,
+//! built and run on a device.
 //!
 //! ```
 //! use wavelift::opencl::{Compiler, Format};
@@ -10,16 +11,18 @@
 //! ```
 
 mod compiler;
+#[cfg(feature = "opencl")]
 mod device;
+#[cfg(feature = "opencl")]
+mod program;
 
 use std::time::Duration;
 
-use wavelift_runtime::opencl as runtime;
-
 pub use compiler::Compiler;
-pub use device::Device;
+#[cfg(feature = "opencl")]
+pub use {device::Device, program::Program};
 
-use crate::{Case, Diagnostic, Error, Verdict};
+use crate::Diagnostic;
 
 /// What a driver is given.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -76,38 +79,4 @@ pub struct KernelStats {
     pub local_bytes: u64,
     /// Private memory for each thread.
     pub private_bytes: u64,
-}
-
-/// A module that the driver of a device has built.
-#[derive(Debug)]
-pub struct Program {
-    module: Module,
-    pub(crate) built: runtime::Program,
-}
-
-impl Program {
-    /// What the driver was given. It may import its float atomics.
-    pub fn module(&self) -> &Module {
-        &self.module
-    }
-
-    /// Runs `case`. Wrong values are not an error but a verdict.
-    ///
-    /// # Errors
-    ///
-    /// The case does not fit the kernel, or the driver fails.
-    pub fn run(&mut self, case: &Case) -> Result<Verdict, Error> {
-        case.run_built(&mut self.built)
-    }
-
-    /// For wavelift's own tests, whose cases are made in memory.
-    #[doc(hidden)]
-    pub fn runtime(&mut self) -> &mut runtime::Program {
-        &mut self.built
-    }
-
-    /// How long the last launch took, by the device's events.
-    pub fn time(&self) -> Duration {
-        self.built.time()
-    }
 }

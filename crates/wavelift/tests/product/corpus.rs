@@ -26,13 +26,13 @@ fn simulate(kernel: &CorpusKernel, code_object: &[u8], target: &str) -> Result<(
 }
 
 /// Runs each kernel as each of `compilers` builds it. Code that has already run is not run again.
-fn assert_right(target: &str, mut compilers: Vec<(String, Compiler)>) {
+fn assert_right(target: &str, compilers: Vec<(String, Compiler)>) {
     let kernels = corpus();
     assert!(kernels.len() >= 40);
     let mut failures = Vec::new();
     for kernel in &kernels {
         let mut seen = Vec::new();
-        for (options, compiler) in &mut compilers {
+        for (options, compiler) in &compilers {
             let outcome = match compiler
                 .compile(&kernel.text())
                 .map(|compiled| compiled.into_code_object())
@@ -109,7 +109,7 @@ fn the_bytes_depend_on_nothing_but_the_input() {
     for chip in ["gfx942", "gfx1100"] {
         let with_jobs = |jobs| compiler(chip).jobs(NonZeroUsize::new(jobs).unwrap());
         let whole = with_jobs(1).compile(&source).unwrap().into_code_object();
-        for mut compiler in [with_jobs(2), with_jobs(7).explain(true)] {
+        for compiler in [with_jobs(2), with_jobs(7).explain(true)] {
             for _ in 0..2 {
                 assert!(compiler.compile(&source).unwrap().code_object() == whole);
             }

@@ -136,7 +136,7 @@ fn llc_chooses_the_atomics_that_we_do(chip: &str) {
         |compiler| compiler.float_atomics(FloatAtomics::Emulated),
     ];
     for (index, mode) in modes.into_iter().enumerate() {
-        let mut compiler = mode(compiler(chip));
+        let compiler = mode(compiler(chip));
         let theirs = llc.stdout([format!("-mcpu={chip}")], compiler.llvm_ir(&source).unwrap());
         let ours = atomics_in(&compiler.compile(&source).unwrap().assembly());
         assert!(!ours.is_empty());

@@ -9,6 +9,7 @@ mod emit_llvm;
 mod hardware;
 mod hip;
 mod launches;
+mod library;
 mod limits;
 mod names;
 mod opencl;

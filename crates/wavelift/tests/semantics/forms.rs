@@ -25,7 +25,7 @@ fn the_interpreter_runs_the_corpus() {
 #[test]
 fn generic_form_with_locations_gives_the_same_code() {
     let Some(opt) = Tool::llvm("mlir-opt") else { return };
-    let mut compiler = wavelift::Compiler::new("gfx942".parse().unwrap());
+    let compiler = wavelift::Compiler::new("gfx942".parse().unwrap());
     for kernel in corpus() {
         // MLIR simplifies affine maps as it reads them, so both forms come from it.
         let custom = opt.stdout(["-"], kernel.text());

@@ -38,6 +38,8 @@ fn operations() {
     #[rustfmt::skip]
     let faults = [
         ("\"my.op\"() : () -> ()", "\"my.op\"", "cannot compile `my.op`"),
+        ("llvm.br ^next\n^next:", "llvm.br", "cannot compile `llvm.br`"),
+        ("llvm.cond_br %c, ^a, ^b\n^a: llvm.unreachable\n^b:", "llvm.cond_br", "cannot compile"),
         ("%a = arith.extsi %i : i32 to i128", "arith.extsi", "the type `i128`"),
         ("%a = arith.constant dense<1> : vector<4000000000xi8>", "arith.constant", "more than 4096"),
         ("%a = memref.alloca(%x) : memref<?xf32>", "memref.alloca", "not known when compiling"),
@@ -146,7 +148,7 @@ fn depth_and_size_are_bounded() {
 #[test]
 fn damaged_kernels_never_panic() {
     let mut random = Random(1);
-    let mut compiler = wavelift::Compiler::new("gfx1100".parse().unwrap());
+    let compiler = wavelift::Compiler::new("gfx1100".parse().unwrap());
     let extremes = ["0", "1", "3", "65536", "2147483647", "4294967296", "9223372036854775807"];
     let types = ["i1", "i8", "i16", "i32", "i64", "index", "f16", "bf16", "f32", "f64"];
     let mut compiled = 0;

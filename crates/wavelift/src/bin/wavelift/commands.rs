@@ -15,7 +15,7 @@ use crate::{hip, opencl};
 pub fn compile(arguments: Compile) -> Outcome {
     let TargetChoice::Chip(target) = arguments.target else { return opencl::compile(arguments) };
     let Compile { file, emit, output, options, .. } = arguments;
-    let (mut compiler, emit) = (options.compiler(target), emit.unwrap_or(Emit::Hsaco));
+    let (compiler, emit) = (options.compiler(target), emit.unwrap_or(Emit::Hsaco));
     let output = files::named(&output);
     match emit {
         Emit::Spirv | Emit::OpenclC => {
@@ -34,17 +34,17 @@ pub fn compile(arguments: Compile) -> Outcome {
             let write = if emit == Emit::Kir { Compiler::kernel_ir } else { Compiler::llvm_ir };
             let text = source.check(write(&compiler, source.text))?;
             if reports {
-                build(&mut compiler, source, &options)?;
+                build(&compiler, source, &options)?;
             }
             files::write(output, text.as_bytes())
         }
         Emit::Asm => {
-            let compiled = build(&mut compiler, source, &options)?;
+            let compiled = build(&compiler, source, &options)?;
             compiled.kernels().iter().for_each(|kernel| warn_of_symbol(&kernel.name));
             files::write(output, compiled.assembly().as_bytes())
         }
         _ => {
-            let compiled = build(&mut compiler, source, &options)?;
+            let compiled = build(&compiler, source, &options)?;
             // At a terminal, the reports are what was asked for.
             if reports && is_terminal(output) {
                 Ok(())
@@ -99,7 +99,7 @@ pub fn run(Run { file, case, device, save, seed, instruction_limit, options }: R
         if !case.has_other_kernels() {
             compiler = compiler.only(case.kernel());
         }
-        compiled = build(&mut compiler, input.source()?, &options)?;
+        compiled = build(&compiler, input.source()?, &options)?;
         compiled.code_object()
     };
     conclude(&case_file.check(case.run(code_object, device))?, save, &options)
@@ -164,7 +164,7 @@ pub fn devices() -> Outcome {
 }
 
 /// Compiles, and shows the warnings and whatever else `options` ask for.
-fn build(compiler: &mut Compiler, source: Source, options: &Options) -> Outcome<Compiled> {
+fn build(compiler: &Compiler, source: Source, options: &Options) -> Outcome<Compiled> {
     let compiled = source.check(compiler.compile(source.text))?;
     compiled.diagnostics().iter().for_each(|diagnostic| source.show(diagnostic));
     if options.stats {

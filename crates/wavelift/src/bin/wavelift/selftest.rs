@@ -30,7 +30,7 @@ pub fn run(device: DeviceChoice) -> Outcome {
 
 fn on_chip(device: Device, description: &str) -> Outcome {
     let run = |case: &Case, conservative| {
-        let mut compiler =
+        let compiler =
             Compiler::new(device.target()).only(case.kernel()).conservative(conservative);
         case.run(compiler.compile(Case::BUILT_IN_SOURCE)?.code_object(), device)
     };

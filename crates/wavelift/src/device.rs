@@ -1,0 +1,88 @@
+//! What runs code objects: the simulator, or an AMD GPU.
+
+use std::fmt;
+
+#[cfg(feature = "hip")]
+use crate::HipDevice;
+use crate::{Case, Diagnostic, Error, Target, Verdict};
+
+/// Something that runs kernels.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Device {
+    /// The built-in simulator of a chip. It stops a kernel that real hardware might get wrong.
+    #[cfg(feature = "simulator")]
+    Simulator(Target),
+    /// An AMD GPU, through the HIP runtime, which is loaded when it is first asked for.
+    #[cfg(feature = "hip")]
+    Hip(HipDevice),
+}
+
+impl Device {
+    /// What to compile for.
+    pub fn target(&self) -> Target {
+        match self {
+            #[cfg(feature = "simulator")]
+            Device::Simulator(target) => *target,
+            #[cfg(feature = "hip")]
+            Device::Hip(HipDevice(hip)) => Target(hip.target()),
+        }
+    }
+}
+
+impl fmt::Display for Device {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            #[cfg(feature = "simulator")]
+            Device::Simulator(target) => write!(f, "sim:{target}"),
+            #[cfg(feature = "hip")]
+            Device::Hip(HipDevice(hip)) => write!(f, "hip:{}", hip.index()),
+        }
+    }
+}
+
+#[cfg(feature = "simulator")]
+impl std::str::FromStr for Device {
+    type Err = Error;
+
+    /// Reads `sim:` and a target id.
+    fn from_str(text: &str) -> Result<Device, Error> {
+        let unknown = || {
+            Diagnostic::error(format!("unknown device `{text}`")).with_remedy(
+                "use `sim:CHIP`, such as `sim:gfx942`; `wavelift devices` lists the others",
+            )
+        };
+        Ok(Device::Simulator(text.strip_prefix("sim:").ok_or_else(unknown)?.parse()?))
+    }
+}
+
+impl Case {
+    /// Runs it. Wrong values are not an error but a verdict.
+    ///
+    /// # Errors
+    ///
+    /// The case does not fit the kernel, the code object does not fit the device, or the kernel
+    /// faults or never ends.
+    pub fn run(&self, code_object: &[u8], device: Device) -> Result<Verdict, Error> {
+        let verdict = match device {
+            #[cfg(feature = "simulator")]
+            Device::Simulator(target) => {
+                let mut simulator = self.simulator.on(target.compilable()?.chip);
+                self.case.run(&mut simulator, code_object).map_err(with_remedy_for_hang)
+            }
+            #[cfg(feature = "hip")]
+            Device::Hip(HipDevice(mut hip)) => {
+                self.case.run(&mut hip, code_object).map_err(Diagnostic::error)
+            }
+        };
+        Ok(Verdict(verdict?))
+    }
+}
+
+#[cfg(feature = "simulator")]
+fn with_remedy_for_hang(error: wavelift_runtime::Error) -> Diagnostic {
+    use wavelift_runtime::{Error, FaultKind};
+    let hung = matches!(&error, Error::Fault(fault) if fault.kind() == FaultKind::Hang);
+    let remedy = "if the kernel is only slow, raise `--instruction-limit`";
+    Diagnostic::error(error).with_remedy(if hung { remedy } else { "" })
+}

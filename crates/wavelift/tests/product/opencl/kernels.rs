@@ -33,6 +33,37 @@ fn the_core_kernels_on_intel() {
     Driver::Intel.run(&[], assert_core_is_right);
 }
 
+/// The groups hold what upstream's passes emit, with host code.
+fn assert_front_ends_are_right(groups: &[&str], device: Device) {
+    let mut count = 0;
+    for kernel in groups.iter().flat_map(|group| corpus_group(group)) {
+        let source = kernel.text();
+        let built = Compiler::new().build(&source, device);
+        if source.contains("amdgpu.mfma") || source.contains("amdgpu.wmma") {
+            assert!(built.is_err(), "{}", kernel.name);
+            continue;
+        }
+        let mut program = built.unwrap_or_else(|error| panic!("{}: {error}", kernel.name));
+        let verdict = program.run(&wavelift::Case::read(kernel.case()).unwrap()).unwrap();
+        assert!(verdict.passed(), "{}: {verdict}", kernel.name);
+        count += 1;
+    }
+    assert!(count >= 3);
+}
+
+#[test]
+fn front_ends_as_opencl_c() {
+    Driver::Pocl3.run(&[], |device| assert_front_ends_are_right(&["frontend"], device));
+    let groups = ["frontend", "linalg"];
+    Driver::Intel.run(&[NO_SPIRV], |device| assert_front_ends_are_right(&groups, device));
+}
+
+#[test]
+fn front_ends_as_spirv() {
+    Driver::Pocl7.run(&[], |device| assert_front_ends_are_right(&["frontend"], device));
+    Driver::Intel.run(&[], |device| assert_front_ends_are_right(&["frontend", "linalg"], device));
+}
+
 #[test]
 fn descriptors_and_the_scope_of_the_system() {
     let check = |device, has_scope: bool| {

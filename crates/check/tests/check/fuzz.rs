@@ -38,7 +38,7 @@ fn accepted<T: std::fmt::Debug + RefUnwindSafe>(
 
 #[test]
 fn the_assembler() {
-    const AWKWARD: [&str; 20] = [
+    const AWKWARD: [&str; 23] = [
         "",
         "\n",
         " ",
@@ -52,6 +52,9 @@ fn the_assembler() {
         "\"",
         "'",
         "é",
+        "\\",
+        "\r\n",
+        "\u{feff}",
         "0x",
         "1e",
         "255",

@@ -10,6 +10,7 @@ mod control;
 pub mod generator;
 mod indices;
 mod lanes;
+mod llvm;
 mod matrix;
 mod memory;
 mod shrink;
@@ -20,9 +21,9 @@ use std::fs;
 use std::path::Path;
 
 use wavelift_kir::Optimisation;
-use wavelift_runtime::{Case, Simulator};
+use wavelift_runtime::Case;
 use wavelift_target::{Chip, WaveSize};
-use wavelift_testkit::{Tool, temp_dir};
+use wavelift_testkit::Tool;
 
 use crate::engine::{Engine, one_chip, programs, report};
 
@@ -77,73 +78,6 @@ fn check(number: u64) -> Option<String> {
 #[test]
 fn random_programs() {
     report(&programs(0..500).filter_map(check).take(4).collect::<Vec<_>>());
-}
-
-/// The code object that LLVM makes of our IR for some programs, in which program N is `kN`.
-fn built_by_llvm(sources: &[(u64, &str)], chip: &Chip) -> Option<Vec<u8>> {
-    let version = if matches!(chip.name, "gfx940" | "gfx941") { 19 } else { 22 };
-    let (llc, lld, dir) = (Tool::llvm_version("llc", version)?, Tool::llvm("ld.lld")?, temp_dir());
-    let renamed = |(n, source): &(u64, &str)| {
-        source.replace("@m ", &format!("@m{n} ")).replace("@k(", &format!("@k{n}("))
-    };
-    let module: String = sources.iter().map(renamed).collect();
-    let ir = wavelift::Compiler::new(chip.name.parse().unwrap()).llvm_ir(&module).unwrap();
-    let [object, linked] =
-        ["k.o", "k.hsaco"].map(|name| dir.path().join(name).display().to_string());
-    llc.stdout(
-        [
-            "-mtriple=amdgcn-amd-amdhsa",
-            &format!("-mcpu={}", chip.name),
-            "-filetype=obj",
-            "-o",
-            &object,
-        ],
-        ir,
-    );
-    lld.stdout(["-shared", &object, "-o", &linked], "");
-    fs::read(linked).ok()
-}
-
-/// LLVM's back end is a third witness. It is slow, so it gets the shorter programs.
-#[test]
-fn llvm_agrees() {
-    const IN_A_MODULE: usize = 20;
-    let (mut failures, mut agreed) = (Vec::new(), 0);
-    let numbers: Vec<u64> = programs(0..40).collect();
-    for batch in numbers.chunks(IN_A_MODULE) {
-        for chip in one_chip(batch[0] as usize / IN_A_MODULE) {
-            let mut programs: Vec<_> =
-                batch.iter().map(|&number| (number, generator::program(number, chip))).collect();
-            programs.retain(|(_, (source, _))| source.len() < 30_000);
-            let sources: Vec<(u64, &str)> =
-                programs.iter().map(|(number, (source, _))| (*number, &**source)).collect();
-            if sources.is_empty() {
-                continue;
-            }
-            let Some(code_object) = built_by_llvm(&sources, chip) else { return };
-            for (number, (source, case)) in &programs {
-                let run = |code_object: &[u8], case: &Case| {
-                    let mut case = case.clone();
-                    case.launch.kernel = format!("k{number}");
-                    match case.run(&mut Simulator::new().seed(*number), code_object) {
-                        Ok(verdict) => {
-                            (!verdict.passed()).then(|| format!("{}: {verdict}", chip.name))
-                        }
-                        Err(error) => Some(format!("{}: {error}", chip.name)),
-                    }
-                };
-                let alone = |source: &str, case: &Case| {
-                    run(&built_by_llvm(&[(*number, source)], chip)?, case)
-                };
-                match run(&code_object, &with_reference(source, case, chip.wave_size).unwrap()) {
-                    None => agreed += 1,
-                    Some(failure) => failures.push(shrunk(*number, chip, failure, alone)),
-                }
-            }
-        }
-    }
-    println!("{agreed} programs agreed");
-    report(&failures);
 }
 
 /// The text of a program for the chip whose turn it is.

@@ -302,13 +302,13 @@ const GFX1100: Chip = Chip {
 .with(&[DualIssue, Vop3Dpp, True16, HalfRegisterNames, DelayAlu, DotBf16, Wmma])
 .with(&[AtomicAddF32NoReturn, AtomicAddF32, FlatAtomicAddF32])
 .with(&[PackedThreadIds, ArchitectedScratch, ScratchTwoAddresses])
-.with(&[UserSgprInit16Bug, TransUseHazard, MadOverlapBug, ClausesByAccess])
+.with(&[UserSgprInit16Bug, IgnoredTrapBug, TransUseHazard, MadOverlapBug, ClausesByAccess])
 .without(&[Sdwa, AtomicMinMaxF64, L1BypassBit]);
 
 const GFX1151: Chip = GFX1100
     .named("gfx1151", 0x4a)
     .with(&[ScalarFloat, DppScalarSource])
-    .without(&[UserSgprInit16Bug, TransUseHazard, MadOverlapBug]);
+    .without(&[UserSgprInit16Bug, IgnoredTrapBug, TransUseHazard, MadOverlapBug]);
 
 const GFX1200: Chip =
     Chip { encoding: Encoding::Gfx12, caches: CacheModel::Rdna4, ..GFX1151.named("gfx1200", 0x48) }

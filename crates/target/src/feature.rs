@@ -105,6 +105,7 @@ features! {
     ScopeBits "scope_bits" "The cache bits are `sc0`, `sc1` and `nt`, and `buffer_inv` exists.",
     WriteThroughStores "write_through_stores" "Every store needs `sc0` and `sc1`.",
     UserSgprInit16Bug "user_sgpr_init16_bug" "A wave must start with at least 16 SGPRs initialised.",
+    IgnoredTrapBug "ignored_trap_bug" "`s_trap 2` does nothing in a wave that runs with privilege.",
     StoreCounter "store_counter" "Stores have a wait counter of their own.",
     SplitCounters "split_counters" "LDS and scalar memory have separate wait counters.",
     UnorderedLoadResults "unordered_load_results" "Vector loads may write their registers out of order.",

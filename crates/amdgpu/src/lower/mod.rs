@@ -11,10 +11,10 @@ mod min_max;
 mod wide;
 
 use wavelift_kir::{
-    Binary, Builder, Conversion, Id, Kernel, Matrix, Op, Optimisation, Predicate, Region, Type,
-    Unary, Uniformity, Uses, Value, Values,
+    Binary, Builder, Conversion, Id, Kernel, Matrix, Op, Optimisation, Predicate, Region, Space,
+    Type, Unary, Uniformity, Uses, Value, Values,
 };
-use wavelift_target::Settings;
+use wavelift_target::{Feature, Settings};
 
 use crate::report::{Error, Remark, Remarks};
 
@@ -132,6 +132,12 @@ impl Lowering<'_> {
         self.b.begin_if(any);
         let always = self.b.boolean(true);
         self.b.trap_if(always);
+        if self.settings.target.chip.has(Feature::IgnoredTrapBug) {
+            // A store to address 0 aborts the launch too.
+            let (null, zero) = (self.b.bits(Type::I64, 0), self.b.u32(0));
+            let nowhere = self.b.address(Space::Global, null, &[], None, 4);
+            self.b.store(nowhere, &[zero]);
+        }
         self.b.end_if(&[]);
     }
 

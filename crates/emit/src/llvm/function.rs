@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use wavelift_kir::{Kernel, Op, Region, Type, Uses, Value};
-use wavelift_target::Settings;
+use wavelift_target::{Feature, Settings};
 
 use super::operand::{Operand, Ty};
 
@@ -100,7 +100,13 @@ impl<'a> Function<'a> {
         let n = value.index();
         emit!(self, "br {}, label %trap{n}, label %past{n}", self.arg(value, 0));
         self.begin_block(format!("trap{n}"));
-        self.call_for_effect("trap", &[]);
+        if self.settings.target.chip.has(Feature::IgnoredTrapBug) {
+            // What llc 22 makes of `llvm.trap` there can crash it, so this does as the back end does.
+            self.pin_accesses("s_trap 2");
+            self.line("store volatile i32 0, ptr addrspace(1) null");
+        } else {
+            self.call_for_effect("trap", &[]);
+        }
         self.fall_into(format!("past{n}"));
     }
 

@@ -89,6 +89,10 @@ impl Function<'_> {
         if target.chip.has(Feature::HalfRegisterNames) {
             modes.push("-real-true16".into());
         }
+        // LLVM would move private memory to where it sees no workgroup memory, though there is some.
+        if signature.has_dynamic_workgroup_memory {
+            modes.push("-promote-alloca".into());
+        }
         if !modes.is_empty() {
             attributes.push(format!("\"target-features\"=\"{}\"", modes.join(",")));
         }

@@ -79,6 +79,39 @@ fn llc_keeps_the_magnitude_of_a_copysign() {
     assert_eq!(values, [0x4500, 0xbc00, 0xc500, 0]);
 }
 
+#[test]
+fn llc_finishes_what_follows_an_assertion() {
+    let body = "%block = gpu.block_id x
+        %two = arith.constant 2 : index
+        %holds = arith.cmpi ult, %block, %two : index
+        cf.assert %holds, \"never\"
+        %a = affine.load %m[0] : MEMREF
+        %divisor = arith.constant 56 : i64
+        %rest = arith.remui %a, %divisor : i64
+        affine.store %rest, %m[1] : MEMREF";
+    let Some(values) = after_llc("memref<4xi64>", body, [1000i64; 4]) else { return };
+    assert_eq!(values, [1000, 48, 1000, 1000]);
+}
+
+#[test]
+fn llc_keeps_private_memory_out_of_dynamic_workgroup_memory() {
+    let source =
+        "gpu.module @m { gpu.func @k(%m: memref<4xi32>) private(%own: memref<64xi32, 5>) kernel
+        attributes {known_block_size = array<i32: 64, 1, 1>} {
+          %i = gpu.thread_id x
+          %all = gpu.dynamic_shared_memory : memref<?xi8, #gpu.address_space<workgroup>>
+          %byte = memref.load %all[%i] : memref<?xi8, #gpu.address_space<workgroup>>
+          %at = arith.index_castui %byte : i8 to index
+          %word = arith.extui %byte : i8 to i32
+          memref.store %word, %own[%i] : memref<64xi32, 5>
+          %read = memref.load %own[%at] : memref<64xi32, 5>
+          memref.store %read, %m[%i] : memref<4xi32>
+          gpu.return } }";
+    let Some(llc) = llc("gfx942") else { return };
+    let assembly = llc.stdout(["-mcpu=gfx942"], compiler("gfx942").llvm_ir(source).unwrap());
+    assert!(assembly.contains("ds_read_u8") && !assembly.contains("ds_write"), "{assembly}");
+}
+
 fn kernels_named(names: &[&str]) -> String {
     let mut kernels = corpus_group("core");
     kernels.retain(|kernel| names.contains(&kernel.name.as_str()));

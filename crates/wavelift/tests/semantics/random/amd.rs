@@ -46,8 +46,7 @@ impl Generator {
             1 => (I64, false, format!("ballot {} : i64", self.value(I1.into()))),
             2 => (I32, false, format!("readfirstlane {a} : i32")),
             3 if self.is_converged => {
-                let lane =
-                    self.random.below(self.block % 32 + 32 * usize::from(self.block % 32 == 0));
+                let lane = self.random.below((self.block - 1) % 32 + 1);
                 let lane = self.constant(I32.into(), lane as u64);
                 (I32, false, format!("readlane {a}, {lane} : (i32, i32) -> i32"))
             }

@@ -362,6 +362,11 @@ impl Generator {
             self.frame.push((format!("%in_{scalar}"), format!("memref<{INPUTS}x{scalar}>")));
             case = case.buffer(scalar.array((0..INPUTS).map(|_| self.any_bits(scalar))));
         }
+        // One dynamic shape makes every memref a descriptor.
+        if self.random.one_in(6) {
+            self.frame.push(("%dynamic".into(), "memref<?xi32>".into()));
+            case = case.buffer(I32.array([0; 3]));
+        }
         case
     }
 }

@@ -17,6 +17,7 @@ mod shrink;
 mod tiles;
 mod views;
 
+use std::collections::BTreeSet;
 use std::fs;
 use std::path::Path;
 
@@ -83,6 +84,25 @@ fn random_programs() {
 /// The text of a program for the chip whose turn it is.
 fn text_of(number: u64) -> String {
     generator::program(number, one_chip(number as usize)[0]).0
+}
+
+#[test]
+fn the_programs_use_every_operation() {
+    let page = include_str!("../../../../../docs/operations.md");
+    let table =
+        page.split_once("<!-- operations -->").unwrap().1.split_once("<!-- end -->").unwrap().0;
+    let mut unused = BTreeSet::new();
+    for row in table.lines().filter(|row| row.contains('`')) {
+        let cells: Vec<&str> = row.split('`').collect();
+        unused.extend(cells[3].split(' ').map(|name| format!("{}.{name}", cells[1])));
+    }
+    assert!(unused.contains("arith.addi") && unused.len() > 200);
+    for text in (0..600).map(text_of) {
+        for word in text.split(|c: char| !c.is_alphanumeric() && !"._".contains(c)) {
+            unused.remove(word);
+        }
+    }
+    assert!(unused.is_empty(), "no program has {unused:?}");
 }
 
 #[test]

@@ -158,7 +158,7 @@ impl Generator {
                     2 => (read, write),
                     _ => (
                         format!("vector.mask {mask} {{ {read} }} : {} -> {ty}", mask.ty),
-                        format!("vector.mask {mask} {{ {write} }} : {}", mask.ty),
+                        format!("vector.mask {mask} {{ {write}  vector.yield }} : {}", mask.ty),
                     ),
                 }
             }

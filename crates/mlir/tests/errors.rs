@@ -42,6 +42,7 @@ const FAULTS: &[(&str, &str, &str)] = &[
     ("%p = llvm.mlir.zero : !llvm.ptr<7>\n%a = \"rocdl.raw.ptr.buffer.load\"(%p, %i, %i, %i) : (!llvm.ptr<7>, i32, i32, i32) -> f32", "\"rocdl.raw.ptr.buffer.load\"", "`!llvm.ptr<8>`"),
     ("%p = llvm.mlir.zero : !llvm.ptr\n%a = \"llvm.cmpxchg\"(%p, %i, %i) <{success_ordering = 3, failure_ordering = 2}> : (!llvm.ptr, i32, i32) -> !llvm.struct<(i32, i1)>", "\"llvm.cmpxchg\"", "`success_ordering`"),
     ("builtin.module { \"func.func\"() <{sym_name = \"g\", function_type = () -> (), sym_visibility = \"secret\"}> ({}) : () -> () }", "\"func.func\"", "visibility"),
+    ("builtin.module { \"memref.global\"() <{sym_name = \"g\", type = memref<1xi32>, sym_visibility}> : () -> () }", "\"memref.global\"", "`sym_visibility`"),
     ("%v = vector.broadcast %f : f32 to vector<2xf32>\n%a = vector.contract {indexing_maps = [affine_map<(k) -> (k)>, affine_map<(k) -> (k)>, affine_map<(k) -> ()>], iterator_types = [\"<\"]} %v, %v, %f : vector<2xf32>, vector<2xf32> into f32", "vector.contract", "unknown iterator"),
 ];
 

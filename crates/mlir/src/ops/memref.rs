@@ -119,7 +119,12 @@ pub(super) const COPY: Definition = Definition {
 };
 
 pub(super) const GLOBAL: Definition = Definition {
-    attrs: &[Needs(key::SYM_NAME, Text), Needs(key::TYPE, TypeAttr), ALIGNMENT],
+    attrs: &[
+        Needs(key::SYM_NAME, Text),
+        Needs(key::TYPE, TypeAttr),
+        May(key::SYM_VISIBILITY, Text),
+        ALIGNMENT,
+    ],
     syntax: &[
         Both(
             global,

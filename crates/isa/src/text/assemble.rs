@@ -18,6 +18,10 @@ use crate::{Encoded, Issue, Op};
 /// Directives can ask for any amount of code in a few characters.
 const MAX_CODE_BYTES: usize = 1 << 28;
 
+/// After so many mistakes the rest is not read: it is likely not assembly at all, and each
+/// suggestion searches every instruction's name.
+const MAX_ERRORS: usize = 100;
+
 /// What a file assembles to.
 #[derive(Clone, Debug)]
 pub struct Assembly {
@@ -27,12 +31,12 @@ pub struct Assembly {
     pub code_object: Vec<u8>,
 }
 
-/// Assembles `text`, or returns the first mistake of each line that has one.
+/// Assembles `text`, or returns the first mistake of each line that has one, up to a hundred.
 pub fn assemble(text: &str, target: TargetId) -> Result<Assembly, Vec<AsmError>> {
     let mut assembler = Assembler::new(target);
     let mut errors = Vec::new();
     let mut lines = Lines::new(text);
-    while let Some((position, line)) = lines.statement() {
+    while let Some((position, line)) = lines.statement().filter(|_| errors.len() < MAX_ERRORS) {
         errors.extend(assembler.statement(Cursor::new(line, position), &mut lines).err());
     }
     assembler.finish(errors)

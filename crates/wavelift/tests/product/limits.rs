@@ -203,6 +203,9 @@ fn assembly_and_code_objects() {
     );
     assert_refused(asm, b"\x7fELF\xff", "UTF-8");
 
+    let nonsense = wavelift::assemble(&"nonsense\n".repeat(MANY), "gfx942".parse().unwrap());
+    assert_eq!(nonsense.unwrap_err().diagnostics().len(), 100);
+
     let object = crate::compiler("gfx942").compile(&kernel("", "")).unwrap().into_code_object();
     for bytes in [&object[..0], &object[..40], &object[..object.len() / 2], b"module {}"] {
         assert_refused(&["check", "disasm"], bytes, "");

@@ -43,6 +43,7 @@ const FAULTS: &[(&str, &str, &str)] = &[
     ("%p = llvm.mlir.zero : !llvm.ptr\n%a = \"llvm.cmpxchg\"(%p, %i, %i) <{success_ordering = 3, failure_ordering = 2}> : (!llvm.ptr, i32, i32) -> !llvm.struct<(i32, i1)>", "\"llvm.cmpxchg\"", "`success_ordering`"),
     ("builtin.module { \"func.func\"() <{sym_name = \"g\", function_type = () -> (), sym_visibility = \"secret\"}> ({}) : () -> () }", "\"func.func\"", "visibility"),
     ("builtin.module { \"memref.global\"() <{sym_name = \"g\", type = memref<1xi32>, sym_visibility}> : () -> () }", "\"memref.global\"", "`sym_visibility`"),
+    ("%v = vector.broadcast %f : f32 to vector<4xf32>\n%a = \"amdgpu.mfma\"(%f, %f, %v) <{m = 65536 : i32, n = 16 : i32, k = 4 : i32}> : (f32, f32, vector<4xf32>) -> vector<4xf32>", "\"amdgpu.mfma\"", "too large"),
     ("%v = vector.broadcast %f : f32 to vector<2xf32>\n%a = vector.contract {indexing_maps = [affine_map<(k) -> (k)>, affine_map<(k) -> (k)>, affine_map<(k) -> ()>], iterator_types = [\"<\"]} %v, %v, %f : vector<2xf32>, vector<2xf32> into f32", "vector.contract", "unknown iterator"),
 ];
 
@@ -69,6 +70,13 @@ fn mlir_refuses_the_same_inputs() {
     for &(body, ..) in FAULTS {
         assert!(!opt.output(["-"], function(body)).status.success(), "{body}");
     }
+}
+
+/// MLIR takes this, and then prints it without the arguments that it uses.
+#[test]
+fn an_initialiser_has_no_arguments() {
+    let error = read("llvm.mlir.global @g() : i32 { ^a(%x: i32): llvm.return %x : i32 }").err();
+    assert!(error.unwrap().cause.contains("initialiser with arguments"));
 }
 
 #[test]

@@ -82,6 +82,10 @@ pub(super) const GLOBAL: Definition = Definition {
         SYMBOL_NAME, Token("("), Both(initial_value, print::initial_value, &[key::VALUE]), Token(")"), Attrs,
         Both(global_type, print::global_type, &[key::GLOBAL_TYPE]), BODY,
     ],
+    check: Some(|ir, op| {
+        let has_none = ir.entry(ir.regions(op)[0]).is_none_or(|entry| ir.arguments(entry).is_empty());
+        require(ir, op, has_none, "has an initialiser with arguments", "remove them")
+    }),
     ..PLAIN
 };
 

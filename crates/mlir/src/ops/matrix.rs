@@ -21,6 +21,11 @@ const SHAPE: Piece = Both(
     &SIZES,
 );
 
+fn check_shape(ir: &Ir, op: Op) -> Result<()> {
+    let fits = SIZES.iter().all(|&name| ir.int_attr(op, name) <= Some(u16::MAX.into()));
+    require(ir, op, fits, "has a shape that is too large", "use one such as `16x16x16`")
+}
+
 #[rustfmt::skip]
 pub(super) const MFMA: Definition = Definition {
     operands: OPERANDS,
@@ -40,6 +45,7 @@ pub(super) const MFMA: Definition = Definition {
         Token("blgp"), Token("="), Space, Keyword(LanePattern::KEYWORDS),
         COLON, TypeOf(A), COMMA, TypeOf(B), COMMA, TypeOf(C),
     ],
+    check: Some(check_shape),
     ..PLAIN
 };
 
@@ -57,5 +63,6 @@ pub(super) const WMMA: Definition = Definition {
         SHAPE, Operands, Token("*"), Operands, Token("+"), Operands, Attrs,
         COLON, TypeOf(A), COMMA, TypeOf(B), COMMA, TypeOf(C),
     ],
+    check: Some(check_shape),
     ..PLAIN
 };

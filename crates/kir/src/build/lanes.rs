@@ -65,9 +65,7 @@ impl Builder {
         let lanes = self.signature.wave_size.lanes();
         let source = self.source_lane(permute.permutation);
         let has_source = self.is_among(|lane| permute.permutation.source(lane, lanes).is_some());
-        let always = self.boolean(true);
-        let active = self.ballot(always);
-        let is_active = self.has_bit(active, source);
+        let is_active = self.is_active(source);
         let is_readable = self.binary(And, has_source, is_active);
 
         let theirs = self.shuffle(value, source);
@@ -75,6 +73,13 @@ impl Builder {
         let (read, is_written) =
             (self.select(is_readable, theirs, missing), self.is_written(permute));
         self.select(is_written, read, old)
+    }
+
+    /// Whether a lane, modulo the wave size, is active.
+    pub fn is_active(&mut self, lane: Value) -> Value {
+        let always = self.boolean(true);
+        let active = self.ballot(always);
+        self.has_bit(active, lane)
     }
 
     /// The lane that this one reads, modulo the wave size. It is any if there is none.

@@ -313,6 +313,7 @@ impl Importer<'_> {
             | RocdlIglpOpt
             | RocdlSSetprio => self.steer(kind),
             AmdgpuDpp => self.dpp(),
+            RocdlPermlanex16 => self.read_other_row(),
             AmdgpuSwizzleBitmode => self.swizzle(),
             RocdlMbcntLo | RocdlMbcntHi | RocdlBallot | RocdlReadfirstlane | RocdlReadlane => {
                 self.rocdl_lanes(kind)

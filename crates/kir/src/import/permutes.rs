@@ -5,7 +5,7 @@ use wavelift_mlir::{OpKind, Result, key};
 use wavelift_target::Permutation;
 
 use super::Importer;
-use crate::Binary::{Add, And, Shl, Sub};
+use crate::Binary::{Add, And, LShr, Or, Shl, Sub, Xor};
 use crate::{Id, Permute, Signedness, Type, Unary, Value, Values};
 
 impl Importer<'_> {
@@ -47,6 +47,37 @@ impl Importer<'_> {
         let values = self.flatten(&[self.slot(self.operand(0))]);
         let parts: Values =
             values.into_iter().map(|value| self.permute(permute, value, value)).collect();
+        self.define(0, &parts);
+        Ok(())
+    }
+
+    /// `rocdl.permlanex16`: each lane of a row picks one of the row beside it, by four bits of a table.
+    pub(super) fn read_other_row(&mut self) -> Result<()> {
+        let (ir, op) = (self.ir, self.op);
+        if ir.operand_type(op, 2) != wavelift_mlir::Type::I32
+            || ir.memref(ir.result_type(op)).is_some()
+        {
+            return self.refuse("has types that its intrinsic does not take", "correct them");
+        }
+        let [low, high] = [2, 3].map(|position| self.scalar(self.operand(position)));
+        let [old, mut parts] = [0, 1].map(|at| self.flatten(&[self.slot(self.operand(at))]));
+        let [reads_inactive, fills_with_zero] =
+            [key::FI, key::BOUND_CONTROL].map(|name| ir.int_attr(op, name) != Some(0));
+        let b = &mut self.b;
+        let (table, lane) = (b.pair(low, high), b.id(Id::Lane));
+        let entry = b.binary_int(Shl, lane, 2);
+        let entry = b.zero_extend(entry, Type::I64);
+        let picks = b.binary(LShr, table, entry);
+        let picks = b.low(picks);
+        let (place, row) = (b.binary_int(And, picks, 15), b.binary_int(And, lane, !15));
+        let other_row = b.binary_int(Xor, row, 16);
+        let source = b.binary(Or, other_row, place);
+        let is_readable = if reads_inactive { b.boolean(true) } else { b.is_active(source) };
+        for (part, old) in parts.iter_mut().zip(old) {
+            let missing = if fills_with_zero { b.bits(b.ty(old), 0) } else { old };
+            let theirs = b.shuffle(*part, source);
+            *part = b.select(is_readable, theirs, missing);
+        }
         self.define(0, &parts);
         Ok(())
     }

@@ -87,7 +87,7 @@ fn permutations(table: &[(&str, Source)], size: usize) -> (String, Case) {
                 theirs.or(zeroes.then_some(0)).filter(|_| is_written).unwrap_or(thread)
             };
             rows.push((
-                format!("dpp %t %v {name} {{{options}}}"),
+                format!("amdgpu.dpp %t %v {name} {{{options}}} :"),
                 (0..THREADS).map(value).collect(),
             ));
         }
@@ -96,10 +96,19 @@ fn permutations(table: &[(&str, Source)], size: usize) -> (String, Case) {
         let lane = (thread % size) as isize;
         read(thread, Some(lane / 32 * 32 + ((lane & 29 | 8) ^ 17))).unwrap_or(0)
     };
-    rows.push(("swizzle_bitmode %v 29 8 17".into(), (0..THREADS).map(swizzled).collect()));
+    rows.push(("amdgpu.swizzle_bitmode %v 29 8 17 :".into(), (0..THREADS).map(swizzled).collect()));
+    // Only RDNA has the instruction, and the table sends lane `n` of a row to lane `15 - n / 2`.
+    if size == 32 {
+        let across = |thread: usize| (!thread & 16) + 15 - thread % 16 / 2;
+        let value = |thread: usize| read(thread, Some(across(thread) as isize)).unwrap_or(thread);
+        let operation = "rocdl.permlanex16 %t, %v, %low, %high, false, false : i32,".into();
+        rows.push((operation, (0..THREADS).map(value).collect()));
+    }
 
     let ty = format!("memref<{}x{THREADS}xi32>", rows.len());
     let mut body = "%hundred = arith.constant 100 : i32
+        %low = arith.constant 0xccddeeff : i32
+        %high = arith.constant 0x8899aabb : i32
         %v = arith.addi %t, %hundred : i32
         %seventh = affine.apply affine_map<(i) -> (i mod 7)>(%i)
         %three = arith.constant 3 : index
@@ -107,11 +116,8 @@ fn permutations(table: &[(&str, Source)], size: usize) -> (String, Case) {
         scf.if %stays {\n"
         .to_owned();
     for (n, (operation, _)) in rows.iter().enumerate() {
-        writeln!(
-            body,
-            "%r{n} = amdgpu.{operation} : i32\naffine.store %r{n}, %out[{n}, symbol(%i)] : {ty}"
-        )
-        .unwrap();
+        writeln!(body, "%r{n} = {operation} i32\naffine.store %r{n}, %out[{n}, symbol(%i)] : {ty}")
+            .unwrap();
     }
     let expected = rows.iter().flat_map(|(_, values)| values.iter().enumerate());
     let expected =

@@ -41,7 +41,16 @@ impl Generator {
 
     pub fn rocdl_value(&mut self) {
         let (a, b) = (self.value(I32.into()), self.value(I32.into()));
-        let (ty, is_uniform, operation) = match self.random.below(6) {
+        let (ty, is_uniform, operation) = match self.random.below(7) {
+            6 => {
+                let table = [(); 2].map(|()| self.uniform_value(I32.into()));
+                let operands = format!("{a}, {b}, {}, {}", table[0], table[1]);
+                (
+                    I32,
+                    false,
+                    format!("permlanex16 {operands}, false, {} : i32, i32", self.random.one_in(2)),
+                )
+            }
             0 => (I32, false, format!("mbcnt.{} {a}, {b} : (i32, i32) -> i32", self.word("lo hi"))),
             1 => (I64, false, format!("ballot {} : i64", self.value(I1.into()))),
             2 => (I32, false, format!("readfirstlane {a} : i32")),

@@ -15,6 +15,9 @@ const DEFAULTS: &[&str] = &[
     "fastmathFlags = #llvm.fastmath<none>",
     "overflowFlags = #arith.overflow<none>",
     "boundsCheck = -1 : i1",
+    "row_mask = 15 : i32",
+    "bank_mask = 15 : i32",
+    "bound_ctrl = 0 : i1",
     "cluster_stride = 1 : i32",
     "value = #ub.poison",
 ];

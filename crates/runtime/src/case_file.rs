@@ -14,7 +14,7 @@ use crate::compare::{Expectation, Tolerance};
 use crate::launch::{Argument, View};
 use crate::npy::{MAGIC, MAX_RANK};
 
-const MAX_CASE_BYTES: u64 = 16 << 20;
+const MAX_CASE_BYTES: u64 = 1 << 30;
 
 type Object = Map<String, Value>;
 
@@ -27,7 +27,7 @@ impl Case {
                 .and_then(|file| file.take(MAX_CASE_BYTES + 1).read_to_end(&mut bytes))
                 .map_err(|e| format!("cannot read the case: {e}"))?;
             if bytes.len() as u64 > MAX_CASE_BYTES {
-                return Err("it is over 16 MiB; keep its arrays in .npy files".into());
+                return Err("it is over 1 GiB".into());
             }
             let text =
                 str::from_utf8(&bytes).map_err(|_| "it is not UTF-8 text; save it as that")?;

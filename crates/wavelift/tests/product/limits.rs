@@ -230,7 +230,7 @@ fn cases_and_arrays() {
         (case(&format!("[{}1]", "1, ".repeat(MANY))), "`grid` must be"),
         (case("[4294967295]"), "2^32 threads or more in one dimension"),
         (case("[1, 4294967295, 4294967295]"), "too many to simulate"),
-        (" ".repeat(17 << 20), "over 16 MiB"),
+        (" ".repeat(17 << 20) + &case("[]"), "`grid` must be"),
     ];
     let arrays = [
         (npy("'<i4'", "4294967296, 4294967296"), "do not fit the shape"),

@@ -16,6 +16,7 @@ pub(crate) struct Registers {
 impl Registers {
     const FIRST_VECTOR: u16 = 128;
     const FIRST_ACCUMULATOR: u16 = Self::FIRST_VECTOR + 256;
+    pub const COUNT: usize = Self::FIRST_ACCUMULATOR as usize + 256;
     pub const NONE: Registers = Registers { start: 0, end: 0 };
 
     #[inline]

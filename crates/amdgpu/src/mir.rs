@@ -194,6 +194,11 @@ impl Node {
         }
     }
 
+    /// The virtual registers that it adds to, if it is a matrix product.
+    pub fn sums(&self) -> Option<Reg> {
+        self.dst[0].reg().filter(|_| self.kind == Kind::Real && self.op.info().matrix.is_some())
+    }
+
     /// Whether it reads memory or LDS into vector registers, and changes nothing else.
     #[inline]
     pub fn is_vector_load(&self) -> bool {

@@ -8,7 +8,7 @@ use wavelift_target::{Chip, Feature};
 use super::VCC;
 use super::coalesce::Sets;
 use super::liveness::Liveness;
-use crate::mir::{self, Function, Input, Reg, Role};
+use crate::mir::{self, Function, Input, Node, Reg, Role};
 
 /// Once a round has failed, it keeps so many registers free for the reloads that will be added.
 const HEADROOM: [usize; 2] = [8, 8 + super::spill::BATCH_REGISTERS];
@@ -22,6 +22,8 @@ pub(super) struct Candidate {
     pub start: u32,
     pub end: u32,
     weight: u32,
+    /// Matrix products add to it.
+    pub holds_sums: bool,
     fixed: Option<u8>,
 }
 
@@ -41,6 +43,8 @@ pub(super) struct Assigner {
     pub registers: Vec<u8>,
     /// The sets that must be spilled.
     pub evicted: Vec<Candidate>,
+    /// The accumulation registers that no spill has taken.
+    pub free_accumulators: u32,
     candidates: Vec<Candidate>,
 }
 
@@ -120,8 +124,14 @@ impl Assigner {
         let mut unit = 0;
         while let Some(info) = function.units.get(unit) {
             let group = info.group;
-            let mut candidate =
-                Candidate { group, start: u32::MAX, end: 0, weight: 0, fixed: None };
+            let mut candidate = Candidate {
+                group,
+                start: u32::MAX,
+                end: 0,
+                weight: 0,
+                holds_sums: false,
+                fixed: None,
+            };
             for unit in group.units().filter(|&unit| sets.home(unit) == unit) {
                 let life = liveness.lives[unit];
                 candidate.start = candidate.start.min(extent(liveness, unit).start);
@@ -140,6 +150,12 @@ impl Assigner {
             }
             unit += usize::from(group.width);
         }
+        let nodes = if self.free_accumulators > 0 { &function.nodes[..] } else { &[] };
+        for sums in nodes.iter().filter_map(Node::sums) {
+            let home = sets.home(sums.first.index());
+            let after = self.candidates.partition_point(|c| c.group.first.index() <= home);
+            self.candidates[after - 1].holds_sums = true;
+        }
         self.candidates.sort_unstable_by_key(|c| (c.fixed.is_none(), c.start, c.group.first));
     }
 
@@ -153,10 +169,18 @@ impl Assigner {
             fixed.is_none() && function.units[group.first.index()].role != Role::Temporary
         };
         let cost = |&number: &usize| {
-            let Candidate { group, end, weight, .. } = self.candidates[number];
-            (u64::from(weight) << 24) / (u64::from(end - now) * u64::from(group.width))
+            let Candidate { group, end, weight, holds_sums, .. } = self.candidates[number];
+            // A product can add to accumulation registers as well as to vector registers.
+            let needs_moves = !holds_sums || u32::from(group.width) > self.free_accumulators;
+            (
+                needs_moves,
+                (u64::from(weight) << 24) / (u64::from(end - now) * u64::from(group.width)),
+            )
         };
         let victim = holders.chain([newcomer]).filter(can_go).min_by_key(cost)?;
+        if let Candidate { holds_sums: true, group, .. } = self.candidates[victim] {
+            self.free_accumulators = self.free_accumulators.saturating_sub(group.width.into());
+        }
         self.evicted.push(self.candidates[victim]);
         for (free_from, &owner) in file.free_from.iter_mut().zip(&file.owners) {
             if owner as usize == victim {

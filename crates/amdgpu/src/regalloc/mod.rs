@@ -97,6 +97,7 @@ impl Allocator {
             let entry = entry_state(function, frame, chip);
             self.liveness.compute(function, target);
             self.sets.coalesce(function, &mut self.liveness, chip);
+            self.assigner.free_accumulators = frame.accumulators.saturating_sub(frame.vector_slots);
             let limits = [chip.sgprs - RESERVED_SGPRS, vgprs];
             let Some([sgprs, vgprs]) =
                 self.assigner.assign(function, &self.liveness, &self.sets, entry, limits, chip)

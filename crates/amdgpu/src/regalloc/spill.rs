@@ -1,12 +1,14 @@
-//! Keeps evicted sets in slots: scratch for vectors, and lanes of vector registers for scalars.
+//! Keeps evicted sets in slots: accumulation registers and then scratch for vectors, and lanes of
+//! vector registers for scalars.
 //!
-//! Each instruction that reads or writes one gets a temporary. A slot is written under the same
-//! `exec` as the register would have been, so the lanes of a split wave still merge in it.
+//! Each instruction that reads or writes one gets a temporary, unless it can name the slot itself.
+//! A slot is written under the same `exec` as the register would have been, so the lanes of a split
+//! wave still merge in it.
 
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BinaryHeap};
 
-use wavelift_isa::Flag;
+use wavelift_isa::{AccessKind, Flag, Inst, Operand};
 
 use super::Frame;
 use super::assign::Candidate;
@@ -35,6 +37,7 @@ impl Batch {
         };
         let can_pass = |node: &Node| match node.kind {
             Kind::Spill => !overlaps(node),
+            Kind::Real if matches!(node.dst[0], Arg::Fixed(Operand::Agpr(_))) => false,
             Kind::Real => node.dst[0] != Arg::EXEC && !node.op.has(Flag::WritesExec),
             kind => matches!(kind, Kind::Copy | Kind::Carry | Kind::Reload),
         };
@@ -93,6 +96,13 @@ pub(super) fn rewrite(
             }
         }
 
+        use_accumulators_directly(&mut node, |arg| {
+            let (reg, slot) = slot_of(arg)?;
+            let fits = slot as u32 + u32::from(reg.width) <= frame.accumulators;
+            let is_aligned = reg.width == 1 || slot % 2 == 0;
+            (reg.bank == Bank::Vector && fits && is_aligned).then_some(Operand::Agpr(slot as u8))
+        });
+
         let original = node.src;
         for i in 0..original.len() {
             let Some((reg, slot)) = slot_of(original[i]) else { continue };
@@ -129,19 +139,37 @@ pub(super) fn rewrite(
     }
 }
 
+/// Matrix products, loads and stores can name the accumulation registers that hold a value.
+fn use_accumulators_directly(node: &mut Node, holder: impl Fn(Arg) -> Option<Operand>) {
+    let replace = |arg: &mut Arg| *arg = holder(*arg).map_or(*arg, Arg::Fixed);
+    let info = node.op.info();
+    match info.access {
+        _ if node.sums().is_some() => {
+            replace(&mut node.dst[0]);
+            replace(&mut node.src[2]);
+        }
+        Some(access) if access.is_load() => replace(&mut node.dst[0]),
+        Some(access) if access.kind == AccessKind::Store && info.format.is_vmem() => {
+            replace(&mut node.src[Inst::DATA]);
+        }
+        _ => {}
+    }
+}
+
 /// Whether `node` writes the register that it reads as `source`.
 fn is_tied(node: &Node, source: Reg) -> bool {
     node.dst[0].reg().is_some_and(|result| result.first == source.first)
 }
 
-/// The slot of each unit of the evicted groups. Sets whose lives are apart share slots.
+/// The slot of each unit of the evicted groups. Sets whose lives are apart share slots. Sums come
+/// first, to get accumulation registers.
 fn assign_slots(units: usize, evicted: &[Candidate], frame: &mut Frame) -> Vec<Option<i32>> {
     let mut in_order = evicted.to_vec();
-    in_order.sort_by_key(|candidate| candidate.start);
+    in_order.sort_by_key(|candidate| (!candidate.holds_sums, candidate.start));
     let mut slots = vec![None; units];
     // For each bank and width, the first slots in use, by when they are free again.
     let mut in_use = BTreeMap::<(bool, u8), BinaryHeap<Reverse<(u32, u32)>>>::new();
-    for Candidate { group, start, end, .. } in in_order {
+    for Candidate { group, start, end, holds_sums, .. } in in_order {
         let is_vector = group.bank == Bank::Vector;
         let heap = in_use.entry((is_vector, group.width)).or_default();
         let first = match heap.peek() {
@@ -151,7 +179,7 @@ fn assign_slots(units: usize, evicted: &[Candidate], frame: &mut Frame) -> Vec<O
             _ => {
                 let count =
                     if is_vector { &mut frame.vector_slots } else { &mut frame.scalar_slots };
-                *count += u32::from(group.width);
+                *count = count.next_multiple_of(1 + u32::from(holds_sums)) + u32::from(group.width);
                 *count - u32::from(group.width)
             }
         };

@@ -44,8 +44,8 @@ struct Record {
     age: u8,
 }
 
-/// A set of scalar and vector registers, numbered as [`Registers`] are.
-type RegisterSet = [u64; 6];
+/// A set of registers, numbered as [`Registers`] are.
+type RegisterSet = [u64; Registers::COUNT.div_ceil(64)];
 
 /// A run of scalar or of vector memory instructions, all of which a page fault may replay.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]

@@ -112,6 +112,6 @@ fn divergent_values_spill_to_scratch() {
     let operations = check(&loads(700, " + t"), &horner(700), &table, step);
     for (chip, operations) in CHIPS.into_iter().zip(operations) {
         assert!(operations.iter().any(|op| op.name().starts_with("scratch_store")), "{chip}");
-        assert_eq!(operations.contains(&Op::VAccvgprWriteB32), chip == "gfx942");
+        assert_eq!(operations.contains(&Op::VAccvgprReadB32), chip == "gfx942");
     }
 }

@@ -10,7 +10,7 @@ use wavelift_runtime::{Array, Case, Element};
 use wavelift_target::{Chip, Feature, MatrixCore, MatrixElement, MatrixProduct};
 use wavelift_testkit::{LlvmRoute, Random, Tool, temp_dir};
 
-use crate::products::{Variant, element, variants, whole_module};
+use crate::products::{Variant, element, tile, variants, whole_module};
 use crate::support::{Failures, Mode, Program, array, compile, explain, module, try_compile};
 
 impl Variant {
@@ -283,6 +283,41 @@ fn sums_stay_in_accumulation_registers_through_a_loop() {
     let (head, tail) = (before.rsplit_once(":\n").unwrap().1, rest.split_once("branch").unwrap().0);
     assert!(!head.contains("v_accvgpr") && !tail.contains("v_accvgpr"), "{listing}");
     assert_eq!(listing.matches("v_accvgpr").count(), 8, "{listing}");
+}
+
+/// From gfx90a on, sums that do not fit in 256 vector registers are added to where they lie.
+#[test]
+fn large_tiles_add_to_accumulation_registers() {
+    let chips = ["gfx908", "gfx90a", "gfx942", "gfx950"];
+    for (chip, side) in chips.into_iter().flat_map(|chip| [4, 5, 6].map(|side| (chip, side))) {
+        // Each factor is its number in the tile, from 1, and there are 3 rounds of depth 8.
+        let factors = array(Element::F16, (0..3 * side * 256).map(|n| (n / 256 % side + 1) as f64));
+        let added = |block: usize| 24 * (block / side + 1) * (block % side + 1);
+        let [before, after] = [0, 1].map(|times| {
+            array(
+                Element::F32,
+                (0..side * side * 1024).map(|n| (n + times * added(n / 1024)) as f64),
+            )
+        });
+        let case = Case::new("tile", [1; 3], [64, 1, 1])
+            .buffer(factors.clone())
+            .buffer(factors)
+            .checked(before, after)
+            .scalar(Element::I64, 3);
+        let program = compile(&tile(side), chip, Mode::Device);
+        assert_eq!(program.try_run(&case, 0).err(), None, "{chip}, side {side}");
+        assert_eq!(wavelift::check(&program.0).unwrap(), []);
+
+        // The largest tile is more than all registers hold.
+        if chip != "gfx908" && side < 6 {
+            let listing = wavelift::disassemble(&program.0).unwrap();
+            assert!(listing.contains(", a[0:15]\n"), "{listing}");
+            assert!(
+                !listing.contains("v_accvgpr") && !listing.contains("scratch_load"),
+                "{listing}"
+            );
+        }
+    }
 }
 
 #[test]

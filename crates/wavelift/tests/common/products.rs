@@ -121,3 +121,46 @@ pub fn whole_module(variants: &[Variant]) -> String {
         "module attributes {{gpu.container_module}} {{\n  gpu.module @kernels {{\n{kernels}  }}\n}}\n"
     )
 }
+
+/// The tile of a large matrix product: a loop that adds `A[row] * B[column]` to each of `side` by
+/// `side` blocks of 32x32 sums. It takes 16 registers for each.
+pub fn tile(side: usize) -> String {
+    const SUM: &str = "vector<16xf32>";
+    let (count, factors) = (side * side, format!("memref<3x{side}x64xvector<4xf16>>"));
+    let sums = format!("memref<{count}x64x{SUM}>");
+    let each = |count, line: &dyn Fn(usize) -> String| (0..count).map(line).collect::<Vec<_>>();
+    let loads = each(count, &|n| format!("%c{n} = affine.load %cs[{n}, symbol(%i)] : {sums}"));
+    let stores = each(count, &|n| format!("affine.store %d#{n}, %cs[{n}, symbol(%i)] : {sums}"));
+    let fetches = each(side, &|n| {
+        let fetch = |m| format!("%{m}{n} = affine.load %{m}s[%k, {n}, symbol(%i)] : {factors}\n");
+        fetch("a") + &fetch("b")
+    });
+    let products = each(count, &|n| {
+        let (row, column) = (n / side, n % side);
+        format!(
+            "%t{n} = amdgpu.mfma 32x32x8 %a{row} * %b{column} + %s{n} blgp = none
+               : vector<4xf16>, vector<4xf16>, {SUM}"
+        )
+    });
+    let [loads, stores, fetches, products] =
+        [loads, stores, fetches, products].map(|it| it.join("\n"));
+    let carried = each(count, &|n| format!("%s{n} = %c{n}")).join(", ");
+    let (next, types) =
+        (each(count, &|n| format!("%t{n}")).join(", "), vec![SUM; count].join(", "));
+    format!(
+        "gpu.module @kernels {{
+           gpu.func @tile(%as: {factors}, %bs: {factors}, %cs: {sums}, %n: index)
+               kernel attributes {{known_block_size = array<i32: 64, 1, 1>}} {{
+             %i = gpu.thread_id x
+             {loads}
+             %d:{count} = affine.for %k = 0 to %n iter_args({carried}) -> ({types}) {{
+               {fetches}
+               {products}
+               affine.yield {next} : {types}
+             }}
+             {stores}
+             gpu.return
+           }}
+         }}"
+    )
+}

@@ -8,11 +8,11 @@ use std::collections::{BTreeMap, HashSet};
 use wavelift::{Atomics, Compiler};
 use wavelift_isa::{CombinedWait, DepCounter, Depctr, Waitcnt};
 use wavelift_runtime::Case;
-use wavelift_target::Chip;
+use wavelift_target::{Chip, Feature};
 use wavelift_testkit::{LlvmMc, Tool, corpus, corpus_group, joined};
 
 use crate::engine::{programs, report};
-use crate::products::{variants, whole_module};
+use crate::products::{tile, variants, whole_module};
 use crate::random::generator;
 
 const PASSES: &str = "-run-pass=si-insert-waitcnts,post-RA-hazard-rec,amdgpu-wait-sgpr-hazards";
@@ -185,6 +185,10 @@ fn judge(name: &str) {
         let shapes =
             ("shape_".to_owned(), compile(&whole_module(&variants(name)), Atomics::Device));
         let mut objects = vec![shapes];
+        if chip.has(Feature::Mfma) {
+            objects
+                .extend([5, 6].map(|n| (format!("side_{n}_"), compile(&tile(n), Atomics::Device))));
+        }
         for kernel in corpus_group("frontend") {
             let chips = Case::read(&kernel.case()).unwrap().chips;
             if chips.iter().any(|chip| chip == name) {

@@ -22,7 +22,7 @@ fn operand_type(element: MatrixElement, dwords: u32) -> Type {
 }
 
 impl Generator {
-    /// A chain of products, if the chip has any. Every lane must be active.
+    /// Chains of products, if the chip has any. Every lane must be active.
     pub fn matrix_products(&mut self) {
         let operations = Op::ALL.iter().filter(|op| op.exists_on(self.chip));
         let products: Vec<MatrixProduct> = operations.filter_map(|op| op.info().matrix).collect();
@@ -36,14 +36,26 @@ impl Generator {
         let name = if product.core == MatrixCore::Mfma { "mfma" } else { "wmma" };
         let MatrixProduct { size, depth, .. } = product;
 
-        let mut total = self.small_numbers(sum, false);
+        // Many chains at once outgrow the vector registers.
+        let chains = self.random.pick(&[1, 1, 1, 3, 18]);
+        let mut totals: Vec<String> = (0..chains).map(|_| self.small_numbers(sum, false)).collect();
         for _ in 0..=self.random.below(3) {
             let [a, b] = [(); 2].map(|()| self.small_numbers(factor, repeats));
-            let options = self.matrix_options(product);
-            total = self.step(format!(
-                "amdgpu.{name} {size}x{size}x{depth} {a} * {b} + {total} {options} : {factor}, {factor}, {sum}"
-            ));
+            for total in &mut totals {
+                let options = self.matrix_options(product);
+                *total = self.step(format!(
+                    "amdgpu.{name} {size}x{size}x{depth} {a} * {b} + {total} {options} : {factor}, {factor}, {sum}"
+                ));
+            }
+            if chains > 1 {
+                self.line(String::new());
+                self.statements(2);
+            }
         }
+        totals.into_iter().for_each(|total| self.weighted_sum(total, sum));
+    }
+
+    fn weighted_sum(&mut self, mut total: String, sum: Type) {
         let integers = Type { scalar: I32, ..sum };
         if sum.scalar.is_float() {
             total = self.step(format!("arith.fptosi {total} : {sum} to {integers}"));

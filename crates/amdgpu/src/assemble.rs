@@ -1,15 +1,19 @@
-//! Encodes a kernel, and resolves its branches, however far they go.
+//! Encodes a kernel, and resolves its branches, however far they go, and the way to its constants.
 
-use wavelift_isa::object::Resources;
+use wavelift_isa::object::{Kernel, Resources};
 use wavelift_isa::{EncodeError, Inst, Issue, Op, Operand};
 use wavelift_target::Chip;
 
 use crate::linear::{self, Code, Label, Line};
 
+/// Keeps a literal's place for a distance from the program counter.
+pub(crate) const UNKNOWN_DISTANCE: Operand = Operand::Literal(1 << 30);
+
 pub(crate) struct Assembled {
     pub bytes: Vec<u8>,
     pub instructions: u32,
     pub resources: Resources,
+    pub reads_constants: bool,
 }
 
 /// A distance that is filled in once its label has a place.
@@ -34,9 +38,21 @@ pub(crate) fn assemble(
             Output { bytes: Vec::with_capacity(8 * code.lines.len()), instructions: 0, chip };
         let mut places = vec![0; code.labels as usize];
         let mut fixups = Vec::new();
+        // The ends of the one `s_getpc_b64`, and of the first addition after it.
+        let (mut here, mut to_constants) = (None, None);
         for (i, line) in code.lines.iter().enumerate() {
             match *line {
-                Line::Inst(ref inst) => out.push(inst)?,
+                Line::Inst(ref inst) => {
+                    out.push(inst)?;
+                    match inst.op {
+                        Op::SGetpcB64 => here = Some(out.bytes.len()),
+                        Op::SAddU32 if let Some(origin) = here.take() => {
+                            debug_assert_eq!(inst.src[1], UNKNOWN_DISTANCE);
+                            to_constants = Some((origin, out.bytes.len()));
+                        }
+                        _ => {}
+                    }
+                }
                 Line::Label(label) | Line::LoopStart(label) => {
                     places[label.0 as usize] = out.bytes.len()
                 }
@@ -74,7 +90,13 @@ pub(crate) fn assemble(
             }
         }
         if is_complete {
-            return Ok(Assembled { bytes: out.bytes, instructions: out.instructions, resources });
+            let Output { mut bytes, instructions, .. } = out;
+            if let Some((origin, end)) = to_constants {
+                let distance = (Kernel::constants_offset(bytes.len()) - origin) as u32;
+                bytes[end - 4..end].copy_from_slice(&distance.to_le_bytes());
+            }
+            let reads_constants = to_constants.is_some();
+            return Ok(Assembled { bytes, instructions, resources, reads_constants });
         }
     }
 }
@@ -107,7 +129,7 @@ impl Output<'_> {
             self.push(&Inst::control(opposite, DWORDS))?;
         }
         let (low, high, distance) =
-            (Operand::Sgpr(spare), Operand::Sgpr(spare + 1), Operand::Literal(1 << 30));
+            (Operand::Sgpr(spare), Operand::Sgpr(spare + 1), UNKNOWN_DISTANCE);
         self.push(&Inst::new(Op::SGetpcB64, &[low], &[]))?;
         let origin = self.bytes.len();
         // RDNA4 does not extend the sign of its 48-bit address.

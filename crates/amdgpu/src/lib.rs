@@ -82,6 +82,10 @@ impl Backend {
         let object = object::Kernel {
             name: signature.name.clone(),
             code: assembled.bytes,
+            constants: match assembled.reads_constants {
+                true => signature.constants.clone(),
+                false => Vec::new(),
+            },
             resources: assembled.resources,
             entry: allocation.entry,
             signature: arguments,

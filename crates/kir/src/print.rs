@@ -19,9 +19,11 @@ impl fmt::Display for Kernel {
         if let Some(size) = signature.block_size {
             write!(f, " block {size:?}")?;
         }
-        for (name, bytes) in
-            [("workgroup", signature.workgroup_bytes), ("private", signature.private_bytes)]
-        {
+        for (name, bytes) in [
+            ("workgroup", signature.workgroup_bytes),
+            ("private", signature.private_bytes),
+            ("constant", signature.constants.len() as u64),
+        ] {
             if bytes > 0 {
                 write!(f, " {name} {bytes}")?;
             }

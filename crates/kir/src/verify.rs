@@ -54,7 +54,7 @@ fn has_right_types(kernel: &Kernel, value: Value) -> bool {
         let base = match access.space {
             Space::Global => Type::I64,
             Space::Buffer => Type::Buffer,
-            Space::Workgroup | Space::Private => Type::I32,
+            Space::Workgroup | Space::Private | Space::Constant => Type::I32,
         };
         return types.starts_with(&[base, Type::I32])
             && types[2..].iter().all(|&ty| ty == types[2]);

@@ -17,6 +17,8 @@ pub enum Space {
     Workgroup,
     /// One thread's own memory.
     Private,
+    /// The tables that come with a kernel, which are only read.
+    Constant,
 }
 
 /// The threads that an access or a fence is coherent with.

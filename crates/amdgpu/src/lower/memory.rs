@@ -76,7 +76,7 @@ impl Lowering<'_> {
     /// that neighbouring accesses share it.
     fn with_short_displacement(&mut self, address: Address) -> Address {
         let sample = match address.space {
-            Space::Global => isa::Op::GlobalLoadB32,
+            Space::Global | Space::Constant => isa::Op::GlobalLoadB32,
             Space::Buffer => isa::Op::BufferLoadB32,
             Space::Workgroup => isa::Op::DsLoadB32,
             Space::Private => isa::Op::ScratchLoadB32,

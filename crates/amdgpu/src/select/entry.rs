@@ -1,4 +1,4 @@
-//! The start of a kernel: its arguments, in as few loads as possible, and its ids.
+//! The start of a kernel: its arguments, in as few loads as possible, its ids and its tables.
 
 use smallvec::SmallVec;
 use wavelift_isa::object::{self, Argument, ArgumentKind};
@@ -6,7 +6,8 @@ use wavelift_isa::{AccessKind, Format, Inst, Op, Operand};
 use wavelift_kir::{self as kir, Axis, Id, ParameterKind, Value};
 use wavelift_target::{ArgumentLayout, Feature, HiddenArguments};
 
-use super::{Selector, word};
+use super::{Place, Selector, spread, word};
+use crate::assemble::UNKNOWN_DISTANCE;
 use crate::mir::{Arg, Bank, Input, Node, Reg};
 
 /// A value in the argument segment.
@@ -68,6 +69,9 @@ impl Selector<'_> {
         }
         let loads = self.load_fields(&fields, kernarg_bytes / 4);
         self.read_ids(&ids);
+        if !kernel.signature.constants.is_empty() {
+            self.constants = self.address_of_constants();
+        }
         fields.iter().for_each(|&field| self.unpack_field(field, &loads));
         object::Signature {
             arguments,
@@ -123,6 +127,17 @@ impl Selector<'_> {
             place[0] = self.scalar(Op::SAndB32, &[place[0], Arg::Const(0xffff)]);
         }
         self.notes[field.value.index()].place = place;
+    }
+
+    /// They follow the code, at a distance that `assemble` fills in.
+    fn address_of_constants(&mut self) -> Place {
+        let here = self.fresh(Bank::Scalar, 2);
+        self.push(Node::new(Op::SGetpcB64, &[here.into()], &[]));
+        let [low, high] = spread(here.into());
+        // RDNA4 does not extend the sign of its 48-bit address.
+        let high = self.scalar(Op::SSextI32I16, &[high]);
+        let distance = [Arg::Fixed(UNKNOWN_DISTANCE), Arg::Const(0)];
+        self.add_or_subtract(kir::Binary::Add, [low, high], distance)
     }
 
     fn read_ids(&mut self, ids: &[(Value, Id)]) {

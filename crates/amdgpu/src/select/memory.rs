@@ -173,9 +173,10 @@ impl Selector<'_> {
 
     /// The scalar cache does not see vector stores, so it serves only memory that none has touched.
     fn scalar_load(&mut self, value: Value, access: Access, bytes: u32) -> Option<Dwords> {
-        let (base, offset) = (self.place_of(value, 0), self.word_of(value, 1));
-        let suits = (access.space, access.scope) == (Space::Global, Scope::Thread)
-            && self.notes[value.index()].reads_constant_memory
+        let (base, offset) = (self.base(value, access), self.word_of(value, 1));
+        let is_untouched = (access.space, access.scope) == (Space::Global, Scope::Thread)
+            && self.notes[value.index()].precedes_writes;
+        let suits = (is_untouched || access.space == Space::Constant)
             && bytes >= 4
             && is_scalar(base)
             && !offset.is_vector()
@@ -318,8 +319,12 @@ impl Selector<'_> {
         dwords
     }
 
+    fn base(&self, value: Value, access: Access) -> Place {
+        if access.space == Space::Constant { self.constants } else { self.place_of(value, 0) }
+    }
+
     fn addressing(&mut self, value: Value, access: Access) -> Addressing {
-        let (base, offset) = (self.place_of(value, 0), self.word_of(value, 1));
+        let (base, offset) = (self.base(value, access), self.word_of(value, 1));
         let has_offset = offset != Arg::Const(0);
         let (format, vector, scalar) = match access.space {
             Space::Workgroup => (Format::Ds, self.in_vector(offset), Arg::None),
@@ -330,10 +335,10 @@ impl Selector<'_> {
                 (Format::Scratch, Arg::None, self.tuple(&[offset], Bank::Scalar).into())
             }
             Space::Private => (Format::Scratch, Arg::None, Arg::None),
-            Space::Global if is_scalar(base) => {
+            Space::Global | Space::Constant if is_scalar(base) => {
                 (Format::Global, self.in_vector(offset), self.tuple(&base, Bank::Scalar).into())
             }
-            Space::Global => {
+            Space::Global | Space::Constant => {
                 let address = self.add_or_subtract(Binary::Add, base, [offset, Arg::Const(0)]);
                 (Format::Global, self.tuple(&address, Bank::Vector).into(), Arg::None)
             }

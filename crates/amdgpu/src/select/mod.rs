@@ -38,7 +38,7 @@ struct Notes {
     /// It is a narrow value with copies of its sign above it if `wants_sign`, and zeros if not.
     is_extended: bool,
     /// It is a load that no write to global memory can precede.
-    reads_constant_memory: bool,
+    precedes_writes: bool,
     /// It is an `If` whose second arm computes nothing.
     has_empty_else: bool,
     /// It is a load that an earlier one has made too.
@@ -59,6 +59,8 @@ struct Selector<'a> {
     accesses: neighbours::AccessOrder,
     held_store: Option<memory::HeldStore>,
     lds_rebase: Option<memory::Rebase>,
+    /// The address of the kernel's constant memory.
+    constants: Place,
 }
 
 /// Fills `function` with the instructions of a lowered kernel, and says how it is launched.
@@ -76,6 +78,7 @@ pub(crate) fn select(kernel: &Kernel, chip: &Chip, function: &mut Function) -> o
         accesses: neighbours::AccessOrder::default(),
         held_store: None,
         lds_rebase: None,
+        constants: Place::default(),
     };
     selector.look_ahead();
     let signature = selector.read_inputs();
@@ -176,7 +179,7 @@ impl Selector<'_> {
             if loop_depth == 0 {
                 in_doubt
                     .drain(..)
-                    .for_each(|load| self.notes[load.index()].reads_constant_memory = !written);
+                    .for_each(|load| self.notes[load.index()].precedes_writes = !written);
             }
             previous = Some(op);
         }

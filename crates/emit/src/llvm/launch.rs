@@ -24,8 +24,9 @@ fn letter(axis: Axis) -> char {
     ['x', 'y', 'z'][axis as usize]
 }
 
-pub(super) fn workgroup_variable(index: usize) -> String {
-    format!("wavelift.lds.{index}")
+/// The names of a kernel's workgroup memory and of its constant memory.
+pub(super) fn variables(index: usize) -> [String; 2] {
+    ["lds", "constants"].map(|memory| format!("wavelift.{memory}.{index}"))
 }
 
 fn argument(index: usize, parameter: Parameter) -> Operand {
@@ -48,6 +49,14 @@ impl Function<'_> {
                 "{} = internal addrspace({WORKGROUP}) global [{} x i8] poison, align 16\n\n",
                 self.workgroup_memory().bare,
                 signature.workgroup_bytes.next_multiple_of(4)
+            );
+        }
+        if let constants @ [_, ..] = &signature.constants[..] {
+            let bytes: String = constants.iter().map(|byte| format!("\\{byte:02X}")).collect();
+            text += &format!(
+                "{} = private addrspace({CONSTANT}) constant [{} x i8] c\"{bytes}\", align 16\n\n",
+                self.constant_memory().bare,
+                constants.len()
             );
         }
         if signature.private_bytes > 0 {
@@ -124,8 +133,12 @@ impl Function<'_> {
     pub(super) fn workgroup_memory(&self) -> Operand {
         match self.has_workgroup_variable() {
             false => Operand::new(Ty::Pointer(WORKGROUP), "null"),
-            true => Operand::new(Ty::Pointer(WORKGROUP), symbol(&workgroup_variable(self.index))),
+            true => Operand::new(Ty::Pointer(WORKGROUP), symbol(&variables(self.index)[0])),
         }
+    }
+
+    pub(super) fn constant_memory(&self) -> Operand {
+        Operand::new(Ty::Pointer(CONSTANT), symbol(&variables(self.index)[1]))
     }
 
     pub(super) fn private_memory(&self) -> Operand {

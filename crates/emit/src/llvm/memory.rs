@@ -79,6 +79,7 @@ impl Function<'_> {
             }
             Space::Workgroup => self.workgroup_memory(),
             Space::Private => self.private_memory(),
+            Space::Constant => self.constant_memory(),
         };
         let offset = self.whole_offset(value, access);
         Place::Pointer(self.advanced(start, offset))

@@ -49,9 +49,10 @@ pub fn is_reserved(name: &str) -> bool {
 pub fn module(kernels: &[Kernel], settings: &Settings) -> String {
     let mut text = String::from("target triple = \"amdgcn-amd-amdhsa\"\n\n");
     let mut declarations = BTreeSet::new();
-    // Each kernel gets a number for its variable in LDS, which must not take a kernel's name.
+    // Each kernel gets a number for its variables, which must not take a kernel's name.
     let names: HashSet<&str> = kernels.iter().map(|kernel| &*kernel.signature.name).collect();
-    let indices = (0..).filter(|&index| !names.contains(&*launch::workgroup_variable(index)));
+    let is_free = |&index: &usize| launch::variables(index).iter().all(|it| !names.contains(&**it));
+    let indices = (0..).filter(is_free);
     for (index, kernel) in indices.zip(kernels) {
         text += &Function::new(kernel, index, settings, &mut declarations).write();
         text.push('\n');

@@ -12,6 +12,7 @@ pub(super) fn qualifier(space: Space) -> &'static str {
         Space::Global | Space::Buffer => "global",
         Space::Workgroup => "local",
         Space::Private => "private",
+        Space::Constant => "constant",
     }
 }
 
@@ -73,6 +74,7 @@ impl Writer<'_> {
             (Space::Workgroup, _) if matches!(function.role, Role::Helper(_)) => "arg0".into(),
             (Space::Workgroup, _) => "shared".into(),
             (Space::Private, _) => "own".into(),
+            (Space::Constant, _) => "(constant uchar *)tables".into(),
             _ => format!("(global uchar *)(size_t){}", self.name(base)),
         };
         let wide = if access.space == Space::Global { "(long)" } else { "" };

@@ -86,6 +86,14 @@ impl Writer<'_> {
                 self.line(&format!("{name}[{bytes}] __attribute__((aligned(16)));"));
             }
         }
+        if let Some(words) = function.constants() {
+            self.line("constant ulong tables[] __attribute__((aligned(16))) = {");
+            for row in words.chunks(4) {
+                let row: String = row.iter().map(|word| format!(" {word:#018x},")).collect();
+                self.line(&format!(" {row}"));
+            }
+            self.line("};");
+        }
         if signature.has_dynamic_workgroup_memory {
             self.line("local uchar *shared = (local uchar *)words;");
         }

@@ -116,18 +116,26 @@ impl Function {
         self.instructions().any(is_of_lanes).then(|| self.kernel.signature.wave_size.lanes())
     }
 
-    /// The size of the local or private memory that it must declare, if any. An atomic on the last
-    /// byte updates a whole word. Local memory whose size the launch gives is a last parameter.
+    /// The size of the local, private or constant memory that it must declare, if any. An atomic on
+    /// the last byte updates a whole word. Local memory that the launch sizes is a last parameter.
     pub(crate) fn memory_bytes(&self, space: Space) -> Option<u64> {
         let signature = &self.kernel.signature;
         let bytes = match space {
             Space::Workgroup if signature.has_dynamic_workgroup_memory => return None,
             Space::Workgroup => signature.workgroup_bytes,
+            Space::Constant => signature.constants.len() as u64,
             _ => signature.private_bytes,
         };
         let reaches = |value| self.kernel.op(value).access().is_some_and(|it| it.space == space);
         let is_needed = matches!(self.role, Role::Kernel) && self.instructions().any(reaches);
         is_needed.then(|| bytes.max(1).next_multiple_of(4))
+    }
+
+    /// The contents of its constant memory, if it reads any.
+    pub(crate) fn constants(&self) -> Option<Vec<u64>> {
+        let (words, _) = self.kernel.signature.constants.as_chunks();
+        self.memory_bytes(Space::Constant)?;
+        Some(words.iter().map(|&word| u64::from_le_bytes(word)).collect())
     }
 
     /// Whether `store` is what a helper returns.

@@ -10,6 +10,7 @@ pub(super) fn class(space: Space) -> StorageClass {
         Space::Global | Space::Buffer => StorageClass::CrossWorkgroup,
         Space::Workgroup => StorageClass::Workgroup,
         Space::Private => StorageClass::Function,
+        Space::Constant => StorageClass::UniformConstant,
     }
 }
 
@@ -100,6 +101,7 @@ impl Writer<'_> {
             (_, Some(index)) => self.parameters[index][0],
             (Space::Workgroup, _) => self.variables.local,
             (Space::Private, _) => self.variables.private,
+            (Space::Constant, _) => self.variables.constant,
             _ => {
                 let base = self.arg(value, 0);
                 self.typed(S::ConvertUToPtr, pointer, &[base])

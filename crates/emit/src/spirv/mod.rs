@@ -62,9 +62,10 @@ struct Writer<'a> {
 
 #[derive(Default)]
 struct Variables {
-    /// Pointers to the first byte of local and of private memory.
+    /// Pointers to the first byte of local, of private and of constant memory.
     local: Word,
     private: Word,
+    constant: Word,
     /// The 16 bits through which `vload_half` and `vstore_half` convert.
     half: Option<Word>,
 }
@@ -170,13 +171,19 @@ impl Writer<'_> {
     fn declare_memory(&mut self) {
         let [local, private] = [Space::Workgroup, Space::Private].map(|space| {
             let (bytes, class) = (self.function.memory_bytes(space)?, memory::class(space));
-            let operands = [self.module.ty(Type::I8), self.module.constant(Type::I64, bytes)];
-            let array = self.module.declare(spirv::Op::TypeArray, None, &operands);
+            let byte = self.module.ty(Type::I8);
+            let array = self.module.array(byte, bytes as usize);
             let id = self.variable(class, array);
             self.module.decorate(id, Decoration::Alignment, &words(&[16]));
             let pointer = self.module.pointer_to(class, Type::I8);
             Some(self.typed(spirv::Op::Bitcast, pointer, &[id]))
         });
+        if let Some(words) = self.function.constants() {
+            let table = self.module.table(&words);
+            self.module.name(table, &format!("{}.tables", self.function.symbol));
+            let pointer = self.module.pointer_to(StorageClass::UniformConstant, Type::I8);
+            self.variables.constant = self.typed(spirv::Op::Bitcast, pointer, &[table]);
+        }
         self.variables.private = private.unwrap_or(0);
         self.variables.local = match self.function.role {
             Role::Helper(_) => self.parameters[0][0],

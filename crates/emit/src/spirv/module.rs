@@ -153,6 +153,31 @@ impl Module {
         (Instruction::new(Op::Variable, Some(pointer), Some(id), vec![class.into()]), id)
     }
 
+    /// A variable in constant memory. It has rows, since an instruction has under 2^16 operands.
+    pub(super) fn table(&mut self, contents: &[u64]) -> Word {
+        let width = contents.len().div_ceil(contents.len().div_ceil(1 << 15));
+        let element = self.ty(Type::I64);
+        let (mut rows, row_type) = (Vec::new(), self.array(element, width));
+        for row in contents.chunks(width) {
+            let padded = row.iter().copied().chain(std::iter::repeat(0)).take(width);
+            let elements: Vec<Word> = padded.map(|bits| self.constant(Type::I64, bits)).collect();
+            rows.push(self.declare(Op::ConstantComposite, Some(row_type), &elements));
+        }
+        let ty = self.array(row_type, rows.len());
+        let initial = self.declare(Op::ConstantComposite, Some(ty), &rows);
+        let (mut variable, id) = self.variable(StorageClass::UniformConstant, ty);
+        variable.operands.push(Operand::IdRef(initial));
+        self.parts.types_global_values.push(variable);
+        self.decorate(id, Decoration::Constant, &[]);
+        self.decorate(id, Decoration::Alignment, &words(&[16]));
+        id
+    }
+
+    pub(super) fn array(&mut self, element: Word, length: usize) -> Word {
+        let length = self.constant(Type::I64, length as u64);
+        self.declare(Op::TypeArray, None, &[element, length])
+    }
+
     pub(super) fn built_in(&mut self, built_in: BuiltIn, ty: Word) -> Word {
         if let Some(&id) = self.built_ins.get(&built_in) {
             return id;

@@ -9,12 +9,21 @@ pub struct Kernel {
     pub name: String,
     /// Its instructions, without padding.
     pub code: Vec<u8>,
+    /// Data that follows the code, at [`Kernel::constants_offset`]. It is whole dwords.
+    pub constants: Vec<u8>,
     /// What it takes of the chip.
     pub resources: Resources,
     /// What its waves find in their registers when they start.
     pub entry: EntryState,
     /// How it is launched.
     pub signature: Signature,
+}
+
+impl Kernel {
+    /// How far the constants are from the first instruction, after so many bytes of code.
+    pub const fn constants_offset(code_bytes: usize) -> usize {
+        code_bytes.next_multiple_of(16)
+    }
 }
 
 /// The registers and memory that a kernel takes.

@@ -54,6 +54,10 @@ pub fn write<'a>(
         let offset = text.len().next_multiple_of(CODE_ALIGNMENT);
         pad(&mut text, offset, Op::SNop, chip);
         text.extend_from_slice(&kernel.code);
+        if !kernel.constants.is_empty() {
+            pad(&mut text, offset + Kernel::constants_offset(kernel.code.len()), Op::SNop, chip);
+            text.extend_from_slice(&kernel.constants);
+        }
         let descriptor = Some(Descriptor::new(kernel, chip));
         symbols.push(Symbol { name, offset, size: kernel.code.len(), descriptor });
     }
@@ -66,7 +70,7 @@ pub fn write<'a>(
 
 /// Refuses what the descriptor's fields would silently cut short.
 fn check(kernel: &Kernel, chip: &Chip) -> Result<(), &'static str> {
-    let Kernel { name, code, resources, entry, .. } = kernel;
+    let Kernel { name, code, constants, resources, entry, .. } = kernel;
     let agprs = if chip.has(Feature::Agprs) { 256 } else { 0 };
     let manual_scratch = entry.private_segment_buffer || entry.flat_scratch_init;
     let faults = [
@@ -75,6 +79,7 @@ fn check(kernel: &Kernel, chip: &Chip) -> Result<(), &'static str> {
             "a kernel's name cannot be empty, or hold a zero byte",
         ),
         (code.is_empty() || code.len() % 4 != 0, "the code is not a whole number of dwords"),
+        (constants.len() % 4 != 0, "the constants are not a whole number of dwords"),
         (resources.vgprs > 256 || resources.agprs > agprs, "it has too many vector registers"),
         (resources.sgprs > chip.sgprs, "it has too many scalar registers"),
         (resources.lds_bytes > chip.lds_bytes, "it has more LDS than the chip"),

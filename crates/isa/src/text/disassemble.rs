@@ -9,7 +9,7 @@ use wavelift_target::Chip;
 use super::cursor::is_word_byte;
 use super::yaml;
 use crate::object::{
-    CODE_ALIGNMENT, CodeObject, DIRECTIVES, Descriptor, Function, LoadedKernel, Registers,
+    CODE_ALIGNMENT, CodeObject, DIRECTIVES, Descriptor, Function, LoadedKernel, Registers, pad,
 };
 use crate::{Immediate, Inst, Issue, Op, decode_all};
 
@@ -58,12 +58,15 @@ fn print_object(out: &mut String, object: &CodeObject) -> fmt::Result {
 
         let end = function.address + function.code.len() as u64;
         let after = object.bytes_at(end).unwrap_or_default();
-        match object.functions.get(index + 1).map(|next| next.address) {
-            Some(next)
-                if kernels.contains_key(&next)
-                    && end.checked_next_multiple_of(CODE_ALIGNMENT as u64) == Some(next) => {}
-            Some(next) => print_data(out, &after[..(next - end).min(after.len() as u64) as usize])?,
-            None => print_data(out, after)?,
+        let next = object.functions.get(index + 1).map(|next| next.address);
+        let gap = next.and_then(|next| after.get(..(next - end) as usize)).unwrap_or(after);
+        // Aligning the next kernel brings its padding back.
+        let mut padding = Vec::new();
+        if next.is_some_and(|next| kernels.contains_key(&next)) {
+            pad(&mut padding, end.wrapping_neg() as usize % CODE_ALIGNMENT, Op::SNop, &chip);
+        }
+        if gap != padding {
+            print_data(out, gap)?;
         }
     }
 

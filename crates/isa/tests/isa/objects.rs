@@ -25,6 +25,7 @@ fn kernels(chip: &Chip) -> Vec<Kernel> {
     let full = Kernel {
         name: "module.kernel".into(),
         code: code.repeat(30),
+        constants: vec![7; 20],
         resources: Resources {
             vgprs: 37,
             agprs: if chip.has(Feature::Agprs) { 50 } else { 0 },

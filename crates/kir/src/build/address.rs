@@ -61,6 +61,16 @@ impl Builder {
         self.bits(Type::I32, start)
     }
 
+    /// Adds a table to constant memory, and gives its address, an `I32`.
+    pub fn add_constants(&mut self, bytes: impl Iterator<Item = u8>) -> Value {
+        let constants = &mut self.kernel.signature.constants;
+        let start = constants.len();
+        constants.extend(bytes);
+        // An empty table takes room too, so that a kernel with a table has constant memory.
+        constants.resize(constants.len().max(start + 1).next_multiple_of(MAX_ALIGN as usize), 0);
+        self.u32(start as u32)
+    }
+
     /// The address `base + terms`, where `base` is an `I64` in global memory and an `I32` elsewhere.
     ///
     /// The caller promises that `align` divides the address. With an `extent`, it promises that the
@@ -92,7 +102,7 @@ impl Builder {
         let fits = |constant: i64| (-MAX_DISPLACEMENT..MAX_DISPLACEMENT).contains(&constant);
         let (min, max) = self.bounds(&variable);
         let zero = self.u32(0);
-        if space == Space::Private {
+        if matches!(space, Space::Private | Space::Constant) {
             // Hardware checks the offset by itself, so it must not be negative.
             let start = self
                 .constant(base)

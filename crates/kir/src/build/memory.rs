@@ -17,7 +17,7 @@ impl Address {
 
     /// Whether a word can be accessed here at once.
     fn takes_words(self) -> bool {
-        self.align >= 4 || matches!(self.space, Space::Global | Space::Buffer)
+        self.align >= 4 || matches!(self.space, Space::Global | Space::Buffer | Space::Constant)
     }
 }
 
@@ -32,6 +32,9 @@ impl Builder {
         if ty == Type::I1 {
             let bytes = self.load_many(address, Type::I8, count);
             return bytes.into_iter().map(|byte| self.truncate(byte, ty)).collect();
+        }
+        if let Some(values) = self.known_contents(address, ty, count) {
+            return values;
         }
         if let Some(half) = ty.half().filter(|_| ty.is_packed() && !address.takes_words()) {
             let halves = self.load_many(address, half, 2 * count);
@@ -52,6 +55,19 @@ impl Builder {
             values.extend((0..at_once).map(|i| load.result(i)));
         }
         values
+    }
+
+    /// What lies at a fixed place in constant memory.
+    fn known_contents(&mut self, address: Address, ty: Type, count: usize) -> Option<Values> {
+        if address.space != Space::Constant || !self.optimises() {
+            return None;
+        }
+        let start =
+            self.constant(address.offset)?.checked_add_signed(address.displacement.into())?;
+        let size = ty.bytes() as usize;
+        let bytes = self.signature.constants.get(start as usize..)?.get(..count * size)?.to_vec();
+        let bits = |bytes: &[u8]| bytes.iter().rfold(0, |bits, &byte| bits << 8 | u64::from(byte));
+        Some(bytes.chunks(size).map(|bytes| self.bits(ty, bits(bytes))).collect())
     }
 
     /// One `Load` instruction, whose results are the values.

@@ -2,15 +2,12 @@
 
 use smallvec::{SmallVec, smallvec};
 use wavelift_mlir::ops::AtomicKind as MlirAtomic;
-use wavelift_mlir::{self as mlir, AttrKind, DYNAMIC, OpKind, Result, key};
+use wavelift_mlir::{self as mlir, DYNAMIC, OpKind, Result, key};
 use wavelift_target::{AtomicKind, Scope, Space};
 
 use super::Importer;
 use super::values::{MemRef, declared_space, length, packed};
 use crate::{Address, Binary, Fenced, Order, Signedness, Term, Type, Value, Values, Write};
-
-/// The most elements of a constant table. Each thread makes its own copy.
-const MAX_TABLE_ELEMENTS: usize = 1024;
 
 fn atomic_kind(kind: MlirAtomic) -> AtomicKind {
     match kind {
@@ -347,7 +344,7 @@ impl Importer<'_> {
     /// What a kernel reserves lasts until it ends, so there is nothing to do.
     pub(super) fn deallocate(&mut self) -> Result<()> {
         match self.memref(self.operand(0)).space {
-            Space::Global | Space::Buffer => {
+            Space::Global | Space::Buffer | Space::Constant => {
                 self.refuse("frees global memory inside a kernel", "free it on the host")
             }
             _ => Ok(()),
@@ -368,41 +365,5 @@ impl Importer<'_> {
             limit: None,
         };
         self.bind_memref(self.ir.results(self.op).at(0), &memref)
-    }
-
-    pub(super) fn global(&mut self) -> Result<()> {
-        let (ir, op) = (self.ir, self.op);
-        let (result, ty) = (ir.results(op).at(0), ir.result_type(op));
-        let global = ir.referenced_symbol(op, key::NAME).expect("the verifier resolves the name");
-        let initial = ir.attr(global, key::INITIAL_VALUE).map(|value| ir.attr_kind(value));
-        match (declared_space(ir, op, ty)?, initial) {
-            (Some(Space::Workgroup), None | Some(AttrKind::Unit)) => {
-                let base = match self.globals.get(&global) {
-                    Some(&base) => base,
-                    None => self.reserve(Space::Workgroup, ty)?,
-                };
-                self.globals.insert(global, base);
-                self.bind_static_memref(result, Space::Workgroup, base)
-            }
-            (None, Some(&AttrKind::Dense(values, _)))
-                if ir.has_attr(global, key::CONSTANT)
-                    && ir.memref(ty).is_some_and(|memref| memref.layout.is_none())
-                    && length(ir, ty) <= MAX_TABLE_ELEMENTS =>
-            {
-                let (base, element) = (self.reserve(Space::Private, ty)?, self.element_type(ty)?);
-                let values = ir.ints(values).iter().cycle().take(length(ir, ty));
-                let values: Values = values.map(|&bits| self.b.int(element, bits)).collect();
-                let address = self.b.address(Space::Private, base, &[], None, element.bytes());
-                self.b.store(address, &values);
-                self.bind_static_memref(result, Space::Private, base)
-            }
-            _ => {
-                let cause = format!(
-                    "names a global that is neither uninitialised workgroup memory nor a constant \
-                     of up to {MAX_TABLE_ELEMENTS} elements"
-                );
-                self.refuse(&cause, "pass it to the kernel as an argument")
-            }
-        }
     }
 }

@@ -7,6 +7,7 @@ mod arithmetic;
 mod buffer;
 mod cfg;
 mod control;
+mod globals;
 mod kernel;
 mod lanes;
 mod math;
@@ -25,6 +26,7 @@ use rustc_hash::FxHashMap;
 use wavelift_mlir::{self as mlir, Diagnostic, Ir, OpKind, Result};
 use wavelift_target::{Atomics, Chip, WaveSize};
 
+use globals::Tables;
 pub use kernel::{KernelEntry, find_kernels};
 use values::Slot;
 
@@ -78,11 +80,11 @@ impl ImportOptions {
 
 /// The kir of one of the kernels that [`find_kernels`] gave for `ir`.
 pub fn import(ir: &Ir, entry: &KernelEntry, options: &ImportOptions) -> Result<Kernel> {
-    let (mut kernel, asked) = import_once(ir, entry, options, 0)?;
+    let (mut kernel, asked) = import_once(ir, entry, options, Tables::Shared, 0)?;
     // Dynamic workgroup memory starts after the kernel's own, whose size is only known by now.
     let dynamic_start = kernel.signature.workgroup_bytes.min(u32::MAX.into()).next_multiple_of(16);
     if asked && dynamic_start > 0 {
-        (kernel, _) = import_once(ir, entry, options, dynamic_start)?;
+        (kernel, _) = import_once(ir, entry, options, Tables::Shared, dynamic_start)?;
     }
     kernel.signature.has_dynamic_workgroup_memory |= asked;
     if kernel.signature.has_dynamic_workgroup_memory {
@@ -96,6 +98,7 @@ fn import_once(
     ir: &Ir,
     entry: &KernelEntry,
     options: &ImportOptions,
+    tables: Tables,
     dynamic_start: u64,
 ) -> Result<(Kernel, bool)> {
     let (signature, abi) = kernel::signature(ir, entry, options)?;
@@ -107,6 +110,7 @@ fn import_once(
         slots: FxHashMap::with_capacity_and_hasher(112, Default::default()),
         parts: Vec::with_capacity(192),
         globals: FxHashMap::default(),
+        tables,
         dynamic_start,
         uses_dynamic_start: false,
         calls: Vec::new(),
@@ -116,8 +120,14 @@ fn import_once(
         sizes: size::Sizes::default(),
     };
     importer.kernel_arguments(abi)?;
-    importer.region(ir.regions(entry.op)[0])?;
-    Ok((importer.b.finish(), importer.uses_dynamic_start))
+    let walked = importer.region(ir.regions(entry.op)[0]);
+    let may_copy = tables == Tables::Shared && !importer.b.signature.constants.is_empty();
+    let kernel = walked.map(|_| importer.b.finish());
+    match kernel.and_then(|kernel| globals::check_read_only(&kernel).map(|()| kernel)) {
+        // The fault may be that a table meets private memory.
+        Err(_) if may_copy => import_once(ir, entry, options, Tables::Copied, dynamic_start),
+        kernel => Ok((kernel?, importer.uses_dynamic_start)),
+    }
 }
 
 struct Importer<'a> {
@@ -130,8 +140,9 @@ struct Importer<'a> {
     slots: FxHashMap<mlir::Value, Slot>,
     /// The pool that slots are slices of.
     parts: Vec<Value>,
-    /// The address of each `memref.global` in workgroup memory.
+    /// The address of each `memref.global` in workgroup or constant memory.
     globals: FxHashMap<mlir::Op, Value>,
+    tables: Tables,
     dynamic_start: u64,
     uses_dynamic_start: bool,
     /// The functions that are being inlined.

@@ -30,7 +30,7 @@ pub(super) type Slots = SmallVec<[Slot; 4]>;
 #[derive(Clone)]
 pub(super) struct MemRef {
     pub space: Space,
-    /// An `I32` in workgroup and private memory, and elsewhere an `I64`.
+    /// An `I32` in workgroup, private and constant memory, and elsewhere an `I64`.
     pub base: Value,
     pub offset: Value,
     pub sizes: Values,
@@ -207,7 +207,8 @@ impl Importer<'_> {
     pub(super) fn bind_memref(&mut self, value: mlir::Value, memref: &MemRef) -> Result<()> {
         let ty = self.ir.type_of(value);
         self.element_type(ty)?;
-        if declared_space(self.ir, self.op, ty)?.is_some_and(|space| space != memref.space) {
+        let actual = if memref.space == Space::Constant { Space::Global } else { memref.space };
+        if declared_space(self.ir, self.op, ty)?.is_some_and(|space| space != actual) {
             let cause =
                 "has a memref whose type names another memory than the one that it points to";
             return self.refuse(cause, "correct the memory space of its type");
@@ -253,7 +254,7 @@ impl Importer<'_> {
         match space {
             Space::Global => {}
             Space::Buffer => parts.push(self.b.u32(0)),
-            Space::Workgroup | Space::Private => parts[0] = self.b.u32(0),
+            Space::Workgroup | Space::Private | Space::Constant => parts[0] = self.b.u32(0),
         }
         Ok(Slot { space: Some(space), ..self.new_slot(&parts) })
     }

@@ -26,6 +26,7 @@ pub(super) struct Memory<'a, 'b> {
     buffers: &'a mut [&'b mut [u8]],
     workgroup: Vec<u8>,
     private: Vec<Vec<u8>>,
+    constants: Vec<u8>,
 }
 
 impl<'a, 'b> Memory<'a, 'b> {
@@ -40,6 +41,7 @@ impl<'a, 'b> Memory<'a, 'b> {
             buffers,
             workgroup: fresh(signature.workgroup_bytes + u64::from(dynamic_bytes)),
             private: vec![fresh(signature.private_bytes); threads as usize],
+            constants: signature.constants.clone(),
         }
     }
 
@@ -49,6 +51,7 @@ impl<'a, 'b> Memory<'a, 'b> {
         let (memory, start) = match place.space {
             Space::Workgroup => (&mut self.workgroup[..], place.address),
             Space::Private => (&mut self.private[place.thread as usize][..], place.address),
+            Space::Constant => (&mut self.constants[..], place.address),
             Space::Global | Space::Buffer => {
                 let buffer = ((place.address >> BUFFER_SHIFT) as usize).wrapping_sub(1);
                 (

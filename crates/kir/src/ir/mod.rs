@@ -126,6 +126,8 @@ pub struct Signature {
     pub has_dynamic_workgroup_memory: bool,
     /// The private memory of each thread.
     pub private_bytes: u64,
+    /// The contents of its constant memory.
+    pub constants: Vec<u8>,
 }
 
 impl Signature {
@@ -144,6 +146,7 @@ impl Signature {
             workgroup_bytes: 0,
             has_dynamic_workgroup_memory: false,
             private_bytes: 0,
+            constants: Vec::new(),
         }
     }
 

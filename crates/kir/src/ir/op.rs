@@ -440,7 +440,7 @@ impl Predicate {
 /// The fixed part of a memory operation. Its address is `base + offset + displacement`.
 ///
 /// `offset` is an unsigned `I32`. In global memory `base` is an `I64`, and for a buffer it is the
-/// descriptor. Workgroup and private memory start at 0, and their `base` is that constant.
+/// descriptor. Workgroup, private and constant memory start at 0, and their `base` is that constant.
 /// `offset + displacement` wraps round 32 bits only in workgroup memory.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Access {

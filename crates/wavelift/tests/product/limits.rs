@@ -125,7 +125,7 @@ fn kernels_that_cannot_be_compiled() {
         (
             kernel("", "%g = memref.get_global @g : memref<4000000000xi32>")
                 .replacen('\n', table, 1),
-            "elements",
+            "over 4 MiB",
         ),
     ] {
         assert_refused(&[&CHIP[..1], &OPENCL[..1], KIR].concat(), source, message);

@@ -14,6 +14,7 @@ mod limits;
 mod names;
 mod opencl;
 mod opt;
+mod tables;
 mod translate;
 mod untidy;
 

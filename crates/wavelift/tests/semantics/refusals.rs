@@ -179,3 +179,15 @@ fn damaged_kernels_never_panic() {
     }
     assert!(compiled > 200, "only {compiled} reached the back end");
 }
+
+#[test]
+fn writes_to_a_constant() {
+    let table = "memref.global constant @g : memref<4xi32, 1> = dense<[1, 2, 3, 4]>";
+    for (write, place) in [
+        ("memref.store %i, %g[%x] : memref<4xi32, 1>", "memref.store"),
+        ("memref.atomic_rmw muli %i, %g[%x] : (i32, memref<4xi32, 1>) -> i32", "memref.atomic_rmw"),
+    ] {
+        let body = format!("%g = memref.get_global @g : memref<4xi32, 1> {write}");
+        assert_refused(&with_functions(table, &body), place, "writes to a constant");
+    }
+}

@@ -28,6 +28,14 @@ const GLOBALS: &str = r#"
 /// Each defines `%r`: an `i32` if one value is expected, and otherwise a vector of them.
 #[rustfmt::skip]
 const EXAMPLES: &[(&str, &[i32])] = &[
+    ("%table = memref.get_global @table : memref<2x2xi32> %own = memref.alloca() : memref<2x2xi32>
+      memref.store %i1, %own[%one, %c0] : memref<2x2xi32>
+      %is_one = arith.cmpi eq, %one, %c1 : index
+      %first = arith.select %is_one, %table, %own : memref<2x2xi32>
+      %second = arith.select %is_one, %own, %table : memref<2x2xi32>
+      %a = memref.load %first[%one, %c0] : memref<2x2xi32>
+      %b = memref.load %second[%one, %c0] : memref<2x2xi32>
+      %r = vector.from_elements %a, %b : vector<2xi32>", &[7, 1]),
     ("%r = vector.extract %v[%two] : i32 from vector<4xi32>", &[8]),
     ("%r = vector.insert %i1, %v[%two] : i32 into vector<4xi32>", &[6, 7, 1, 9]),
     ("%w = vector.broadcast %i1 : i32 to vector<2xi32>

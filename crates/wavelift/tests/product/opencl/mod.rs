@@ -7,4 +7,4 @@ mod kernels;
 mod modules;
 mod support;
 
-pub use support::Driver;
+pub use support::{Driver, NO_SPIRV};

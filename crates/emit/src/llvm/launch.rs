@@ -209,7 +209,13 @@ impl Function<'_> {
         }
         let [rows, banks] = [permute.rows, permute.banks].map(|mask| Operand::i32(mask.into()));
         let bound = Operand::constant(Type::I1, permute.fills_with_zero.into());
-        self.intrinsic("amdgcn.update.dpp", &[old, value, code, rows, banks, bound])
+        let moved = self.intrinsic("amdgcn.update.dpp", &[old, value, code, rows, banks, bound]);
+        let chip = self.settings.target.chip;
+        if chip.has(Feature::Vop3Dpp) && !chip.has(Feature::DppScalarSource) {
+            // llc 22 would fold the move into its user, even beside a constant that DPP cannot take.
+            return compute!(self, Type::I32, "call i32 asm \"\", \"=v,0\"({moved})");
+        }
+        moved
     }
 
     pub(super) fn ballot(&mut self, value: Value) -> Operand {

@@ -80,6 +80,19 @@ fn llc_keeps_the_magnitude_of_a_copysign() {
 }
 
 #[test]
+fn llc_gives_dpp_no_constant_operand() {
+    let body = "%i = gpu.thread_id x
+        %own = memref.load %m[%i] : MEMREF
+        %zero = arith.constant 0 : i32
+        %first = amdgpu.dpp %zero %own quad_perm([0 : i32, 0 : i32, 0 : i32, 0 : i32]) {bound_ctrl = true} : i32
+        %bit = arith.trunci %first : i32 to i1
+        %spread = arith.extsi %bit : i1 to i32
+        affine.store %spread, %m[1] : MEMREF";
+    let Some(values) = after_llc("memref<4xi32>", body, [5i32; 4]) else { return };
+    assert_eq!(values, [5, -1, 5, 5]);
+}
+
+#[test]
 fn llc_finishes_what_follows_an_assertion() {
     let body = "%block = gpu.block_id x
         %two = arith.constant 2 : index

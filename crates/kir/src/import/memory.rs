@@ -9,6 +9,23 @@ use super::Importer;
 use super::values::{MemRef, declared_space, length, packed};
 use crate::{Address, Binary, Fenced, Order, Signedness, Term, Type, Value, Values, Write};
 
+/// As in LLVM, a vector is an array of its last dimension, which is padded to a power of two.
+#[derive(Clone, Copy)]
+pub(super) struct Rows {
+    element: Type,
+    count: usize,
+    /// The elements in each.
+    pub width: usize,
+    /// The bytes from one to the next.
+    pitch: u32,
+}
+
+impl Rows {
+    fn addresses(self, first: Address) -> impl Iterator<Item = Address> {
+        (0..self.count as u32).map(move |row| first.advanced(row * self.pitch))
+    }
+}
+
 fn atomic_kind(kind: MlirAtomic) -> AtomicKind {
     match kind {
         MlirAtomic::AddF | MlirAtomic::AddI => AtomicKind::Add,
@@ -29,14 +46,18 @@ fn atomic_kind(kind: MlirAtomic) -> AtomicKind {
 }
 
 impl Importer<'_> {
-    /// The bytes from one element of a memref to the next. A vector is padded to a power of two.
+    /// The bytes from one element of a memref to the next.
     pub(super) fn element_bytes(&self, memref: mlir::Type) -> Result<u32> {
-        let (element, scalar) = (self.ir.element(memref), self.element_type(memref)?);
-        if self.ir.shape(element).len() > 1 || self.ir.is_vector(element) && scalar == Type::I1 {
-            let cause = format!("uses a memref of `{}`", self.ir.show_type(element));
-            return self.refuse(&cause, "use a memref of its scalars");
-        }
-        Ok((scalar.bytes() * length(self.ir, element) as u32).next_power_of_two())
+        let rows = self.rows(self.ir.element(memref))?;
+        Ok(rows.count as u32 * rows.pitch)
+    }
+
+    /// How a scalar or a vector lies in memory, as the element of a memref.
+    pub(super) fn rows(&self, ty: mlir::Type) -> Result<Rows> {
+        let element = self.element_type(ty)?;
+        let width = self.ir.shape(ty).last().map_or(1, |&width| width as usize);
+        let pitch = (element.bytes() * width as u32).next_power_of_two();
+        Ok(Rows { element, count: length(self.ir, ty) / width, width, pitch })
     }
 
     /// The address that a group of operands and the group of indices after it name, `beyond`
@@ -72,6 +93,13 @@ impl Importer<'_> {
         align: u32,
     ) -> Result<Address> {
         let (memref, ty) = (self.memref(value), self.ir.type_of(value));
+        let is_of_masks =
+            self.ir.is_vector(self.ir.element(ty)) && self.element_type(ty)? == Type::I1;
+        if is_of_masks && matches!(memref.space, Space::Global | Space::Buffer) {
+            // The host would have to know whether the bits are packed.
+            let cause = "accesses a memref of vectors of `i1` in global memory";
+            return self.refuse(cause, "use a memref of its scalars");
+        }
         let (bytes, align) = (self.element_bytes(ty)?, self.element_type(ty)?.bytes().max(align));
         if let Some(limit) = memref.limit {
             return Ok(Address { align, ..self.address_in_buffer(&memref, limit, indices, bytes) });
@@ -97,21 +125,15 @@ impl Importer<'_> {
         })
     }
 
-    /// The element type and length of a value that can be read or written in one piece.
-    fn in_memory(&self, ty: mlir::Type) -> Result<(Type, usize)> {
-        let element = self.element_type(ty)?;
-        if self.ir.shape(ty).iter().rev().skip(1).any(|&size| size != 1) {
-            return self.refuse(
-                "accesses memory with a vector of several rows",
-                "access one row at a time",
-            );
-        }
-        Ok((element, length(self.ir, ty)))
-    }
-
     /// Defines the result as what lies at `address`.
     pub(super) fn load_result(&mut self, address: Address) -> Result<()> {
-        let (element, count) = self.in_memory(self.ir.result_type(self.op))?;
+        let rows @ Rows { element, width: count, .. } = self.rows(self.ir.result_type(self.op))?;
+        if rows.count > 1 {
+            let load = |address| self.b.load_many(address, element, count);
+            let elements = rows.addresses(address).flat_map(load).collect();
+            self.define_elements(0, elements);
+            return Ok(());
+        }
         let parts = match packed(element).filter(|_| count > 1) {
             None => self.b.load_many(address, element, count),
             Some(pair) => {
@@ -128,7 +150,15 @@ impl Importer<'_> {
 
     /// Writes the first operand at `address`.
     pub(super) fn store_operand(&mut self, address: Address) -> Result<()> {
-        let (element, count) = self.in_memory(self.ir.operand_type(self.op, 0))?;
+        let rows = self.rows(self.ir.operand_type(self.op, 0))?;
+        let Rows { element, width: count, .. } = rows;
+        if rows.count > 1 {
+            let elements = self.elements(self.operand(0));
+            for (address, row) in rows.addresses(address).zip(elements.chunks(count)) {
+                self.b.store(address, row);
+            }
+            return Ok(());
+        }
         let parts = self.flatten(&[self.slot(self.operand(0))]);
         let pairs = if packed(element).is_some() { count / 2 } else { 0 };
         self.b.store(address, &parts[..pairs]);
@@ -173,7 +203,7 @@ impl Importer<'_> {
                 "give both the same shape and element",
             );
         }
-        let (ty, count) = self.in_memory(element)?;
+        let rows = self.rows(element)?;
         let (zero, one) = (self.index(0), self.index(1));
         let loops: Vec<_> = sizes
             .iter()
@@ -182,8 +212,10 @@ impl Importer<'_> {
         let indices: Values = loops.iter().map(|counted| counted.index).collect();
         let (from, to) =
             (self.element_address(from, &indices, 1)?, self.element_address(to, &indices, 1)?);
-        let values = self.b.load_many(from, ty, count);
-        self.b.store(to, &values);
+        for (from, to) in rows.addresses(from).zip(rows.addresses(to)) {
+            let values = self.b.load_many(from, rows.element, rows.width);
+            self.b.store(to, &values);
+        }
         loops.into_iter().rev().for_each(|counted| drop(self.b.end_for(counted, &[])));
         Ok(())
     }
@@ -204,9 +236,11 @@ impl Importer<'_> {
                     .map(|place| self.b.resize(place, Type::I64, Signedness::Signed))
                     .collect()
             }
-            _ => (0..self.in_memory(ir.operand_type(op, last))?.1)
-                .map(|at| self.index(at as i64))
-                .collect(),
+            _ if self.rows(ir.operand_type(op, last))?.count > 1 => {
+                let cause = "accesses memory with a vector of several rows";
+                return self.refuse(cause, "access one row at a time");
+            }
+            _ => (0..count).map(|at| self.index(at as i64)).collect(),
         };
         let (masks, values) =
             (self.elements(self.operand(last - 1)), self.elements(self.operand(last)));

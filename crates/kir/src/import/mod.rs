@@ -277,7 +277,8 @@ impl Importer<'_> {
             | MemrefCollapseShape
             | MemrefExpandShape
             | MemrefTranspose
-            | MemrefView => self.view(kind),
+            | MemrefView
+            | VectorTypeCast => self.view(kind),
 
             AmdgpuRawBufferLoad
             | AmdgpuRawBufferStore

@@ -4,7 +4,7 @@ use smallvec::smallvec;
 use wavelift_mlir::{OpKind, Result, key};
 
 use super::Importer;
-use super::values::MemRef;
+use super::values::{MemRef, length};
 use crate::Binary::{Add, Mul};
 use crate::{Predicate, Value, Values};
 
@@ -89,9 +89,24 @@ impl Importer<'_> {
                 let limit = limit.map(|limit| self.limit_after(limit, shift));
                 MemRef { base, sizes, strides, limit, ..source }
             }
+            OpKind::VectorTypeCast => self.type_cast(source)?,
             _ => source,
         };
         self.bind_memref(ir.results(op).at(0), &view)
+    }
+
+    fn type_cast(&self, source: MemRef) -> Result<MemRef> {
+        let (ir, ty) = (self.ir, self.ir.result_type(self.op));
+        let width = |ty| self.rows(ir.element(ty)).map(|rows| rows.width);
+        let (from, to) = (width(ir.operand_type(self.op, 0))?, width(ty)?);
+        let is_one_row = length(ir, ty).saturating_mul(length(ir, ir.element(ty))) == from.max(to);
+        if from != to && !from.max(to).is_power_of_two() && !is_one_row {
+            let cause = "casts between scalars and rows that are padded in memory";
+            return self.refuse(cause, "make the last dimension a power of two");
+        }
+        // Its type gives them all.
+        let unused: Values = smallvec![source.offset; ir.shape(ty).len()];
+        Ok(MemRef { sizes: unused.clone(), strides: unused, ..source })
     }
 
     /// The strides of a row-major array whose elements are `last` apart.

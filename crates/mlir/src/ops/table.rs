@@ -248,6 +248,7 @@ table! {
     VectorShuffle = "vector.shuffle": vector::SHUFFLE,
     VectorBitcast = "vector.bitcast": vector::BITCAST,
     VectorShapeCast = "vector.shape_cast": vector::SHAPE_CAST,
+    VectorTypeCast = "vector.type_cast": views::TYPE_CAST,
     VectorFromElements = "vector.from_elements": vector::FROM_ELEMENTS,
     VectorToElements = "vector.to_elements": vector::TO_ELEMENTS,
     VectorStep = "vector.step": vector::STEP,

@@ -1,4 +1,4 @@
-//! The operations of `memref` that make a new view of the same memory.
+//! The operations that make a new view of the same memory.
 
 use super::arith;
 use super::definition::prelude::*;
@@ -67,6 +67,36 @@ pub(super) const CAST: Definition = Definition {
     classes: &[RankedOrNot, RankedOrNot],
     check: Some(|ir, op| check_view(ir, op).and_then(|()| check_compatible(ir, op))),
     ..arith::CAST
+};
+
+/// Moves dimensions between a memref and its elements.
+pub(super) const TYPE_CAST: Definition = Definition {
+    classes: &[MemRef, MemRef],
+    check: Some(|ir, op| {
+        let types = [ir.operand_type(op, 0), ir.result_type(op)];
+        let is_plain = |ty| {
+            let mut size = 1i64;
+            let shape = ir.shape(ty).iter().rev();
+            let strides = shape.map(|&next| {
+                let stride = size;
+                size = size.saturating_mul(next);
+                stride
+            });
+            let plain = std::iter::once(0).chain(strides);
+            !ir.shape(ty).contains(&DYNAMIC)
+                && layout(ir, ty).is_some_and(|layout| layout.into_iter().rev().eq(plain))
+        };
+        let cause = "needs static shapes and the identity layout";
+        require(ir, op, types.into_iter().all(is_plain), cause, "cast the whole memory")?;
+        let [from, to] = types.map(|ty| {
+            let element = ir.element(ty);
+            (ir.element(element), [ir.shape(ty), ir.shape(element)].concat())
+        });
+        let remedy = "only move dimensions between the memref and its vectors";
+        require(ir, op, from == to, "changes the scalars or their shape", remedy)?;
+        check_space(ir, op)
+    }),
+    ..CAST
 };
 
 pub(super) const MEMORY_SPACE_CAST: Definition = Definition {

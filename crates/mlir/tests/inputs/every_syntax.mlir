@@ -176,6 +176,8 @@ module @outer attributes {gpu.container_module, test.list = [1, 2.5 : f32, "a\0A
       %13 = vector.insert_strided_slice %0, %v {offsets = [2], strides = [1]} : vector<2xf32> into vector<4xf32>
       %14 = vector.create_mask %x : vector<4xi1>
       %15 = vector.constant_mask [2] : vector<4xi1>
+      %tile = memref.alloca() : memref<vector<2x4xf32>>
+      %rows = vector.type_cast %tile : memref<vector<2x4xf32>> to memref<2xvector<4xf32>>
       %16 = vector.shape_cast %v : vector<4xf32> to vector<2x2xf32>
       return
     }

@@ -4,7 +4,7 @@ use wavelift_runtime::Case;
 use wavelift_target::Chip;
 use wavelift_testkit::{Tool, corpus_group};
 
-use crate::engine::{Engine, kernel, report};
+use crate::engine::{Engine, kernel, one_chip, report};
 use crate::scalar::Scalar::I32;
 
 fn simulators<const N: usize>(names: [&str; N]) -> [Engine; N] {
@@ -70,4 +70,33 @@ fn an_assertion_stops_the_kernel_only_if_a_thread_that_reaches_it_fails() {
         assert_eq!((run([0, 0, 0]), run([1, 0, 2])), (None, None));
         assert!(run([1, 0, 0xffff_ffff]).unwrap().contains("stopped itself"), "{engine}");
     }
+}
+
+/// A pipeline may hand over at any point on its way to LLVM.
+#[test]
+fn programs_after_more_of_upstreams_passes() {
+    let Some(opt) = Tool::llvm("mlir-opt") else { return };
+    let pipelines = [
+        "-convert-vector-to-scf",
+        "-convert-vector-to-scf=target-rank=0 -lower-affine -convert-scf-to-cf",
+        "-lower-vector-multi-reduction -convert-vector-to-scf=full-unroll",
+        "-fold-memref-alias-ops -expand-strided-metadata -affine-expand-index-ops -scf-for-to-while",
+    ];
+    let (mut failures, mut with_type_casts) = (Vec::new(), 0);
+    // These passes make invalid IR of a `vector.mask`.
+    let mut kernels = corpus_group("linalg");
+    kernels.retain(|kernel| !kernel.text().contains("vector.mask "));
+    for (turn, kernel) in kernels.into_iter().enumerate() {
+        let case = Case::read(&kernel.case()).unwrap();
+        for (engine, passes) in
+            one_chip(turn).into_iter().map(Engine::Simulator).cycle().zip(pipelines)
+        {
+            let source = opt.stdout(passes.split(' '), kernel.text());
+            with_type_casts += usize::from(source.contains("vector.type_cast"));
+            let failure = engine.failure(&source, &case);
+            failures.extend(failure.map(|failure| format!("{}, {passes}: {failure}", kernel.name)));
+        }
+    }
+    report(&failures);
+    assert!(with_type_casts >= 10);
 }

@@ -38,6 +38,7 @@ fn operations() {
     #[rustfmt::skip]
     let faults = [
         ("\"my.op\"() : () -> ()", "\"my.op\"", "cannot compile `my.op`"),
+        ("%a = memref.alloca() : memref<2x3xi8> %t = vector.type_cast %a : memref<2x3xi8> to memref<vector<2x3xi8>>", "vector.type_cast", "padded"),
         ("llvm.br ^next\n^next:", "llvm.br", "cannot compile `llvm.br`"),
         ("llvm.cond_br %c, ^a, ^b\n^a: llvm.unreachable\n^b:", "llvm.cond_br", "cannot compile"),
         ("%a = arith.extsi %i : i32 to i128", "arith.extsi", "the type `i128`"),

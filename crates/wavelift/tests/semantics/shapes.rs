@@ -36,6 +36,22 @@ const EXAMPLES: &[(&str, &[i32])] = &[
       %a = memref.load %first[%one, %c0] : memref<2x2xi32>
       %b = memref.load %second[%one, %c0] : memref<2x2xi32>
       %r = vector.from_elements %a, %b : vector<2xi32>", &[7, 1]),
+    ("%rows = vector.type_cast %m : memref<4x6xi32> to memref<4x6xi32>
+      %bytes = memref.alloca() : memref<64xi8> %zeros = arith.constant dense<0> : vector<64xi8>
+      vector.store %zeros, %bytes[%c0] : memref<64xi8>, vector<64xi8>
+      %tiles = memref.view %bytes[%c0][] : memref<64xi8> to memref<2xvector<2x3xi32>>
+      %words = memref.view %bytes[%c0][] : memref<64xi8> to memref<16xi32>
+      %tile = vector.load %rows[%one, %c1] : memref<4x6xi32>, vector<2x3xi32>
+      memref.store %tile, %tiles[%one] : memref<2xvector<2x3xi32>>
+      %copy = memref.alloca() : memref<2xvector<2x3xi32>>
+      memref.copy %tiles, %copy : memref<2xvector<2x3xi32>> to memref<2xvector<2x3xi32>>
+      %back = memref.load %copy[%one] : memref<2xvector<2x3xi32>>
+      memref.store %back, %tiles[%c0] : memref<2xvector<2x3xi32>>
+      %r = vector.load %words[%c0] : memref<16xi32>, vector<8xi32>", &[7, 8, 9, 0, 13, 14, 15, 0]),
+    ("%square = memref.reinterpret_cast %flat to offset: [0], sizes: [2, 4], strides: [4, 1] : memref<24xi32> to memref<2x4xi32>
+      %whole = vector.type_cast %square : memref<2x4xi32> to memref<vector<2x4xi32>>
+      %t = memref.load %whole[] : memref<vector<2x4xi32>>
+      %r = vector.extract %t[1] : vector<4xi32> from vector<2x4xi32>", &[4, 5, 6, 7]),
     ("%r = vector.extract %v[%two] : i32 from vector<4xi32>", &[8]),
     ("%r = vector.insert %i1, %v[%two] : i32 into vector<4xi32>", &[6, 7, 1, 9]),
     ("%w = vector.broadcast %i1 : i32 to vector<2xi32>

@@ -34,6 +34,9 @@ impl Generator {
             };
             tile = self.step(operation);
         }
+        if self.random.one_in(6) {
+            tile = self.with_new_row(&tile, shape);
+        }
         match scalar == self.stored && self.random.one_in(2) {
             true => self.write_tile(&tile, shape),
             false => self.take_apart(&tile, shape),
@@ -55,6 +58,18 @@ impl Generator {
         }
         let row = self.new_list(scalar, columns);
         self.step(format!("vector.broadcast {row} : {} to {shape}", scalar.shaped(columns)))
+    }
+
+    /// Replaces a row by way of memory, as `-convert-vector-to-scf` does.
+    fn with_new_row(&mut self, tile: &str, shape @ Shape(scalar, rows, columns): Shape) -> String {
+        let whole = format!("memref<{shape}>");
+        let parted = format!("memref<{rows}x{}>", scalar.shaped(columns));
+        let memory = self.step(format!("memref.alloca() : {whole}"));
+        let view = self.step(format!("vector.type_cast {memory} : {whole} to {parted}"));
+        let (row, (at, _)) = (self.new_list(scalar, columns), self.index_below(rows));
+        self.text += &format!("memref.store {tile}, {memory}[] : {whole}  ");
+        self.text += &format!("memref.store {row}, {view}[{at}] : {parted}  ");
+        self.step(format!("memref.load {memory}[] : {whole}"))
     }
 
     fn new_mask(&mut self, rows: usize, columns: usize) -> String {

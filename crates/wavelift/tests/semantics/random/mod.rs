@@ -105,10 +105,35 @@ fn the_programs_use_every_operation() {
     assert!(unused.is_empty(), "no program has {unused:?}");
 }
 
+/// Patterns of MLIR 22 that change what a program means.
+const FAULTY_PATTERNS: [&str; 4] = [
+    // They forget that the first cast may truncate.
+    "IndexCastOfIndexCast",
+    "IndexCastUIOfIndexCastUI",
+    // Where the mask is off, it gives the source in place of the accumulator.
+    "ElideUnitDimsInMultiDimReduction",
+    // It makes an invalid extension of an `index`.
+    "MulSIExtendedRHSOne",
+];
+
+/// The interpreter shares the importer with the back end. Upstream's folders and patterns do not.
 #[test]
-fn mlir_accepts_the_programs() {
+fn mlir_rewrites_them_to_the_same_values() {
     let Some(opt) = Tool::llvm("mlir-opt") else { return };
-    let modules: String =
-        programs(0..100).map(|number| format!("module {{ {} }}", text_of(number))).collect();
-    assert!(opt.stdout(["-"], modules).contains("gpu.func"));
+    let faulty = FAULTY_PATTERNS.map(|name| format!("(anonymous namespace)::{name}"));
+    let canonicalize = format!("-canonicalize=disable-patterns={{{}}}", faulty.join(","));
+    let check = |number: u64| {
+        let chip = one_chip(number as usize)[0];
+        let failure = |source: &str, case: &Case| {
+            let output = opt.output([&canonicalize, "-cse"], source);
+            if !output.status.success() {
+                return Some(format!("mlir-opt: {:.200}", String::from_utf8_lossy(&output.stderr)));
+            }
+            Engine::Simulator(chip).failure(str::from_utf8(&output.stdout).unwrap(), case)
+        };
+        let (source, case) = generator::program(number, chip);
+        let first = failure(&source, &with_reference(&source, &case, chip.wave_size).unwrap())?;
+        Some(shrunk(number, chip, first, failure))
+    };
+    report(&programs(0..100).filter_map(check).take(4).collect::<Vec<_>>());
 }

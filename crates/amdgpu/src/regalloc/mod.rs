@@ -102,7 +102,7 @@ impl Allocator {
             let Some([sgprs, vgprs]) =
                 self.assigner.assign(function, &self.liveness, &self.sets, entry, limits, chip)
             else {
-                spill::rewrite(function, &self.sets, &self.assigner.evicted, &mut frame);
+                spill::rewrite(function, &self.sets, &self.assigner.evicted, &mut frame, vgprs);
                 continue;
             };
             let wave_offset = u32::from(entry.flat_scratch_init);

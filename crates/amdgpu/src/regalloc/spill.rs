@@ -17,6 +17,8 @@ use crate::mir::{Arg, Bank, Function, Kind, Node, Reg, Role};
 
 /// The most vector registers that are reloaded ahead of their use.
 pub(super) const BATCH_REGISTERS: usize = 16;
+/// Room for the thread ids, and for a batch and two factors on each side of one product's sums.
+const BESIDE_SUMS: u32 = 8 + 2 * (BATCH_REGISTERS as u32 + 8);
 /// The most nodes that a reload moves up past.
 const BATCH_REACH: usize = 64;
 
@@ -74,11 +76,16 @@ pub(super) fn rewrite(
     sets: &Sets,
     evicted: &[Candidate],
     frame: &mut Frame,
+    vgprs: u32,
 ) {
     let slots = assign_slots(function.units.len(), evicted, frame);
     let slot_of =
         |arg: Arg| arg.reg().and_then(|reg| Some((reg, slots[sets.home(reg.first.index())]?)));
     let mut batch = Batch::default();
+    // Early reloads cannot be evicted. In a small file they could leave no gap for a product's sums.
+    let widest = function.nodes.iter().filter_map(Node::sums).map(|sums| sums.width).max();
+    let batches =
+        widest.is_none_or(|width| width <= 8 || 2 * u32::from(width) + BESIDE_SUMS <= vgprs);
 
     for mut node in std::mem::take(&mut function.nodes) {
         if node.kind == Kind::Deleted {
@@ -108,7 +115,7 @@ pub(super) fn rewrite(
             let Some((reg, slot)) = slot_of(original[i]) else { continue };
             node.src[i] = match original[..i].iter().position(|&earlier| earlier == original[i]) {
                 Some(earlier) => node.src[earlier],
-                None if reg.bank == Bank::Vector && !is_tied(&node, reg) => {
+                None if batches && reg.bank == Bank::Vector && !is_tied(&node, reg) => {
                     batch.reload(function, reg, slot).into()
                 }
                 None => {

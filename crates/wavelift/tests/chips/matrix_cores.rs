@@ -321,6 +321,13 @@ fn large_tiles_add_to_accumulation_registers() {
 }
 
 #[test]
+fn reloads_leave_a_gap_for_wide_sums() {
+    let program = compile(include_str!("wide_sums.mlir"), "gfx908", Mode::Device);
+    assert!(program.operations().iter().any(|op| op.name().starts_with("scratch_load")));
+    assert_eq!(wavelift::check(&program.0).unwrap(), []);
+}
+
+#[test]
 fn sums_pass_through_any_control_flow() {
     for (added, body) in [
         (

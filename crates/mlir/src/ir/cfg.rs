@@ -1,7 +1,6 @@
 //! The control-flow graph of a region, and which of its blocks dominate which.
 
-use std::cmp::Reverse;
-
+use super::dominators::dominators;
 use super::{Block, Ir, Region};
 
 /// The blocks that a region's entry reaches, numbered in reverse postorder. The entry is 0.
@@ -22,7 +21,8 @@ impl Cfg {
             numbers[ir.block_position(block)] = Some(number);
         }
         let mut cfg = Cfg { blocks, numbers, dominators: Vec::new() };
-        cfg.dominators = cfg.find_dominators(ir);
+        let targets = |number| cfg.successors(ir, number).collect();
+        cfg.dominators = dominators(&(0..cfg.blocks.len()).map(targets).collect::<Vec<_>>());
         cfg
     }
 
@@ -44,34 +44,6 @@ impl Cfg {
     /// The immediate dominator of a block. The entry is its own.
     pub fn dominator(&self, number: usize) -> usize {
         self.dominators[number]
-    }
-
-    /// The iteration of Cooper, Harvey and Kennedy. It takes a block's last predecessor first, so
-    /// that a long chain of early exits is climbed once, and not once for each of them.
-    fn find_dominators(&self, ir: &Ir) -> Vec<usize> {
-        const UNSET: usize = usize::MAX;
-        let mut dominators = vec![UNSET; self.blocks.len()];
-        let Some(entry) = dominators.first_mut() else { return dominators };
-        *entry = 0;
-        let leaving = |from| self.successors(ir, from).map(move |to| (to, Reverse(from)));
-        let mut edges: Vec<_> = (0..self.blocks.len()).flat_map(leaving).collect();
-        edges.sort_unstable();
-        let mut changed = true;
-        while std::mem::take(&mut changed) {
-            for entering in edges.chunk_by(|a, b| a.0 == b.0).filter(|edges| edges[0].0 != 0) {
-                let sources = entering.iter().map(|&(_, Reverse(from))| from);
-                let common =
-                    sources.filter(|&from| dominators[from] != UNSET).reduce(|mut a, mut b| {
-                        while a != b {
-                            (a, b) = (a.min(b), dominators[a.max(b)]);
-                        }
-                        a
-                    });
-                let common = common.expect("some predecessor comes first in reverse postorder");
-                changed |= std::mem::replace(&mut dominators[entering[0].0], common) != common;
-            }
-        }
-        dominators
     }
 }
 

@@ -64,6 +64,16 @@ fn call_tree(depth: usize, leaf: &str) -> String {
     kernel("", &call(0)).replacen('\n', &(0..=depth).map(function).collect::<String>(), 1)
 }
 
+/// Loops of `cf` branches, each inside the one before.
+fn nested_loops(depth: usize) -> String {
+    let heads: String = (0..depth).map(|n| format!("cf.br ^head{n} ^head{n}:\n")).collect();
+    let end = |n| format!("cf.cond_br %c, ^head{n}, ^after{n} ^after{n}:\n");
+    format!(
+        "%c = arith.trunci %i : i32 to i1\n{heads}{}",
+        String::from_iter((0..depth).rev().map(end))
+    )
+}
+
 #[test]
 fn text_that_is_not_valid() {
     let whole = corpus_group("core")[0].text();
@@ -120,6 +130,7 @@ fn kernels_that_cannot_be_compiled() {
         (call_tree(18, &format!("{zeros} {sum}")), "operations"),
         (call_tree(18, &format!("%a = affine.apply {long_map}(%x)")), "operations"),
         (kernel("", &(exits + "cf.br ^e ^e:")), "deep"),
+        (kernel("", &nested_loops(2000)), "loops more than 256 deep"),
         (kernel("", "%v = vector.broadcast %i : i32 to vector<100000x100000xi32>"), "elements"),
         (kernel("", "%v = arith.constant dense<1> : vector<4000000000xi32>"), "elements"),
         (

@@ -4,8 +4,6 @@
 //! it. An irreducible loop simply has several. Without the edges to its entries, the inside of a loop
 //! falls into blocks and smaller loops, which are its nodes.
 
-use rustc_hash::FxHashMap;
-
 /// A block or a loop, by its place in [`Forest::nodes`].
 pub(super) type NodeId = usize;
 
@@ -37,6 +35,8 @@ pub(super) struct Forest {
     pub roots: Vec<NodeId>,
     successors: Vec<Vec<usize>>,
     predecessors: Vec<Vec<usize>>,
+    /// For each block, its node in the innermost graph that has been added so far.
+    node_of: Vec<NodeId>,
 }
 
 impl Forest {
@@ -47,7 +47,9 @@ impl Forest {
             targets.iter().for_each(|&to| predecessors[to].push(from));
         }
         let blocks: Vec<usize> = (0..successors.len()).collect();
-        let mut forest = Forest { nodes: Vec::new(), roots: Vec::new(), successors, predecessors };
+        let node_of = vec![0; blocks.len()];
+        let mut forest =
+            Forest { nodes: Vec::new(), roots: Vec::new(), successors, predecessors, node_of };
         forest.roots = forest.add_graph(&blocks, &[0], max_depth)?;
         Some(forest)
     }
@@ -59,20 +61,22 @@ impl Forest {
         entries: &[usize],
         depth: usize,
     ) -> Option<Vec<NodeId>> {
-        let (components, component_of) = self.components(blocks, entries);
-        let first = self.nodes.len();
+        let (first, components) = (self.nodes.len(), self.components(blocks, entries));
+        // The blocks of other graphs have earlier nodes.
+        let component_of = |&block: &usize| {
+            self.node_of[block].checked_sub(first).filter(|&it| it < components.len())
+        };
+        let mut exits = Vec::with_capacity(components.len());
         // Components are in topological order, so the dominators of their predecessors are known.
         let mut dominators: Vec<Option<usize>> = Vec::with_capacity(components.len());
         for (number, members) in components.iter().enumerate() {
             let from_outside = |&block: &usize| {
-                self.predecessors[block].iter().any(|p| component_of.get(p) != Some(&number))
+                self.predecessors[block].iter().any(|p| component_of(p) != Some(number))
             };
             let is_root = members.iter().any(|block| entries.contains(block));
             // The last first, so that a chain of early exits is climbed once.
             let sources = members.iter().flat_map(|&block| &self.predecessors[block]).rev();
-            let sources = sources
-                .map(|block| component_of.get(block).copied())
-                .filter(|&source| source != Some(number));
+            let sources = sources.map(component_of).filter(|&source| source != Some(number));
             let dominator = sources.reduce(|a, b| common_dominator(&dominators, a, b)).flatten();
             dominators.push(dominator.filter(|_| !is_root));
             let entries = if is_root {
@@ -80,6 +84,8 @@ impl Forest {
             } else {
                 members.iter().copied().filter(from_outside).collect()
             };
+            let targets = members.iter().flat_map(|&block| &self.successors[block]);
+            exits.push(targets.filter(|target| component_of(target) != Some(number)).count());
             self.nodes.push(Node { entries, dominated: Vec::new(), cycle: None });
         }
         let mut roots = Vec::new();
@@ -94,34 +100,28 @@ impl Forest {
             {
                 let entries = self.nodes[first + number].entries.clone();
                 let roots = self.add_graph(&members, &entries, depth.checked_sub(1)?)?;
-                let targets = members.iter().flat_map(|&block| &self.successors[block]);
-                let exits =
-                    targets.filter(|target| component_of.get(target) != Some(&number)).count();
+                let exits = exits[number];
                 self.nodes[first + number].cycle = Some(Cycle { blocks: members, roots, exits });
             }
         }
         Some(roots)
     }
 
-    /// Kosaraju's strongly connected components, in topological order, and the one of each block.
-    fn components(
-        &self,
-        blocks: &[usize],
-        entries: &[usize],
-    ) -> (Vec<Vec<usize>>, FxHashMap<usize, usize>) {
-        const UNSEEN: usize = usize::MAX;
-        const UNPLACED: usize = usize::MAX - 1;
-        let mut component_of: FxHashMap<usize, usize> =
-            blocks.iter().map(|&block| (block, UNSEEN)).collect();
-        component_of.extend(entries.iter().map(|&entry| (entry, UNPLACED)));
+    /// Kosaraju's strongly connected components, in topological order. They will be the next nodes.
+    fn components(&mut self, blocks: &[usize], entries: &[usize]) -> Vec<Vec<usize>> {
+        const UNSEEN: NodeId = NodeId::MAX;
+        const UNPLACED: NodeId = NodeId::MAX - 1;
+        let (first, node_of) = (self.nodes.len(), &mut self.node_of);
+        blocks.iter().for_each(|&block| node_of[block] = UNSEEN);
+        entries.iter().for_each(|&entry| node_of[entry] = UNPLACED);
         let mut finished = Vec::with_capacity(blocks.len());
         let mut stack: Vec<_> =
             entries.iter().map(|&entry| (entry, self.successors[entry].iter())).collect();
         while let Some((_, pending)) = stack.last_mut() {
             match pending.next_back() {
-                Some(next) if component_of.get(next) == Some(&UNSEEN) => {
-                    component_of.insert(*next, UNPLACED);
-                    stack.push((*next, self.successors[*next].iter()));
+                Some(&next) if node_of[next] == UNSEEN => {
+                    node_of[next] = UNPLACED;
+                    stack.push((next, self.successors[next].iter()));
                 }
                 Some(_) => {}
                 None => finished.extend(stack.pop().map(|(block, _)| block)),
@@ -129,24 +129,29 @@ impl Forest {
         }
         let mut components = Vec::new();
         for &leader in finished.iter().rev() {
-            if component_of[&leader] != UNPLACED {
+            if node_of[leader] != UNPLACED {
                 continue;
             }
-            component_of.insert(leader, components.len());
+            let node = first + components.len();
+            node_of[leader] = node;
             let (mut members, mut next) = (vec![leader], 0);
             while let Some(&block) = members.get(next).filter(|block| !entries.contains(block)) {
                 for &source in &self.predecessors[block] {
-                    if let Some(component @ &mut UNPLACED) = component_of.get_mut(&source) {
-                        *component = components.len();
+                    if node_of[source] == UNPLACED {
+                        node_of[source] = node;
                         members.push(source);
                     }
                 }
                 next += 1;
             }
-            members.sort_unstable();
+            members.clear();
             components.push(members);
         }
-        (components, component_of)
+        // Filling them again in the order of the blocks sorts them.
+        for &block in blocks.iter().filter(|&&block| node_of[block] != UNSEEN) {
+            components[node_of[block] - first].push(block);
+        }
+        components
     }
 }
 

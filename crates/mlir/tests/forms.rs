@@ -19,6 +19,10 @@ const DEFAULTS: &[&str] = &[
     "bank_mask = 15 : i32",
     "bound_ctrl = 0 : i1",
     "cluster_stride = 1 : i32",
+    "abid = 0 : i32",
+    "cbsz = 0 : i32",
+    "blocks = 1 : i32",
+    "subwordOffset = 0 : i32",
     "value = #ub.poison",
 ];
 

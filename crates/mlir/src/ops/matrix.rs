@@ -36,7 +36,7 @@ pub(super) const MFMA: Definition = Definition {
         Defaults(key::BLOCKS, Positive, "1 : i32"),
         Defaults(key::CBSZ, Int, "0 : i32"),
         Defaults(key::ABID, Int, "0 : i32"),
-        MayWord(LanePattern::KEYWORDS),
+        Defaults(key::BLGP, AnyAttr, "#amdgpu<mfma_perm_b none>"), MayWord(LanePattern::KEYWORDS),
         May(key::REDUCE_PRECISION, Unit),
         May(key::NEGATE_A, Unit), May(key::NEGATE_B, Unit), May(key::NEGATE_C, Unit),
     ],

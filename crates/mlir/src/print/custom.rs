@@ -149,7 +149,8 @@ impl<'a> Printer<'a> {
                     let position =
                         ir.attr(op, keywords.key).and_then(|attr| keywords.position(ir, attr));
                     self.space();
-                    self.put(position.map_or("", |position| keywords.words[position]));
+                    // Where the syntax needs a word that the operation may lack, the first is the default.
+                    self.put(keywords.words[position.unwrap_or(0)]);
                 }
                 Piece::Flags(keyword, name, dialect_name) => {
                     if let Some(body) =
@@ -215,7 +216,8 @@ impl<'a> Printer<'a> {
         };
         let decides = |piece: &Piece| match *piece {
             Piece::Token(_) | Piece::Glued(_) | Piece::Space => None,
-            Piece::Optional(_) | Piece::AnyOrder(_) => None,
+            Piece::Optional(inner) => self.is_present(inner).then_some(true),
+            Piece::AnyOrder(_) => None,
             Piece::Operands => Some(!ir.operand_group(op, self.cursor.groups).is_empty()),
             Piece::OperandTypes(group) => Some(!ir.operand_group(op, group).is_empty()),
             Piece::Type(_) | Piece::Both(_, _, []) => Some(!ir.results(op).is_empty()),

@@ -175,12 +175,14 @@ impl<'s> Parser<'s> {
             let varies = self.nested(|parser| parser.affine_sum(map))?;
             return self.expect(")").map(|()| varies);
         }
-        if self.eat("-") {
+        // A sign is read with its number, because the least one has no positive counterpart.
+        let is_signed_number = self.peek() == b'-' && self.byte_at(self.at + 1).is_ascii_digit();
+        if !is_signed_number && self.eat("-") {
             let varies = self.nested(|parser| parser.affine_operand(map))?;
             map.negate();
             return Ok(varies);
         }
-        let step = if self.peek().is_ascii_digit() {
+        let step = if is_signed_number || self.peek().is_ascii_digit() {
             AffineStep::Constant(self.integer()?)
         } else if let Some(values) = &mut map.values {
             self.affine_value(values)?

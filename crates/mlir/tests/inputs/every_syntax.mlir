@@ -159,6 +159,12 @@ module @outer attributes {gpu.container_module, test.list = [1, 2.5 : f32, "a\0A
       %swizzled = amdgpu.swizzle_bitmode %at 1 2 4 : vector<4xi32>
       return
     }
+    func.func @products(%f: f32, %h: vector<16xf16>, %four: vector<4xf32>, %sixteen: vector<16xf32>, %eight: vector<8xf32>) {
+      %0 = amdgpu.mfma 16x16x4 %f * %f + %four blgp = none : f32, f32, vector<4xf32>
+      %1 = amdgpu.mfma 16x16x1 %f * %f + %sixteen {abid = 1 : i32, blocks = 4 : i32, cbsz = 2 : i32} blgp = rotate_16_right : f32, f32, vector<16xf32>
+      %2 = amdgpu.wmma 16x16x16 %h * %h + %eight : vector<16xf16>, vector<16xf16>, vector<8xf32>
+      return
+    }
     func.func @vectors(%v: vector<4xf32>, %f: f32, %x: index) {
       %0 = vector.broadcast %f : f32 to vector<2xf32>
       %1 = vector.extract %v[%x] : f32 from vector<4xf32>

@@ -29,7 +29,8 @@ fn fault(ir: &Ir) -> Option<String> {
             .find(|(new, old)| !keeps_every_word(new, old))
             .map(|(new, old)| format!("{old}\nbecame\n{new}")),
         Err(error) => {
-            Some(format!("{error}\n{}", text.lines().nth(error.span.line_column(text).0 - 1)?))
+            let line = text.lines().nth(error.span.line_column(text).0 - 1);
+            Some(format!("{error}\n{}", line.unwrap_or_default()))
         }
     })
 }

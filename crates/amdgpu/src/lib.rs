@@ -15,11 +15,14 @@ mod schedule;
 mod select;
 mod sync;
 
+use wavelift_base::{Remark, Remarks, Result};
 use wavelift_isa::object;
 use wavelift_kir::Kernel;
 use wavelift_target::{Feature, Settings};
 
-pub use report::{Error, Remark, check_limits, check_products};
+use crate::report::internal_error;
+
+pub use report::{check_limits, check_products};
 
 /// A kernel as machine code.
 #[derive(Clone, Debug)]
@@ -55,15 +58,11 @@ impl Backend {
     }
 
     /// The machine code of `kernel`, which must have been built for the chip's wave size.
-    pub fn compile(
-        &mut self,
-        kernel: &Kernel,
-        settings: &Settings,
-    ) -> Result<CompiledKernel, Error> {
+    pub fn compile(&mut self, kernel: &Kernel, settings: &Settings) -> Result<CompiledKernel> {
         let (signature, target) = (&kernel.signature, settings.target);
         report::check_limits(signature, target.chip)?;
         report::check_products(kernel, target.chip)?;
-        let mut remarks = report::Remarks::new(self.explain);
+        let mut remarks = Remarks::new(self.explain);
 
         let lowered = lower::lower(kernel, settings, &mut remarks)?;
         let arguments = select::select(&lowered, target.chip, &mut self.function);
@@ -77,7 +76,7 @@ impl Backend {
         pair::pair(&mut self.unsynchronised, &resources, target.chip);
         sync::synchronise(&self.unsynchronised, settings, &mut self.code);
         let assembled = assemble::assemble(&self.code, resources, target.chip)
-            .map_err(|fault| Error::internal(signature, fault))?;
+            .map_err(|fault| internal_error(signature, fault))?;
 
         let object = object::Kernel {
             name: signature.name.clone(),

@@ -1,6 +1,7 @@
 //! The front door for OpenCL: kernels in, a module and its library of float atomics out.
 
-use wavelift_kir::{Kernel, Signature, Source};
+use wavelift_base::{Diagnostic, Remark};
+use wavelift_kir::{Kernel, Signature};
 use wavelift_target::opencl::{Format, Linking, Settings};
 
 use crate::portable::{self, Function, Helper, Linkage, Unit};
@@ -9,41 +10,10 @@ use crate::{opencl_c, spirv};
 /// A string has at most 65,535 characters, and a kernel's variables add to its name.
 const LONGEST_IN_SPIRV: usize = 65_000;
 
-/// Why a kernel cannot be written.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Error {
-    /// The text at fault.
-    pub source: Source,
-    /// What is wrong.
-    pub cause: String,
-    /// What to do about it.
-    pub remedy: String,
-}
-
-impl Error {
-    /// An operation that no rule covers, which must not become wrong code.
-    pub(crate) fn unsupported(kernel: &Kernel, value: wavelift_kir::Value) -> Error {
-        Error {
-            source: kernel.source(value),
-            cause: "this operation has no form in OpenCL".into(),
-            remedy: "compile it for an AMD chip".into(),
-        }
-    }
-}
-
-/// What an operation became, or what the device lacks for it.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Remark {
-    /// The operation.
-    pub source: Source,
-    /// Whether it is shown even without `--explain`.
-    pub warning: bool,
-    /// A sentence that names the operation and its code.
-    pub became: String,
-    /// Why.
-    pub because: Option<String>,
-    /// What would change that.
-    pub remedy: Option<String>,
+/// An operation that no rule covers, which must not become wrong code.
+pub(crate) fn unsupported(kernel: &Kernel, value: wavelift_kir::Value) -> Box<Diagnostic> {
+    let cause = "this operation has no form in OpenCL";
+    Diagnostic::new(kernel.span(value), cause, "compile it for an AMD chip")
 }
 
 /// A kernel of a module.
@@ -74,14 +44,18 @@ pub struct Module {
 
 /// The module with `kernels`, which must have been built for the device's wave size. It gives one
 /// error for each kernel that it refuses.
-pub fn emit(kernels: &[Kernel], settings: &Settings, format: Format) -> Result<Module, Vec<Error>> {
+pub fn emit(
+    kernels: &[Kernel],
+    settings: &Settings,
+    format: Format,
+) -> Result<Module, Vec<Diagnostic>> {
     let (mut functions, mut helpers) = (Vec::new(), Vec::<Helper>::new());
     let (mut remarks, mut errors) = (Vec::new(), Vec::new());
     for (index, kernel) in kernels.iter().enumerate() {
         let symbol = symbol(&kernel.signature, index, settings, format, &mut remarks);
         match portable::lower(kernel, symbol, settings, &mut helpers, &mut remarks) {
             Ok(function) => functions.push(function),
-            Err(error) => errors.push(error),
+            Err(error) => errors.push(*error),
         }
     }
     if !errors.is_empty() {
@@ -98,7 +72,7 @@ pub fn emit(kernels: &[Kernel], settings: &Settings, format: Format) -> Result<M
             Format::SpirV => spirv::write(&unit),
             Format::OpenClC => opencl_c::write(&unit).map(String::into_bytes),
         };
-        bytes.map_err(|error| vec![error])
+        bytes.map_err(|error| vec![*error])
     };
     let (program, library) = if helpers.is_empty() || settings.linking == Linking::NoDevice {
         (write(&functions, Linkage::Internal)?, None)
@@ -143,7 +117,7 @@ fn symbol(
     }
     let symbol = opencl_c::escaped(name, index);
     remarks.push(Remark {
-        source: kernel.source,
+        span: kernel.span,
         warning: true,
         became: format!("kernel `{name}` is called `{symbol}` in {format}"),
         because: Some(because.into()),

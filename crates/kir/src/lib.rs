@@ -7,7 +7,6 @@
 mod analysis;
 mod build;
 mod eval;
-mod import;
 pub mod interpret;
 mod ir;
 mod print;
@@ -20,11 +19,10 @@ pub use build::{
     Values, Write,
 };
 pub use eval::{evaluate, float_from_bits, float_to_bits};
-pub use import::{ImportOptions, KernelEntry, MemrefAbi, find_kernels, import};
 pub use ir::{
     Access, Axis, Binary, Conversion, Domain, Fence, Fenced, Id, Kernel, Matrix, Op, Order,
-    Parameter, ParameterKind, Permute, Predicate, Region, RegionMarkers, Signature, Source,
-    Steering, Type, Unary, Value,
+    Parameter, ParameterKind, Permute, Predicate, Region, RegionMarkers, Signature, Steering, Type,
+    Unary, Value,
 };
 pub use range::Range;
 pub use verify::verify;

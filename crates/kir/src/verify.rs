@@ -16,7 +16,7 @@ pub fn verify(kernel: &Kernel) -> Result<(), String> {
             Err(format!(
                 "{op:?} of {types:?} giving {}, from {:?}: {rule}",
                 kernel.ty(value),
-                kernel.source(value)
+                kernel.span(value)
             ))
         };
         if !args.iter().all(|&arg| visible[arg.index()] || kernel.constant(arg).is_some()) {

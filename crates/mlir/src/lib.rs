@@ -13,7 +13,6 @@
 //! assert_eq!(ir.symbol_name(function), Some("f"));
 //! ```
 
-mod diagnostic;
 mod ir;
 pub mod ops;
 pub mod opt;
@@ -22,13 +21,13 @@ mod read;
 mod translate;
 mod verify;
 
-pub use diagnostic::{Diagnostic, Result, Span};
 pub use ir::*;
 pub use ops::OpKind;
 pub use print::{PrintOptions, print};
 pub use read::{MAX_NESTING, Origin, decode};
 pub use translate::{Translated, translate};
 pub use verify::verify;
+use wavelift_base::{Diagnostic, Result, Span};
 
 /// Reads and verifies a file. Operations at its top level are put in a module, as MLIR does.
 pub fn read(source: &str) -> Result<Ir> {

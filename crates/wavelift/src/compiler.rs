@@ -6,13 +6,13 @@ use std::num::NonZeroUsize;
 use std::time::Instant;
 
 use wavelift_amdgpu::CompiledKernel;
+use wavelift_from_mlir::{ImportOptions, KernelEntry};
 use wavelift_isa::object;
-use wavelift_kir::{ImportOptions, KernelEntry};
 use wavelift_mlir::Ir;
 use wavelift_target::{Chip, Settings, TargetId, Usage};
 
 use crate::options::{Options, option_setters};
-use crate::pipeline::{self, Job, Pool, from_mlir};
+use crate::pipeline::{self, Job, Pool, from_stage};
 use crate::{Compiled, Diagnostic, Error, KernelStats, Target};
 
 /// The text of a file, or an error that says what the file is instead, such as MLIR bytecode.
@@ -22,7 +22,7 @@ use crate::{Compiled, Diagnostic, Error, KernelStats, Target};
 /// assert!(error.to_string().contains("mlir-opt"));
 /// ```
 pub fn source_text(bytes: &[u8]) -> Result<&str, Error> {
-    Ok(wavelift_mlir::decode(bytes).map_err(from_mlir)?)
+    Ok(wavelift_mlir::decode(bytes).map_err(from_stage)?)
 }
 
 /// Compiles for one target with one set of options. It keeps its memory between calls, so use it
@@ -83,7 +83,7 @@ impl Compiler {
     /// rightly. There is one error for each of those.
     pub fn compile(&self, source: &str) -> Result<Compiled, Error> {
         let start = Instant::now();
-        let ir = wavelift_mlir::read_device_code(source).map_err(from_mlir)?;
+        let ir = wavelift_mlir::read_device_code(source).map_err(from_stage)?;
         let (job, entries) = (self.job(&ir)?, self.kernels(&ir)?);
         let read_time = start.elapsed();
 
@@ -121,10 +121,10 @@ impl Compiler {
 
     /// The optimised kernel IR of every kernel, as text for people. Its form may change.
     pub fn kernel_ir(&self, source: &str) -> Result<String, Error> {
-        let ir = wavelift_mlir::read_device_code(source).map_err(from_mlir)?;
+        let ir = wavelift_mlir::read_device_code(source).map_err(from_stage)?;
         let job = self.job(&ir)?;
         let text = |entry| {
-            Ok(wavelift_kir::import(&ir, entry, &job.import).map_err(from_mlir)?.to_string())
+            Ok(wavelift_from_mlir::import(&ir, entry, &job.import).map_err(from_stage)?.to_string())
         };
         Ok(all(self.kernels(&ir)?.iter().map(text).collect())?.join("\n"))
     }
@@ -139,7 +139,7 @@ impl Compiler {
     /// # Ok::<(), wavelift::Error>(())
     /// ```
     pub fn llvm_ir(&self, source: &str) -> Result<String, Error> {
-        let ir = wavelift_mlir::read_device_code(source).map_err(from_mlir)?;
+        let ir = wavelift_mlir::read_device_code(source).map_err(from_stage)?;
         let job = self.job_for(&ir, self.target.id());
         let entries = self.kernels(&ir)?;
         let names: HashSet<&str> = entries.iter().map(|entry| entry.name.as_str()).collect();
@@ -149,10 +149,10 @@ impl Compiler {
                 let error = Diagnostic::error(format!("LLVM reserves the name `{}`", entry.name));
                 return Err(error.at(ir.span(entry.op).range()).with_remedy("rename the kernel"));
             }
-            let kernel = wavelift_kir::import(&ir, entry, &job.import).map_err(from_mlir)?;
+            let kernel = wavelift_from_mlir::import(&ir, entry, &job.import).map_err(from_stage)?;
             wavelift_amdgpu::check_limits(&kernel.signature, job.settings.target.chip)
                 .and_then(|()| wavelift_amdgpu::check_products(&kernel, job.settings.target.chip))
-                .map_err(pipeline::from_backend)?;
+                .map_err(pipeline::from_stage)?;
             Ok(kernel)
         };
         let kernels = all(entries.iter().map(import).collect())?;
@@ -207,7 +207,7 @@ impl fmt::Debug for Compiler {
 /// The kernels of a file, or `only` the one with that symbol.
 pub(crate) fn chosen_kernels(ir: &Ir, only: Option<&str>) -> Result<Vec<KernelEntry>, Error> {
     const MOST_NAMES: usize = 8;
-    let mut entries = wavelift_kir::find_kernels(ir).map_err(from_mlir)?;
+    let mut entries = wavelift_from_mlir::find_kernels(ir).map_err(from_stage)?;
     let Some(only) = only else { return Ok(entries) };
     if let Some(index) = entries.iter().position(|entry| entry.name == only) {
         return Ok(vec![entries.swap_remove(index)]);

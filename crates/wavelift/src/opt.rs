@@ -3,7 +3,7 @@
 use wavelift_mlir::PrintOptions;
 use wavelift_mlir::opt::{Driver, Output, Pipeline, PipelineError, SPLIT_MARKER};
 
-use crate::pipeline::from_mlir;
+use crate::pipeline::from_stage;
 use crate::{Diagnostic, Error, Severity};
 
 /// Reads MLIR, runs upstream's AMDGPU passes on it, and prints it as `mlir-opt` does.
@@ -43,7 +43,7 @@ impl Printed {
     }
 
     fn new(Output { text, errors }: Output) -> Printed {
-        Printed { text, diagnostics: errors.into_iter().map(Box::new).map(from_mlir).collect() }
+        Printed { text, diagnostics: errors.into_iter().map(Box::new).map(from_stage).collect() }
     }
 }
 

@@ -1,6 +1,6 @@
 //! The choices that change what a kernel compiles to.
 
-use wavelift_kir::ImportOptions;
+use wavelift_from_mlir::ImportOptions;
 
 /// What atomics promise.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -65,10 +65,10 @@ impl FloatAtomics {
 }
 
 impl MemrefAbi {
-    pub(crate) const fn setting(self) -> wavelift_kir::MemrefAbi {
+    pub(crate) const fn setting(self) -> wavelift_from_mlir::MemrefAbi {
         match self {
-            MemrefAbi::Auto => wavelift_kir::MemrefAbi::Auto,
-            MemrefAbi::Descriptor => wavelift_kir::MemrefAbi::Descriptor,
+            MemrefAbi::Auto => wavelift_from_mlir::MemrefAbi::Auto,
+            MemrefAbi::Descriptor => wavelift_from_mlir::MemrefAbi::Descriptor,
         }
     }
 }

@@ -6,8 +6,9 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::thread;
 use std::time::{Duration, Instant};
 
-use wavelift_amdgpu::{Backend, CompiledKernel, Remark};
-use wavelift_kir::{ImportOptions, KernelEntry, Source};
+use wavelift_amdgpu::{Backend, CompiledKernel};
+use wavelift_base::Remark;
+use wavelift_from_mlir::{ImportOptions, KernelEntry};
 use wavelift_mlir::Ir;
 use wavelift_target::Settings;
 
@@ -39,10 +40,10 @@ impl Worker {
         entry: &KernelEntry,
     ) -> Result<CompiledKernel, Diagnostic> {
         let start = Instant::now();
-        let kernel = wavelift_kir::import(job.ir, entry, &job.import).map_err(from_mlir)?;
+        let kernel = wavelift_from_mlir::import(job.ir, entry, &job.import).map_err(from_stage)?;
         let imported = Instant::now();
         self.backend.explain(job.explain);
-        let compiled = self.backend.compile(&kernel, &job.settings).map_err(from_backend)?;
+        let compiled = self.backend.compile(&kernel, &job.settings).map_err(from_stage)?;
         self.import_time += imported - start;
         self.backend_time += imported.elapsed();
         Ok(compiled)
@@ -117,22 +118,14 @@ pub(crate) fn share_out<T: Sync, R: Send>(
     results.into_iter().map(|(_, result)| result).collect()
 }
 
-// The reader boxes its errors, and this is given to `map_err`.
+// The stages box their errors, and this is given to `map_err`.
 #[allow(clippy::boxed_local)]
-pub(crate) fn from_mlir(error: Box<wavelift_mlir::Diagnostic>) -> Diagnostic {
+pub(crate) fn from_stage(error: Box<wavelift_base::Diagnostic>) -> Diagnostic {
     Diagnostic::error(error.cause).at(error.span.range()).with_remedy(error.remedy)
-}
-
-pub(crate) fn from_backend(error: wavelift_amdgpu::Error) -> Diagnostic {
-    Diagnostic::error(error.cause).at(range(error.source)).with_remedy(error.remedy)
 }
 
 pub(crate) fn from_remark(remark: Remark) -> Diagnostic {
     let severity = if remark.warning { Severity::Warning } else { Severity::Remark };
-    let diagnostic = Diagnostic::new(severity, remark.became).at(range(remark.source));
+    let diagnostic = Diagnostic::new(severity, remark.became).at(remark.span.range());
     Diagnostic { reason: remark.because, remedy: remark.remedy, ..diagnostic }
-}
-
-pub(crate) fn range(source: Source) -> std::ops::Range<usize> {
-    source.start as usize..source.end as usize
 }

@@ -1,12 +1,12 @@
 //! Each atomic as `target` plans it, issued once for a wave whose lanes all hit one address.
 
+use wavelift_base::Remark;
 use wavelift_kir::{
     Address, AtomicKind, Binary, Builder, Id, Predicate, Scope, Space, Type, Unary, Value, Write,
 };
 use wavelift_target::{AtomicPlan, AtomicQuery, AtomicType, Atomics, FloatAtomics};
 
 use super::{Branch, Lowering};
-use crate::report::Remark;
 
 impl Lowering<'_> {
     /// Rebuilds the atomic `value` at a new address, and gives the old value in memory.
@@ -89,7 +89,7 @@ impl Lowering<'_> {
         plan: AtomicPlan,
         combines: bool,
     ) {
-        let (chip, source) = (self.settings.target.chip, self.old.source(value));
+        let (chip, span) = (self.settings.target.chip, self.old.span(value));
         let wanted_native =
             self.settings.float_atomics == FloatAtomics::Native && query.ty.is_float();
         self.remarks.add(wanted_native && plan != AtomicPlan::Native, || {
@@ -108,7 +108,7 @@ impl Lowering<'_> {
             let AtomicQuery { ty, kind, .. } = query;
             let became =
                 format!("this {ty} {kind} in {place} memory{once} is {code} on {}", chip.name);
-            Remark { source, warning: false, became, because, remedy }
+            Remark { span, warning: false, became, because, remedy }
         });
     }
 }

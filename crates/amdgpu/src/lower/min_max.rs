@@ -3,11 +3,11 @@
 //! The chip's `minnum` and `maxnum` already put -0 below +0, so only NaN needs a test. A chain
 //! shares one select, and one comparison tests two of its values.
 
+use wavelift_base::Remark;
 use wavelift_kir::{Binary, Builder, Predicate, Type, Value};
 use wavelift_target::{AtomicType, MinMaxPlan};
 
 use super::Lowering;
-use crate::report::Remark;
 
 /// The minimum or maximum of some scalars, before NaN is put back.
 #[derive(Clone, Copy)]
@@ -64,7 +64,7 @@ impl Lowering<'_> {
                 ),
             };
             let became = format!("this {ty} {name} is {code} on {}", chip.name);
-            Remark { source: old.source(value), warning: false, became, because, remedy }
+            Remark { span: old.span(value), warning: false, became, because, remedy }
         });
         let continues_chain = [0, 1].map(|i| {
             let arg = old.arg(value, i);

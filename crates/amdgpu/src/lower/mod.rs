@@ -10,13 +10,14 @@ mod memory;
 mod min_max;
 mod wide;
 
+use wavelift_base::{Remark, Remarks, Result};
 use wavelift_kir::{
     Binary, Builder, Conversion, Id, Kernel, Matrix, Op, Optimisation, Predicate, Region, Space,
     Type, Unary, Uniformity, Uses, Value, Values,
 };
 use wavelift_target::{Feature, Settings};
 
-use crate::report::{Error, Remark, Remarks};
+use crate::report::refusal;
 
 /// What became of an `if` that is being rebuilt.
 #[derive(Clone, Copy)]
@@ -41,11 +42,7 @@ struct Lowering<'a> {
 }
 
 /// `kernel`, with only what instruction selection handles.
-pub(crate) fn lower(
-    kernel: &Kernel,
-    settings: &Settings,
-    remarks: &mut Remarks,
-) -> Result<Kernel, Error> {
+pub(crate) fn lower(kernel: &Kernel, settings: &Settings, remarks: &mut Remarks) -> Result<Kernel> {
     let count = kernel.value_count();
     let mut lowering = Lowering {
         old: kernel,
@@ -66,7 +63,7 @@ pub(crate) fn lower(
         if lowering.b.value_count() > Kernel::MAX_SIZE {
             let problem = format_args!("becomes more than {} operations", Kernel::MAX_SIZE);
             let remedy = "use loops in place of repeated code, or split the kernel";
-            return Err(Error::new(&kernel.signature, problem, remedy));
+            return Err(refusal(&kernel.signature, problem, remedy));
         }
     }
     Ok(lowering.b.finish())
@@ -76,7 +73,7 @@ impl Lowering<'_> {
     /// Rebuilds one instruction. If an arm cannot run, this gives the marker at its end.
     fn instruction(&mut self, value: Value) -> Option<Value> {
         let old = self.old;
-        self.b.set_source(old.source(value));
+        self.b.set_span(old.span(value));
         match old.op(value) {
             Op::If(region) => return self.begin_if(value, region),
             Op::Else(region) => return self.begin_else(value, region),
@@ -108,7 +105,7 @@ impl Lowering<'_> {
         let (threads, lanes) = (old.signature.max_threads(), matrix.product.lanes());
         if !threads.is_multiple_of(lanes) {
             self.remarks.add(true, || Remark {
-                source: old.source(value),
+                span: old.span(value),
                 warning: true,
                 became: "this product is undefined in the last wave of a block".into(),
                 because: Some(format!(

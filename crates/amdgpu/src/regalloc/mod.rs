@@ -8,12 +8,14 @@ mod coalesce;
 mod liveness;
 mod spill;
 
+use wavelift_base::Result;
 use wavelift_isa::object::EntryState;
 use wavelift_kir::Signature;
 use wavelift_target::{Chip, Feature, TargetId};
 
 use crate::mir::{Function, Input};
-use crate::report::{self, Error};
+use crate::report::{self};
+use crate::report::{internal_error, refusal};
 
 /// The number that stands for `vcc` among the scalar registers.
 pub(crate) const VCC: u8 = 106;
@@ -72,7 +74,7 @@ impl Allocator {
         function: &mut Function,
         kernel: &Signature,
         target: TargetId,
-    ) -> Result<Allocation<'_>, Error> {
+    ) -> Result<Allocation<'_>> {
         let chip = target.chip;
         // A whole workgroup must fit on four SIMDs.
         let waves = kernel.max_threads().div_ceil(chip.wave_size.lanes()).div_ceil(4);
@@ -88,7 +90,7 @@ impl Allocator {
             if vgprs < LEAST_VGPRS {
                 let remedy =
                     "keep fewer conditions and uniform values live at once, or use smaller blocks";
-                return Err(Error::new(
+                return Err(refusal(
                     kernel,
                     "needs more scalar registers than can be spilled",
                     remedy,
@@ -117,7 +119,7 @@ impl Allocator {
                 lds_bytes: kernel.workgroup_bytes as u32,
             });
         }
-        Err(Error::internal(kernel, "spilling does not free enough registers"))
+        Err(internal_error(kernel, "spilling does not free enough registers"))
     }
 }
 

@@ -1,10 +1,11 @@
 //! Loads, stores, atomics and fences.
 
+use wavelift_base::Result;
 use wavelift_kir::{Access, AtomicKind, Fence, Op, Order, Scope, Space, Type, Value};
 
 use super::expression::signed_name;
 use super::{Need, Writer, fence_flags, type_name};
-use crate::opencl::Error;
+use crate::opencl::unsupported;
 use crate::portable::Role;
 
 pub(super) fn qualifier(space: Space) -> &'static str {
@@ -31,10 +32,10 @@ impl Writer<'_> {
         self.line(&format!("FENCE({order}, {}, {});", scope_name(scope), fence_flags(memory)));
     }
 
-    pub(super) fn access(&mut self, value: Value) -> Result<(), Error> {
+    pub(super) fn access(&mut self, value: Value) -> Result<()> {
         let (function, kernel) = (self.function, &self.function.kernel);
         let (op, args) = (kernel.op(value), kernel.args(value));
-        let access = op.access().ok_or_else(|| Error::unsupported(kernel, value))?;
+        let access = op.access().ok_or_else(|| unsupported(kernel, value))?;
         let address = self.address(access, args[0], args[1]);
         match op {
             Op::Load(_) => {
@@ -55,7 +56,7 @@ impl Writer<'_> {
             }
             _ => {
                 let call = self.atomic(value, access, &address);
-                let call = call.ok_or_else(|| Error::unsupported(kernel, value))?;
+                let call = call.ok_or_else(|| unsupported(kernel, value))?;
                 if function.uses.count(value) == 0 {
                     self.line(&format!("{call};"));
                 } else {

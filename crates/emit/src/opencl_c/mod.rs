@@ -9,15 +9,16 @@ mod prelude;
 
 use std::collections::BTreeSet;
 
+use wavelift_base::Result;
 use wavelift_kir::{Fenced, Op, ParameterKind, Space, Type, Value};
 
 pub(crate) use names::{escaped, is_free};
 use prelude::Need;
 
-use crate::opencl::Error;
+use crate::opencl::unsupported;
 use crate::portable::{Function, Linkage, Role, Step, Unit};
 
-pub(crate) fn write(unit: &Unit) -> Result<String, Error> {
+pub(crate) fn write(unit: &Unit) -> Result<String> {
     let (mut needs, mut text) = (BTreeSet::new(), String::new());
     for function in unit.helpers.iter().chain(unit.kernels) {
         let names = vec![String::new(); function.kernel.value_count()];
@@ -65,7 +66,7 @@ fn fence_flags(memory: Fenced) -> &'static str {
 }
 
 impl Writer<'_> {
-    fn function(&mut self) -> Result<(), Error> {
+    fn function(&mut self) -> Result<()> {
         let function = self.function;
         let signature = &function.kernel.signature;
         if function.first_f64().is_some() || signature.parameters.iter().any(|p| p.ty == Type::F64)
@@ -141,7 +142,7 @@ impl Writer<'_> {
         }
     }
 
-    fn instruction(&mut self, value: Value) -> Result<(), Error> {
+    fn instruction(&mut self, value: Value) -> Result<()> {
         let (function, kernel) = (self.function, &self.function.kernel);
         let args = kernel.args(value);
         match kernel.op(value) {
@@ -185,7 +186,7 @@ impl Writer<'_> {
             op if op.access().is_some() => self.access(value)?,
             _ => {
                 let expression = self.expression(value);
-                self.define(value, &expression.ok_or_else(|| Error::unsupported(kernel, value))?);
+                self.define(value, &expression.ok_or_else(|| unsupported(kernel, value))?);
             }
         }
         Ok(())

@@ -20,7 +20,7 @@ impl Lowering<'_> {
                 continue;
             }
             self.at = value;
-            self.b.set_source(self.old.source(value));
+            self.b.set_span(self.old.span(value));
             match self.old.op(value) {
                 Op::Else(_) | Op::EndIf(_) | Op::ExitIf(_) | Op::Continue(_) => break,
                 Op::If(region) | Op::Loop(region) => self.region(region)?,

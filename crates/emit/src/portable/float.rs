@@ -4,7 +4,7 @@ use wavelift_kir::Binary::{self, *};
 use wavelift_kir::{Builder, Op, Predicate, Type, Unary, Value, Values};
 
 use super::{Lowering, Result, rough};
-use crate::opencl::Error;
+use crate::opencl::unsupported;
 
 impl Lowering<'_> {
     /// A `Unary`, a `Binary` or an `Fma` on floats of any type.
@@ -65,7 +65,7 @@ impl Lowering<'_> {
             Op::Unary(Unary::RoughExp2) if ty == Type::F32 => rough::exp2(&mut self.b, x),
             Op::Unary(Unary::RoughLog2) if ty == Type::F32 => rough::log2(&mut self.b, x),
             Op::Unary(Unary::RoughSine) => rough::sine(&mut self.b, x),
-            Op::Unary(op) if op.is_rough() => return Err(Error::unsupported(self.old, self.at)),
+            Op::Unary(op) if op.is_rough() => return Err(unsupported(self.old, self.at)),
             _ => self.b.apply(op, ty, args),
         })
     }

@@ -4,14 +4,14 @@ use wavelift_kir::Binary::{LShr, Or, Shl};
 use wavelift_kir::{Access, Address, Builder, Op, Scope, Space, Type, Value, Values};
 
 use super::{Lowering, Result};
-use crate::opencl::Error;
+use crate::opencl::unsupported;
 
 impl Lowering<'_> {
     /// Rebuilds a load, a store or an atomic, and gives those of its values that are live.
     pub(super) fn access(&mut self, value: Value) -> Result<Values> {
         let old = self.old;
         let Some(Access { space, scope, align, displacement }) = old.op(value).access() else {
-            return Err(Error::unsupported(old, value));
+            return Err(unsupported(old, value));
         };
         let args: Values = old.args(value).iter().map(|&arg| self.rebuilt(arg)).collect();
         let (base, offset, data) = (args[0], args[1], &args[2..]);

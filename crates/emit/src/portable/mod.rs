@@ -18,20 +18,21 @@ mod lanes;
 mod memory;
 mod rough;
 
+use wavelift_base::{Diagnostic, Remark};
 use wavelift_kir::{
     Builder, Id, Kernel, Op, Optimisation, Scope, Space, Type, Uses, Value, Values,
 };
 use wavelift_target::opencl::{Linking, Settings};
 
+use crate::opencl::unsupported;
+
 pub(crate) use atomic::Helper;
 pub(crate) use function::{Function, Linkage, Role, Step, Unit};
-
-use crate::opencl::{Error, Remark};
 
 /// No driver is known to give a thread more, and some crash when asked for it.
 const MAX_PRIVATE_BYTES: u64 = 1 << 18;
 
-type Result<T = ()> = std::result::Result<T, Error>;
+type Result<T = ()> = wavelift_base::Result<T>;
 
 struct Lowering<'a> {
     old: &'a Kernel,
@@ -103,7 +104,7 @@ fn check_limits(function: &Function, settings: &Settings) -> Result {
     let within = |what: &str, wanted: u64, limit: u64, remedy: &str| {
         let name = &signature.name;
         let cause = format!("kernel `{name}` needs {wanted} {what}, and the limit is {limit}");
-        let error = Error { source: signature.source, cause, remedy: remedy.into() };
+        let error = Diagnostic::new(signature.span, cause, remedy);
         if wanted <= limit { Ok(()) } else { Err(error) }
     };
     let threads = signature.block_size.map_or(1, |_| signature.max_threads()).into();
@@ -112,11 +113,11 @@ fn check_limits(function: &Function, settings: &Settings) -> Result {
     within("bytes of local memory", signature.workgroup_bytes, device.local_bytes, remedy)?;
     within("bytes of private memory", signature.private_bytes, MAX_PRIVATE_BYTES, remedy)?;
     match function.first_f64() {
-        Some(value) if !device.f64 => Err(Error {
-            source: kernel.source(value),
-            cause: "this operation computes in f64, and the device lacks `cl_khr_fp64`".into(),
-            remedy: "use f32, or another device".into(),
-        }),
+        Some(value) if !device.f64 => Err(Diagnostic::new(
+            kernel.span(value),
+            "this operation computes in f64, and the device lacks `cl_khr_fp64`",
+            "use f32, or another device",
+        )),
         _ => Ok(()),
     }
 }
@@ -140,12 +141,8 @@ impl Lowering<'_> {
             }
             Op::Barrier => self.b.execution_barrier(),
             Op::Trap => {
-                let cause = "this assertion may fail, and an OpenCL kernel cannot abort".into();
-                return Err(Error {
-                    source: self.old.source(value),
-                    cause,
-                    remedy: "remove it".into(),
-                });
+                let cause = "this assertion may fail, and an OpenCL kernel cannot abort";
+                return Err(Diagnostic::new(self.old.span(value), cause, "remove it"));
             }
             Op::Matrix(_) => {
                 return self.refuse(
@@ -174,7 +171,7 @@ impl Lowering<'_> {
                 self.b.compare(predicate, x, y)
             }
             _ if op.is_pure() => integer::total(&mut self.b, op, ty, args),
-            _ => return Err(Error::unsupported(self.old, self.at)),
+            _ => return Err(unsupported(self.old, self.at)),
         })
     }
 
@@ -193,14 +190,14 @@ impl Lowering<'_> {
     }
 
     fn refuse<T>(&self, cause: impl Into<String>, remedy: &str) -> Result<T> {
-        Err(Error { source: self.old.source(self.at), cause: cause.into(), remedy: remedy.into() })
+        Err(Diagnostic::new(self.old.span(self.at), cause, remedy))
     }
 
     /// Says what the instruction in hand became.
     fn remark(&mut self, warning: bool, became: String, because: &str, remedy: Option<&str>) {
         let because = Some(because.into()).filter(|because: &String| !because.is_empty());
-        let (source, remedy) = (self.old.source(self.at), remedy.map(String::from));
-        self.remarks.push(Remark { source, warning, became, because, remedy });
+        let (span, remedy) = (self.old.span(self.at), remedy.map(String::from));
+        self.remarks.push(Remark { span, warning, became, because, remedy });
     }
 
     /// Warns, once for each kernel, of what the lack of `capability` does.

@@ -11,14 +11,15 @@ use rspirv::spirv::{
     self, Capability, Decoration, ExecutionMode, ExecutionModel, FunctionControl, LinkageType,
     StorageClass, Word,
 };
+use wavelift_base::Result;
 use wavelift_kir::{Op, ParameterKind, Region, Space, Type, Value};
 
 use module::{Module, statement, words};
 
-use crate::opencl::Error;
+use crate::opencl::unsupported;
 use crate::portable::{Function, Linkage, Role, Step, Unit};
 
-pub(crate) fn write(unit: &Unit) -> Result<Vec<u8>, Error> {
+pub(crate) fn write(unit: &Unit) -> Result<Vec<u8>> {
     let mut module = Module::new();
     let mut helpers = Vec::new();
     for function in unit.helpers.iter().chain(unit.kernels) {
@@ -82,7 +83,7 @@ struct Edges {
 }
 
 impl Writer<'_> {
-    fn function(mut self, id: Word) -> Result<(), Error> {
+    fn function(mut self, id: Word) -> Result<()> {
         let function = self.function;
         self.head(id);
         let is_helper = matches!(function.role, Role::Helper(_));
@@ -208,7 +209,7 @@ impl Writer<'_> {
         id
     }
 
-    fn instruction(&mut self, value: Value) -> Result<(), Error> {
+    fn instruction(&mut self, value: Value) -> Result<()> {
         let kernel = &self.function.kernel;
         match kernel.op(value) {
             Op::If(region) => {
@@ -239,7 +240,7 @@ impl Writer<'_> {
                     None => self.arithmetic(value),
                 };
                 let defined = if matches!(op, Op::Load(_)) { value.result(0) } else { value };
-                self.ids[defined.index()] = id.ok_or_else(|| Error::unsupported(kernel, value))?;
+                self.ids[defined.index()] = id.ok_or_else(|| unsupported(kernel, value))?;
             }
         }
         Ok(())

@@ -28,9 +28,11 @@ pub use atomic::{Update, Write};
 pub use counted::{CountedLoop, Signedness};
 pub use math::{Accuracy, Function};
 
+use wavelift_base::Span;
+
 use crate::eval::{evaluate, float_to_bits};
 use crate::ir::{
-    Binary, Id, Inst, Kernel, Op, Region, RegionMarkers, Signature, Source, Type, Unary, Value,
+    Binary, Id, Inst, Kernel, Op, Region, RegionMarkers, Signature, Type, Unary, Value,
 };
 use crate::range::Range;
 
@@ -70,7 +72,7 @@ struct OpenLoop {
 pub struct Builder {
     kernel: Kernel,
     optimisation: Optimisation,
-    source: Source,
+    span: Span,
     /// The order so far, as a linked list, so that an invariant is hoisted in constant time.
     next: Vec<Value>,
     last: Value,
@@ -110,13 +112,13 @@ impl Builder {
         values: usize,
     ) -> Builder {
         let mut builder = Builder {
-            source: signature.source,
+            span: signature.span,
             kernel: Kernel {
                 signature,
                 insts: Vec::with_capacity(values),
                 args: Vec::with_capacity(2 * values),
                 ranges: Vec::with_capacity(values),
-                sources: Vec::with_capacity(values),
+                spans: Vec::with_capacity(values),
                 regions: vec![RegionMarkers::default()],
                 order: Vec::new(),
             },
@@ -154,8 +156,8 @@ impl Builder {
 
     /// Says where the instructions from now on come from.
     #[inline]
-    pub fn set_source(&mut self, source: Source) {
-        self.source = source;
+    pub fn set_span(&mut self, span: Span) {
+        self.span = span;
     }
 
     /// The constant with the low bits of `bits`.
@@ -384,7 +386,7 @@ impl Builder {
         args.iter().for_each(|&arg| kernel.args.push(arg));
         kernel.insts.push(Inst { op, ty, in_else, region, first_arg, arg_count });
         kernel.ranges.push(range);
-        kernel.sources.push(self.source);
+        kernel.spans.push(self.span);
         self.next.push(HEAD);
         Value(kernel.insts.len() as u32 - 1)
     }

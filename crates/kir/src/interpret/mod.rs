@@ -12,7 +12,9 @@ use std::fmt;
 use memory::Memory;
 use wave::{Pause, Wave};
 
-use crate::{Kernel, ParameterKind, Source};
+use wavelift_base::Span;
+
+use crate::{Kernel, ParameterKind};
 
 /// What a launch passes for one [`Parameter`](crate::Parameter).
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -61,7 +63,7 @@ pub struct Fault {
     /// Why.
     pub kind: FaultKind,
     /// The source of the instruction.
-    pub source: Source,
+    pub span: Span,
     /// The block that ran it.
     pub block: [u32; 3],
 }
@@ -78,7 +80,7 @@ impl fmt::Display for Fault {
             FaultKind::InactiveLanes => write!(f, "a matrix product has inactive lanes"),
             FaultKind::Endless => write!(f, "the kernel does not end"),
         }?;
-        write!(f, ", in block {:?}, at byte {} of the source", self.block, self.source.start)
+        write!(f, ", in block {:?}, at byte {} of the source", self.block, self.span.start)
     }
 }
 
@@ -100,11 +102,7 @@ pub fn run(kernel: &Kernel, launch: &Launch, buffers: &mut [&mut [u8]]) -> Resul
     let signature = &kernel.signature;
     let threads = launch.block.into_iter().fold(1, u32::saturating_mul);
     if !fits(kernel, launch, buffers.len()) || !(1..=signature.max_threads()).contains(&threads) {
-        return Err(Fault {
-            kind: FaultKind::WrongLaunch,
-            source: signature.source,
-            block: [0; 3],
-        });
+        return Err(Fault { kind: FaultKind::WrongLaunch, span: signature.span, block: [0; 3] });
     }
     let mut places = vec![0; kernel.value_count()];
     kernel.order().iter().enumerate().for_each(|(place, value)| places[value.index()] = place);

@@ -66,7 +66,7 @@ impl<'a> Wave<'a> {
         while let Some(&value) = kernel.order().get(self.next) {
             self.next += 1;
             let block = self.block;
-            let fault = |kind| Fault { kind, source: kernel.source(value), block };
+            let fault = |kind| Fault { kind, span: kernel.span(value), block };
             *steps = steps.checked_sub(1).ok_or(fault(FaultKind::Endless))?;
             match kernel.op(value) {
                 Op::Barrier | Op::Steer(Steering::AwaitOthers) => return Ok(Pause::Barrier),

@@ -3,6 +3,7 @@
 mod op;
 mod types;
 
+use wavelift_base::Span;
 use wavelift_target::WaveSize;
 
 pub use op::{
@@ -59,15 +60,6 @@ pub struct RegionMarkers {
     pub finite: bool,
 }
 
-/// The bytes of the input text that an instruction came from.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct Source {
-    /// The first byte.
-    pub start: u32,
-    /// The byte after the last.
-    pub end: u32,
-}
-
 /// How a launch fills a parameter.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum ParameterKind {
@@ -111,7 +103,7 @@ pub struct Signature {
     /// Its symbol.
     pub name: String,
     /// Where it is defined.
-    pub source: Source,
+    pub span: Span,
     /// Its arguments.
     pub parameters: Vec<Parameter>,
     /// The only block size that it may have. Without one, any of up to 1024 threads.
@@ -138,7 +130,7 @@ impl Signature {
     pub fn new(name: impl Into<String>, wave_size: WaveSize) -> Signature {
         Signature {
             name: name.into(),
-            source: Source::default(),
+            span: Span::default(),
             parameters: Vec::new(),
             block_size: None,
             grid_size: None,
@@ -176,7 +168,7 @@ pub struct Kernel {
     pub(crate) insts: Vec<Inst>,
     pub(crate) args: Vec<Value>,
     pub(crate) ranges: Vec<Range>,
-    pub(crate) sources: Vec<Source>,
+    pub(crate) spans: Vec<Span>,
     pub(crate) regions: Vec<RegionMarkers>,
     pub(crate) order: Vec<Value>,
 }
@@ -272,8 +264,8 @@ impl Kernel {
 
     /// Where `value` came from.
     #[inline]
-    pub fn source(&self, value: Value) -> Source {
-        self.sources[value.index()]
+    pub fn span(&self, value: Value) -> Span {
+        self.spans[value.index()]
     }
 
     /// The innermost region around `value`. Markers and their results belong to the one outside,

@@ -3,14 +3,15 @@
 use std::time::{Duration, Instant};
 
 use wavelift_emit::opencl as emit;
-use wavelift_kir::{ImportOptions, Kernel};
+use wavelift_from_mlir::ImportOptions;
+use wavelift_kir::Kernel;
 use wavelift_target::opencl::{self as target, Capabilities, Linking, Settings};
 
 use super::{Format, KernelStats, Module};
+use crate::Error;
 use crate::compiler::{all, chosen_kernels};
 use crate::options::{Options, option_setters};
-use crate::pipeline::{from_mlir, range};
-use crate::{Diagnostic, Error, Severity};
+use crate::pipeline::{from_remark, from_stage};
 
 /// Compiles for OpenCL with one set of options. Any number of threads may use it at once.
 #[derive(Clone, Debug, Default)]
@@ -63,11 +64,11 @@ impl Compiler {
 
     pub(super) fn import(&self, source: &str, device: &Capabilities) -> Result<Imported, Error> {
         let start = Instant::now();
-        let ir = wavelift_mlir::read_device_code(source).map_err(from_mlir)?;
+        let ir = wavelift_mlir::read_device_code(source).map_err(from_stage)?;
         let entries = chosen_kernels(&ir, self.options.only.as_deref())?;
         let read = start.elapsed();
         let options = self.options.import(ImportOptions::new(device.wave_size()));
-        let import = |entry| wavelift_kir::import(&ir, entry, &options).map_err(from_mlir);
+        let import = |entry| wavelift_from_mlir::import(&ir, entry, &options).map_err(from_stage);
         let kernels = all(entries.iter().map(import).collect())?;
         Ok(Imported { kernels, phases: [("read", read), ("optimise", start.elapsed() - read)] })
     }
@@ -88,8 +89,9 @@ impl Compiler {
             linking,
             native_f64_min_max: self.native_f64_min_max,
         };
-        let mut emitted = emit::emit(&imported.kernels, &settings, format)
-            .map_err(|errors| Error::new(errors.into_iter().map(from_error).collect()))?;
+        let mut emitted = emit::emit(&imported.kernels, &settings, format).map_err(|errors| {
+            Error::new(errors.into_iter().map(Box::new).map(from_stage).collect())
+        })?;
         let remarks =
             emitted.remarks.drain(..).filter(|remark| self.options.explain || remark.warning);
         let module = Module {
@@ -110,14 +112,4 @@ fn stats(entry: &emit::Entry) -> KernelStats {
         local_bytes: entry.signature.workgroup_bytes,
         private_bytes: entry.signature.private_bytes,
     }
-}
-
-fn from_error(error: emit::Error) -> Diagnostic {
-    Diagnostic::error(error.cause).at(range(error.source)).with_remedy(error.remedy)
-}
-
-fn from_remark(remark: emit::Remark) -> Diagnostic {
-    let severity = if remark.warning { Severity::Warning } else { Severity::Remark };
-    let diagnostic = Diagnostic::new(severity, remark.became).at(range(remark.source));
-    Diagnostic { reason: remark.because, remedy: remark.remedy, ..diagnostic }
 }

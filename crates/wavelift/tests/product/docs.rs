@@ -4,7 +4,7 @@ use std::fs;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use wavelift::Target;
-use wavelift_kir::ImportOptions;
+use wavelift_from_mlir::ImportOptions;
 use wavelift_mlir::{NewOp, OpKind};
 use wavelift_target::WaveSize;
 use wavelift_testkit::{expect_file, workspace_root};
@@ -53,14 +53,15 @@ fn every_flag_is_in_the_manual() {
 fn is_compiled(kind: OpKind) -> bool {
     let mut ir =
         wavelift_mlir::read("gpu.module @m { gpu.func @k() kernel { gpu.return } }").unwrap();
-    let kernel = wavelift_kir::find_kernels(&ir).unwrap().remove(0);
+    let kernel = wavelift_from_mlir::find_kernels(&ir).unwrap().remove(0);
     let block = ir.entry(ir.regions(kernel.op)[0]).unwrap();
     let bare = ir.create_op(&mut NewOp { kind, ..NewOp::default() });
     for op in [bare].into_iter().chain(ir.take_ops(block)) {
         ir.append_op(block, op);
     }
     let options = ImportOptions::new(WaveSize::Wave64);
-    let imported = catch_unwind(AssertUnwindSafe(|| wavelift_kir::import(&ir, &kernel, &options)));
+    let imported =
+        catch_unwind(AssertUnwindSafe(|| wavelift_from_mlir::import(&ir, &kernel, &options)));
     let refusal = format!("cannot compile `{}` in a kernel", kind.name());
     !matches!(imported, Ok(Err(error)) if error.cause.contains(&refusal))
 }

@@ -4,7 +4,8 @@ use std::ops::Range;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::{env, fmt};
 
-use wavelift_kir::{ImportOptions, Kernel, Optimisation, find_kernels, import, interpret};
+use wavelift_from_mlir::{ImportOptions, find_kernels, import};
+use wavelift_kir::{Kernel, Optimisation, interpret};
 use wavelift_runtime::{Argument, Case, Device, Error, Launch, Simulator, Stats, Verdict, View};
 use wavelift_target::{Chip, WaveSize};
 

@@ -10,7 +10,7 @@ use std::time::Duration;
 use std::{fs, thread};
 
 use wavelift::{Diagnostic, Opt, Style};
-use wavelift_kir::{ImportOptions, KernelEntry, import};
+use wavelift_from_mlir::{ImportOptions, KernelEntry, import};
 use wavelift_mlir::{Ir, Op, OpKind};
 use wavelift_target::opencl::{self, Capabilities, Format, Linking};
 use wavelift_target::{Settings, TargetId};

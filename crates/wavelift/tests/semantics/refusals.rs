@@ -2,8 +2,9 @@
 
 use std::fmt::Write;
 
-use wavelift_kir::{ImportOptions, Kernel, find_kernels, import};
-use wavelift_mlir::Diagnostic;
+use wavelift_base::Diagnostic;
+use wavelift_from_mlir::{ImportOptions, find_kernels, import};
+use wavelift_kir::Kernel;
 use wavelift_target::WaveSize;
 use wavelift_testkit::corpus;
 

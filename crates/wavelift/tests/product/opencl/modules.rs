@@ -4,8 +4,9 @@ use std::fs;
 
 use wavelift::FloatAtomics;
 use wavelift::opencl::{Compiler, Format};
-use wavelift_emit::opencl::{Error, Module, emit};
-use wavelift_kir::{ImportOptions, find_kernels, import};
+use wavelift_base::Diagnostic;
+use wavelift_emit::opencl::{Module, emit};
+use wavelift_from_mlir::{ImportOptions, find_kernels, import};
 use wavelift_target::opencl::{self as target, Capabilities, Linking, Settings};
 use wavelift_target::{Scope, WaveSize};
 use wavelift_testkit::{Tool, corpus_group, joined, temp_dir};
@@ -13,7 +14,7 @@ use wavelift_testkit::{Tool, corpus_group, joined, temp_dir};
 use super::support::core_kernel;
 
 /// The module that a made-up device would be given.
-fn module_for(source: &str, device: &Capabilities) -> Result<Module, Vec<Error>> {
+fn module_for(source: &str, device: &Capabilities) -> Result<Module, Vec<Diagnostic>> {
     let (ir, options) =
         (wavelift_mlir::read(source).unwrap(), ImportOptions::new(device.wave_size()));
     let entries = find_kernels(&ir).unwrap();

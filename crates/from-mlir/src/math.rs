@@ -1,10 +1,11 @@
 //! The `math` dialect, and `arith.remf`.
 
-use wavelift_mlir::{OpKind, Result};
+use wavelift_base::Result;
+use wavelift_mlir::OpKind;
 
-use super::Importer;
-use crate::Binary::{And, Maximum, Minimum, SMax};
-use crate::{Accuracy, Builder, Function, Predicate, Type, Unary, Value, Values};
+use crate::Importer;
+use wavelift_kir::Binary::{And, Maximum, Minimum, SMax};
+use wavelift_kir::{Accuracy, Builder, Function, Predicate, Type, Unary, Value, Values};
 
 fn unary_of(kind: OpKind) -> Option<Unary> {
     Some(match kind {
@@ -57,7 +58,7 @@ fn function_of(kind: OpKind) -> Option<Function> {
 }
 
 impl Importer<'_> {
-    pub(super) fn math(&mut self, kind: OpKind) -> Result<()> {
+    pub(crate) fn math(&mut self, kind: OpKind) -> Result<()> {
         use OpKind::*;
         match kind {
             _ if let Some(op) = unary_of(kind) => self.each_part(0, |b, [x]| b.unary(op, x)),

@@ -1,15 +1,16 @@
 //! The lane operations of `amdgpu` and `rocdl`. Where a target lacks one, shuffles stand in for it.
 
+use wavelift_base::Result;
 use wavelift_mlir::ops::DppKind;
-use wavelift_mlir::{OpKind, Result, key};
+use wavelift_mlir::{OpKind, key};
 use wavelift_target::Permutation;
 
-use super::Importer;
-use crate::Binary::{Add, And, LShr, Or, Shl, Sub, Xor};
-use crate::{Id, Permute, Signedness, Type, Unary, Value, Values};
+use crate::Importer;
+use wavelift_kir::Binary::{Add, And, LShr, Or, Shl, Sub, Xor};
+use wavelift_kir::{Id, Permute, Signedness, Type, Unary, Value, Values};
 
 impl Importer<'_> {
-    pub(super) fn dpp(&mut self) -> Result<()> {
+    pub(crate) fn dpp(&mut self) -> Result<()> {
         let (ir, op) = (self.ir, self.op);
         let distance = ir.int_attr(op, key::PERM_ARGUMENT).unwrap_or(0) as u8;
         let permutation = match self.word() {
@@ -41,7 +42,7 @@ impl Importer<'_> {
         Ok(())
     }
 
-    pub(super) fn swizzle(&mut self) -> Result<()> {
+    pub(crate) fn swizzle(&mut self) -> Result<()> {
         let masks = self.masks([key::AND_MASK, key::OR_MASK, key::XOR_MASK], 5)?;
         let permute = Permute::of_all(Permutation::Swizzle(masks));
         let values = self.flatten(&[self.slot(self.operand(0))]);
@@ -52,7 +53,7 @@ impl Importer<'_> {
     }
 
     /// `rocdl.permlanex16`: each lane of a row picks one of the row beside it, by four bits of a table.
-    pub(super) fn read_other_row(&mut self) -> Result<()> {
+    pub(crate) fn read_other_row(&mut self) -> Result<()> {
         let (ir, op) = (self.ir, self.op);
         if ir.operand_type(op, 2) != wavelift_mlir::Type::I32
             || ir.memref(ir.result_type(op)).is_some()
@@ -102,7 +103,7 @@ impl Importer<'_> {
         }
     }
 
-    pub(super) fn rocdl_lanes(&mut self, kind: OpKind) -> Result<()> {
+    pub(crate) fn rocdl_lanes(&mut self, kind: OpKind) -> Result<()> {
         use OpKind::*;
         let (ir, op, result) = (self.ir, self.op, self.ir.result_type(self.op));
         let is_word = |position| ir.operand_type(op, position) == wavelift_mlir::Type::I32;

@@ -6,29 +6,30 @@
 //!   see [`MemRef`].
 
 use smallvec::{SmallVec, smallvec};
-use wavelift_mlir::{self as mlir, DYNAMIC, Ir, Result};
+use wavelift_base::Result;
+use wavelift_mlir::{self as mlir, DYNAMIC, Ir};
 use wavelift_target::Space;
 
-use super::{Importer, refusal};
-use crate::{Type, Value, Values};
+use crate::{Importer, refusal};
+use wavelift_kir::{Type, Value, Values};
 
 /// Each element takes a register, so nothing near this length could run well.
-pub(super) const MAX_ELEMENTS: i64 = 4096;
+pub(crate) const MAX_ELEMENTS: i64 = 4096;
 
 /// The parts of one value, as a slice of `Importer::parts`.
 #[derive(Clone, Copy)]
-pub(super) struct Slot {
+pub(crate) struct Slot {
     start: u32,
     len: u32,
     /// Where a memref points. Its type may not say: the default space stands for any.
     space: Option<Space>,
 }
 
-pub(super) type Slots = SmallVec<[Slot; 4]>;
+pub(crate) type Slots = SmallVec<[Slot; 4]>;
 
 /// A memref. Its offset, sizes and strides are `I64` counts of elements.
 #[derive(Clone)]
-pub(super) struct MemRef {
+pub(crate) struct MemRef {
     pub space: Space,
     /// An `I32` in workgroup, private and constant memory, and elsewhere an `I64`.
     pub base: Value,
@@ -40,10 +41,10 @@ pub(super) struct MemRef {
 }
 
 /// The limit of a buffer whose accesses are not checked.
-pub(super) const UNCHECKED: u32 = u32::MAX;
+pub(crate) const UNCHECKED: u32 = u32::MAX;
 
 /// The type of a scalar, or of the elements of a vector or a memref.
-pub(super) fn element_type(ir: &Ir, op: mlir::Op, ty: mlir::Type) -> Result<Type> {
+pub(crate) fn element_type(ir: &Ir, op: mlir::Op, ty: mlir::Type) -> Result<Type> {
     Ok(match ty {
         mlir::Type::I1 => Type::I1,
         mlir::Type::I8 => Type::I8,
@@ -73,17 +74,17 @@ pub(super) fn element_type(ir: &Ir, op: mlir::Op, ty: mlir::Type) -> Result<Type
 }
 
 /// The number of elements of a scalar or a vector whose type has been accepted.
-pub(super) fn length(ir: &Ir, ty: mlir::Type) -> usize {
+pub(crate) fn length(ir: &Ir, ty: mlir::Type) -> usize {
     ir.element_count(ty).unwrap_or(0) as usize
 }
 
 /// The type that two of these are packed into, if they are.
-pub(super) fn packed(element: Type) -> Option<Type> {
+pub(crate) fn packed(element: Type) -> Option<Type> {
     element.paired().filter(|_| element.is_float())
 }
 
 /// The memory that a memref's type names. `None` is the default space.
-pub(super) fn declared_space(ir: &Ir, op: mlir::Op, ty: mlir::Type) -> Result<Option<Space>> {
+pub(crate) fn declared_space(ir: &Ir, op: mlir::Op, ty: mlir::Type) -> Result<Option<Space>> {
     let Some(attr) = ir.memref(ty).and_then(|memref| memref.space) else { return Ok(None) };
     // The numbers are the address spaces of LLVM's AMDGPU target.
     let spelt =
@@ -104,58 +105,58 @@ pub(super) fn declared_space(ir: &Ir, op: mlir::Op, ty: mlir::Type) -> Result<Op
 }
 
 impl Importer<'_> {
-    pub(super) fn element_type(&self, ty: mlir::Type) -> Result<Type> {
+    pub(crate) fn element_type(&self, ty: mlir::Type) -> Result<Type> {
         element_type(self.ir, self.op, ty)
     }
 
-    pub(super) fn slot(&self, value: mlir::Value) -> Slot {
+    pub(crate) fn slot(&self, value: mlir::Value) -> Slot {
         self.slots[&value]
     }
 
-    pub(super) fn slots_of(&self, values: &[mlir::Value]) -> Slots {
+    pub(crate) fn slots_of(&self, values: &[mlir::Value]) -> Slots {
         values.iter().map(|&value| self.slot(value)).collect()
     }
 
-    pub(super) fn parts(&self, slot: Slot) -> &[Value] {
+    pub(crate) fn parts(&self, slot: Slot) -> &[Value] {
         &self.parts[slot.start as usize..][..slot.len as usize]
     }
 
-    pub(super) fn scalar(&self, value: mlir::Value) -> Value {
+    pub(crate) fn scalar(&self, value: mlir::Value) -> Value {
         self.parts(self.slot(value))[0]
     }
 
-    pub(super) fn scalars(&self, values: &[mlir::Value]) -> Values {
+    pub(crate) fn scalars(&self, values: &[mlir::Value]) -> Values {
         values.iter().map(|&value| self.scalar(value)).collect()
     }
 
     /// An operand of the current operation.
-    pub(super) fn operand(&self, position: usize) -> mlir::Value {
+    pub(crate) fn operand(&self, position: usize) -> mlir::Value {
         self.ir.operands(self.op)[position]
     }
 
-    pub(super) fn new_slot(&mut self, parts: &[Value]) -> Slot {
+    pub(crate) fn new_slot(&mut self, parts: &[Value]) -> Slot {
         let start = self.parts.len() as u32;
         self.parts.extend(parts.iter().copied());
         Slot { start, len: parts.len() as u32, space: None }
     }
 
     /// A slot for a value like that of `like`, with other parts.
-    pub(super) fn slot_like(&mut self, like: Slot, parts: &[Value]) -> Slot {
+    pub(crate) fn slot_like(&mut self, like: Slot, parts: &[Value]) -> Slot {
         Slot { space: like.space, ..self.new_slot(parts) }
     }
 
     /// Gives a result of the current operation its parts.
-    pub(super) fn define(&mut self, position: usize, parts: &[Value]) {
+    pub(crate) fn define(&mut self, position: usize, parts: &[Value]) {
         let slot = self.new_slot(parts);
         self.slots.insert(self.ir.results(self.op).at(position), slot);
     }
 
-    pub(super) fn bind_all(&mut self, values: mlir::Values, slots: &[Slot]) {
+    pub(crate) fn bind_all(&mut self, values: mlir::Values, slots: &[Slot]) {
         self.slots.extend(values.iter().zip(slots.iter().copied()));
     }
 
     /// The elements of a scalar or a vector, unpacked.
-    pub(super) fn elements(&mut self, value: mlir::Value) -> Values {
+    pub(crate) fn elements(&mut self, value: mlir::Value) -> Values {
         let parts = Values::from_slice(self.parts(self.slot(value)));
         if !self.b.ty(parts[0]).is_packed() {
             return parts;
@@ -172,7 +173,7 @@ impl Importer<'_> {
     }
 
     /// The parts of the scalar or vector with these elements.
-    pub(super) fn pack(&mut self, elements: Values) -> Values {
+    pub(crate) fn pack(&mut self, elements: Values) -> Values {
         if packed(self.b.ty(elements[0])).is_none() {
             return elements;
         }
@@ -183,12 +184,12 @@ impl Importer<'_> {
         elements.chunks(2).map(part).collect()
     }
 
-    pub(super) fn define_elements(&mut self, position: usize, elements: Values) {
+    pub(crate) fn define_elements(&mut self, position: usize, elements: Values) {
         let parts = self.pack(elements);
         self.define(position, &parts);
     }
 
-    pub(super) fn memref(&self, value: mlir::Value) -> MemRef {
+    pub(crate) fn memref(&self, value: mlir::Value) -> MemRef {
         let slot = self.slot(value);
         let parts = self.parts(slot);
         let (sizes, rest) = parts[2..].split_at(parts.len() / 2 - 1);
@@ -204,7 +205,7 @@ impl Importer<'_> {
     }
 
     /// Binds a memref, with the constants of its type in place of the parts that they fix.
-    pub(super) fn bind_memref(&mut self, value: mlir::Value, memref: &MemRef) -> Result<()> {
+    pub(crate) fn bind_memref(&mut self, value: mlir::Value, memref: &MemRef) -> Result<()> {
         let ty = self.ir.type_of(value);
         self.element_type(ty)?;
         let actual = if memref.space == Space::Constant { Space::Global } else { memref.space };
@@ -232,17 +233,17 @@ impl Importer<'_> {
     }
 
     /// Binds a value that has gone round a loop, which hides the constants in a memref.
-    pub(super) fn bind_carried(&mut self, value: mlir::Value, slot: Slot) -> Result<()> {
+    pub(crate) fn bind_carried(&mut self, value: mlir::Value, slot: Slot) -> Result<()> {
         self.slots.insert(value, slot);
         if slot.space.is_some() { self.bind_memref(value, &self.memref(value)) } else { Ok(()) }
     }
 
-    pub(super) fn index(&mut self, value: i64) -> Value {
+    pub(crate) fn index(&mut self, value: i64) -> Value {
         self.b.int(Type::I64, value)
     }
 
     /// Some value of a type, for where any will do.
-    pub(super) fn any_value(&mut self, ty: mlir::Type) -> Result<Slot> {
+    pub(crate) fn any_value(&mut self, ty: mlir::Type) -> Result<Slot> {
         let element = self.element_type(ty)?;
         if self.ir.memref(ty).is_none() {
             let zero = self.b.bits(element, 0);
@@ -260,12 +261,12 @@ impl Importer<'_> {
     }
 
     /// The parts of several values in one list, as they cross the edge of an `if` or a loop.
-    pub(super) fn flatten(&self, slots: &[Slot]) -> Values {
+    pub(crate) fn flatten(&self, slots: &[Slot]) -> Values {
         slots.iter().flat_map(|&slot| self.parts(slot)).copied().collect()
     }
 
     /// Splits such a list into values like those of `like`.
-    pub(super) fn unflatten(&mut self, like: &[Slot], mut parts: &[Value]) -> Slots {
+    pub(crate) fn unflatten(&mut self, like: &[Slot], mut parts: &[Value]) -> Slots {
         let mut slots = Slots::new();
         for &like in like {
             let (own, rest) = parts.split_at(like.len as usize);
@@ -276,7 +277,7 @@ impl Importer<'_> {
     }
 
     /// Requires values that meet, from two paths, to point into the same kind of memory.
-    pub(super) fn check_meeting(&self, a: &[Slot], b: &[Slot]) -> Result<()> {
+    pub(crate) fn check_meeting(&self, a: &[Slot], b: &[Slot]) -> Result<()> {
         if a.iter().zip(b).all(|(a, b)| a.space == b.space) {
             return Ok(());
         }

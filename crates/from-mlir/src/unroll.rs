@@ -4,8 +4,8 @@
 use rustc_hash::FxHashMap;
 use wavelift_mlir::{self as mlir, AffineStep, OpKind, key};
 
-use super::Importer;
-use crate::{Optimisation, Signedness, Type, Value};
+use crate::Importer;
+use wavelift_kir::{Optimisation, Signedness, Type, Value};
 
 const MAX_TRIPS: i128 = 16;
 /// The most operations that an unrolled loop may become, with the loops inside it.
@@ -16,7 +16,7 @@ type Constants = FxHashMap<mlir::Value, i64>;
 
 impl Importer<'_> {
     /// The bits of each index of a loop with these bounds, if it is to be unrolled.
-    pub(super) fn unrolled_indices(
+    pub(crate) fn unrolled_indices(
         &self,
         op: mlir::Op,
         bounds: [Value; 3],

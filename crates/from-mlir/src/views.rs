@@ -1,15 +1,16 @@
 //! Views of a memref, and questions about one. They only compute with its parts.
 
 use smallvec::smallvec;
-use wavelift_mlir::{OpKind, Result, key};
+use wavelift_base::Result;
+use wavelift_mlir::{OpKind, key};
 
-use super::Importer;
-use super::values::{MemRef, length};
-use crate::Binary::{Add, Mul};
-use crate::{Predicate, Value, Values};
+use crate::Importer;
+use crate::values::{MemRef, length};
+use wavelift_kir::Binary::{Add, Mul};
+use wavelift_kir::{Predicate, Value, Values};
 
 impl Importer<'_> {
-    pub(super) fn measure(&mut self, kind: OpKind) -> Result<()> {
+    pub(crate) fn measure(&mut self, kind: OpKind) -> Result<()> {
         let memref = self.memref(self.operand(0));
         let answer = match kind {
             OpKind::MemrefRank => self.index(memref.sizes.len() as i64),
@@ -41,7 +42,7 @@ impl Importer<'_> {
         Ok(())
     }
 
-    pub(super) fn view(&mut self, kind: OpKind) -> Result<()> {
+    pub(crate) fn view(&mut self, kind: OpKind) -> Result<()> {
         let (ir, op) = (self.ir, self.op);
         self.element_type(ir.result_type(op))?;
         let source = self.memref(self.operand(0));

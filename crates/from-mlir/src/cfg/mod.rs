@@ -9,13 +9,14 @@ mod flow;
 mod forest;
 
 use rustc_hash::FxHashMap;
-use wavelift_mlir::{self as mlir, Cfg, Ir, OpKind, Result};
+use wavelift_base::Result;
+use wavelift_mlir::{self as mlir, Cfg, Ir, OpKind};
 
 use self::flow::{Flow, Jump, Target};
 use self::forest::{Cycle, Forest, Node, NodeId};
-use super::values::Slots;
-use super::{Importer, MAX_DEPTH};
-use crate::{Binary, Predicate};
+use crate::values::Slots;
+use crate::{Importer, MAX_DEPTH};
+use wavelift_kir::{Binary, Predicate};
 
 /// Beyond this depth, the alternatives of a branch follow each other instead of nesting in `else`.
 const MAX_ELSE_DEPTH: usize = 48;

@@ -1,12 +1,13 @@
 //! What a launch sees of a kernel: its symbol, its arguments and its block size.
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use wavelift_mlir::{self as mlir, Diagnostic, Ir, Name, OpKind, Result, key};
+use wavelift_base::{Diagnostic, Result};
+use wavelift_mlir::{self as mlir, Ir, Name, OpKind, key};
 use wavelift_target::Space;
 
-use super::values::{MemRef, declared_space, element_type, length};
-use super::{ImportOptions, Importer, MemrefAbi, refusal, source_of};
-use crate::{Parameter, ParameterKind, Signature, Type, Values};
+use crate::values::{MemRef, declared_space, element_type, length};
+use crate::{ImportOptions, Importer, MemrefAbi, refusal};
+use wavelift_kir::{Parameter, ParameterKind, Signature, Type, Values};
 
 /// A kernel of a module.
 #[derive(Clone, Debug)]
@@ -63,12 +64,12 @@ fn collect_kernels(ir: &Ir, module: mlir::Op, kernels: &mut Vec<mlir::Op>) {
 
 /// How the memrefs of one kernel are passed.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Passing {
+pub(crate) enum Passing {
     Pointers,
     Descriptors,
 }
 
-pub(super) fn signature(
+pub(crate) fn signature(
     ir: &Ir,
     entry: &KernelEntry,
     options: &ImportOptions,
@@ -90,7 +91,7 @@ pub(super) fn signature(
     let by_pointer = options.memref_abi == MemrefAbi::Auto && inputs.iter().all(is_plain);
 
     let mut signature = Signature::new(&entry.name, options.wave_size);
-    signature.source = source_of(ir, op);
+    signature.span = ir.span(op);
     signature.block_size = known_size(ir, op, [key::KNOWN_BLOCK_SIZE, key::GPU_KNOWN_BLOCK_SIZE])?;
     signature.grid_size = known_size(ir, op, [key::KNOWN_GRID_SIZE, key::GPU_KNOWN_GRID_SIZE])?;
     if signature.max_threads() > Signature::MAX_THREADS {
@@ -154,7 +155,7 @@ fn known_size(ir: &Ir, op: mlir::Op, names: [Name; 2]) -> Result<Option<[u32; 3]
 
 impl Importer<'_> {
     /// Binds the arguments of the kernel's first block: its parameters, and then its own memory.
-    pub(super) fn kernel_arguments(&mut self, passing: Passing) -> Result<()> {
+    pub(crate) fn kernel_arguments(&mut self, passing: Passing) -> Result<()> {
         let (ir, op) = (self.ir, self.op);
         let arguments =
             ir.entry(ir.regions(op)[0]).map(|entry| ir.arguments(entry)).unwrap_or_default();

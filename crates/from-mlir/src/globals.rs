@@ -1,11 +1,12 @@
 //! `memref.get_global`: tables of constants, and variables in workgroup memory.
 
-use wavelift_mlir::{self as mlir, AttrKind, Diagnostic, Result, Span, key};
+use wavelift_base::{Diagnostic, Result, Span};
+use wavelift_mlir::{self as mlir, AttrKind, key};
 use wavelift_target::Space;
 
-use super::Importer;
-use super::values::declared_space;
-use crate::{Kernel, Op, Value, Values};
+use crate::Importer;
+use crate::values::declared_space;
+use wavelift_kir::{Kernel, Op, Value, Values};
 
 /// The most that the tables of one kernel hold.
 const MAX_CONSTANT_BYTES: usize = 4 << 20;
@@ -14,7 +15,7 @@ const MAX_COPIED_ELEMENTS: usize = 1024;
 
 /// Where a kernel's tables lie.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Tables {
+pub(crate) enum Tables {
     /// In constant memory.
     Shared,
     /// The small ones in private memory, where they can stand in for an `alloca`.
@@ -22,7 +23,7 @@ pub(super) enum Tables {
 }
 
 impl Importer<'_> {
-    pub(super) fn global(&mut self) -> Result<()> {
+    pub(crate) fn global(&mut self) -> Result<()> {
         let (ir, op) = (self.ir, self.op);
         let (result, ty) = (ir.results(op).at(0), ir.result_type(op));
         let global = ir.referenced_symbol(op, key::NAME).expect("the verifier resolves the name");
@@ -91,13 +92,13 @@ impl Importer<'_> {
 }
 
 /// Refuses a store or an atomic on constant memory.
-pub(super) fn check_read_only(kernel: &Kernel) -> Result<()> {
+pub(crate) fn check_read_only(kernel: &Kernel) -> Result<()> {
     let order = if kernel.signature.constants.is_empty() { &[] } else { kernel.order() };
     let writes_constant = |&&value: &&Value| match kernel.op(value) {
         Op::Load(_) => false,
         op => op.access().is_some_and(|access| access.space == Space::Constant),
     };
-    let Some(source) = order.iter().find(writes_constant).map(|&write| kernel.source(write)) else {
+    let Some(source) = order.iter().find(writes_constant).map(|&write| kernel.span(write)) else {
         return Ok(());
     };
     let span = Span { start: source.start, end: source.end };

@@ -1,15 +1,18 @@
 //! What threads know of each other: ids, barriers, shuffles and reductions.
 
 use smallvec::smallvec;
+use wavelift_base::Result;
 use wavelift_mlir::ops::{BroadcastKind, Dimension, GpuReduction, ShuffleMode};
-use wavelift_mlir::{OpKind, Result, key};
+use wavelift_mlir::{OpKind, key};
 use wavelift_target::Space;
 
-use super::Importer;
-use super::arithmetic::ceiling_unsigned;
-use super::vector::combiner;
-use crate::Binary::{Add, And, LShr, Mul, Or, Sub, UDiv, Xor};
-use crate::{Address, Axis, Fenced, Id, Predicate, Signedness, Term, Type, Unary, Value, Values};
+use crate::Importer;
+use crate::arithmetic::ceiling_unsigned;
+use crate::vector::combiner;
+use wavelift_kir::Binary::{Add, And, LShr, Mul, Or, Sub, UDiv, Xor};
+use wavelift_kir::{
+    Address, Axis, Fenced, Id, Predicate, Signedness, Term, Type, Unary, Value, Values,
+};
 
 /// The most waves whose partial results are combined without a loop.
 const MAX_UNROLLED_WAVES: u64 = 8;
@@ -29,7 +32,7 @@ impl Importer<'_> {
         self.options.wave_size.lanes().into()
     }
 
-    pub(super) fn id(&mut self, kind: OpKind) -> Result<()> {
+    pub(crate) fn id(&mut self, kind: OpKind) -> Result<()> {
         let axis = self
             .ir
             .word_attr::<Dimension>(self.op)
@@ -57,7 +60,7 @@ impl Importer<'_> {
         Ok(())
     }
 
-    pub(super) fn rocdl_id(&mut self, kind: OpKind) -> Result<()> {
+    pub(crate) fn rocdl_id(&mut self, kind: OpKind) -> Result<()> {
         use {Axis::*, OpKind::*};
         let id = match kind {
             RocdlWorkitemIdX => self.b.id(Id::Thread(X)),
@@ -103,7 +106,7 @@ impl Importer<'_> {
         ceiling_unsigned(&mut self.b, threads, lanes)
     }
 
-    pub(super) fn barrier(&mut self, kind: OpKind) -> Result<()> {
+    pub(crate) fn barrier(&mut self, kind: OpKind) -> Result<()> {
         let is_for_lds = kind == OpKind::AmdgpuLdsBarrier;
         self.b.barrier(if is_for_lds { Fenced::Workgroup } else { Fenced::All });
         Ok(())
@@ -128,7 +131,7 @@ impl Importer<'_> {
         self.define(0, &moved);
     }
 
-    pub(super) fn shuffle(&mut self) -> Result<()> {
+    pub(crate) fn shuffle(&mut self) -> Result<()> {
         let [offset, width] = [1, 2].map(|position| self.scalar(self.operand(position)));
         let constant_width = self.b.constant(width).map(|width| Type::I32.signed(width));
         self.check_span("width", constant_width)?;
@@ -140,7 +143,7 @@ impl Importer<'_> {
             ShuffleMode::Up => self.b.binary(Sub, lane, offset),
             ShuffleMode::Idx => offset,
         };
-        let width = self.b.binary(crate::Binary::UMin, width, lanes);
+        let width = self.b.binary(wavelift_kir::Binary::UMin, width, lanes);
         let takes_part = self.b.compare(Predicate::ULT, lane, width);
         let has_source = self.b.compare(Predicate::ULT, source, width);
         let valid = self.b.binary(And, takes_part, has_source);
@@ -163,7 +166,7 @@ impl Importer<'_> {
         Ok(())
     }
 
-    pub(super) fn rotate(&mut self) -> Result<()> {
+    pub(crate) fn rotate(&mut self) -> Result<()> {
         let [offset, width] =
             [key::OFFSET, key::WIDTH].map(|name| self.ir.int_attr(self.op, name).unwrap_or(1));
         self.check_span("width", Some(width))?;
@@ -178,7 +181,7 @@ impl Importer<'_> {
         Ok(())
     }
 
-    pub(super) fn broadcast(&mut self) -> Result<()> {
+    pub(crate) fn broadcast(&mut self) -> Result<()> {
         let slot = self.slot(self.operand(0));
         let lane = (self.word::<BroadcastKind>() == BroadcastKind::SpecificLane)
             .then(|| self.scalar(self.operand(1)));
@@ -194,7 +197,7 @@ impl Importer<'_> {
         Ok(())
     }
 
-    pub(super) fn subgroup_reduce(&mut self) -> Result<()> {
+    pub(crate) fn subgroup_reduce(&mut self) -> Result<()> {
         let (ir, op) = (self.ir, self.op);
         let size = ir.int_attr(op, key::CLUSTER_SIZE).unwrap_or(self.lanes());
         let stride = ir.int_attr(op, key::CLUSTER_STRIDE).unwrap_or(1);
@@ -288,7 +291,7 @@ impl Importer<'_> {
 
     /// Reduces each wave, and then the waves' totals by way of workgroup memory. Every thread
     /// combines those in the same order, so all get the same bits.
-    pub(super) fn all_reduce(&mut self) -> Result<()> {
+    pub(crate) fn all_reduce(&mut self) -> Result<()> {
         // MLIR requires all threads of a block to run this together, or none.
         let active = self.active_lanes(true);
         let total =

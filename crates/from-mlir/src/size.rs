@@ -2,17 +2,18 @@
 //! measured before it is made, in time that is linear in the source.
 
 use rustc_hash::FxHashMap;
-use wavelift_mlir::{self as mlir, AttrKind, Ir, OpKind, Result, key};
+use wavelift_base::Result;
+use wavelift_mlir::{self as mlir, AttrKind, Ir, OpKind, key};
 
-use super::{Importer, MAX_DEPTH};
-use crate::Kernel;
+use crate::{Importer, MAX_DEPTH};
+use wavelift_kir::Kernel;
 
 /// So many elements, operands or terms count as one operation.
 const PARTS_OF_AN_OPERATION: usize = 4;
 
 /// The size of each function that has been measured, with its calls inlined.
 #[derive(Default)]
-pub(super) struct Sizes {
+pub(crate) struct Sizes {
     functions: FxHashMap<mlir::Op, usize>,
     /// The sum over the calls that the kernel itself has made.
     called: usize,
@@ -71,14 +72,14 @@ fn parts(ir: &Ir, op: mlir::Op) -> usize {
 
 impl Importer<'_> {
     /// Refuses a call of the kernel's own that would make it too large.
-    pub(super) fn check_call(&mut self, callee: mlir::Op) -> Result<()> {
+    pub(crate) fn check_call(&mut self, callee: mlir::Op) -> Result<()> {
         let size = self.sizes.of_function(self.ir, callee, self.depth);
         self.sizes.called = self.sizes.called.saturating_add(size);
         self.check_size(self.sizes.called)
     }
 
     /// Refuses a kernel that has become too large.
-    pub(super) fn check_growth(&self) -> Result<()> {
+    pub(crate) fn check_growth(&self) -> Result<()> {
         // Moving the elements of long vectors makes no kir, but takes time and memory.
         let moved = self.parts.len() / PARTS_OF_AN_OPERATION;
         self.check_size(self.imported.max(self.b.value_count()).max(moved))

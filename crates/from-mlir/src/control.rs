@@ -1,15 +1,16 @@
 //! Structured control flow, and calls.
 
 use smallvec::smallvec;
-use wavelift_mlir::{self as mlir, OpKind, Result, key};
+use wavelift_base::Result;
+use wavelift_mlir::{self as mlir, OpKind, key};
 
-use super::Importer;
-use super::values::{Slot, Slots};
-use crate::{Binary, Predicate, Signedness, Value, Values};
+use crate::Importer;
+use crate::values::{Slot, Slots};
+use wavelift_kir::{Binary, Predicate, Signedness, Value, Values};
 
 impl Importer<'_> {
     /// Imports a region whose arguments are bound, and gives the values that it ends with.
-    pub(super) fn region(&mut self, region: mlir::Region) -> Result<Slots> {
+    pub(crate) fn region(&mut self, region: mlir::Region) -> Result<Slots> {
         let (ir, owner) = (self.ir, self.op);
         let Some(entry) = ir.entry(region) else { return Ok(Slots::new()) };
         let is_straight = ir.block_count(region) == 1
@@ -49,7 +50,7 @@ impl Importer<'_> {
     }
 
     /// Applies the region of the current operation to scalars, for the scalar that it yields.
-    pub(super) fn apply_body(&mut self, arguments: &[Value]) -> Result<Value> {
+    pub(crate) fn apply_body(&mut self, arguments: &[Value]) -> Result<Value> {
         let slots: Slots = arguments.iter().map(|&argument| self.new_slot(&[argument])).collect();
         let region = self.ir.regions(self.op)[0];
         let yielded = self.conditionally(|this| this.region_with(region, &slots))?;
@@ -57,13 +58,13 @@ impl Importer<'_> {
     }
 
     /// Gives the current operation the results of a region.
-    pub(super) fn inline_region(&mut self, region: mlir::Region) -> Result<()> {
+    pub(crate) fn inline_region(&mut self, region: mlir::Region) -> Result<()> {
         let results = self.region(region)?;
         self.bind_all(self.ir.results(self.op), &results);
         Ok(())
     }
 
-    pub(super) fn call(&mut self) -> Result<()> {
+    pub(crate) fn call(&mut self) -> Result<()> {
         let ir = self.ir;
         let callee =
             ir.referenced_symbol(self.op, key::CALLEE).expect("the verifier resolves the callee");
@@ -90,7 +91,7 @@ impl Importer<'_> {
     }
 
     /// The values of `first` where `condition` holds, and those of `second` elsewhere.
-    pub(super) fn branch(
+    pub(crate) fn branch(
         &mut self,
         condition: Value,
         first: impl FnOnce(&mut Self) -> Result<Slots>,
@@ -110,7 +111,7 @@ impl Importer<'_> {
     }
 
     /// The scalars that `build` gives where `condition` holds, and `otherwise` elsewhere.
-    pub(super) fn where_true(
+    pub(crate) fn where_true(
         &mut self,
         condition: Value,
         otherwise: &[Value],
@@ -122,7 +123,7 @@ impl Importer<'_> {
         Ok(self.flatten(&slots))
     }
 
-    pub(super) fn assert(&mut self) -> Result<()> {
+    pub(crate) fn assert(&mut self) -> Result<()> {
         let holds = self.scalar(self.operand(0));
         let fails = self.b.not(holds);
         self.b.trap_if(fails);
@@ -146,7 +147,7 @@ impl Importer<'_> {
         })
     }
 
-    pub(super) fn if_else(&mut self) -> Result<()> {
+    pub(crate) fn if_else(&mut self) -> Result<()> {
         let (condition, regions) = (self.condition(), self.ir.regions(self.op));
         let results =
             self.branch(condition, |this| this.region(regions[0]), |this| this.region(regions[1]))?;
@@ -154,7 +155,7 @@ impl Importer<'_> {
         Ok(())
     }
 
-    pub(super) fn index_switch(&mut self) -> Result<()> {
+    pub(crate) fn index_switch(&mut self) -> Result<()> {
         let (ir, op) = (self.ir, self.op);
         let (flag, regions) = (self.scalar(self.operand(0)), ir.regions(op));
         let mut cases: Vec<_> = ir
@@ -194,7 +195,7 @@ impl Importer<'_> {
         })
     }
 
-    pub(super) fn while_loop(&mut self) -> Result<()> {
+    pub(crate) fn while_loop(&mut self) -> Result<()> {
         let (ir, op) = (self.ir, self.op);
         let first = self.slots_of(ir.operands(op));
         let carried = self.b.begin_loop(&self.flatten(&first));
@@ -224,7 +225,7 @@ impl Importer<'_> {
     }
 
     /// Inside a kernel, one thread runs all iterations of an `scf.parallel`, in order.
-    pub(super) fn parallel_loop(&mut self) -> Result<()> {
+    pub(crate) fn parallel_loop(&mut self) -> Result<()> {
         let (ir, op) = (self.ir, self.op);
         let (body, first) = (ir.regions(op)[0], self.slots_of(ir.operand_group(op, 3)));
         let (mut loops, mut carried) = (Vec::new(), self.flatten(&first));
@@ -251,7 +252,7 @@ impl Importer<'_> {
         self.define_carried(&first, &finals)
     }
 
-    pub(super) fn for_loop(&mut self) -> Result<()> {
+    pub(crate) fn for_loop(&mut self) -> Result<()> {
         let (ir, op, [from, to, step]) = (self.ir, self.op, self.bounds());
         let carried = &ir.operands(op)[ir.operands(op).len() - ir.results(op).len()..];
         let (body, mut first) = (ir.regions(op)[0], self.slots_of(carried));
@@ -283,7 +284,7 @@ impl Importer<'_> {
         self.define_carried(&first, &finals)
     }
 
-    pub(super) fn loop_signedness(&self, op: mlir::Op) -> Signedness {
+    pub(crate) fn loop_signedness(&self, op: mlir::Op) -> Signedness {
         if self.ir.has_attr(op, key::UNSIGNED_CMP) {
             Signedness::Unsigned
         } else {

@@ -1,13 +1,14 @@
 //! `arith`, `index`, `affine` and LLVM's intrinsics: operations on each element by itself.
 
 use smallvec::smallvec;
+use wavelift_base::Result;
 use wavelift_mlir::ops::{FloatPredicate, IndexPredicate, IntPredicate, RoundingMode, Word};
-use wavelift_mlir::{self as mlir, AffineOp, AffineStep, AttrKind, OpKind, Result, key};
+use wavelift_mlir::{self as mlir, AffineOp, AffineStep, AttrKind, OpKind, key};
 
-use super::Importer;
-use super::values::length;
-use crate::Binary::*;
-use crate::{
+use crate::Importer;
+use crate::values::length;
+use wavelift_kir::Binary::*;
+use wavelift_kir::{
     Binary, Builder, Conversion, Domain, Predicate, Signedness, Type, Unary, Value, Values,
 };
 
@@ -84,12 +85,12 @@ fn float_predicate(predicate: FloatPredicate) -> Predicate {
 
 impl Importer<'_> {
     /// A word that the verifier requires the current operation to have.
-    pub(super) fn word<W: Word>(&self) -> W {
+    pub(crate) fn word<W: Word>(&self) -> W {
         self.ir.word_attr(self.op).expect("the verifier requires the attribute")
     }
 
     /// Defines a result from the same part of each operand. A part may be a pair of floats.
-    pub(super) fn each_part<const N: usize>(
+    pub(crate) fn each_part<const N: usize>(
         &mut self,
         result: usize,
         each: impl Fn(&mut Builder, [Value; N]) -> Value,
@@ -104,7 +105,7 @@ impl Importer<'_> {
     }
 
     /// Defines the result from the same element of each operand.
-    pub(super) fn each_element<const N: usize>(
+    pub(crate) fn each_element<const N: usize>(
         &mut self,
         each: impl Fn(&mut Builder, [Value; N]) -> Value,
     ) {
@@ -116,7 +117,7 @@ impl Importer<'_> {
     }
 
     /// `op`, or a cheaper operation that the flags of the current one make the same.
-    pub(super) fn with_fastmath(&self, op: Binary) -> Binary {
+    pub(crate) fn with_fastmath(&self, op: Binary) -> Binary {
         let cheaper = match op {
             Minimum => MinNum,
             Maximum => MaxNum,
@@ -126,7 +127,7 @@ impl Importer<'_> {
         if flags.nnan && flags.nsz { cheaper } else { op }
     }
 
-    pub(super) fn arithmetic(&mut self, kind: OpKind) -> Result<()> {
+    pub(crate) fn arithmetic(&mut self, kind: OpKind) -> Result<()> {
         use OpKind::*;
         if let Some(op) = binary_of(kind) {
             let op = self.with_fastmath(op);
@@ -248,7 +249,7 @@ impl Importer<'_> {
     }
 
     /// The least or the greatest result of a map.
-    pub(super) fn affine_extreme(
+    pub(crate) fn affine_extreme(
         &mut self,
         map: &mlir::AffineMap,
         group: usize,
@@ -259,7 +260,7 @@ impl Importer<'_> {
     }
 
     /// The results of a map whose inputs are a group of operands.
-    pub(super) fn apply_map(&mut self, map: &mlir::AffineMap, group: usize) -> Values {
+    pub(crate) fn apply_map(&mut self, map: &mlir::AffineMap, group: usize) -> Values {
         let (inputs, mut stack) = (self.ir.operand_group(self.op, group), Values::new());
         for &step in &map.steps {
             let value = match step {
@@ -302,11 +303,11 @@ impl Importer<'_> {
     }
 
     /// A list of constants, in which a group of operands fills the dynamic places.
-    pub(super) fn mixed(&mut self, name: mlir::Name, group: usize) -> Values {
+    pub(crate) fn mixed(&mut self, name: mlir::Name, group: usize) -> Values {
         self.fill(self.ir.ints_attr(self.op, name), self.ir.operand_group(self.op, group))
     }
 
-    pub(super) fn fill(&mut self, constants: &[i64], operands: &[mlir::Value]) -> Values {
+    pub(crate) fn fill(&mut self, constants: &[i64], operands: &[mlir::Value]) -> Values {
         let mut operands = operands.iter();
         let entry = |&constant: &i64| match (constant == mlir::DYNAMIC)
             .then(|| operands.next())
@@ -355,7 +356,7 @@ fn divide(b: &mut Builder, op: Binary, x: Value, y: Value) -> (Value, Value) {
     (quotient, b.compare(Predicate::NE, product, x))
 }
 
-pub(super) fn ceiling_unsigned(b: &mut Builder, x: Value, y: Value) -> Value {
+pub(crate) fn ceiling_unsigned(b: &mut Builder, x: Value, y: Value) -> Value {
     if let Some(divisor @ 1..) = b.constant(y)
         && b.range(x).max() <= b.ty(x).mask() - (divisor - 1)
     {

@@ -2,21 +2,22 @@
 
 use rustc_hash::FxHashMap;
 use smallvec::smallvec;
+use wavelift_base::Result;
 use wavelift_mlir::ops::CombiningKind;
-use wavelift_mlir::{self as mlir, OpKind, Result, key};
+use wavelift_mlir::{self as mlir, OpKind, key};
 
-use super::Importer;
-use super::values::length;
-use super::vector::combiner;
-use crate::Binary::{self, Add, And, FAdd, FMul, Mul};
-use crate::{Predicate, Signedness, Value, Values};
+use crate::Importer;
+use crate::values::length;
+use crate::vector::combiner;
+use wavelift_kir::Binary::{self, Add, And, FAdd, FMul, Mul};
+use wavelift_kir::{Predicate, Signedness, Value, Values};
 
 /// The most products in one contraction. Each is an instruction.
 const MAX_PRODUCTS: i64 = 1 << 18;
 
 /// The operands of a `vector.mask`.
 #[derive(Clone, Copy)]
-pub(super) struct Mask {
+pub(crate) struct Mask {
     mask: mlir::Value,
     passthru: Option<mlir::Value>,
 }
@@ -38,7 +39,7 @@ fn projected(point: &[i64], shape: &[i64], dims: &[usize]) -> usize {
 }
 
 /// How a vector lies in a memref.
-pub(super) struct Tile<'a> {
+pub(crate) struct Tile<'a> {
     memref: mlir::Value,
     start: Values,
     shape: &'a [i64],
@@ -60,7 +61,7 @@ struct Run {
 
 impl<'a> Importer<'a> {
     /// The tile of an access that has no map and no bounds: it runs along the last dimensions.
-    pub(super) fn plain_tile(&mut self, group: usize, vector: mlir::Type) -> Result<Tile<'a>> {
+    pub(crate) fn plain_tile(&mut self, group: usize, vector: mlir::Type) -> Result<Tile<'a>> {
         let (memref, shape) = (self.ir.operand_group(self.op, group)[0], self.ir.shape(vector));
         let start = self.indices(group + 1);
         self.element_type(vector)?;
@@ -158,7 +159,7 @@ impl<'a> Importer<'a> {
     }
 
     /// Defines the result as a tile, with the elements of `otherwise` for those that are not read.
-    pub(super) fn read_tile(&mut self, tile: &Tile, otherwise: &[Value]) -> Result<()> {
+    pub(crate) fn read_tile(&mut self, tile: &Tile, otherwise: &[Value]) -> Result<()> {
         let ty = self.element_type(self.ir.result_type(self.op))?;
         let mut elements = Values::new();
         // A dimension that broadcasts asks for the same run again and again.
@@ -186,7 +187,7 @@ impl<'a> Importer<'a> {
     }
 
     /// Writes the first operand to a tile.
-    pub(super) fn write_tile(&mut self, tile: &Tile) -> Result<()> {
+    pub(crate) fn write_tile(&mut self, tile: &Tile) -> Result<()> {
         let elements = self.elements(self.operand(0));
         for Run { first, count, indices, is_accessed } in self.runs(tile) {
             self.where_true(is_accessed, &[], |this| {
@@ -199,7 +200,7 @@ impl<'a> Importer<'a> {
     }
 
     /// `vector.mask`, which lends its mask to the one operation inside it.
-    pub(super) fn masked(&mut self) -> Result<()> {
+    pub(crate) fn masked(&mut self) -> Result<()> {
         let (ir, op) = (self.ir, self.op);
         let mask = Mask { mask: self.operand(0), passthru: ir.operands(op).get(1).copied() };
         let mut ops = ir.ops_in(ir.regions(op)[0]);
@@ -219,7 +220,7 @@ impl<'a> Importer<'a> {
         Ok(())
     }
 
-    pub(super) fn tile_operation(&mut self, mask: Option<Mask>) -> Result<()> {
+    pub(crate) fn tile_operation(&mut self, mask: Option<Mask>) -> Result<()> {
         let (ir, op) = (self.ir, self.op);
         match ir.kind(op) {
             OpKind::VectorTransferRead => {
@@ -318,7 +319,7 @@ impl<'a> Importer<'a> {
     }
 
     /// The value that changes nothing when `op` combines it with another.
-    fn identity(&mut self, op: Binary, ty: crate::Type) -> Value {
+    fn identity(&mut self, op: Binary, ty: wavelift_kir::Type) -> Value {
         match op {
             FAdd => self.b.float(ty, -0.0),
             FMul => self.b.float(ty, 1.0),

@@ -1,13 +1,14 @@
 //! Accesses through a descriptor, which can check bounds: `amdgpu.raw_buffer_*`, which order nothing,
 //! and those to a memref from `amdgpu.fat_raw_buffer_cast`.
 
-use wavelift_mlir::{self as mlir, OpKind, Result, key};
+use wavelift_base::Result;
+use wavelift_mlir::{self as mlir, OpKind, key};
 use wavelift_target::{AtomicKind, Space};
 
-use super::Importer;
-use super::values::{MemRef, UNCHECKED};
-use crate::Binary::{Add, And, Mul, Sub, UDiv, UMax, UMin};
-use crate::{Address, Builder, Predicate, Type, Value};
+use crate::Importer;
+use crate::values::{MemRef, UNCHECKED};
+use wavelift_kir::Binary::{Add, And, Mul, Sub, UDiv, UMax, UMin};
+use wavelift_kir::{Address, Builder, Predicate, Type, Value};
 
 /// An element of a buffer.
 #[derive(Clone, Copy)]
@@ -33,7 +34,7 @@ impl Place {
 }
 
 impl Importer<'_> {
-    pub(super) fn raw_buffer(&mut self, kind: OpKind) -> Result<()> {
+    pub(crate) fn raw_buffer(&mut self, kind: OpKind) -> Result<()> {
         let place = self.place(match kind {
             OpKind::AmdgpuRawBufferLoad => 0,
             OpKind::AmdgpuRawBufferAtomicCmpswap => 2,
@@ -117,7 +118,7 @@ impl Importer<'_> {
     }
 
     /// `cacheSwizzleStride` changes no result, and is not used.
-    pub(super) fn fat_buffer(&mut self) -> Result<()> {
+    pub(crate) fn fat_buffer(&mut self) -> Result<()> {
         let (ir, op) = (self.ir, self.op);
         let (mut memref, ty) = (self.memref(self.operand(0)), ir.operand_type(op, 0));
         if memref.space != Space::Global {
@@ -145,7 +146,7 @@ impl Importer<'_> {
     }
 
     /// As in MLIR's own lowering, only the low 32 bits of an index count.
-    pub(super) fn address_in_buffer(
+    pub(crate) fn address_in_buffer(
         &mut self,
         memref: &MemRef,
         limit: Value,
@@ -164,7 +165,7 @@ impl Importer<'_> {
     }
 
     /// The limit of a buffer whose base has moved on by so many bytes.
-    pub(super) fn limit_after(&mut self, limit: Value, bytes: Value) -> Value {
+    pub(crate) fn limit_after(&mut self, limit: Value, bytes: Value) -> Value {
         if self.b.constant(limit) == Some(UNCHECKED.into()) {
             return limit;
         }

@@ -1,15 +1,16 @@
 //! The operations of `vector` that rearrange elements. Most make no instruction at all.
 
 use smallvec::smallvec;
+use wavelift_base::Result;
 use wavelift_mlir::ops::CombiningKind;
-use wavelift_mlir::{Name, OpKind, Result, key};
+use wavelift_mlir::{Name, OpKind, key};
 
-use super::Importer;
-use super::values::length;
-use crate::{Binary, Predicate, Type, Value, Values};
+use crate::Importer;
+use crate::values::length;
+use wavelift_kir::{Binary, Predicate, Type, Value, Values};
 
 /// The operation that a kind of reduction applies to two values of a type.
-pub(super) fn combiner(kind: CombiningKind, ty: Type) -> Binary {
+pub(crate) fn combiner(kind: CombiningKind, ty: Type) -> Binary {
     match kind {
         CombiningKind::Add if ty.is_float() => Binary::FAdd,
         CombiningKind::Mul if ty.is_float() => Binary::FMul,
@@ -44,7 +45,7 @@ fn position(coordinates: impl Iterator<Item = i64>, shape: &[i64]) -> usize {
 }
 
 impl Importer<'_> {
-    pub(super) fn vector(&mut self, kind: OpKind) -> Result<()> {
+    pub(crate) fn vector(&mut self, kind: OpKind) -> Result<()> {
         use OpKind::*;
         let (ir, op) = (self.ir, self.op);
         let ty = ir.result_type(op);
@@ -198,7 +199,7 @@ impl Importer<'_> {
     }
 
     /// The same bits as elements of another type. The first element has the lowest bits.
-    pub(super) fn regroup(&mut self, source: &[Value], to: Type) -> Values {
+    pub(crate) fn regroup(&mut self, source: &[Value], to: Type) -> Values {
         let from = self.b.ty(source[0]);
         if from.bits() == to.bits() {
             return source.iter().map(|&element| self.b.bitcast(element, to)).collect();

@@ -1,13 +1,14 @@
 //! The operations of `amdgpu` and `rocdl` that steer a wave: bare barriers, waits and hints.
 
-use wavelift_mlir::{OpKind, Result, key};
+use wavelift_base::Result;
+use wavelift_mlir::{OpKind, key};
 use wavelift_target::Feature;
 
-use super::Importer;
-use crate::{Fenced, Steering};
+use crate::Importer;
+use wavelift_kir::{Fenced, Steering};
 
 impl Importer<'_> {
-    pub(super) fn steer(&mut self, kind: OpKind) -> Result<()> {
+    pub(crate) fn steer(&mut self, kind: OpKind) -> Result<()> {
         use OpKind::*;
         let (ir, op) = (self.ir, self.op);
         let number = |name| ir.int_attr(op, name).unwrap_or(0);
@@ -39,7 +40,7 @@ impl Importer<'_> {
     }
 
     /// A barrier that orders no access by itself, or one half of it.
-    pub(super) fn bare_barrier(&mut self, kind: OpKind) -> Result<()> {
+    pub(crate) fn bare_barrier(&mut self, kind: OpKind) -> Result<()> {
         const WHOLE_WORKGROUP: i64 = -1;
         if kind != OpKind::RocdlSBarrier
             && self.ir.int_attr(self.op, key::ID) != Some(WHOLE_WORKGROUP)

@@ -1,15 +1,16 @@
 //! `amdgpu.mfma` and `amdgpu.wmma`.
 
+use wavelift_base::Result;
 use wavelift_mlir::ops::LanePattern;
-use wavelift_mlir::{Name, OpKind, Result, key};
+use wavelift_mlir::{Name, OpKind, key};
 use wavelift_target::{Broadcasts, MatrixCore, MatrixElement, MatrixProduct};
 
-use super::Importer;
-use super::values::length;
-use crate::{Binary, Id, Matrix, Type, Value, Values};
+use crate::Importer;
+use crate::values::length;
+use wavelift_kir::{Binary, Id, Matrix, Type, Value, Values};
 
 impl Importer<'_> {
-    pub(super) fn matrix(&mut self, kind: OpKind) -> Result<()> {
+    pub(crate) fn matrix(&mut self, kind: OpKind) -> Result<()> {
         let mut matrix = self.matrix_options(self.matrix_product(kind)?)?;
         let mut dwords = Values::new();
         for position in 0..3 {

@@ -1,17 +1,18 @@
 //! Loads, stores and atomics on memrefs, and the memory that a kernel reserves for itself.
 
 use smallvec::{SmallVec, smallvec};
+use wavelift_base::Result;
 use wavelift_mlir::ops::AtomicKind as MlirAtomic;
-use wavelift_mlir::{self as mlir, DYNAMIC, OpKind, Result, key};
+use wavelift_mlir::{self as mlir, DYNAMIC, OpKind, key};
 use wavelift_target::{AtomicKind, Scope, Space};
 
-use super::Importer;
-use super::values::{MemRef, declared_space, length, packed};
-use crate::{Address, Binary, Fenced, Order, Signedness, Term, Type, Value, Values, Write};
+use crate::Importer;
+use crate::values::{MemRef, declared_space, length, packed};
+use wavelift_kir::{Address, Binary, Fenced, Order, Signedness, Term, Type, Value, Values, Write};
 
 /// As in LLVM, a vector is an array of its last dimension, which is padded to a power of two.
 #[derive(Clone, Copy)]
-pub(super) struct Rows {
+pub(crate) struct Rows {
     element: Type,
     count: usize,
     /// The elements in each.
@@ -47,13 +48,13 @@ fn atomic_kind(kind: MlirAtomic) -> AtomicKind {
 
 impl Importer<'_> {
     /// The bytes from one element of a memref to the next.
-    pub(super) fn element_bytes(&self, memref: mlir::Type) -> Result<u32> {
+    pub(crate) fn element_bytes(&self, memref: mlir::Type) -> Result<u32> {
         let rows = self.rows(self.ir.element(memref))?;
         Ok(rows.count as u32 * rows.pitch)
     }
 
     /// How a scalar or a vector lies in memory, as the element of a memref.
-    pub(super) fn rows(&self, ty: mlir::Type) -> Result<Rows> {
+    pub(crate) fn rows(&self, ty: mlir::Type) -> Result<Rows> {
         let element = self.element_type(ty)?;
         let width = self.ir.shape(ty).last().map_or(1, |&width| width as usize);
         let pitch = (element.bytes() * width as u32).next_power_of_two();
@@ -73,7 +74,7 @@ impl Importer<'_> {
     }
 
     /// A group of operands as indices, by way of the operation's map if it is affine.
-    pub(super) fn indices(&mut self, group: usize) -> Values {
+    pub(crate) fn indices(&mut self, group: usize) -> Values {
         use OpKind::*;
         let is_affine = matches!(
             self.ir.kind(self.op),
@@ -86,7 +87,7 @@ impl Importer<'_> {
     }
 
     /// The address of an element of a memref, which `align` is known to divide.
-    pub(super) fn element_address(
+    pub(crate) fn element_address(
         &mut self,
         value: mlir::Value,
         indices: &[Value],
@@ -126,7 +127,7 @@ impl Importer<'_> {
     }
 
     /// Defines the result as what lies at `address`.
-    pub(super) fn load_result(&mut self, address: Address) -> Result<()> {
+    pub(crate) fn load_result(&mut self, address: Address) -> Result<()> {
         let rows @ Rows { element, width: count, .. } = self.rows(self.ir.result_type(self.op))?;
         if rows.count > 1 {
             let load = |address| self.b.load_many(address, element, count);
@@ -149,7 +150,7 @@ impl Importer<'_> {
     }
 
     /// Writes the first operand at `address`.
-    pub(super) fn store_operand(&mut self, address: Address) -> Result<()> {
+    pub(crate) fn store_operand(&mut self, address: Address) -> Result<()> {
         let rows = self.rows(self.ir.operand_type(self.op, 0))?;
         let Rows { element, width: count, .. } = rows;
         if rows.count > 1 {
@@ -172,7 +173,7 @@ impl Importer<'_> {
             && self.ir.element(self.ir.operand_type(self.op, memref)) != value
     }
 
-    pub(super) fn load(&mut self) -> Result<()> {
+    pub(crate) fn load(&mut self) -> Result<()> {
         let ty = self.ir.result_type(self.op);
         if self.is_tile(ty, 0) {
             let (tile, zero) = (self.plain_tile(0, ty)?, self.b.bits(self.element_type(ty)?, 0));
@@ -182,7 +183,7 @@ impl Importer<'_> {
         self.load_result(address)
     }
 
-    pub(super) fn store(&mut self) -> Result<()> {
+    pub(crate) fn store(&mut self) -> Result<()> {
         let ty = self.ir.operand_type(self.op, 0);
         if self.is_tile(ty, 1) {
             let tile = self.plain_tile(1, ty)?;
@@ -193,7 +194,7 @@ impl Importer<'_> {
     }
 
     /// Each thread that runs a `memref.copy` copies everything.
-    pub(super) fn copy(&mut self) -> Result<()> {
+    pub(crate) fn copy(&mut self) -> Result<()> {
         let (from, to) = (self.operand(0), self.operand(1));
         let (source, target) = (self.ir.type_of(from), self.ir.type_of(to));
         let (element, sizes) = (self.ir.element(source), self.memref(from).sizes);
@@ -247,7 +248,7 @@ impl Importer<'_> {
         Ok((0..count).map(|at| [places[at], masks[at], values[at]]).collect())
     }
 
-    pub(super) fn masked_load(&mut self) -> Result<()> {
+    pub(crate) fn masked_load(&mut self) -> Result<()> {
         let mut elements = Values::new();
         for [place, mask, otherwise] in self.masked_elements()? {
             let load = |this: &mut Self| {
@@ -260,7 +261,7 @@ impl Importer<'_> {
         Ok(())
     }
 
-    pub(super) fn masked_store(&mut self) -> Result<()> {
+    pub(crate) fn masked_store(&mut self) -> Result<()> {
         for [place, mask, value] in self.masked_elements()? {
             self.where_true(mask, &[], |this| {
                 let address = this.address(0, Some(place))?;
@@ -292,13 +293,13 @@ impl Importer<'_> {
         Ok(())
     }
 
-    pub(super) fn atomic(&mut self) -> Result<()> {
+    pub(crate) fn atomic(&mut self) -> Result<()> {
         let (address, kind, operand) =
             (self.address(1, None)?, atomic_kind(self.word()), self.scalar(self.operand(0)));
         self.ordered(address.space, |this, scope| Ok(this.b.atomic(address, scope, kind, operand)))
     }
 
-    pub(super) fn generic_atomic(&mut self) -> Result<()> {
+    pub(crate) fn generic_atomic(&mut self) -> Result<()> {
         let (address, ty) =
             (self.address(0, None)?, self.element_type(self.ir.result_type(self.op))?);
         self.ordered(address.space, |this, scope| {
@@ -309,7 +310,7 @@ impl Importer<'_> {
     }
 
     /// Reserves memory for a memref of static shape, and gives its address.
-    pub(super) fn reserve(&mut self, space: Space, ty: mlir::Type) -> Result<Value> {
+    pub(crate) fn reserve(&mut self, space: Space, ty: mlir::Type) -> Result<Value> {
         let (shape, mut strides) = (self.ir.shape(ty), Vec::new());
         let offset = self.ir.offset_and_strides(ty, &mut strides).unwrap_or(DYNAMIC);
         // This also catches every dynamic entry.
@@ -333,7 +334,7 @@ impl Importer<'_> {
     }
 
     /// Binds a memref whose type gives all its parts but the base.
-    pub(super) fn bind_static_memref(
+    pub(crate) fn bind_static_memref(
         &mut self,
         value: mlir::Value,
         space: Space,
@@ -359,7 +360,7 @@ impl Importer<'_> {
         )
     }
 
-    pub(super) fn allocate(&mut self) -> Result<()> {
+    pub(crate) fn allocate(&mut self) -> Result<()> {
         let (ir, op) = (self.ir, self.op);
         let space = match declared_space(ir, op, ir.result_type(op))? {
             None if ir.kind(op) == OpKind::MemrefAlloca => Space::Private,
@@ -376,7 +377,7 @@ impl Importer<'_> {
     }
 
     /// What a kernel reserves lasts until it ends, so there is nothing to do.
-    pub(super) fn deallocate(&mut self) -> Result<()> {
+    pub(crate) fn deallocate(&mut self) -> Result<()> {
         match self.memref(self.operand(0)).space {
             Space::Global | Space::Buffer | Space::Constant => {
                 self.refuse("frees global memory inside a kernel", "free it on the host")
@@ -386,7 +387,7 @@ impl Importer<'_> {
     }
 
     /// As in MLIR's own lowering, its size reads as 0: only the launch knows it.
-    pub(super) fn dynamic_workgroup_memory(&mut self) -> Result<()> {
+    pub(crate) fn dynamic_workgroup_memory(&mut self) -> Result<()> {
         self.uses_dynamic_start = true;
         let (base, zero) = (self.b.bits(Type::I32, self.dynamic_start), self.index(0));
         let unknown: Values = smallvec![zero];

@@ -1,10 +1,11 @@
 //! Where threads are going next, and how that is carried out of an `if` or a loop.
 
-use wavelift_mlir::{self as mlir, Result};
+use wavelift_base::Result;
+use wavelift_mlir::{self as mlir};
 
-use crate::import::Importer;
-use crate::import::values::{Slot, Slots};
-use crate::{Binary, Value, Values};
+use crate::Importer;
+use crate::values::{Slot, Slots};
+use wavelift_kir::{Binary, Value, Values};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Target {

@@ -23,14 +23,15 @@ mod vector;
 mod views;
 
 use rustc_hash::FxHashMap;
-use wavelift_mlir::{self as mlir, Diagnostic, Ir, OpKind, Result};
+use wavelift_base::{Diagnostic, Result};
+use wavelift_mlir::{self as mlir, Ir, OpKind};
 use wavelift_target::{Atomics, Chip, WaveSize};
 
 use globals::Tables;
 pub use kernel::{KernelEntry, find_kernels};
 use values::Slot;
 
-use crate::{Builder, Kernel, Optimisation, Source, Value};
+use wavelift_kir::{Builder, Kernel, Optimisation, Value};
 
 /// How deep regions and calls may nest, together. It bounds the stack.
 const MAX_DEPTH: usize = 256;
@@ -176,11 +177,6 @@ fn ends_block(kind: OpKind) -> bool {
     )
 }
 
-fn source_of(ir: &Ir, op: mlir::Op) -> Source {
-    let span = ir.span(op);
-    Source { start: span.start, end: span.end }
-}
-
 /// An error about an operation. The cause goes on from the operation's name.
 #[cold]
 fn refusal(ir: &Ir, op: mlir::Op, cause: &str, remedy: &str) -> Box<Diagnostic> {
@@ -195,7 +191,7 @@ impl Importer<'_> {
     /// Makes `op` the operation that errors and new instructions point at.
     fn enter(&mut self, op: mlir::Op) {
         self.op = op;
-        self.b.set_source(source_of(self.ir, op));
+        self.b.set_span(self.ir.span(op));
     }
 
     /// Runs a step that may recurse.

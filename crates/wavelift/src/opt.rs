@@ -1,7 +1,7 @@
 //! wavelift as one step of an upstream pipeline: what `mlir-opt` and `mlir-translate` do.
 
 use wavelift_mlir::PrintOptions;
-use wavelift_mlir::opt::{Driver, Output, Pipeline, PipelineError, SPLIT_MARKER};
+use wavelift_upstream::opt::{Driver, Output, Pipeline, PipelineError, SPLIT_MARKER};
 
 use crate::pipeline::from_stage;
 use crate::{Diagnostic, Error, Severity};
@@ -118,7 +118,7 @@ impl Opt {
     pub fn translate(&self, source: &str) -> Printed {
         let mut warnings = Vec::new();
         let mut printed = Printed::new(self.driver.each_part("", source, |ir, start| {
-            let translated = wavelift_mlir::translate(ir)?;
+            let translated = wavelift_upstream::translate(ir)?;
             warnings.extend(translated.skipped.into_iter().map(|skipped| (start, skipped)));
             Ok(translated.text)
         }));

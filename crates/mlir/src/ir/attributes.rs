@@ -224,14 +224,4 @@ impl Ir {
             _ => None,
         }
     }
-
-    /// An attribute of one argument, from a list of dictionaries such as `arg_attrs`.
-    pub fn argument_attr(&self, op: Op, list: Name, position: usize, name: Name) -> Option<Attr> {
-        match self.attr_kind(*self.as_array(self.attr(op, list)?)?.get(position)?) {
-            AttrKind::Dictionary(entries) => {
-                entries.iter().find(|entry| entry.name == name).map(|entry| entry.value)
-            }
-            _ => None,
-        }
-    }
 }

@@ -52,7 +52,7 @@ fn targets(ir: &Ir, block: Block) -> &[Block] {
 }
 
 /// The reachable blocks. `take` picks the successor to visit next.
-pub(crate) fn reverse_postorder<'a>(
+pub fn reverse_postorder<'a>(
     ir: &'a Ir,
     region: Region,
     take: impl Fn(&mut std::slice::Iter<'a, Block>) -> Option<&'a Block>,

@@ -23,8 +23,7 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 
 pub use affine::{AffineMap, AffineOp, AffineSet, AffineStep};
 pub use attributes::{Attr, AttrKind, Location, NamedAttr};
-pub use cfg::Cfg;
-pub(crate) use cfg::reverse_postorder;
+pub use cfg::{Cfg, reverse_postorder};
 pub use edit::Aliased;
 pub use llvm_types::LlvmType;
 pub use names::{Name, key};
@@ -231,7 +230,7 @@ impl Ir {
 
     /// How much text may be made of this IR: `allowance`, and a generous multiple of its source.
     /// Aliases and splats can stand for any amount in a few bytes.
-    pub(crate) fn text_budget(&self, allowance: usize) -> usize {
+    pub fn text_budget(&self, allowance: usize) -> usize {
         self.source_bytes.saturating_mul(64).saturating_add(allowance)
     }
 
@@ -511,7 +510,7 @@ impl Ir {
     }
 
     /// Replaces the uses of each key of `replacements` with its value, in one sweep.
-    pub(crate) fn replace_uses(&mut self, replacements: &FxHashMap<Value, Value>) {
+    pub fn replace_uses(&mut self, replacements: &FxHashMap<Value, Value>) {
         let Some(&lowest) = replacements.keys().min() else { return };
         for operand in self.operand_pool.iter_mut().filter(|operand| **operand >= lowest) {
             *operand = replacements.get(operand).copied().unwrap_or(*operand);

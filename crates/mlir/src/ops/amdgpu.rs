@@ -2,12 +2,8 @@
 
 use super::definition::prelude::*;
 
-pub(super) const PRINTF: Definition = Definition {
-    operands: &[many(Any)],
-    attrs: &[Needs(key::FORMAT, AnyAttr)],
-    syntax: &[Attribute(key::FORMAT), Attrs, Optional(&[COMMA, Operands, COLON, OperandTypes(0)])],
-    ..PLAIN
-};
+pub(super) const PRINTF: Definition =
+    Definition { operands: &[many(Any)], attrs: &[Needs(key::FORMAT, AnyAttr)], ..PLAIN };
 
 /// What may move across a `sched_barrier`, from the lowest bit of its mask up.
 const MOVABLE: [&str; 11] = [
@@ -23,15 +19,11 @@ const MOVABLE: [&str; 11] = [
     "ds_write",
     "transcendental",
 ];
-const OPTIONS: &str = "amdgpu.sched_barrier_opt";
+pub(crate) const SCHEDULING_OPTIONS: &str = "amdgpu.sched_barrier_opt";
 
 #[rustfmt::skip]
 pub(super) const SCHED_BARRIER: Definition = Definition {
     attrs: &[Needs(key::OPTS, AnyAttr)],
-    syntax: &[
-        Token("allow"), Token("="),
-        Both(|parser| parser.stripped(key::OPTS, OPTIONS), |printer| printer.stripped_attr(key::OPTS), &[key::OPTS]), Attrs,
-    ],
     check: Some(|ir, op| {
         let remedy = format!("use `none`, or some of {}", MOVABLE.join("|"));
         require(ir, op, ir.scheduling_mask(op).is_some(), "allows what it does not know", &remedy)
@@ -39,22 +31,9 @@ pub(super) const SCHED_BARRIER: Definition = Definition {
     ..PLAIN
 };
 
-macro_rules! counter {
-    ($word:literal, $key:ident) => {
-        Optional(&[Token($word), Token("("), Integer(key::$key, Type::I32), Token(")")])
-    };
-}
-
 #[rustfmt::skip]
 pub(super) const COUNTER_WAIT: Definition = Definition {
     attrs: &[May(key::LOAD, Int), May(key::STORE, Int), May(key::DS, Int), May(key::EXP, Int), May(key::TENSOR, Int)],
-    syntax: &[
-        AnyOrder(&[
-            counter!("load", LOAD), counter!("store", STORE), counter!("ds", DS), counter!("exp", EXP),
-            counter!("tensor", TENSOR),
-        ]),
-        Attrs,
-    ],
     ..PLAIN
 };
 
@@ -64,17 +43,6 @@ pub(super) const FAT_BUFFER_CAST: Definition = Definition {
     results: &[one(Of(B))],
     classes: &[MemRef, MemRef, IntLike],
     attrs: &[Defaults(key::BOUNDS_CHECK, Bool, "true")],
-    syntax: &[
-        Operands,
-        AnyOrder(&[
-            Optional(&[Token("validBytes"), Token("("), Operands, Token(")")]),
-            Optional(&[Token("cacheSwizzleStride"), Token("("), Operands, Token(")")]),
-            Optional(&[Token("boundsCheck"), Token("("), Integer(key::BOUNDS_CHECK, Type::I1), Token(")")]),
-            Flag("resetOffset", key::RESET_OFFSET),
-        ]),
-        Attrs, COLON, TypeOf(A), Token("to"), TypeOf(B),
-        Both(swizzle_type, show::nothing, &[]),
-    ],
     check: Some(|ir, op| {
         let (from, to) = (ir.operand_type(op, 0), ir.result_type(op));
         let fits = ir.shape(from) == ir.shape(to) && ir.element(from) == ir.element(to);
@@ -88,12 +56,6 @@ pub(super) const FAT_BUFFER_CAST: Definition = Definition {
     ..PLAIN
 };
 
-fn swizzle_type(parser: &mut Parser) -> Result<()> {
-    parser.op.slots[C as usize] =
-        Some(parser.ir.intern_type(TypeKind::Int(14, crate::Signedness::Signless)));
-    Ok(())
-}
-
 #[rustfmt::skip]
 pub(super) const DPP: Definition = Definition {
     operands: &[one(Of(A)); 2],
@@ -104,10 +66,6 @@ pub(super) const DPP: Definition = Definition {
         Defaults(key::DPP_ROW_MASK, Int, "15 : i32"),
         Defaults(key::DPP_BANK_MASK, Int, "15 : i32"),
         Defaults(key::DPP_BOUND_CTRL, Bool, "false"),
-    ],
-    syntax: &[
-        Operands, Operands, Space, Keyword(DppKind::KEYWORDS),
-        Optional(&[Token("("), Attribute(key::PERM_ARGUMENT), Token(")")]), Attrs, COLON, TypeOf(A),
     ],
     check: Some(check_permutation),
     ..PLAIN
@@ -136,18 +94,16 @@ pub(super) const SWIZZLE: Definition = Definition {
     results: &[one(Of(A))],
     classes: &[IntOrFloatLike],
     attrs: &[Needs(key::AND_MASK, Int), Needs(key::OR_MASK, Int), Needs(key::XOR_MASK, Int)],
-    syntax: &[
-        Operands, Integer(key::AND_MASK, Type::I32), Integer(key::OR_MASK, Type::I32),
-        Integer(key::XOR_MASK, Type::I32), Attrs, COLON, TypeOf(A),
-    ],
     ..PLAIN
 };
 
 impl Ir {
     /// What an `amdgpu.sched_barrier` lets pass, as LLVM's mask.
     pub fn scheduling_mask(&self, op: Op) -> Option<i64> {
-        let words =
-            self.dialect_body(self.attr(op, key::OPTS)?, OPTIONS)?.split('|').map(str::trim_ascii);
+        let words = self
+            .dialect_body(self.attr(op, key::OPTS)?, SCHEDULING_OPTIONS)?
+            .split('|')
+            .map(str::trim_ascii);
         let bit =
             |word| MOVABLE.iter().position(|&known| known == word).map(|position| 1 << position);
         words.filter(|&word| word != "none").try_fold(0, |mask, word| Some(mask | bit(word)?))

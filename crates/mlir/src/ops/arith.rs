@@ -3,10 +3,8 @@
 use super::AttrRule;
 use super::definition::prelude::*;
 
-pub(super) const FASTMATH: Piece = Flags("fastmath", key::FASTMATH, "arith.fastmath");
 pub(super) const FASTMATH_RULE: AttrRule =
     May(key::FASTMATH, FlagSet("arith.fastmath", FASTMATH_WORDS));
-const OVERFLOW: Piece = Flags("overflow", key::OVERFLOW_FLAGS, "arith.overflow");
 const OVERFLOW_RULE: AttrRule = May(key::OVERFLOW_FLAGS, FlagSet("arith.overflow", OVERFLOW_WORDS));
 const SAME: Group = one(Of(A));
 
@@ -14,21 +12,9 @@ pub(super) const CONSTANT: Definition = Definition {
     results: &[SAME],
     classes: &[Anything],
     attrs: &[Needs(key::VALUE, Typed)],
-    syntax: &[Attrs, Both(constant, show::constant, &[key::VALUE])],
     check: Some(check_constant),
     ..PLAIN
 };
-
-fn constant(parser: &mut Parser) -> Result<()> {
-    let start = parser.at;
-    let value = parser.attribute()?;
-    parser.set_attr(key::VALUE, value);
-    let ty = parser.ir.attr_type(value).ok_or_else(|| {
-        parser.error_from(start, "this constant has no type", "write a number or `dense<...>`")
-    })?;
-    parser.op.new.results.push(ty);
-    Ok(())
-}
 
 pub(super) fn check_constant(ir: &Ir, op: Op) -> Result<()> {
     let ty = ir.attr(op, key::VALUE).and_then(|value| ir.attr_type(value));
@@ -40,50 +26,21 @@ pub(super) const POISON: Definition = Definition {
     results: &[SAME],
     classes: &[Anything],
     attrs: &[Defaults(key::VALUE, AnyAttr, "#ub.poison")],
-    syntax: &[Attrs, Optional(&[Token("<"), Attribute(key::VALUE), Token(">")]), COLON, TypeOf(A)],
     ..PLAIN
 };
 
-pub(super) const INT_UNARY: Definition = Definition {
-    operands: &[SAME],
-    results: &[SAME],
-    classes: &[IntOrIndexLike],
-    syntax: &[Operands, Attrs, COLON, TypeOf(A)],
-    ..PLAIN
-};
+pub(super) const INT_UNARY: Definition =
+    Definition { operands: &[SAME], results: &[SAME], classes: &[IntOrIndexLike], ..PLAIN };
 
-pub(super) const INT_BINARY: Definition = Definition {
-    operands: &[SAME, SAME],
-    syntax: &[Operands, COMMA, Operands, Attrs, COLON, TypeOf(A)],
-    ..INT_UNARY
-};
+pub(super) const INT_BINARY: Definition = Definition { operands: &[SAME, SAME], ..INT_UNARY };
 
-pub(super) const WRAPPING: Definition = Definition {
-    attrs: &[OVERFLOW_RULE],
-    syntax: &[Operands, COMMA, Operands, OVERFLOW, Attrs, COLON, TypeOf(A)],
-    ..INT_BINARY
-};
+pub(super) const WRAPPING: Definition = Definition { attrs: &[OVERFLOW_RULE], ..INT_BINARY };
 
-pub(super) const EXACT: Definition = Definition {
-    attrs: &[May(key::IS_EXACT, Unit)],
-    syntax: &[Operands, COMMA, Operands, Flag("exact", key::IS_EXACT), Attrs, COLON, TypeOf(A)],
-    ..INT_BINARY
-};
+pub(super) const EXACT: Definition =
+    Definition { attrs: &[May(key::IS_EXACT, Unit)], ..INT_BINARY };
 
-pub(super) const ADD_EXTENDED: Definition = Definition {
-    results: &[SAME, one(BoolLike(A))],
-    syntax: &[Operands, COMMA, Operands, Attrs, COLON, Both(result_pair, show::result_types, &[])],
-    ..INT_BINARY
-};
-
-fn result_pair(parser: &mut Parser) -> Result<()> {
-    let first = parser.ty()?;
-    parser.expect(",")?;
-    let second = parser.ty()?;
-    parser.op.slots[A as usize] = Some(first);
-    parser.op.new.results.extend([first, second]);
-    Ok(())
-}
+pub(super) const ADD_EXTENDED: Definition =
+    Definition { results: &[SAME, one(BoolLike(A))], ..INT_BINARY };
 
 pub(super) const MUL_EXTENDED: Definition = Definition { results: &[SAME, SAME], ..INT_BINARY };
 
@@ -92,32 +49,18 @@ pub(super) const FLOAT_UNARY: Definition = Definition {
     results: &[SAME],
     classes: &[FloatLike],
     attrs: &[FASTMATH_RULE],
-    syntax: &[Operands, FASTMATH, Attrs, COLON, TypeOf(A)],
     ..PLAIN
 };
 
-pub(super) const FLOAT_BINARY: Definition = Definition {
-    operands: &[SAME, SAME],
-    syntax: &[Operands, COMMA, Operands, FASTMATH, Attrs, COLON, TypeOf(A)],
-    ..FLOAT_UNARY
-};
+pub(super) const FLOAT_BINARY: Definition = Definition { operands: &[SAME, SAME], ..FLOAT_UNARY };
 
-pub(super) const FMA: Definition = Definition {
-    operands: &[SAME, SAME, SAME],
-    syntax: &[Operands, COMMA, Operands, COMMA, Operands, FASTMATH, Attrs, COLON, TypeOf(A)],
-    ..FLOAT_UNARY
-};
+pub(super) const FMA: Definition = Definition { operands: &[SAME, SAME, SAME], ..FLOAT_UNARY };
 
-#[rustfmt::skip]
-pub(super) const CLAMP: Definition = Definition {
-    syntax: &[Operands, Token("to"), Space, OPEN, Operands, COMMA, Operands, CLOSE, FASTMATH, Attrs, COLON, TypeOf(A)],
-    ..FMA
-};
+pub(super) const CLAMP: Definition = FMA;
 
 pub(super) const FPOWI: Definition = Definition {
     operands: &[SAME, one(Of(B))],
     classes: &[FloatLike, IntOrIndexLike],
-    syntax: &[Operands, COMMA, Operands, FASTMATH, Attrs, COLON, TypeOf(A), COMMA, TypeOf(B)],
     check: Some(|ir, op| check_shapes(ir, op, ir.operand_type(op, 1))),
     ..FLOAT_UNARY
 };
@@ -126,11 +69,7 @@ pub(super) const SINCOS: Definition = Definition { results: &[SAME, SAME], ..FLO
 
 pub(super) const CLASSIFY: Definition = Definition { results: &[one(BoolLike(A))], ..FLOAT_UNARY };
 
-pub(super) const INT_INTRINSIC: Definition = Definition {
-    classes: &[IntLike],
-    syntax: &[Token("("), Operands, COMMA, Operands, Token(")"), Attrs, COLON, FunctionType],
-    ..INT_BINARY
-};
+pub(super) const INT_INTRINSIC: Definition = Definition { classes: &[IntLike], ..INT_BINARY };
 
 pub(super) const FLOAT_INTRINSIC: Definition = Definition {
     classes: &[FloatLike],
@@ -138,22 +77,15 @@ pub(super) const FLOAT_INTRINSIC: Definition = Definition {
     ..INT_INTRINSIC
 };
 
-#[rustfmt::skip]
 pub(super) const CMPI: Definition = Definition {
     results: &[one(BoolLike(A))],
     attrs: &[NeedsWord(IntPredicate::KEYWORDS)],
-    syntax: &[Keyword(IntPredicate::KEYWORDS), COMMA, Operands, COMMA, Operands, Attrs, COLON, TypeOf(A)],
     ..INT_BINARY
 };
 
-#[rustfmt::skip]
 pub(super) const CMPF: Definition = Definition {
     results: &[one(BoolLike(A))],
     attrs: &[NeedsWord(FloatPredicate::KEYWORDS), FASTMATH_RULE],
-    syntax: &[
-        Keyword(FloatPredicate::KEYWORDS), COMMA, Operands, COMMA, Operands, FASTMATH, Attrs,
-        COLON, TypeOf(A),
-    ],
     ..FLOAT_BINARY
 };
 
@@ -161,16 +93,6 @@ pub(super) const SELECT: Definition = Definition {
     operands: &[one(Of(B)), SAME, SAME],
     results: &[SAME],
     classes: &[Anything, IntLike],
-    syntax: &[
-        Operands,
-        COMMA,
-        Operands,
-        COMMA,
-        Operands,
-        Attrs,
-        COLON,
-        Both(select_types, show::select_types, &[]),
-    ],
     check: Some(|ir, op| {
         let condition = ir.operand_type(op, 0);
         let cause = "needs a condition of `i1`";
@@ -179,15 +101,6 @@ pub(super) const SELECT: Definition = Definition {
     }),
     ..PLAIN
 };
-
-fn select_types(parser: &mut Parser) -> Result<()> {
-    let first = parser.ty()?;
-    let (condition, value) =
-        if parser.eat(",") { (first, parser.ty()?) } else { (Type::I1, first) };
-    parser.op.slots[A as usize] = Some(value);
-    parser.op.slots[B as usize] = Some(condition);
-    Ok(())
-}
 
 /// Requires the first result to have the shape of `other`.
 fn check_shapes(ir: &Ir, op: Op, other: Type) -> Result<()> {
@@ -205,7 +118,6 @@ fn check_shapes(ir: &Ir, op: Op, other: Type) -> Result<()> {
 pub(super) const CAST: Definition = Definition {
     operands: &[one(Of(A))],
     results: &[one(Of(B))],
-    syntax: &[Operands, Attrs, COLON, TypeOf(A), Token("to"), TypeOf(B)],
     check: Some(|ir, op| check_shapes(ir, op, ir.operand_type(op, 0))),
     ..PLAIN
 };
@@ -228,26 +140,16 @@ pub(super) const EXTEND_INT: Definition = Definition {
 pub(super) const TRUNCATE_INT: Definition = Definition {
     classes: &[IntLike, IntLike],
     attrs: &[OVERFLOW_RULE],
-    syntax: &[Operands, OVERFLOW, Attrs, COLON, TypeOf(A), Token("to"), TypeOf(B)],
     check: Some(|ir, op| check_widths(ir, op, std::cmp::Ordering::Less, "narrower than")),
     ..CAST
 };
 
-pub(super) const EXTEND_FLOAT: Definition = Definition {
-    classes: &[FloatLike, FloatLike],
-    attrs: &[FASTMATH_RULE],
-    syntax: &[Operands, FASTMATH, Attrs, COLON, TypeOf(A), Token("to"), TypeOf(B)],
-    ..EXTEND_INT
-};
+pub(super) const EXTEND_FLOAT: Definition =
+    Definition { classes: &[FloatLike, FloatLike], attrs: &[FASTMATH_RULE], ..EXTEND_INT };
 
-#[rustfmt::skip]
 pub(super) const TRUNCATE_FLOAT: Definition = Definition {
     classes: &[FloatLike, FloatLike],
     attrs: &[FASTMATH_RULE, MayWord(RoundingMode::KEYWORDS)],
-    syntax: &[
-        Operands, Optional(&[Keyword(RoundingMode::KEYWORDS)]), FASTMATH, Attrs,
-        COLON, TypeOf(A), Token("to"), TypeOf(B),
-    ],
     ..TRUNCATE_INT
 };
 

@@ -7,17 +7,11 @@ use crate::{Block, Region, Value};
 pub(super) const YIELD: Definition = Definition {
     operands: &[many(Any)],
     structure: Structure::Exit,
-    syntax: &[Attrs, Optional(&[Operands, Attrs, COLON, OperandTypes(0)])],
     check: Some(check_parent),
     ..PLAIN
 };
 
-#[rustfmt::skip]
-pub(super) const CONDITION: Definition = Definition {
-    operands: &[one(I1), many(Any)],
-    syntax: &[Token("("), Operands, Token(")"), Attrs, Optional(&[Operands, COLON, OperandTypes(1)])],
-    ..YIELD
-};
+pub(super) const CONDITION: Definition = Definition { operands: &[one(I1), many(Any)], ..YIELD };
 
 pub(super) const UNREACHABLE: Definition = Definition { structure: Structure::Exit, ..PLAIN };
 
@@ -85,18 +79,10 @@ pub(super) fn check_yielding_regions(
     regions.iter().try_for_each(check)
 }
 
-const RESULTS: Piece = Optional(&[
-    ARROW,
-    Both(|parser| parser.op_result_types(), show::parenthesized_result_types, &[]),
-]);
-const BODY: Piece =
-    Both(|parser| parser.region_with_block(Some(OpKind::ScfYield)), show::yielding_body, &[]);
-
 pub(super) const IF: Definition = Definition {
     operands: &[one(I1)],
     results: &[many(Any)],
     structure: Structure::Regions(2),
-    syntax: &[Operands, RESULTS, BODY, Both(otherwise, show::otherwise, &[]), Attrs],
     check: Some(|ir, op| {
         let regions = ir.regions(op);
         let has_else = ir.entry(regions[1]).is_some();
@@ -107,91 +93,34 @@ pub(super) const IF: Definition = Definition {
     ..PLAIN
 };
 
-fn otherwise(parser: &mut Parser) -> Result<()> {
-    if parser.eat("else") {
-        return parser.region_with_block(Some(OpKind::ScfYield));
-    }
-    parser.empty_region();
-    Ok(())
-}
-
 pub(super) const FOR: Definition = Definition {
     operands: &[one(Of(A)), one(Of(A)), one(Of(A)), many(Any)],
     results: &[many(Any)],
     classes: &[IntOrIndex],
     attrs: &[May(key::UNSIGNED_CMP, Unit)],
     structure: Structure::Regions(1),
-    syntax: &[
-        Flag("unsigned", key::UNSIGNED_CMP),
-        Both(for_header, show::for_header, &[]),
-        BODY,
-        Attrs,
-    ],
-    check: Some(|ir, op| {
-        let results = ir.result_types(op);
-        same_types(
-            ir,
-            op,
-            ("starts from", ir.operand_types(op).skip(3)),
-            ("its results are", results.clone()),
-        )?;
-        check_body(
-            ir,
-            op,
-            ir.regions(op)[0],
-            ir.operand_types(op).skip(2),
-            OpKind::ScfYield,
-            results,
-        )
-    }),
+    check: Some(|ir, op| check_loop(ir, op, 3, ir.operand_types(op).skip(2), OpKind::ScfYield)),
 };
 
-fn for_header(parser: &mut Parser) -> Result<()> {
-    let counter = parser.argument()?;
-    parser.op.arguments.push(counter);
-    for keyword in ["=", "to", "step"] {
-        parser.expect(keyword)?;
-        parser.operand()?;
-    }
-    let start = parser.at;
-    if parser.eat("iter_args") {
-        assignments(parser)?;
-        parser.expect("->")?;
-        parser.op_result_types()?;
-    }
-    if parser.op.new.results.len() + 1 != parser.op.arguments.len() {
-        let cause = "the loop's results and its `iter_args` differ in number";
-        return Err(parser.error_from(start, cause, "list one type for each of `iter_args`"));
-    }
-    let counter = if parser.eat(":") { parser.ty()? } else { Type::INDEX };
-    let op = &mut parser.op;
-    let types = [counter; 3].into_iter().chain(op.new.results.iter().copied());
-    op.uses.iter_mut().zip(types.clone()).for_each(|(mention, ty)| mention.ty = Some(ty));
-    op.arguments.iter_mut().zip(types.skip(2)).for_each(|(argument, ty)| argument.ty = ty);
-    Ok(())
-}
-
-/// `(%argument = %initial, ...)`
-pub(super) fn assignments(parser: &mut Parser) -> Result<()> {
-    parser.list("(", ")", |parser| {
-        let argument = parser.argument()?;
-        parser.op.arguments.push(argument);
-        parser.expect("=")?;
-        parser.operand()
-    })
+/// Requires the operands from `first` on, the results and what the body passes on to be alike.
+pub(super) fn check_loop(
+    ir: &Ir,
+    op: Op,
+    first: usize,
+    arguments: impl Iterator<Item = Type> + Clone,
+    terminator: OpKind,
+) -> Result<()> {
+    let (initial, results) = (ir.operand_types(op).skip(first), ir.result_types(op));
+    same_types(ir, op, ("starts from", initial), ("its results are", results.clone()))?;
+    check_body(ir, op, ir.regions(op)[0], arguments, terminator, results)
 }
 
 pub(super) const PARALLEL: Definition = Definition {
     operands: &[many(INDEX), many(INDEX), many(INDEX), many(Any)],
     results: &[many(Any)],
     structure: Structure::Regions(1),
-    syntax: &[
-        Both(parallel_header, show::parallel_header, &[]),
-        Both(|parser| parser.region_with_block(Some(OpKind::ScfReduce)), show::body, &[]),
-        Attrs,
-    ],
     check: Some(|ir, op| {
-        let (rank, results) = (ir.operand_group(op, 0).len(), ir.result_types(op));
+        let rank = ir.operand_group(op, 0).len();
         let fits = rank > 0 && (1..3).all(|group| ir.operand_group(op, group).len() == rank);
         require(
             ir,
@@ -200,58 +129,15 @@ pub(super) const PARALLEL: Definition = Definition {
             "has bounds and steps that differ in number",
             "give one of each for every index",
         )?;
-        same_types(
-            ir,
-            op,
-            ("starts from", ir.operand_types(op).skip(3 * rank)),
-            ("its results are", results.clone()),
-        )?;
-        check_body(
-            ir,
-            op,
-            ir.regions(op)[0],
-            std::iter::repeat_n(Type::INDEX, rank),
-            OpKind::ScfReduce,
-            results,
-        )
+        check_loop(ir, op, 3 * rank, std::iter::repeat_n(Type::INDEX, rank), OpKind::ScfReduce)
     }),
     ..PLAIN
 };
-
-fn parallel_header(parser: &mut Parser) -> Result<()> {
-    parser
-        .list("(", ")", |parser| parser.argument().map(|index| parser.op.arguments.push(index)))?;
-    let mut first = 0;
-    for keyword in ["=", "to", "step", "init"] {
-        first = parser.op.uses.len();
-        if keyword != "init" || parser.sees(keyword) {
-            parser.expect(keyword)?;
-            parser.list("(", ")", Parser::operand)?;
-        }
-        parser.end_group(first);
-    }
-    if parser.eat("->") {
-        parser.op_result_types()?;
-    }
-    parser.op.uses[first..]
-        .iter_mut()
-        .zip(&parser.op.new.results)
-        .for_each(|(mention, &ty)| mention.ty = Some(ty));
-    Ok(())
-}
 
 #[rustfmt::skip]
 pub(super) const REDUCE: Definition = Definition {
     operands: &[many(Any)],
     structure: Structure::ExitWithRegions,
-    syntax: &[
-        Optional(&[Token("("), Operands, COLON, OperandTypes(0), Token(")")]),
-        Both(|parser| (0..parser.op.uses.len()).try_for_each(|at| {
-            if at > 0 { parser.expect(",")?; }
-            parser.region().map(drop)
-        }), show::reductions, &[]),
-        Attrs,
-    ],
     check: Some(|ir, op| {
         let fits = ir.regions(op).len() == ir.operands(op).len()
             && ir.parent(op).is_some_and(|parent| ir.kind(parent) == OpKind::ScfParallel);
@@ -267,13 +153,6 @@ pub(super) const WHILE: Definition = Definition {
     operands: &[many(Any)],
     results: &[many(Any)],
     structure: Structure::Regions(2),
-    syntax: &[
-        Both(while_header, show::while_header, &[]),
-        Both(|parser| parser.region().map(drop), show::body, &[]),
-        Token("do"),
-        Piece::Region,
-        KeywordAttrs,
-    ],
     check: Some(|ir, op| {
         let (inputs, results) = (ir.operand_types(op), ir.result_types(op));
         check_body(
@@ -289,24 +168,11 @@ pub(super) const WHILE: Definition = Definition {
     ..PLAIN
 };
 
-fn while_header(parser: &mut Parser) -> Result<()> {
-    if parser.sees("(") {
-        assignments(parser)?;
-    }
-    parser.expect(":")?;
-    parser.function_type()?;
-    for (argument, mention) in parser.op.arguments.iter_mut().zip(&parser.op.uses) {
-        argument.ty = mention.ty.unwrap_or(argument.ty);
-    }
-    Ok(())
-}
-
 pub(super) const INDEX_SWITCH: Definition = Definition {
     operands: &[one(INDEX)],
     results: &[many(Any)],
     attrs: &[Needs(key::CASES, Ints)],
     structure: Structure::Cases,
-    syntax: &[Operands, Attrs, Both(switch_regions, show::switch_regions, &[key::CASES])],
     check: Some(|ir, op| {
         let cases = ir.ints_attr(op, key::CASES);
         let fits = ir.regions(op).len() == cases.len() + 1;
@@ -323,23 +189,6 @@ pub(super) const INDEX_SWITCH: Definition = Definition {
     ..PLAIN
 };
 
-fn switch_regions(parser: &mut Parser) -> Result<()> {
-    if parser.eat("->") {
-        parser.listed_result_types()?;
-    }
-    let mut cases = Vec::new();
-    while parser.eat("case") {
-        cases.push(parser.integer()?);
-        parser.region_with_block(Some(OpKind::ScfYield))?;
-    }
-    parser.set_ints(key::CASES, &cases, Type::I64);
-    parser.expect("default")?;
-    parser.region_with_block(Some(OpKind::ScfYield))?;
-    // The default is written last and stored first.
-    parser.op.new.regions.rotate_right(1);
-    Ok(())
-}
-
 fn check_distinct(ir: &Ir, op: Op, cases: &[i64]) -> Result<()> {
     let mut sorted = cases.to_vec();
     sorted.sort_unstable();
@@ -350,12 +199,6 @@ fn check_distinct(ir: &Ir, op: Op, cases: &[i64]) -> Result<()> {
 pub(super) const EXECUTE_REGION: Definition = Definition {
     results: &[many(Any)],
     structure: Structure::Regions(1),
-    syntax: &[
-        Optional(&[ARROW, ARROW_TYPES]),
-        Flag("no_inline", key::NO_INLINE),
-        Piece::Region,
-        Attrs,
-    ],
     check: Some(|ir, op| {
         let region = ir.regions(op)[0];
         let has_entry = ir.entry(region).is_some_and(|entry| ir.arguments(entry).is_empty());
@@ -373,102 +216,36 @@ pub(super) const EXECUTE_REGION: Definition = Definition {
     ..PLAIN
 };
 
-#[rustfmt::skip]
 pub(super) const ALLOCA_SCOPE: Definition = Definition {
-    syntax: &[
-        Space, RESULTS,
-        Both(|parser| parser.region_with_block(Some(OpKind::MemrefAllocaScopeReturn)), show::yielding_body, &[]),
-        Attrs,
-    ],
-    check: Some(|ir, op| check_yielding_regions(ir, op, ir.regions(op), OpKind::MemrefAllocaScopeReturn)),
+    check: Some(|ir, op| {
+        check_yielding_regions(ir, op, ir.regions(op), OpKind::MemrefAllocaScopeReturn)
+    }),
     ..EXECUTE_REGION
 };
 
-pub(super) const ASSERT: Definition = Definition {
-    operands: &[one(I1)],
-    attrs: &[Needs(key::MSG, Text)],
-    syntax: &[Operands, COMMA, Attribute(key::MSG), Attrs],
-    ..PLAIN
-};
-
-pub(super) const TARGET: Piece = Both(target_group, show::target::<0>, &[]);
-
-fn target_group(parser: &mut Parser) -> Result<()> {
-    let start = parser.op.uses.len();
-    target(parser).map(|_| parser.end_group(start))
-}
-
-/// `^block(%a, %b : t, u)`. Returns the number of operands.
-fn target(parser: &mut Parser) -> Result<i64> {
-    let start = parser.op.uses.len();
-    parser.successor()?;
-    if parser.eat("(") {
-        parser.operands()?;
-        parser.expect(":")?;
-        parser.operand_types(start, parser.op.uses.len())?;
-        parser.expect(")")?;
-    }
-    Ok((parser.op.uses.len() - start) as i64)
-}
+pub(super) const ASSERT: Definition =
+    Definition { operands: &[one(I1)], attrs: &[Needs(key::MSG, Text)], ..PLAIN };
 
 pub(super) const BR: Definition = Definition {
     operands: &[many(Any)],
     structure: Structure::Branch,
-    syntax: &[TARGET, Attrs],
     check: Some(|ir, op| check_edges(ir, op, 1)),
     ..PLAIN
 };
 
-#[rustfmt::skip]
 pub(super) const COND_BR: Definition = Definition {
     operands: &[one(I1), many(Any), many(Any)],
-    syntax: &[
-        Operands,
-        Optional(&[Token("weights"), Token("("), Integers(key::BRANCH_WEIGHTS, Type::I32), Token(")")]),
-        COMMA, TARGET, COMMA, Both(target_group, show::target::<1>, &[]), Attrs,
-    ],
     check: Some(|ir, op| check_edges(ir, op, 2)),
     ..BR
 };
 
-#[rustfmt::skip]
 pub(super) const SWITCH: Definition = Definition {
     operands: &[one(Of(A)), many(Any), many(Any)],
     classes: &[IntOrIndex],
     attrs: &[Needs(key::CASE_OPERAND_SEGMENTS, Ints)],
-    syntax: &[
-        Operands, COLON, TypeOf(A), COMMA,
-        Both(switch_targets, show::switch_targets, &[key::CASE_VALUES, key::CASE_OPERAND_SEGMENTS]), Attrs,
-    ],
     check: Some(check_switch),
     ..BR
 };
-
-fn switch_targets(parser: &mut Parser) -> Result<()> {
-    ["[", "default", ":"].into_iter().try_for_each(|token| parser.expect(token))?;
-    target_group(parser)?;
-    switch_cases(parser, false)
-}
-
-/// `value: ^block, ...]`. The first may come `at_once`, without a comma.
-pub(super) fn switch_cases(parser: &mut Parser, mut at_once: bool) -> Result<()> {
-    let (start, ty) = (parser.op.uses.len(), parser.op.slots[A as usize].unwrap_or(Type::I64));
-    let (mut values, mut sizes) = (Vec::new(), Vec::new());
-    while std::mem::take(&mut at_once) || parser.eat(",") {
-        values.push(parser.number_of_type(ty)?);
-        parser.expect(":")?;
-        sizes.push(target(parser)?);
-    }
-    parser.end_group(start);
-    parser.set_ints(key::CASE_OPERAND_SEGMENTS, &sizes, Type::I32);
-    if !values.is_empty() {
-        let shape = parser.ir.intern_ints(&[values.len() as i64]);
-        let ty = parser.ir.intern_type(TypeKind::Vector(shape, ty));
-        let values = parser.ir.intern_ints(&values);
-        parser.set(key::CASE_VALUES, AttrKind::Dense(values, ty));
-    }
-    parser.expect("]")
-}
 
 fn check_switch(ir: &Ir, op: Op) -> Result<()> {
     let (cases, sizes) = (ir.switch_cases(op), ir.ints_attr(op, key::CASE_OPERAND_SEGMENTS));

@@ -1,9 +1,7 @@
-//! What a row of the table can say about an operation. The reader follows its syntax, and the
-//! verifier holds it to the rest, so both forms of an operation obey the same rules.
+//! What a row of the table can say about an operation's shape. The verifier holds an operation to
+//! it after reading, so both of its forms obey the same rules.
 
 use super::Keywords;
-use crate::print::Printer;
-use crate::read::Parser;
 use crate::{Ir, Name, Op, Result, Type, Value, key};
 
 pub(crate) struct Definition {
@@ -13,7 +11,6 @@ pub(crate) struct Definition {
     pub classes: &'static [Class],
     pub attrs: &'static [AttrRule],
     pub structure: Structure,
-    pub syntax: &'static [Piece],
     /// The rules that the fields above cannot express. It runs once those hold.
     pub check: Option<fn(&Ir, Op) -> Result<()>>,
 }
@@ -25,7 +22,6 @@ pub(crate) const PLAIN: Definition = Definition {
     classes: &[],
     attrs: &[],
     structure: Structure::Plain,
-    syntax: &[Piece::Attrs],
     check: None,
 };
 
@@ -117,6 +113,17 @@ pub(crate) enum AttrRule {
     MayWord(&'static Keywords),
 }
 
+impl AttrRule {
+    pub fn name(self) -> Name {
+        match self {
+            AttrRule::Needs(name, _) | AttrRule::May(name, _) | AttrRule::Defaults(name, ..) => {
+                name
+            }
+            AttrRule::NeedsWord(keywords) | AttrRule::MayWord(keywords) => keywords.key,
+        }
+    }
+}
+
 #[derive(Clone, Copy)]
 pub(crate) enum AttrClass {
     AnyAttr,
@@ -136,48 +143,6 @@ pub(crate) enum AttrClass {
     Map,
     /// `#name<a, b>`, with words from a list.
     FlagSet(&'static str, &'static [&'static str]),
-}
-
-/// A part of an operation's custom syntax.
-#[derive(Clone, Copy)]
-pub(crate) enum Piece {
-    /// Punctuation or a keyword.
-    Token(&'static str),
-    /// The same, printed with no space before it.
-    Glued(&'static str),
-    /// A space that MLIR prints where its rules would not.
-    Space,
-    /// The next group of operands.
-    Operands,
-    /// A type for each operand of the group with this number.
-    OperandTypes(usize),
-    /// An optional attribute dictionary.
-    Attrs,
-    /// An optional `attributes {...}`.
-    KeywordAttrs,
-    Type(Slot),
-    /// `(operand types) -> result types`
-    FunctionType,
-    /// Pieces that are present if the first of them is.
-    Optional(&'static [Piece]),
-    /// Flags and optional pieces, which are read in any order.
-    AnyOrder(&'static [Piece]),
-    /// An optional keyword that sets a unit attribute.
-    Flag(&'static str, Name),
-    Keyword(&'static Keywords),
-    /// An optional `keyword<a, b>`: the keyword, the attribute, and the dialect's name for its value.
-    Flags(&'static str, Name, &'static str),
-    Integer(Name, Type),
-    /// `[1, 2]`, as a dense array.
-    Integers(Name, Type),
-    Attribute(Name),
-    /// Between two brackets, the next group of operands mixed with constants.
-    Mixed(&'static str, Name, &'static str),
-    Region,
-    /// Syntax that needs code of its own to read. The operation is printed in generic form.
-    With(fn(&mut Parser) -> Result<()>),
-    /// Likewise, with code to print it, and the attributes that it stands for.
-    Both(fn(&mut Parser) -> Result<()>, fn(&mut Printer), &'static [Name]),
 }
 
 impl Definition {
@@ -216,34 +181,16 @@ pub(crate) mod prelude {
     pub(crate) use super::AttrClass::*;
     pub(crate) use super::AttrRule::*;
     pub(crate) use super::Class::*;
-    pub(crate) use super::Piece::{
-        AnyOrder, Attribute, Attrs, Both, Flag, Flags, FunctionType, Glued, Integer, Integers,
-        Keyword, KeywordAttrs, Mixed, OperandTypes, Operands, Optional, Space, Token,
-        Type as TypeOf, With,
-    };
     pub(crate) use super::Slot::*;
     pub(crate) use super::Ty::*;
-    pub(crate) use super::{Arity, Definition, Group, PLAIN, Piece, Structure, Ty};
+    pub(crate) use super::{Arity, Definition, Group, PLAIN, Structure, Ty};
     pub(crate) use crate::ops::keywords::*;
-    pub(crate) use crate::print::directives as show;
-    pub(crate) use crate::read::Parser;
-    pub(crate) use crate::verify::{fail, require, same_types};
+    pub(crate) use crate::ops::rules::{fail, require, same_types};
     pub(crate) use crate::{AttrKind, DYNAMIC, Ir, Op, OpKind, Result, Type, TypeKind, key};
 
     pub(crate) const INDEX: Ty = Is(Type::INDEX);
     pub(crate) const I1: Ty = Is(Type::I1);
     pub(crate) const I32: Ty = Is(Type::I32);
-    pub(crate) const COMMA: Piece = Token(",");
-    pub(crate) const COLON: Piece = Token(":");
-    pub(crate) const ARROW: Piece = Token("->");
-    pub(crate) const OPEN: Piece = Token("[");
-    pub(crate) const CLOSE: Piece = Token("]");
-    /// `a, b`, as the types of the results.
-    pub(crate) const RESULT_TYPES: Piece =
-        Both(|parser| parser.listed_result_types(), show::result_types, &[]);
-    /// What follows an arrow, likewise.
-    pub(crate) const ARROW_TYPES: Piece =
-        Both(|parser| parser.op_result_types(), show::arrow_result_types, &[]);
 
     pub(crate) const fn one(ty: Ty) -> Group {
         Group { arity: Arity::One, ty }

@@ -7,17 +7,13 @@ use super::memref::check_indices;
 use super::vector::check_combines;
 
 const VALUE: Group = one(Of(A));
-const UPPER_BOUND: Piece =
-    Optional(&[Token("upper_bound"), Integer(key::UPPER_BOUND, Type::INDEX)]);
 const UPPER_BOUND_RULE: AttrRule = May(key::UPPER_BOUND, Positive);
-const UNIFORM: Piece = Flag("uniform", key::UNIFORM);
 
 pub(super) const BARRIER: Definition = PLAIN;
 
 pub(super) const DYNAMIC_SHARED_MEMORY: Definition = Definition {
     results: &[VALUE],
     classes: &[MemRef],
-    syntax: &[Attrs, COLON, TypeOf(A)],
     check: Some(|ir, op| {
         let ty = ir.result_type(op);
         let fits = ir.shape(ty) == [DYNAMIC] && ir.element(ty) == Type::I8;
@@ -26,29 +22,19 @@ pub(super) const DYNAMIC_SHARED_MEMORY: Definition = Definition {
     ..PLAIN
 };
 
-pub(super) const LANE_ID: Definition = Definition {
-    results: &[one(INDEX)],
-    attrs: &[UPPER_BOUND_RULE],
-    syntax: &[UPPER_BOUND, Attrs],
-    ..PLAIN
-};
+pub(super) const LANE_ID: Definition =
+    Definition { results: &[one(INDEX)], attrs: &[UPPER_BOUND_RULE], ..PLAIN };
 
-pub(super) const SUBGROUP_ID: Definition =
-    Definition { syntax: &[UPPER_BOUND, Attrs, COLON, Token("index")], ..LANE_ID };
+pub(super) const SUBGROUP_ID: Definition = LANE_ID;
 
-pub(super) const DIMENSION: Definition = Definition {
-    attrs: &[NeedsWord(Dimension::KEYWORDS), UPPER_BOUND_RULE],
-    syntax: &[Space, Keyword(Dimension::KEYWORDS), UPPER_BOUND, Attrs],
-    ..LANE_ID
-};
+pub(super) const DIMENSION: Definition =
+    Definition { attrs: &[NeedsWord(Dimension::KEYWORDS), UPPER_BOUND_RULE], ..LANE_ID };
 
-#[rustfmt::skip]
 pub(super) const SHUFFLE: Definition = Definition {
     operands: &[VALUE, one(I32), one(I32)],
     results: &[VALUE, one(I1)],
     classes: &[IntOrFloatLike],
     attrs: &[NeedsWord(ShuffleMode::KEYWORDS)],
-    syntax: &[Space, Keyword(ShuffleMode::KEYWORDS), Operands, COMMA, Operands, COMMA, Operands, Attrs, COLON, TypeOf(A)],
     ..PLAIN
 };
 
@@ -56,10 +42,6 @@ pub(super) const SHUFFLE: Definition = Definition {
 pub(super) const ROTATE: Definition = Definition {
     operands: &[VALUE],
     attrs: &[Needs(key::OFFSET, Int), Needs(key::WIDTH, Alignment)],
-    syntax: &[
-        Operands, COMMA, Integer(key::OFFSET, Type::I32), COMMA, Integer(key::WIDTH, Type::I32), Attrs,
-        COLON, TypeOf(A),
-    ],
     check: Some(|ir, op| {
         let offset = ir.int_attr(op, key::OFFSET);
         let fits = Some(0) <= offset && offset < ir.int_attr(op, key::WIDTH);
@@ -74,7 +56,6 @@ pub(super) const SUBGROUP_BROADCAST: Definition = Definition {
     results: &[VALUE],
     classes: &[Anything],
     attrs: &[NeedsWord(BroadcastKind::KEYWORDS)],
-    syntax: &[Operands, COMMA, Space, Keyword(BroadcastKind::KEYWORDS), Optional(&[Operands]), Attrs, COLON, TypeOf(A)],
     check: Some(|ir, op| {
         let fits = (ir.word_attr(op) == Some(BroadcastKind::SpecificLane)) == (ir.operands(op).len() == 2);
         require(ir, op, fits, "has a lane that does not fit its kind", "give a lane with `specific_lane` only")
@@ -91,15 +72,6 @@ pub(super) const SUBGROUP_REDUCE: Definition = Definition {
         NeedsWord(GpuReduction::KEYWORDS), May(key::UNIFORM, Unit),
         May(key::CLUSTER_SIZE, Alignment), Defaults(key::CLUSTER_STRIDE, Alignment, "1 : i32"),
     ],
-    syntax: &[
-        Space, Keyword(GpuReduction::KEYWORDS), Operands, UNIFORM,
-        Optional(&[
-            Token("cluster"), Token("("), Token("size"), Token("="), Integer(key::CLUSTER_SIZE, Type::I32),
-            Optional(&[COMMA, Token("stride"), Token("="), Integer(key::CLUSTER_STRIDE, Type::I32)]),
-            Token(")"),
-        ]),
-        Attrs, COLON, FunctionType,
-    ],
     check: Some(|ir, op| {
         let fits = ir.has_attr(op, key::CLUSTER_SIZE) || ir.int_attr(op, key::CLUSTER_STRIDE).unwrap_or(1) == 1;
         require(ir, op, fits, "has a cluster stride but no cluster size", "add the size")?;
@@ -113,7 +85,6 @@ pub(super) const ALL_REDUCE: Definition = Definition {
     classes: &[IntOrFloat],
     attrs: &[MayWord(GpuReduction::KEYWORDS), May(key::UNIFORM, Unit)],
     structure: Structure::Regions(1),
-    syntax: &[Space, Optional(&[Keyword(GpuReduction::KEYWORDS)]), Operands, UNIFORM, Piece::Region, Attrs, COLON, FunctionType],
     check: Some(|ir, op| {
         let (kind, region, ty) = (ir.word_attr::<GpuReduction>(op), ir.regions(op)[0], ir.result_type(op));
         let fits = kind.is_some() == ir.entry(region).is_none();
@@ -127,7 +98,6 @@ pub(super) const ALL_REDUCE: Definition = Definition {
 };
 
 const BUFFER: Group = one(Of(B));
-const SGPR_OFFSET: Piece = Optional(&[Token("sgprOffset"), Operands]);
 
 #[rustfmt::skip]
 pub(super) const BUFFER_LOAD: Definition = Definition {
@@ -135,33 +105,19 @@ pub(super) const BUFFER_LOAD: Definition = Definition {
     results: &[VALUE],
     classes: &[Anything, MemRef],
     attrs: &[Defaults(key::BOUNDS_CHECK, Bool, "true"), May(key::INDEX_OFFSET, Int)],
-    syntax: &[
-        Attrs, Operands, OPEN, Operands, CLOSE, SGPR_OFFSET,
-        COLON, TypeOf(B), Optional(&[COMMA, OperandTypes(1)]), ARROW, TypeOf(A),
-    ],
     check: Some(|ir, op| check_buffer(ir, op, 0, ir.result_type(op))),
     ..PLAIN
 };
 
-#[rustfmt::skip]
 pub(super) const BUFFER_WRITE: Definition = Definition {
     operands: &[VALUE, BUFFER, many(I32), maybe(I32)],
     results: &[],
-    syntax: &[
-        Attrs, Operands, ARROW, Operands, OPEN, Operands, CLOSE, SGPR_OFFSET,
-        COLON, TypeOf(A), ARROW, TypeOf(B), Optional(&[COMMA, OperandTypes(2)]),
-    ],
     check: Some(|ir, op| check_buffer(ir, op, 1, ir.operand_type(op, 0))),
     ..BUFFER_LOAD
 };
 
-#[rustfmt::skip]
 pub(super) const BUFFER_CMPSWAP: Definition = Definition {
     operands: &[VALUE, VALUE, BUFFER, many(I32), maybe(I32)],
-    syntax: &[
-        Attrs, Operands, COMMA, Operands, ARROW, Operands, OPEN, Operands, CLOSE, SGPR_OFFSET,
-        COLON, TypeOf(A), ARROW, TypeOf(B), Optional(&[COMMA, OperandTypes(3)]),
-    ],
     check: Some(|ir, op| check_buffer(ir, op, 2, ir.result_type(op))),
     ..BUFFER_LOAD
 };

@@ -3,60 +3,25 @@
 use super::definition::prelude::*;
 use super::memref::{self, check_dynamic_sizes};
 
-const TOKEN: &str = "!gpu.async.token";
+pub(crate) const TOKEN: &str = "!gpu.async.token";
 const TOKENS: Group = many(Opaque(TOKEN));
-const ASYNCHRONOUS: Piece = Both(asynchronous, show::asynchronous, &[]);
 
-/// `async [%token, ...]`: an optional token as a result, and a group of tokens to wait for.
-fn asynchronous(parser: &mut Parser) -> Result<()> {
-    let name = parser.ir.intern(TOKEN);
-    let token = parser.ir.intern_type(TypeKind::Opaque(name));
-    if parser.eat("async") {
-        parser.op.new.results.push(token);
-    }
-    if parser.sees("[") {
-        parser.list("[", "]", Parser::operand)?;
-    }
-    parser.op.uses.iter_mut().for_each(|mention| mention.ty = Some(token));
-    parser.end_group(0);
-    Ok(())
-}
+pub(super) const WAIT: Definition =
+    Definition { operands: &[TOKENS], results: &[maybe(Opaque(TOKEN))], ..PLAIN };
 
-pub(super) const WAIT: Definition = Definition {
-    operands: &[TOKENS],
-    results: &[maybe(Opaque(TOKEN))],
-    syntax: &[ASYNCHRONOUS, Attrs],
-    ..PLAIN
-};
-
-#[rustfmt::skip]
 pub(super) const ALLOC: Definition = Definition {
     operands: &[TOKENS, many(INDEX), many(INDEX)],
     results: &[one(Of(A)), maybe(Opaque(TOKEN))],
     classes: &[MemRef],
-    syntax: &[
-        ASYNCHRONOUS, Flag("host_shared", key::HOST_SHARED), Space, Token("("), Operands, Token(")"),
-        Optional(&[OPEN, Operands, CLOSE]), Attrs, COLON,
-        Both(|parser| parser.ty().map(|ty| parser.op.new.results.insert(0, ty)), show::first_result_type, &[]),
-    ],
     check: Some(|ir, op| check_dynamic_sizes(ir, op, 1)),
     ..PLAIN
 };
 
-pub(super) const DEALLOC: Definition = Definition {
-    operands: &[TOKENS, one(Of(A))],
-    classes: &[MemRef],
-    syntax: &[ASYNCHRONOUS, Operands, Attrs, COLON, TypeOf(A)],
-    ..WAIT
-};
+pub(super) const DEALLOC: Definition =
+    Definition { operands: &[TOKENS, one(Of(A))], classes: &[MemRef], ..WAIT };
 
-#[rustfmt::skip]
-pub(super) const MEMCPY: Definition = Definition {
-    operands: &[TOKENS, one(Of(A)), one(Of(B))],
-    classes: &[MemRef, MemRef],
-    syntax: &[ASYNCHRONOUS, Operands, COMMA, Operands, COLON, TypeOf(A), COMMA, TypeOf(B), Attrs],
-    ..WAIT
-};
+pub(super) const MEMCPY: Definition =
+    Definition { operands: &[TOKENS, one(Of(A)), one(Of(B))], classes: &[MemRef, MemRef], ..WAIT };
 
 pub(super) const REGISTER: Definition = memref::DEALLOC;
 
@@ -70,61 +35,5 @@ pub(super) const LAUNCH_FUNC: Definition = Definition {
     ],
     classes: &[IntOrIndex],
     attrs: &[Needs(key::KERNEL, Symbol)],
-    syntax: &[ASYNCHRONOUS, Both(launch, show::launch, &[key::KERNEL]), Attrs],
     ..WAIT
 };
-
-fn typed_operand(parser: &mut Parser) -> Result<()> {
-    let position = parser.op.uses.len();
-    parser.operand()?;
-    parser.expect(":")?;
-    parser.operand_types(position, position + 1)
-}
-
-fn three_sizes(parser: &mut Parser) -> Result<()> {
-    parser.expect("in")?;
-    for token in ["(", ",", ","] {
-        parser.expect(token)?;
-        parser.operand()?;
-    }
-    parser.expect(")")
-}
-
-/// The stream and the cluster's sizes are written before operands that are stored before them.
-fn launch(parser: &mut Parser) -> Result<()> {
-    let first = parser.op.uses.len();
-    let has_stream = parser.eat("<");
-    if has_stream {
-        typed_operand(parser)?;
-        parser.expect(">")?;
-    }
-    let stream = parser.op.uses.split_off(first);
-    let kernel = parser.attribute()?;
-    parser.set_attr(key::KERNEL, kernel);
-    let has_cluster = parser.eat("clusters");
-    if has_cluster {
-        three_sizes(parser)?;
-    }
-    let cluster = parser.op.uses.split_off(first);
-    for keyword in ["blocks", "threads"] {
-        parser.expect(keyword)?;
-        three_sizes(parser)?;
-    }
-    parser.op.uses.extend(cluster);
-    parser.op.groups.extend([1; 6].into_iter().chain([i64::from(has_cluster); 3]));
-    parser.op.slots[A as usize] = Some(if parser.eat(":") { parser.ty()? } else { Type::INDEX });
-
-    let start = parser.op.uses.len();
-    if parser.eat("dynamic_shared_memory_size") {
-        parser.operand()?;
-    }
-    parser.end_group(start);
-    let start = parser.op.uses.len();
-    if parser.eat("args") {
-        parser.list("(", ")", typed_operand)?;
-    }
-    parser.end_group(start);
-    parser.op.uses.extend(stream);
-    parser.op.groups.push(has_stream.into());
-    Ok(())
-}

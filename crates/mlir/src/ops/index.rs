@@ -8,29 +8,15 @@ const ONE_INDEX: Group = one(INDEX);
 
 pub(super) const SIZEOF: Definition = Definition { results: &[ONE_INDEX], ..PLAIN };
 
-pub(super) const CONSTANT: Definition = Definition {
-    attrs: &[Needs(key::VALUE, Int)],
-    syntax: &[Attrs, Integer(key::VALUE, Type::INDEX)],
-    check: Some(arith::check_constant),
-    ..SIZEOF
-};
+pub(super) const CONSTANT: Definition =
+    Definition { attrs: &[Needs(key::VALUE, Int)], check: Some(arith::check_constant), ..SIZEOF };
 
-pub(super) const BOOL_CONSTANT: Definition =
-    Definition { results: &[one(I1)], syntax: &[Attrs, Integer(key::VALUE, Type::I1)], ..CONSTANT };
+pub(super) const BOOL_CONSTANT: Definition = Definition { results: &[one(I1)], ..CONSTANT };
 
-pub(super) const BINARY: Definition = Definition {
-    operands: &[ONE_INDEX, ONE_INDEX],
-    syntax: &[Operands, COMMA, Operands, Attrs],
-    ..SIZEOF
-};
+pub(super) const BINARY: Definition = Definition { operands: &[ONE_INDEX, ONE_INDEX], ..SIZEOF };
 
-#[rustfmt::skip]
-pub(super) const CMP: Definition = Definition {
-    results: &[one(I1)],
-    attrs: &[NeedsWord(IndexPredicate::KEYWORDS)],
-    syntax: &[Keyword(IndexPredicate::KEYWORDS), Token("("), Operands, COMMA, Operands, Token(")"), Attrs],
-    ..BINARY
-};
+pub(super) const CMP: Definition =
+    Definition { results: &[one(I1)], attrs: &[NeedsWord(IndexPredicate::KEYWORDS)], ..BINARY };
 
 pub(super) const CAST: Definition =
     Definition { classes: &[IntOrIndex, IntOrIndex], ..arith::INDEX_CAST };
@@ -38,33 +24,12 @@ pub(super) const CAST: Definition =
 pub(super) const MIN_MAX: Definition = Definition {
     operands: &[many(INDEX)],
     attrs: &[Needs(key::MAP, Map)],
-    syntax: &[Attribute(key::MAP), Both(dims_and_symbols, show::dims_and_symbols, &[]), Attrs],
     check: Some(|ir, op| check_map(ir, op, u32::MAX)),
     ..SIZEOF
 };
 
 pub(super) const APPLY: Definition =
     Definition { check: Some(|ir, op| check_map(ir, op, 1)), ..MIN_MAX };
-
-fn dims_and_symbols(parser: &mut Parser) -> Result<()> {
-    let start = parser.at;
-    parser.list("(", ")", Parser::operand)?;
-    if let AttrKind::AffineMap(map) = parser.ir.attr_kind(parser.op.new.attrs[0].value)
-        && map.dims as usize != parser.op.uses.len()
-    {
-        let cause = format!("the map has {} dimension(s)", map.dims);
-        return Err(parser.error_from(
-            start,
-            cause,
-            "pass one value for each, and symbols in `[...]`",
-        ));
-    }
-    if parser.sees("[") {
-        parser.list("[", "]", Parser::operand)?;
-    }
-    parser.end_group(0);
-    Ok(())
-}
 
 fn check_map(ir: &Ir, op: Op, most_results: u32) -> Result<()> {
     let Some(map) = ir.map_attr(op, key::MAP) else { return Ok(()) };
@@ -81,10 +46,6 @@ pub(super) const DELINEARIZE: Definition = Definition {
     operands: &[ONE_INDEX, many(INDEX)],
     results: &[many(INDEX)],
     attrs: &[Needs(key::STATIC_BASIS, Ints)],
-    syntax: &[
-        Operands, Token("into"), Mixed("(", key::STATIC_BASIS, ")"), Attrs, COLON,
-        RESULT_TYPES,
-    ],
     check: Some(|ir, op| check_basis(ir, op, ir.results(op).len())),
     ..PLAIN
 };
@@ -95,10 +56,6 @@ pub(super) const LINEARIZE: Definition = Definition {
     results: &[ONE_INDEX],
     classes: &[Anything],
     attrs: &[Needs(key::STATIC_BASIS, Ints)],
-    syntax: &[
-        Flag("disjoint", key::DISJOINT), Space, OPEN, Operands, CLOSE,
-        Token("by"), Mixed("(", key::STATIC_BASIS, ")"), Attrs, COLON, TypeOf(A),
-    ],
     check: Some(|ir, op| check_basis(ir, op, ir.operand_group(op, 0).len())),
     ..PLAIN
 };

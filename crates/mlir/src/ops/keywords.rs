@@ -189,7 +189,12 @@ pub(crate) fn flag_words(body: &str) -> impl Iterator<Item = &str> {
 impl Ir {
     /// An operation's attribute that holds a word, such as its predicate.
     pub fn word_attr<W: Word>(&self, op: Op) -> Option<W> {
-        Some(W::ALL[W::KEYWORDS.position(self, self.attr(op, W::KEYWORDS.key)?)?])
+        self.word_attr_in(op, W::KEYWORDS)
+    }
+
+    /// Likewise, for another attribute with the same words.
+    pub fn word_attr_in<W: Word>(&self, op: Op, keywords: &Keywords) -> Option<W> {
+        Some(W::ALL[keywords.position(self, self.attr(op, keywords.key)?)?])
     }
 
     /// An operation's fast-math flags, in the spelling of `arith` or of `llvm`.

@@ -52,8 +52,9 @@ words! {
     }
 }
 
-/// The two orderings of `llvm.cmpxchg`.
-pub(crate) const SUCCESS_ORDERING: &Keywords =
+/// The ordering of an `llvm.cmpxchg` that stores.
+pub const SUCCESS_ORDERING: &Keywords =
     &Keywords { key: key::SUCCESS_ORDERING, ..*Ordering::KEYWORDS };
-pub(crate) const FAILURE_ORDERING: &Keywords =
+/// The ordering of one that does not.
+pub const FAILURE_ORDERING: &Keywords =
     &Keywords { key: key::FAILURE_ORDERING, ..*Ordering::KEYWORDS };

@@ -3,16 +3,11 @@
 use super::AttrRule;
 use super::control::YIELD;
 use super::definition::prelude::*;
-use super::function::{self, BODY, Parameters, SYMBOL_NAME};
+use super::function;
 use super::llvm::{FASTMATH_RULE, NO_BUNDLES, NULLARY};
 use super::llvm_keywords::*;
 use crate::LlvmType;
-use crate::print::llvm as print;
 
-const LINKAGE: Piece = Optional(&[Keyword(Linkage::KEYWORDS)]);
-const VISIBILITY: Piece = Optional(&[Keyword(Visibility::KEYWORDS)]);
-const UNNAMED_ADDR: Piece = Optional(&[Keyword(UnnamedAddr::KEYWORDS)]);
-const CONVENTION: Piece = Optional(&[Keyword(CallingConvention::KEYWORDS)]);
 const LINKAGE_RULE: AttrRule = Defaults(key::LINKAGE, AnyAttr, "#llvm.linkage<external>");
 const VISIBILITY_RULE: AttrRule = Defaults(key::VISIBILITY, Int, "0 : i64");
 const UNNAMED_ADDR_RULE: AttrRule = Defaults(key::UNNAMED_ADDR, Int, "0 : i64");
@@ -26,30 +21,8 @@ pub(super) const FUNC: Definition = Definition {
         LINKAGE_RULE, VISIBILITY_RULE, UNNAMED_ADDR_RULE, CONVENTION_RULE, MayWord(Linkage::KEYWORDS),
         MayWord(Visibility::KEYWORDS), MayWord(UnnamedAddr::KEYWORDS), MayWord(CallingConvention::KEYWORDS),
     ],
-    syntax: &[
-        LINKAGE, VISIBILITY, UNNAMED_ADDR, CONVENTION, SYMBOL_NAME,
-        Both(signature, print::signature, &[key::FUNCTION_TYPE, key::ARG_ATTRS, key::RES_ATTRS]), KeywordAttrs, BODY,
-    ],
     ..function::FUNC
 };
-
-fn signature(parser: &mut Parser) -> Result<()> {
-    let start = parser.at;
-    let (inputs, is_variadic) = Parameters::parse_variadic(parser, key::ARG_ATTRS)?;
-    let results = function::results(parser)?;
-    if results.len() > 1 {
-        return Err(parser.error_from(
-            start,
-            "this function has several results",
-            "return a struct",
-        ));
-    }
-    let ty =
-        LlvmType::Function { inputs: inputs.into(), result: results.first().copied(), is_variadic };
-    let ty = parser.ir.intern_type(TypeKind::Llvm(ty));
-    parser.set(key::FUNCTION_TYPE, AttrKind::Type(ty));
-    Ok(())
-}
 
 pub(super) const RETURN: Definition = Definition {
     check: Some(|ir, op| {
@@ -77,11 +50,6 @@ pub(super) const GLOBAL: Definition = Definition {
         MayWord(Linkage::KEYWORDS), MayWord(Visibility::KEYWORDS), MayWord(UnnamedAddr::KEYWORDS),
     ],
     structure: Structure::Function,
-    syntax: &[
-        LINKAGE, VISIBILITY, UNNAMED_ADDR, Flag("thread_local", key::THREAD_LOCAL), Flag("constant", key::CONSTANT),
-        SYMBOL_NAME, Token("("), Both(initial_value, print::initial_value, &[key::VALUE]), Token(")"), Attrs,
-        Both(global_type, print::global_type, &[key::GLOBAL_TYPE]), BODY,
-    ],
     check: Some(|ir, op| {
         let has_none = ir.entry(ir.regions(op)[0]).is_none_or(|entry| ir.arguments(entry).is_empty());
         require(ir, op, has_none, "has an initialiser with arguments", "remove them")
@@ -89,39 +57,9 @@ pub(super) const GLOBAL: Definition = Definition {
     ..PLAIN
 };
 
-fn initial_value(parser: &mut Parser) -> Result<()> {
-    if !parser.sees(")") {
-        let value = parser.attribute()?;
-        parser.set_attr(key::VALUE, value);
-    }
-    Ok(())
-}
-
-/// A string needs no type. This also fills in what MLIR prints even if it was not written.
-fn global_type(parser: &mut Parser) -> Result<()> {
-    let written = |parser: &Parser, name| {
-        parser.op.new.attrs.iter().find(|it| it.name == name).map(|it| it.value)
-    };
-    let text = written(parser, key::VALUE).and_then(|value| parser.ir.as_bytes(value));
-    let ty = match text.map(|text| text.len() as u32).filter(|_| !parser.sees(":")) {
-        Some(length) => parser.ir.intern_type(TypeKind::Llvm(LlvmType::Array(length, Type::I8))),
-        None => parser.expect(":").and_then(|()| parser.ty())?,
-    };
-    parser.set(key::GLOBAL_TYPE, AttrKind::Type(ty));
-    if written(parser, key::ADDR_SPACE).is_none() {
-        parser.set(key::ADDR_SPACE, AttrKind::Int(0, Type::I32));
-    }
-    if written(parser, key::LINKAGE).is_none() {
-        let external = parser.ir.dialect_attr("llvm.linkage", Linkage::External.word());
-        parser.set_attr(key::LINKAGE, external);
-    }
-    Ok(())
-}
-
 pub(super) const ADDRESS_OF: Definition = Definition {
     classes: &[Pointer],
     attrs: &[Needs(key::GLOBAL_NAME, Symbol)],
-    syntax: &[Attribute(key::GLOBAL_NAME), Attrs, COLON, TypeOf(A)],
     check: Some(|ir, op| {
         let space = ir
             .referenced_symbol(op, key::GLOBAL_NAME)
@@ -147,57 +85,15 @@ pub(super) const CALL: Definition = Definition {
         Defaults(key::TAIL_CALL_KIND, AnyAttr, "#llvm.tailcallkind<none>"),
         MayWord(CallingConvention::KEYWORDS), MayWord(TailCall::KEYWORDS),
     ],
-    syntax: &[
-        CONVENTION, Optional(&[Keyword(TailCall::KEYWORDS)]), Both(callee, print::callee, &[key::CALLEE]), ARGUMENTS,
-        Optional(&[Token("vararg"), Token("("), Attribute(key::VAR_CALLEE_TYPE), Token(")")]), Attrs, COLON, CALL_TYPE,
-    ],
     check: Some(check_call),
     ..PLAIN
 };
 
 pub(super) const CALL_INTRINSIC: Definition = Definition {
     attrs: &[Needs(key::INTRIN, Text), FASTMATH_RULE, NO_BUNDLES],
-    syntax: &[Attribute(key::INTRIN), ARGUMENTS, Attrs, COLON, CALL_TYPE],
     check: Some(check_no_bundles),
     ..CALL
 };
-
-const ARGUMENTS: Piece = Both(arguments, print::arguments, &[]);
-const CALL_TYPE: Piece = Both(call_type, print::call_type, &[key::ARG_ATTRS, key::RES_ATTRS]);
-
-fn callee(parser: &mut Parser) -> Result<()> {
-    if parser.peek() == b'%' {
-        return parser.operand();
-    }
-    parser.attribute().map(|callee| parser.set_attr(key::CALLEE, callee))
-}
-
-fn arguments(parser: &mut Parser) -> Result<()> {
-    parser.list("(", ")", Parser::operand)?;
-    parser.end_group(0);
-    parser.op.groups.push(0);
-    Ok(())
-}
-
-/// An indirect call has the type of its pointer first.
-fn call_type(parser: &mut Parser) -> Result<()> {
-    let (start, mut types) = (parser.at, Vec::new());
-    if !parser.sees("(") {
-        types.push(parser.ty()?);
-        parser.expect(",")?;
-    }
-    types.extend(Parameters::parse(parser, key::ARG_ATTRS)?);
-    parser.op.new.results = function::results(parser)?;
-    if types.len() != parser.op.uses.len() || !parser.op.arguments.is_empty() {
-        return Err(parser.error_from(
-            start,
-            "these types do not match the operands",
-            "list one type for each",
-        ));
-    }
-    parser.op.uses.iter_mut().zip(types).for_each(|(mention, ty)| mention.ty = Some(ty));
-    Ok(())
-}
 
 fn check_no_bundles(ir: &Ir, op: Op) -> Result<()> {
     require(

@@ -3,26 +3,10 @@
 use super::definition::prelude::*;
 
 const OPERANDS: &[Group] = &[one(Of(A)), one(Of(B)), one(Of(C))];
-const SIZES: [crate::Name; 3] = [key::M, key::N, key::K];
-/// `16x16x4`
-const SHAPE: Piece = Both(
-    |parser| {
-        let sizes = parser.sizes::<3>()?;
-        SIZES
-            .into_iter()
-            .zip(sizes)
-            .for_each(|(name, size)| parser.set(name, AttrKind::Int(size.into(), Type::I32)));
-        Ok(())
-    },
-    |printer| {
-        let [m, n, k] = SIZES.map(|name| printer.ir.int_attr(printer.op(), name).unwrap_or(0));
-        printer.token(&format!("{m}x{n}x{k}"));
-    },
-    &SIZES,
-);
+pub(crate) const PRODUCT_SIZES: [crate::Name; 3] = [key::M, key::N, key::K];
 
 fn check_shape(ir: &Ir, op: Op) -> Result<()> {
-    let fits = SIZES.iter().all(|&name| ir.int_attr(op, name) <= Some(u16::MAX.into()));
+    let fits = PRODUCT_SIZES.iter().all(|&name| ir.int_attr(op, name) <= Some(u16::MAX.into()));
     require(ir, op, fits, "has a shape that is too large", "use one such as `16x16x16`")
 }
 
@@ -40,11 +24,6 @@ pub(super) const MFMA: Definition = Definition {
         May(key::REDUCE_PRECISION, Unit),
         May(key::NEGATE_A, Unit), May(key::NEGATE_B, Unit), May(key::NEGATE_C, Unit),
     ],
-    syntax: &[
-        SHAPE, Operands, Token("*"), Operands, Token("+"), Operands, Attrs,
-        Token("blgp"), Token("="), Space, Keyword(LanePattern::KEYWORDS),
-        COLON, TypeOf(A), COMMA, TypeOf(B), COMMA, TypeOf(C),
-    ],
     check: Some(check_shape),
     ..PLAIN
 };
@@ -58,10 +37,6 @@ pub(super) const WMMA: Definition = Definition {
         Needs(key::M, Positive), Needs(key::N, Positive), Needs(key::K, Positive),
         Defaults(key::SUBWORD_OFFSET, Int, "0 : i32"),
         May(key::UNSIGNED_A, Unit), May(key::UNSIGNED_B, Unit), May(key::CLAMP, Unit),
-    ],
-    syntax: &[
-        SHAPE, Operands, Token("*"), Operands, Token("+"), Operands, Attrs,
-        COLON, TypeOf(A), COMMA, TypeOf(B), COMMA, TypeOf(C),
     ],
     check: Some(check_shape),
     ..PLAIN

@@ -3,7 +3,6 @@
 use super::AttrRule;
 use super::control::check_body;
 use super::definition::prelude::*;
-use super::function::symbol_name;
 
 pub(super) const ALIGNMENT: AttrRule = May(key::ALIGNMENT, Alignment);
 pub(super) const ACCESS_HINTS: &[AttrRule] = &[ALIGNMENT, May(key::NONTEMPORAL, Bool)];
@@ -25,7 +24,6 @@ pub(super) const LOAD: Definition = Definition {
     results: &[ELEMENT],
     classes: &[MemRef],
     attrs: ACCESS_HINTS,
-    syntax: &[Operands, OPEN, Operands, CLOSE, Attrs, COLON, TypeOf(A)],
     check: Some(|ir, op| check_indices(ir, op, 1)),
     ..PLAIN
 };
@@ -33,20 +31,13 @@ pub(super) const LOAD: Definition = Definition {
 pub(super) const STORE: Definition = Definition {
     operands: &[ELEMENT, one(Of(A)), many(INDEX)],
     results: &[],
-    syntax: &[Operands, COMMA, Operands, OPEN, Operands, CLOSE, Attrs, COLON, TypeOf(A)],
     check: Some(|ir, op| check_indices(ir, op, 2)),
     ..LOAD
 };
 
-#[rustfmt::skip]
 pub(super) const ATOMIC_RMW: Definition = Definition {
     results: &[ELEMENT],
     attrs: &[NeedsWord(AtomicKind::KEYWORDS)],
-    syntax: &[
-        Keyword(AtomicKind::KEYWORDS), Operands, COMMA, Operands, OPEN, Operands, CLOSE, Attrs,
-        COLON, Token("("), OperandTypes(0), COMMA, TypeOf(A), Token(")"),
-        ARROW, ARROW_TYPES,
-    ],
     check: Some(check_atomic),
     ..STORE
 };
@@ -67,7 +58,6 @@ fn check_atomic(ir: &Ir, op: Op) -> Result<()> {
 pub(super) const GENERIC_ATOMIC_RMW: Definition = Definition {
     attrs: &[],
     structure: Structure::Regions(1),
-    syntax: &[Operands, OPEN, Operands, CLOSE, COLON, TypeOf(A), Piece::Region, Attrs],
     check: Some(|ir, op| {
         let (ty, types) = (ir.result_type(op), ir.result_types(op));
         let cause = "needs a memref of integers or floats";
@@ -84,7 +74,6 @@ pub(super) const ALLOCATE: Definition = Definition {
     results: &[one(Of(A))],
     classes: &[MemRef],
     attrs: &[ALIGNMENT],
-    syntax: &[Token("("), Operands, Token(")"), Optional(&[OPEN, Operands, CLOSE]), Attrs, COLON, TypeOf(A)],
     check: Some(|ir, op| check_dynamic_sizes(ir, op, 0)),
     ..PLAIN
 };
@@ -96,25 +85,16 @@ pub(super) fn check_dynamic_sizes(ir: &Ir, op: Op, group: usize) -> Result<()> {
     require(ir, op, fits, "has the wrong number of sizes", "give one for each `?` in its type")
 }
 
-pub(super) const DEALLOC: Definition = Definition {
-    operands: &[one(Of(A))],
-    classes: &[RankedOrNot],
-    syntax: &[Operands, Attrs, COLON, TypeOf(A)],
-    ..PLAIN
-};
+pub(super) const DEALLOC: Definition =
+    Definition { operands: &[one(Of(A))], classes: &[RankedOrNot], ..PLAIN };
 
 pub(super) const RANK: Definition = Definition { results: &[one(INDEX)], ..DEALLOC };
 
-pub(super) const DIM: Definition = Definition {
-    operands: &[one(Of(A)), one(INDEX)],
-    syntax: &[Attrs, Operands, COMMA, Operands, COLON, TypeOf(A)],
-    ..RANK
-};
+pub(super) const DIM: Definition = Definition { operands: &[one(Of(A)), one(INDEX)], ..RANK };
 
 pub(super) const COPY: Definition = Definition {
     operands: &[one(Of(A)), one(Of(B))],
     classes: &[RankedOrNot, RankedOrNot],
-    syntax: &[Operands, COMMA, Operands, Attrs, COLON, TypeOf(A), Token("to"), TypeOf(B)],
     ..PLAIN
 };
 
@@ -124,14 +104,6 @@ pub(super) const GLOBAL: Definition = Definition {
         Needs(key::TYPE, TypeAttr),
         May(key::SYM_VISIBILITY, Text),
         ALIGNMENT,
-    ],
-    syntax: &[
-        Both(
-            global,
-            show::global,
-            &[key::SYM_VISIBILITY, key::CONSTANT, key::SYM_NAME, key::TYPE, key::INITIAL_VALUE],
-        ),
-        Attrs,
     ],
     check: Some(|ir, op| {
         let ty = ir.type_attr(op, key::TYPE).filter(|&ty| ir.memref(ty).is_some());
@@ -152,38 +124,10 @@ pub(super) const GLOBAL: Definition = Definition {
     ..PLAIN
 };
 
-fn global(parser: &mut Parser) -> Result<()> {
-    if parser.sees("\"") {
-        let visibility = parser.attribute()?;
-        parser.set_attr(key::SYM_VISIBILITY, visibility);
-    }
-    if parser.eat("constant") {
-        parser.set(key::CONSTANT, AttrKind::Unit);
-    }
-    symbol_name(parser)?;
-    parser.expect(":")?;
-    let ty = parser.ty()?;
-    parser.set(key::TYPE, AttrKind::Type(ty));
-    if !parser.eat("=") {
-        return Ok(());
-    }
-    let value = match parser.ir.memref(ty) {
-        _ if parser.eat("uninitialized") => AttrKind::Unit,
-        Some(memref) if parser.eat("dense") => {
-            let tensor = parser.ir.intern_type(TypeKind::Tensor(memref.shape, memref.element));
-            parser.dense(Some(tensor))?
-        }
-        _ => return parser.attribute().map(|value| parser.set_attr(key::INITIAL_VALUE, value)),
-    };
-    parser.set(key::INITIAL_VALUE, value);
-    Ok(())
-}
-
 pub(super) const GET_GLOBAL: Definition = Definition {
     results: &[one(Of(A))],
     classes: &[MemRef],
     attrs: &[Needs(key::NAME, Symbol)],
-    syntax: &[Attribute(key::NAME), COLON, TypeOf(A), Attrs],
     check: Some(|ir, op| {
         let global =
             ir.referenced_symbol(op, key::NAME).filter(|&g| ir.kind(g) == OpKind::MemrefGlobal);

@@ -1,5 +1,5 @@
 //! The known operations. `table` lists them, and the other files define their shapes, dialect by
-//! dialect. A new operation of a known shape is one row.
+//! dialect. A new operation of a known shape is one row. How they are written is in `syntax`.
 
 mod affine;
 mod amdgpu;
@@ -17,6 +17,7 @@ mod llvm_keywords;
 mod llvm_symbols;
 mod matrix;
 mod memref;
+mod rules;
 mod table;
 mod tiles;
 mod vector;
@@ -27,13 +28,19 @@ use std::sync::LazyLock;
 use rustc_hash::FxHashMap;
 
 pub(crate) use definition::{
-    Arity, AttrClass, AttrRule, Class, Definition, Group, Piece, Slot, Structure, Ty, implied_size,
+    Arity, AttrClass, AttrRule, Class, Definition, Group, Slot, Structure, Ty, implied_size,
 };
-pub(crate) use intrinsics::DESCRIPTOR_SPACE;
+pub use intrinsics::DESCRIPTOR_SPACE;
 pub use keywords::*;
-pub(crate) use llvm::{DYNAMIC_INDEX, no_wrap_words};
+pub use llvm::{DYNAMIC_INDEX, no_wrap_words};
+pub(crate) use llvm::{NO_WRAP_FLAGS, member_at};
 pub use llvm_keywords::*;
+pub use rules::fail;
+pub(crate) use rules::require;
 pub use table::OpKind;
+pub(crate) use table::every_operation;
+pub(crate) use {amdgpu::SCHEDULING_OPTIONS, function::VISIBILITIES, host::TOKEN};
+pub(crate) use {matrix::PRODUCT_SIZES, tiles::ITERATORS, tiles::mask_shape};
 
 static BY_NAME: LazyLock<FxHashMap<&str, OpKind>> =
     LazyLock::new(|| OpKind::KNOWN.iter().map(|&kind| (kind.name(), kind)).collect());
@@ -60,6 +67,21 @@ impl OpKind {
     /// Whether the operation holds a table of symbols.
     pub fn is_module(self) -> bool {
         self.definition().structure == Structure::Module
+    }
+
+    /// Whether the operation is a function or a global, which sees no value from outside.
+    pub fn is_function(self) -> bool {
+        self.definition().structure == Structure::Function
+    }
+
+    /// Whether it takes `operandSegmentSizes` to tell where one group of operands ends.
+    pub fn has_segment_sizes(self) -> bool {
+        self.definition().has_segment_sizes()
+    }
+
+    /// The names of the attributes that its rules know, in their order.
+    pub fn own_attrs(self) -> impl Iterator<Item = crate::Name> {
+        self.definition().attrs.iter().map(|rule| rule.name())
     }
 
     pub(crate) fn definition(self) -> &'static Definition {

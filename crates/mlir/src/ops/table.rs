@@ -1,8 +1,9 @@
-//! Every known operation: its name, and the definition that gives its syntax and its rules.
+//! Every known operation: its name, and its shape. A shape's rules are the constant of that name
+//! here, and its custom syntax is the constant of the same name in `syntax`.
 
 use super::definition::{Definition, PLAIN, Structure};
 use super::{affine, arith, control, function, gpu, host, index, memref, tiles, vector, views};
-use super::{amdgpu, intrinsics, llvm, llvm_symbols};
+use super::{amdgpu, intrinsics, llvm, llvm_symbols, matrix};
 
 macro_rules! table {
     ($($kind:ident = $name:literal: $definition:path,)*) => {
@@ -27,7 +28,9 @@ macro_rules! table {
     };
 }
 
-table! {
+/// Hands the rows to a macro.
+#[rustfmt::skip]
+macro_rules! every_operation { ($each:ident) => { $each! {
     Module = "builtin.module": function::MODULE,
     UnrealizedConversionCast = "builtin.unrealized_conversion_cast": function::UNREALIZED_CAST,
 
@@ -288,8 +291,8 @@ table! {
     GpuHostUnregister = "gpu.host_unregister": host::REGISTER,
 
     AmdgpuLdsBarrier = "amdgpu.lds_barrier": gpu::BARRIER,
-    AmdgpuMfma = "amdgpu.mfma": super::matrix::MFMA,
-    AmdgpuWmma = "amdgpu.wmma": super::matrix::WMMA,
+    AmdgpuMfma = "amdgpu.mfma": matrix::MFMA,
+    AmdgpuWmma = "amdgpu.wmma": matrix::WMMA,
     AmdgpuRawBufferLoad = "amdgpu.raw_buffer_load": gpu::BUFFER_LOAD,
     AmdgpuRawBufferStore = "amdgpu.raw_buffer_store": gpu::BUFFER_WRITE,
     AmdgpuRawBufferAtomicFadd = "amdgpu.raw_buffer_atomic_fadd": gpu::BUFFER_WRITE,
@@ -573,4 +576,8 @@ table! {
     RocdlWmmaI32_16x16x32Iu4 = "rocdl.wmma.i32.16x16x32.iu4": intrinsics::WMMA_INTS,
     RocdlBarrier = "rocdl.barrier": PLAIN,
     RocdlSBarrier = "rocdl.s.barrier": PLAIN,
-}
+} } }
+
+pub(crate) use every_operation;
+
+every_operation!(table);

@@ -4,7 +4,7 @@ use super::control::check_body;
 use super::definition::prelude::*;
 use super::memref::check_indices;
 use super::vector::check_combines;
-use crate::{AffineMap, AffineStep};
+use crate::AffineMap;
 
 const MISFIT: &str = "has shapes or maps that do not fit each other";
 const CHECK_TYPES: &str = "check them against its types";
@@ -15,61 +15,19 @@ pub(super) const TRANSFER_READ: Definition = Definition {
     results: &[one(Of(B))],
     classes: &[Anything, Vector, Mask],
     attrs: &[Needs(key::PERMUTATION_MAP, Map), Needs(key::IN_BOUNDS, IntList)],
-    syntax: &[
-        Operands, OPEN, Operands, CLOSE, COMMA, Operands, Optional(&[COMMA, Operands]), Attrs,
-        COLON, TypeOf(A), COMMA, TypeOf(B), Both(transfer_defaults, show::nothing, &[]),
-    ],
     check: Some(|ir, op| check_transfer(ir, op, 0, ir.result_type(op))),
     ..PLAIN
 };
 
-#[rustfmt::skip]
 pub(super) const TRANSFER_WRITE: Definition = Definition {
     operands: &[one(Of(B)), one(Of(A)), many(INDEX), maybe(Of(C))],
     results: &[maybe(Of(A))],
-    syntax: &[
-        Operands, COMMA, Operands, OPEN, Operands, CLOSE, Optional(&[COMMA, Operands]), Attrs,
-        COLON, TypeOf(B), COMMA, TypeOf(A), Both(transfer_defaults, show::nothing, &[]),
-    ],
     check: Some(|ir, op| check_transfer(ir, op, 1, ir.operand_type(op, 0))),
     ..TRANSFER_READ
 };
 
-/// Fills in what custom syntax leaves out: the map, the bounds and the mask's type.
-fn transfer_defaults(parser: &mut Parser) -> Result<()> {
-    let [source, vector] = [A, B].map(|slot| parser.op.slots[slot as usize].unwrap_or(Type::I1));
-    let (dims, rank) = (parser.ir.shape(source).len() as u32, parser.ir.shape(vector).len());
-    let written = |parser: &Parser, name| {
-        parser.op.new.attrs.iter().find(|entry| entry.name == name).map(|entry| entry.value)
-    };
-    if written(parser, key::PERMUTATION_MAP).is_none() {
-        let steps: Box<[_]> =
-            (dims.saturating_sub(rank as u32)..dims).map(AffineStep::Dim).collect();
-        parser.set(
-            key::PERMUTATION_MAP,
-            AttrKind::AffineMap(AffineMap { dims, symbols: 0, results: steps.len() as u32, steps }),
-        );
-    }
-    if written(parser, key::IN_BOUNDS).is_none() {
-        let unknown = parser.ir.intern_attr(AttrKind::Int(0, Type::I1));
-        parser.set(key::IN_BOUNDS, AttrKind::Array(vec![unknown; rank].into()));
-    }
-    if let Some(AttrKind::AffineMap(map)) =
-        written(parser, key::PERMUTATION_MAP).map(|map| parser.ir.attr_kind(map))
-    {
-        let shape = mask_shape(&map.as_projection().unwrap_or_default(), parser.ir.shape(vector));
-        let shape = parser.ir.intern_ints(&shape);
-        parser.op.slots[C as usize] =
-            Some(parser.ir.intern_type(TypeKind::Vector(shape, Type::I1)));
-    }
-    if parser.op.new.kind == OpKind::VectorTransferWrite && parser.ir.memref(source).is_none() {
-        parser.op.new.results.push(source);
-    }
-    Ok(())
-}
-
 /// A transfer's mask has the vector's dimensions in the memref's order, without those that broadcast.
-fn mask_shape(projection: &[Option<usize>], shape: &[i64]) -> Vec<i64> {
+pub(crate) fn mask_shape(projection: &[Option<usize>], shape: &[i64]) -> Vec<i64> {
     let mut sizes: Vec<(usize, i64)> =
         projection.iter().zip(shape).filter_map(|(&dim, &size)| Some((dim?, size))).collect();
     sizes.sort_unstable();
@@ -108,16 +66,6 @@ fn check_transfer(ir: &Ir, op: Op, source: usize, vector: Type) -> Result<()> {
 
 pub(super) const TRANSPOSE: Definition = Definition {
     attrs: &[Needs(key::PERMUTATION, Ints)],
-    syntax: &[
-        Operands,
-        COMMA,
-        Integers(key::PERMUTATION, Type::I64),
-        Attrs,
-        COLON,
-        TypeOf(A),
-        Token("to"),
-        TypeOf(B),
-    ],
     check: Some(|ir, op| {
         let (from, to, order) =
             (ir.operand_type(op, 0), ir.result_type(op), ir.ints_attr(op, key::PERMUTATION));
@@ -141,10 +89,6 @@ pub(super) const MULTI_REDUCTION: Definition = Definition {
     results: &[one(Of(B))],
     classes: &[Vector, Anything],
     attrs: &[NeedsWord(CombiningKind::KEYWORDS), Needs(key::REDUCTION_DIMS, Ints)],
-    syntax: &[
-        Space, Token("<"), Keyword(CombiningKind::KEYWORDS), Token(">"), COMMA, Operands, COMMA, Operands, Attrs,
-        Integers(key::REDUCTION_DIMS, Type::I64), COLON, TypeOf(A), Token("to"), TypeOf(B),
-    ],
     check: Some(|ir, op| {
         let (from, to, reduced) = (ir.operand_type(op, 0), ir.result_type(op), ir.ints_attr(op, key::REDUCTION_DIMS));
         let kept = (0..).zip(ir.shape(from)).filter(|(dim, _)| !reduced.contains(dim)).map(|(_, &size)| size);
@@ -160,10 +104,6 @@ pub(super) const OUTERPRODUCT: Definition = Definition {
     results: &[one(Of(C))],
     classes: &[Vector, Anything, Vector],
     attrs: &[MayWord(CombiningKind::KEYWORDS)],
-    syntax: &[
-        Operands, COMMA, Operands, Optional(&[COMMA, Operands]), Attrs,
-        COLON, TypeOf(A), COMMA, TypeOf(B), Both(outer_result, show::nothing, &[]),
-    ],
     check: Some(|ir, op| {
         let (a, b, result) = (ir.operand_type(op, 0), ir.operand_type(op, 1), ir.result_type(op));
         let fits = ir.shape(a).len() == 1
@@ -176,23 +116,10 @@ pub(super) const OUTERPRODUCT: Definition = Definition {
     ..PLAIN
 };
 
-fn outer_result(parser: &mut Parser) -> Result<()> {
-    let (ir, [a, b]) =
-        (&mut parser.ir, [A, B].map(|slot| parser.op.slots[slot as usize].unwrap_or(Type::I1)));
-    let sizes = ir.shape(a).iter().chain(ir.shape(b)).map(|&size| size.max(1)).collect::<Vec<_>>();
-    let shape = ir.intern_ints(&sizes);
-    parser.op.slots[C as usize] = Some(ir.intern_type(TypeKind::Vector(shape, ir.element(a))));
-    Ok(())
-}
-
 #[rustfmt::skip]
 pub(super) const CONTRACT: Definition = Definition {
     operands: &[one(Of(A)), one(Of(B)), one(Of(C))],
     classes: &[Vector, Vector, Anything],
-    syntax: &[
-        With(contraction_attrs), Operands, COMMA, Operands, COMMA, Operands, Attrs,
-        COLON, TypeOf(A), COMMA, TypeOf(B), Token("into"), TypeOf(C),
-    ],
     check: Some(|ir, op| {
         let is_float = |ty| ir.is_float(ir.element(ty));
         let alike = ir.operand_types(op).all(|ty| is_float(ty) == is_float(ir.result_type(op)));
@@ -207,37 +134,7 @@ pub(super) const CONTRACT: Definition = Definition {
     ..OUTERPRODUCT
 };
 
-const ITERATORS: [&str; 2] = ["parallel", "reduction"];
-
-/// The dictionary may be an alias, and spells its iterators as strings.
-fn contraction_attrs(parser: &mut Parser) -> Result<()> {
-    let (start, attr) = (parser.at, parser.attribute()?);
-    let AttrKind::Dictionary(entries) = parser.ir.attr_kind(attr).clone() else {
-        return Err(parser.error_from(
-            start,
-            "expected a dictionary",
-            "give the `indexing_maps` here",
-        ));
-    };
-    let ir = &mut parser.ir;
-    for mut entry in entries {
-        if entry.name == key::ITERATOR_TYPES
-            && let Some(words) = ir.as_array(entry.value).map(<[_]>::to_vec)
-        {
-            let name = ir.intern("vector.iterator_type");
-            let typed = |word| match *ir.attr_kind(word) {
-                AttrKind::String(body) if ITERATORS.contains(&ir.text(body)) => {
-                    ir.intern_attr(AttrKind::Dialect { name, body: Some(body), ty: None })
-                }
-                _ => word,
-            };
-            let typed = words.into_iter().map(typed).collect();
-            entry.value = ir.intern_attr(AttrKind::Array(typed));
-        }
-        parser.op.new.attrs.push(entry);
-    }
-    Ok(())
-}
+pub(crate) const ITERATORS: [&str; 2] = ["parallel", "reduction"];
 
 #[rustfmt::skip]
 pub(super) const MASK: Definition = Definition {
@@ -245,15 +142,6 @@ pub(super) const MASK: Definition = Definition {
     results: &[many(Any)],
     classes: &[Mask],
     structure: Structure::Regions(1),
-    syntax: &[
-        Operands, Optional(&[COMMA, Operands]), With(masked_region), Attrs,
-        COLON, TypeOf(A), Optional(&[ARROW, With(|parser| parser.op_result_types())]),
-        With(|parser| {
-            let first = parser.op.new.results.first().copied();
-            parser.op.uses.iter_mut().skip(1).for_each(|passthru| passthru.ty = first);
-            Ok(())
-        }),
-    ],
     check: Some(|ir, op| {
         let region = ir.regions(op)[0];
         check_body(ir, op, region, [].into_iter(), OpKind::VectorYield, ir.result_types(op))?;
@@ -262,26 +150,6 @@ pub(super) const MASK: Definition = Definition {
     }),
     ..PLAIN
 };
-
-/// The terminator that is left out yields the results of the masked operation.
-fn masked_region(parser: &mut Parser) -> Result<()> {
-    let (region, span) = (parser.region()?, parser.op.new.span);
-    let ir = &mut parser.ir;
-    if let Some((block, last)) =
-        ir.entry(region).and_then(|block| Some((block, ir.last_op(block)?)))
-        && !ir.kind(last).is_terminator()
-    {
-        let operands = ir.results(last).iter().collect();
-        let end = ir.create_op(&mut crate::NewOp {
-            kind: OpKind::VectorYield,
-            span,
-            operands,
-            ..Default::default()
-        });
-        ir.append_op(block, end);
-    }
-    Ok(())
-}
 
 impl Ir {
     /// The sizes of the loops of a `vector.contract`, and the loop that indexes each dimension of

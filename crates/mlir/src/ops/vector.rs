@@ -1,6 +1,6 @@
 //! The `vector` dialect.
 
-use super::arith::{CAST, FASTMATH, FASTMATH_RULE};
+use super::arith::{CAST, FASTMATH_RULE};
 use super::definition::prelude::*;
 use super::memref::{ACCESS_HINTS, check_indices};
 use super::views::check_mixed;
@@ -40,16 +40,13 @@ pub(super) const LOAD: Definition = Definition {
     results: &[SECOND],
     classes: &[MemRef, Vector],
     attrs: ACCESS_HINTS,
-    syntax: &[Operands, OPEN, Operands, CLOSE, Attrs, COLON, TypeOf(A), COMMA, TypeOf(B)],
     check: Some(|ir, op| check_contiguous(ir, op, 1, ir.result_type(op))),
     ..PLAIN
 };
 
-#[rustfmt::skip]
 pub(super) const STORE: Definition = Definition {
     operands: &[SECOND, FIRST, many(INDEX)],
     results: &[],
-    syntax: &[Operands, COMMA, Operands, OPEN, Operands, CLOSE, Attrs, COLON, TypeOf(A), COMMA, TypeOf(B)],
     check: Some(|ir, op| check_contiguous(ir, op, 2, ir.operand_type(op, 0))),
     ..LOAD
 };
@@ -69,48 +66,22 @@ fn check_masked(ir: &Ir, op: Op) -> Result<()> {
     check_access(ir, op, 1, data)
 }
 
-#[rustfmt::skip]
 pub(super) const MASKEDSTORE: Definition = Definition {
     operands: &[FIRST, many(INDEX), one(Of(C)), SECOND],
     classes: &[MemRef, Vector, Mask],
-    syntax: &[
-        Operands, OPEN, Operands, CLOSE, COMMA, Operands, COMMA, Operands, Attrs,
-        COLON, TypeOf(A), COMMA, TypeOf(C), COMMA, TypeOf(B),
-    ],
     check: Some(check_masked),
     ..STORE
 };
 
-#[rustfmt::skip]
-pub(super) const MASKEDLOAD: Definition = Definition {
-    results: &[SECOND],
-    syntax: &[
-        Operands, OPEN, Operands, CLOSE, COMMA, Operands, COMMA, Operands, Attrs,
-        COLON, TypeOf(A), COMMA, TypeOf(C), COMMA, OperandTypes(3), Token("into"), TypeOf(B),
-    ],
-    ..MASKEDSTORE
-};
+pub(super) const MASKEDLOAD: Definition = Definition { results: &[SECOND], ..MASKEDSTORE };
 
-#[rustfmt::skip]
 pub(super) const SCATTER: Definition = Definition {
     operands: &[FIRST, many(INDEX), one(Of(D)), one(Of(C)), SECOND],
     classes: &[MemRef, Vector, Mask, IndexVector],
-    syntax: &[
-        Operands, OPEN, Operands, CLOSE, OPEN, Operands, CLOSE, COMMA, Operands, COMMA, Operands, Attrs,
-        COLON, TypeOf(A), COMMA, TypeOf(D), COMMA, TypeOf(C), COMMA, TypeOf(B),
-    ],
     ..MASKEDSTORE
 };
 
-#[rustfmt::skip]
-pub(super) const GATHER: Definition = Definition {
-    results: &[SECOND],
-    syntax: &[
-        Operands, OPEN, Operands, CLOSE, OPEN, Operands, CLOSE, COMMA, Operands, COMMA, Operands, Attrs,
-        COLON, TypeOf(A), COMMA, TypeOf(D), COMMA, TypeOf(C), COMMA, OperandTypes(4), Token("into"), TypeOf(B),
-    ],
-    ..SCATTER
-};
+pub(super) const GATHER: Definition = Definition { results: &[SECOND], ..SCATTER };
 
 /// Requires `fits`, and that every operand but indices has the element type of the result.
 fn check_rearranges(ir: &Ir, op: Op, sources: usize, fits: bool) -> Result<()> {
@@ -141,8 +112,6 @@ pub(super) const BROADCAST: Definition = Definition {
     ..CAST
 };
 
-const POSITION: Piece = Mixed("[", key::STATIC_POSITION, "]");
-
 fn position_fits(ir: &Ir, op: Op, whole: Type, part: Type) -> bool {
     let (position, shape) = (ir.ints_attr(op, key::STATIC_POSITION), ir.shape(whole));
     (ir.is_vector(part) || ir.element(part) == part)
@@ -155,7 +124,6 @@ pub(super) const EXTRACT: Definition = Definition {
     results: &[SECOND],
     classes: &[Vector, Anything],
     attrs: &[Needs(key::STATIC_POSITION, Ints)],
-    syntax: &[Operands, POSITION, Attrs, COLON, TypeOf(B), Token("from"), TypeOf(A)],
     check: Some(|ir, op| {
         check_mixed(ir, op, key::STATIC_POSITION, 1)?;
         check_rearranges(
@@ -171,18 +139,6 @@ pub(super) const EXTRACT: Definition = Definition {
 pub(super) const INSERT: Definition = Definition {
     operands: &[SECOND, FIRST, many(INDEX)],
     results: &[FIRST],
-    syntax: &[
-        Operands,
-        COMMA,
-        Operands,
-        Space,
-        POSITION,
-        Attrs,
-        COLON,
-        TypeOf(B),
-        Token("into"),
-        TypeOf(A),
-    ],
     check: Some(|ir, op| {
         check_mixed(ir, op, key::STATIC_POSITION, 2)?;
         check_rearranges(
@@ -201,11 +157,6 @@ pub(super) const REDUCTION: Definition = Definition {
     results: &[one(ElementOf(A))],
     classes: &[Vector],
     attrs: &[NeedsWord(CombiningKind::KEYWORDS), FASTMATH_RULE],
-    syntax: &[
-        Space, Token("<"), Keyword(CombiningKind::KEYWORDS), Token(">"), COMMA, Operands,
-        Optional(&[COMMA, Operands]), FASTMATH, Attrs,
-        COLON, TypeOf(A), Token("into"), ARROW_TYPES,
-    ],
     check: Some(|ir, op| {
         require(ir, op, shapes(ir, op).0.len() <= 1, "needs a 1-D vector", "use `vector.shape_cast` first")?;
         check_combines(ir, op, ir.word_attr(op))
@@ -224,7 +175,6 @@ pub(super) const FMA: Definition = Definition {
     operands: &[FIRST, FIRST, FIRST],
     results: &[FIRST],
     classes: &[FloatVector],
-    syntax: &[Operands, COMMA, Operands, COMMA, Operands, Attrs, COLON, TypeOf(A)],
     ..PLAIN
 };
 
@@ -234,10 +184,6 @@ pub(super) const SHUFFLE: Definition = Definition {
     results: &[one(Of(C))],
     classes: &[Vector, Vector, Vector],
     attrs: &[Needs(key::MASK, Ints)],
-    syntax: &[
-        Operands, COMMA, Operands, Integers(key::MASK, Type::I64), Attrs,
-        COLON, TypeOf(A), COMMA, TypeOf(B), Both(shuffle_result, show::nothing, &[]),
-    ],
     check: Some(|ir, op| {
         let rows = |ty| ir.shape(ty).split_first().map_or((1, &[][..]), |(&rows, rest)| (rows, rest));
         let (a, b) = (rows(ir.operand_type(op, 0)), rows(ir.operand_type(op, 1)));
@@ -249,18 +195,6 @@ pub(super) const SHUFFLE: Definition = Definition {
     }),
     ..PLAIN
 };
-
-pub(super) fn shuffle_result(parser: &mut Parser) -> Result<()> {
-    let (ir, source) = (&mut parser.ir, parser.op.slots[A as usize].unwrap_or(Type::I1));
-    let rows = match *ir.attr_kind(parser.op.new.attrs[0].value) {
-        AttrKind::DenseArray(mask, _) => ir.ints(mask).len().max(1),
-        _ => 1,
-    };
-    let shape = [&[rows as i64], ir.shape(source).get(1..).unwrap_or_default()].concat();
-    let shape = ir.intern_ints(&shape);
-    parser.op.slots[C as usize] = Some(ir.intern_type(TypeKind::Vector(shape, ir.element(source))));
-    Ok(())
-}
 
 pub(super) const BITCAST: Definition = Definition {
     classes: &[Vector, Vector],
@@ -291,7 +225,6 @@ pub(super) const FROM_ELEMENTS: Definition = Definition {
     operands: &[many(ElementOf(A))],
     results: &[FIRST],
     classes: &[Vector],
-    syntax: &[Operands, Attrs, COLON, TypeOf(A)],
     check: Some(|ir, op| check_count(ir, op, ir.result_type(op), ir.operands(op).len())),
     ..PLAIN
 };
@@ -299,22 +232,9 @@ pub(super) const FROM_ELEMENTS: Definition = Definition {
 pub(super) const TO_ELEMENTS: Definition = Definition {
     operands: &[FIRST],
     results: &[many(ElementOf(A))],
-    syntax: &[Operands, Attrs, COLON, TypeOf(A), Both(element_results, show::nothing, &[])],
     check: Some(|ir, op| check_count(ir, op, ir.operand_type(op, 0), ir.results(op).len())),
     ..FROM_ELEMENTS
 };
-
-fn element_results(parser: &mut Parser) -> Result<()> {
-    /// A short line must not ask for memory without bound.
-    const MOST: i64 = 1 << 12;
-    let vector = parser.op.slots[A as usize].unwrap_or(Type::I1);
-    let Some(count) = parser.ir.element_count(vector).filter(|&count| count <= MOST) else {
-        let cause = format!("this vector has more than {MOST} elements");
-        return Err(parser.error_from(parser.op.new.span.start as usize, cause, "split it up"));
-    };
-    parser.op.new.results.resize(count as usize, parser.ir.element(vector));
-    Ok(())
-}
 
 fn check_count(ir: &Ir, op: Op, vector: Type, count: usize) -> Result<()> {
     let fits = ir.element_count(vector) == Some(count as i64);
@@ -324,7 +244,6 @@ fn check_count(ir: &Ir, op: Op, vector: Type, count: usize) -> Result<()> {
 pub(super) const STEP: Definition = Definition {
     results: &[FIRST],
     classes: &[Vector],
-    syntax: &[Attrs, COLON, TypeOf(A)],
     check: Some(|ir, op| {
         let ty = ir.result_type(op);
         let fits = ir.shape(ty).len() == 1 && ir.element(ty) == Type::INDEX;
@@ -340,14 +259,12 @@ fn doubles(half: &[i64], whole: &[i64]) -> bool {
 
 pub(super) const INTERLEAVE: Definition = Definition {
     operands: &[FIRST, FIRST],
-    syntax: &[Operands, COMMA, Operands, Attrs, COLON, TypeOf(A), ARROW, TypeOf(B)],
     check: Some(|ir, op| check_rearranges(ir, op, 2, doubles(shapes(ir, op).0, shapes(ir, op).1))),
     ..BITCAST
 };
 
 pub(super) const DEINTERLEAVE: Definition = Definition {
     results: &[SECOND, SECOND],
-    syntax: &[Operands, Attrs, COLON, TypeOf(A), ARROW, TypeOf(B)],
     check: Some(|ir, op| check_rearranges(ir, op, 1, doubles(shapes(ir, op).1, shapes(ir, op).0))),
     ..BITCAST
 };
@@ -386,7 +303,6 @@ pub(super) const EXTRACT_STRIDED_SLICE: Definition = Definition {
 pub(super) const INSERT_STRIDED_SLICE: Definition = Definition {
     operands: &[FIRST, SECOND],
     attrs: &[Needs(key::OFFSETS, IntList), Needs(key::STRIDES, IntList)],
-    syntax: &[Operands, COMMA, Operands, Attrs, COLON, TypeOf(A), Token("into"), TypeOf(B)],
     check: Some(|ir, op| {
         let ((part, whole), offsets) = (shapes(ir, op), int_list(ir, op, key::OFFSETS));
         let sizes = [&vec![1; whole.len().saturating_sub(part.len())], part].concat();
@@ -406,7 +322,6 @@ pub(super) const CREATE_MASK: Definition = Definition {
 pub(super) const CONSTANT_MASK: Definition = Definition {
     operands: &[],
     attrs: &[Needs(key::MASK_DIM_SIZES, Ints)],
-    syntax: &[Integers(key::MASK_DIM_SIZES, Type::I64), Attrs, COLON, TypeOf(A)],
     check: Some(|ir, op| check_bounds(ir, op, ir.ints_attr(op, key::MASK_DIM_SIZES).len())),
     ..CREATE_MASK
 };

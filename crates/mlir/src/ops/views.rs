@@ -109,13 +109,8 @@ pub(super) const ASSUME_ALIGNMENT: Definition = Definition {
     results: &[one(Of(A))],
     classes: &[MemRef],
     attrs: &[Needs(key::ALIGNMENT, Alignment)],
-    syntax: &[Operands, COMMA, Integer(key::ALIGNMENT, Type::I32), Attrs, COLON, TypeOf(A)],
     ..PLAIN
 };
-
-const OFFSETS: Piece = Mixed("[", key::STATIC_OFFSETS, "]");
-const SIZES: Piece = Mixed("[", key::STATIC_SIZES, "]");
-const STRIDES: Piece = Mixed("[", key::STATIC_STRIDES, "]");
 
 #[rustfmt::skip]
 pub(super) const SUBVIEW: Definition = Definition {
@@ -123,7 +118,6 @@ pub(super) const SUBVIEW: Definition = Definition {
     results: &[one(Of(B))],
     classes: &[MemRef, MemRef],
     attrs: &[Needs(key::STATIC_OFFSETS, Ints), Needs(key::STATIC_SIZES, Ints), Needs(key::STATIC_STRIDES, Ints)],
-    syntax: &[Operands, OFFSETS, SIZES, STRIDES, Attrs, COLON, TypeOf(A), Token("to"), TypeOf(B)],
     check: Some(|ir, op| {
         let rank = ir.shape(ir.operand_type(op, 0)).len();
         check_triples(ir, op, rank, rank)?;
@@ -136,10 +130,6 @@ pub(super) const SUBVIEW: Definition = Definition {
 #[rustfmt::skip]
 pub(super) const REINTERPRET_CAST: Definition = Definition {
     classes: &[RankedOrNot, MemRef],
-    syntax: &[
-        Operands, Token("to"), Token("offset"), Glued(":"), OFFSETS, COMMA, Token("sizes"), Glued(":"), SIZES,
-        COMMA, Token("strides"), Glued(":"), STRIDES, Attrs, COLON, TypeOf(A), Token("to"), TypeOf(B),
-    ],
     check: Some(|ir, op| {
         let result = ir.result_type(op);
         check_triples(ir, op, 1, ir.shape(result).len())?;
@@ -168,7 +158,6 @@ fn check_triples(ir: &Ir, op: Op, offsets: usize, rank: usize) -> Result<()> {
 pub(super) const COLLAPSE_SHAPE: Definition = Definition {
     classes: &[MemRef, MemRef],
     attrs: &[Needs(key::REASSOCIATION, IntLists)],
-    syntax: &[Operands, Attribute(key::REASSOCIATION), Attrs, COLON, TypeOf(A), Token("into"), TypeOf(B)],
     check: Some(|ir, op| check_reassociation(ir, op, ir.operand_type(op, 0), ir.result_type(op))),
     ..CAST
 };
@@ -177,10 +166,6 @@ pub(super) const COLLAPSE_SHAPE: Definition = Definition {
 pub(super) const EXPAND_SHAPE: Definition = Definition {
     operands: &[one(Of(A)), many(INDEX)],
     attrs: &[Needs(key::REASSOCIATION, IntLists), Needs(key::STATIC_OUTPUT_SHAPE, Ints)],
-    syntax: &[
-        Operands, Attribute(key::REASSOCIATION), Token("output_shape"),
-        Mixed("[", key::STATIC_OUTPUT_SHAPE, "]"), Attrs, COLON, TypeOf(A), Token("into"), TypeOf(B),
-    ],
     check: Some(|ir, op| {
         let fits = may_be_equal(ir.ints_attr(op, key::STATIC_OUTPUT_SHAPE), ir.shape(ir.result_type(op)));
         require(ir, op, fits, "has an `output_shape` that is not its result's", "make them agree")?;
@@ -214,15 +199,6 @@ fn check_reassociation(ir: &Ir, op: Op, expanded: Type, collapsed: Type) -> Resu
 pub(super) const TRANSPOSE: Definition = Definition {
     classes: &[MemRef, MemRef],
     attrs: &[Needs(key::PERMUTATION, Map)],
-    syntax: &[
-        Operands,
-        Both(permutation, show::permutation, &[key::PERMUTATION]),
-        Attrs,
-        COLON,
-        TypeOf(A),
-        Token("to"),
-        TypeOf(B),
-    ],
     check: Some(|ir, op| {
         let (from, to) = (ir.shape(ir.operand_type(op, 0)), ir.shape(ir.result_type(op)));
         let order = ir.map_attr(op, key::PERMUTATION).and_then(|map| map.as_permutation());
@@ -241,17 +217,10 @@ pub(super) const TRANSPOSE: Definition = Definition {
     ..CAST
 };
 
-fn permutation(parser: &mut Parser) -> Result<()> {
-    let map = parser.affine_map()?;
-    parser.set(key::PERMUTATION, AttrKind::AffineMap(map));
-    Ok(())
-}
-
 #[rustfmt::skip]
 pub(super) const VIEW: Definition = Definition {
     operands: &[one(Of(A)), one(INDEX), many(INDEX)],
     classes: &[MemRef, MemRef],
-    syntax: &[Operands, OPEN, Operands, CLOSE, Glued("["), Operands, CLOSE, Attrs, COLON, TypeOf(A), Token("to"), TypeOf(B)],
     check: Some(|ir, op| {
         let (from, to) = (ir.operand_type(op, 0), ir.result_type(op));
         let is_plain = |ty| ir.memref(ty).is_some_and(|memref| memref.layout.is_none());
@@ -267,7 +236,6 @@ pub(super) const EXTRACT_STRIDED_METADATA: Definition = Definition {
     operands: &[one(Of(A))],
     results: &[one(Of(B)), many(INDEX)],
     classes: &[MemRef, MemRef],
-    syntax: &[Operands, COLON, TypeOf(A), ARROW, RESULT_TYPES, Attrs],
     check: Some(|ir, op| {
         let fits = ir.results(op).len() == 2 + 2 * ir.shape(ir.operand_type(op, 0)).len()
             && ir.shape(ir.result_type(op)).is_empty();

@@ -5,9 +5,7 @@
 mod aliases;
 mod attributes;
 mod custom;
-pub(crate) mod directives;
-pub(crate) mod llvm;
-mod loops;
+mod llvm_types;
 mod names;
 mod numbers;
 mod properties;
@@ -16,8 +14,11 @@ mod types;
 use std::fmt;
 
 use aliases::Aliases;
+pub(crate) use attributes::affine_results;
 use custom::Cursor;
+pub(crate) use custom::CustomForms;
 use names::Names;
+pub(crate) use properties::{is_default, uncovered};
 
 use crate::{Attr, Block, Diagnostic, Ir, Op, OpKind, Region, Result, Value};
 
@@ -32,15 +33,11 @@ pub struct PrintOptions {
     pub no_aliases: bool,
 }
 
-/// The text of a verified module.
-///
-/// # Errors
-///
-/// Aliases in the source stand for a type or an attribute that is too large to spell out.
-pub fn print(ir: &Ir, options: PrintOptions) -> Result<String> {
+pub(crate) fn print(ir: &Ir, options: PrintOptions, forms: CustomForms) -> Result<String> {
     let mut printer = Printer {
         ir,
         options,
+        forms,
         text: String::new(),
         indent: 0,
         names: Names::of(ir, options.generic),
@@ -87,6 +84,7 @@ impl Implied {
 pub(crate) struct Printer<'a> {
     pub ir: &'a Ir,
     options: PrintOptions,
+    forms: CustomForms,
     text: String,
     indent: usize,
     names: Names,
@@ -132,6 +130,13 @@ impl Printer<'_> {
         self.names.write_use(value, &mut self.text);
     }
 
+    /// A value's name, without printing it.
+    pub fn name_of(&self, value: Value) -> String {
+        let mut name = String::new();
+        self.names.write_use(value, &mut name);
+        name
+    }
+
     pub fn values(&mut self, values: &[Value]) {
         self.commas(values, |printer, &value| printer.value(value));
     }
@@ -151,7 +156,7 @@ impl Printer<'_> {
             self.note_trailing_location(location);
         }
         self.names.write_definitions(self.ir.results(op), &mut self.text);
-        if !self.options.generic && custom::has_custom_form(self.ir, op) {
+        if !self.options.generic && (self.forms.exists)(self.ir, op) {
             self.custom_operation(op);
         } else {
             self.generic_operation(op);
@@ -180,7 +185,7 @@ impl Printer<'_> {
             self.commas(ir.successors(op), |printer, &block| printer.block_name(block));
             self.put("]");
         }
-        let (properties, attrs) = properties::split(ir, op);
+        let (properties, attrs) = properties::split(ir, op, self.forms.covers);
         // MLIR numbers the aliases of properties after those of regions and types.
         if !self.aliases.is_collecting() {
             self.entries(" <{", &properties, "}>");

@@ -2,16 +2,17 @@
 //! an operation's own attributes apart as properties, and fills in their defaults.
 
 use super::attributes::canonical_flags;
-use crate::ops::{AttrClass, AttrRule, Definition, Piece};
+use super::custom::Covers;
+use crate::ops::{AttrClass, AttrRule, Definition};
 use crate::{AffineStep, Attr, AttrKind, Ir, Name, NamedAttr, Op, OpKind, Type, key};
 
-pub(super) enum Shown {
+pub(crate) enum Shown {
     Attr(Attr),
     /// The text of a default that the IR leaves out.
     Default(String),
 }
 
-pub(super) struct Entry<'a> {
+pub(crate) struct Entry<'a> {
     pub name: &'a str,
     pub value: Shown,
 }
@@ -29,15 +30,6 @@ fn sorted<'a>(entries: impl Iterator<Item = Entry<'a>>) -> Vec<Entry<'a>> {
 }
 
 impl AttrRule {
-    fn name(self) -> Name {
-        match self {
-            AttrRule::Needs(name, _) | AttrRule::May(name, _) | AttrRule::Defaults(name, ..) => {
-                name
-            }
-            AttrRule::NeedsWord(keywords) | AttrRule::MayWord(keywords) => keywords.key,
-        }
-    }
-
     /// The text of the value that the attribute has if none is written.
     fn default(self, kind: OpKind) -> Option<String> {
         match self {
@@ -47,22 +39,6 @@ impl AttrRule {
             _ => None,
         }
     }
-}
-
-/// Whether the syntax has a place for this attribute outside the dictionary.
-pub(super) fn is_covered(pieces: &[Piece], name: Name) -> bool {
-    pieces.iter().any(|piece| match *piece {
-        Piece::Flag(_, key)
-        | Piece::Flags(_, key, _)
-        | Piece::Integer(key, _)
-        | Piece::Integers(key, _)
-        | Piece::Attribute(key)
-        | Piece::Mixed(_, key, _) => key == name,
-        Piece::Keyword(keywords) => keywords.key == name,
-        Piece::Optional(inner) | Piece::AnyOrder(inner) => is_covered(inner, name),
-        Piece::Both(.., keys) => keys.contains(&name),
-        _ => false,
-    })
 }
 
 /// The defaults that custom syntax leaves out, but that have no one text.
@@ -86,7 +62,7 @@ fn is_implied(ir: &Ir, op: Op, name: Name, attr: Attr) -> bool {
 }
 
 /// Whether an attribute says no more than its absence would.
-pub(super) fn is_default(ir: &Ir, op: Op, name: Name) -> bool {
+pub(crate) fn is_default(ir: &Ir, op: Op, name: Name) -> bool {
     let Some(attr) = ir.attr(op, name) else { return true };
     let kind = ir.kind(op);
     let rule = kind.definition().attrs.iter().find(|rule| rule.name() == name);
@@ -125,7 +101,7 @@ const SYMBOL_PROPERTIES: [&str; 12] = [
     "will_return",
 ];
 
-fn is_inherent(ir: &Ir, kind: OpKind, definition: &Definition, name: Name) -> bool {
+fn is_inherent(ir: &Ir, kind: OpKind, definition: &Definition, name: Name, covers: Covers) -> bool {
     if matches!(kind, OpKind::LlvmFunc | OpKind::LlvmMlirGlobal)
         && SYMBOL_PROPERTIES.contains(&ir.text(name))
     {
@@ -136,16 +112,17 @@ fn is_inherent(ir: &Ir, kind: OpKind, definition: &Definition, name: Name) -> bo
     !is_discardable
         && (name == key::OPERAND_SEGMENT_SIZES && definition.has_segment_sizes()
             || definition.attrs.iter().any(|rule| rule.name() == name)
-            || is_covered(definition.syntax, name))
+            || covers(kind, name))
 }
 
 /// The properties and the other attributes of the generic form.
-pub(super) fn split(ir: &Ir, op: Op) -> (Vec<Entry<'_>>, Vec<Entry<'_>>) {
+pub(super) fn split(ir: &Ir, op: Op, covers: Covers) -> (Vec<Entry<'_>>, Vec<Entry<'_>>) {
     let (kind, written) = (ir.kind(op), ir.properties(op).len());
     let definition = kind.definition();
     let side = |properties: bool| {
         let attrs = ir.attrs(op).iter().enumerate().filter(move |&(position, entry)| {
-            properties == (position < written || is_inherent(ir, kind, definition, entry.name))
+            properties
+                == (position < written || is_inherent(ir, kind, definition, entry.name, covers))
         });
         attrs.map(|(_, entry)| Entry::of(ir, entry))
     };
@@ -157,11 +134,11 @@ pub(super) fn split(ir: &Ir, op: Op) -> (Vec<Entry<'_>>, Vec<Entry<'_>>) {
 }
 
 /// The dictionary of the custom form.
-pub(super) fn uncovered(ir: &Ir, op: Op) -> Vec<Entry<'_>> {
+pub(crate) fn uncovered(ir: &Ir, op: Op, covers: Covers) -> Vec<Entry<'_>> {
     let definition = ir.kind(op).definition();
     let shown = ir.attrs(op).iter().filter(|entry| {
         !(entry.name == key::OPERAND_SEGMENT_SIZES && definition.has_segment_sizes()
-            || is_covered(definition.syntax, entry.name)
+            || covers(ir.kind(op), entry.name)
             || is_default(ir, op, entry.name))
     });
     sorted(shown.map(|entry| Entry::of(ir, entry)))

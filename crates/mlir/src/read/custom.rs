@@ -1,9 +1,9 @@
-//! Custom syntax: follows the pieces of an operation's row in the table, and then derives the types
-//! that the syntax leaves out.
+//! An operation in custom form: its name, the parts that `syntax` reads the rest with, and the types
+//! that are left out.
 
 use super::Parser;
-use crate::ops::{Arity, Definition, Encoding, Group, Keywords, Piece, Ty};
-use crate::{Attr, AttrKind, DYNAMIC, Diagnostic, Name, OpKind, Result, Type, key};
+use crate::ops::{Arity, Definition, Encoding, Group, Keywords, Ty};
+use crate::{AttrKind, DYNAMIC, Diagnostic, Name, OpKind, Result, Type, key};
 
 impl Parser<'_> {
     pub(super) fn custom_operation(&mut self) -> Result<()> {
@@ -21,11 +21,7 @@ impl Parser<'_> {
         self.op.slots = [None; 4];
         self.op.groups.clear();
         let definition = kind.definition();
-        if definition.syntax.is_empty() {
-            let cause = format!("`{name}` has no custom syntax");
-            return Err(self.error_from(start, cause, "write it in generic form"));
-        }
-        self.pieces(definition.syntax, definition)?;
+        (self.custom_syntax)(self)?;
         self.derive_types(definition)?;
         if definition.has_segment_sizes() {
             let sizes = self.ir.intern_ints(&self.op.groups);
@@ -49,102 +45,6 @@ impl Parser<'_> {
         self.error_from(start, format!("wavelift does not know the operation `{name}`"), remedy)
     }
 
-    fn pieces(&mut self, pieces: &[Piece], definition: &Definition) -> Result<()> {
-        for piece in pieces {
-            match *piece {
-                Piece::Token(token) | Piece::Glued(token) => self.expect(token)?,
-                Piece::Space => {}
-                Piece::Operands => {
-                    let start = self.op.uses.len();
-                    match definition.operands[self.op.groups.len()].arity {
-                        Arity::One | Arity::Optional => self.operand()?,
-                        Arity::Many => self.operands()?,
-                    }
-                    self.end_group(start);
-                }
-                Piece::OperandTypes(group) => {
-                    let start = self.op.groups[..group].iter().sum::<i64>() as usize;
-                    self.operand_types(start, start + self.op.groups[group] as usize)?;
-                }
-                Piece::Attrs => self.attrs()?,
-                Piece::KeywordAttrs => self.keyword_attrs()?,
-                Piece::Type(slot) => self.op.slots[slot as usize] = Some(self.ty()?),
-                Piece::FunctionType => self.function_type()?,
-                Piece::Optional(inner) => self.optional(inner, definition)?,
-                Piece::AnyOrder(clauses) => self.any_order(clauses, definition)?,
-                Piece::Flag(keyword, name) => {
-                    if self.eat(keyword) {
-                        self.set_attr(name, Attr::UNIT);
-                    }
-                }
-                Piece::Keyword(keywords) => self.keyword(keywords)?,
-                Piece::Flags(keyword, name, dialect_name) => {
-                    if self.eat(keyword) {
-                        let body = self.angle_body()?;
-                        let (dialect_name, body) =
-                            (self.ir.intern(dialect_name), self.ir.intern(body));
-                        self.set(
-                            name,
-                            AttrKind::Dialect { name: dialect_name, body: Some(body), ty: None },
-                        );
-                    }
-                }
-                Piece::Integer(name, ty) => {
-                    let value = self.number_of_type(ty)?;
-                    self.set(name, AttrKind::Int(value, ty));
-                }
-                Piece::Integers(name, ty) => self.integers(name, ty)?,
-                Piece::Attribute(name) => {
-                    let attr = self.attribute()?;
-                    self.set_attr(name, attr);
-                }
-                Piece::Mixed(open, name, close) => self.mixed(open, name, close)?,
-                Piece::Region => drop(self.region()?),
-                Piece::With(parse) | Piece::Both(parse, ..) => parse(self)?,
-            }
-        }
-        Ok(())
-    }
-
-    fn optional(&mut self, pieces: &[Piece], definition: &Definition) -> Result<()> {
-        let present = match pieces[0] {
-            Piece::Token(token) | Piece::Glued(token) => self.sees(token),
-            Piece::Keyword(keywords) => keywords.words.contains(&self.peek_word()),
-            _ => self.sees_operand(),
-        };
-        if present {
-            return self.pieces(pieces, definition);
-        }
-        let skipped = pieces.iter().filter(|piece| matches!(piece, Piece::Operands));
-        self.op.groups.extend(skipped.map(|_| 0));
-        Ok(())
-    }
-
-    /// Each clause starts with a keyword, and has at most one operand.
-    fn any_order(&mut self, clauses: &[Piece], definition: &Definition) -> Result<()> {
-        let (first_use, first_group) = (self.op.uses.len(), self.op.groups.len());
-        let mut operands = vec![None; clauses.len()];
-        while let Some(at) = (0..clauses.len()).find(|&at| match clauses[at] {
-            Piece::Flag(keyword, _) | Piece::Optional(&[Piece::Token(keyword), ..]) => {
-                operands[at].is_none() && self.sees(keyword)
-            }
-            _ => false,
-        }) {
-            self.pieces(&clauses[at..=at], definition)?;
-            operands[at] = Some(self.op.uses.split_off(first_use));
-            self.op.groups.truncate(first_group);
-        }
-        for (clause, operands) in clauses.iter().zip(operands) {
-            let is_operand = |piece: &Piece| matches!(piece, Piece::Operands);
-            if matches!(clause, Piece::Optional(pieces) if pieces.iter().any(is_operand)) {
-                let start = self.op.uses.len();
-                self.op.uses.extend(operands.into_iter().flatten());
-                self.end_group(start);
-            }
-        }
-        Ok(())
-    }
-
     /// `[1, 2]`, as a dense array.
     pub(crate) fn integers(&mut self, name: Name, ty: Type) -> Result<()> {
         let mut ints = Vec::new();
@@ -163,7 +63,7 @@ impl Parser<'_> {
         Ok(())
     }
 
-    fn sees_operand(&self) -> bool {
+    pub(crate) fn sees_operand(&self) -> bool {
         self.peek() == b'%'
     }
 

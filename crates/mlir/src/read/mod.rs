@@ -59,6 +59,9 @@ pub(crate) enum HostCode {
     Optional,
 }
 
+/// Reads what follows the name of an operation in custom form.
+pub(crate) type CustomSyntax = fn(&mut Parser) -> Result<()>;
+
 pub(crate) struct Parser<'s> {
     source: &'s str,
     /// Where the next token starts.
@@ -73,6 +76,7 @@ pub(crate) struct Parser<'s> {
     /// Emptied operations, whose lists are reused.
     spare_ops: Vec<PendingOp<'s>>,
     scopes: Scopes<'s>,
+    custom_syntax: CustomSyntax,
     /// The dialect of operations that are written without one.
     default_dialect: &'static str,
     host_code: HostCode,
@@ -93,7 +97,12 @@ pub(crate) struct Parser<'s> {
 }
 
 /// Reads a file without verifying it.
-pub(crate) fn parse(source: &str, origin: Option<Origin>, host_code: HostCode) -> Result<Ir> {
+pub(crate) fn parse(
+    source: &str,
+    origin: Option<Origin>,
+    host_code: HostCode,
+    custom_syntax: CustomSyntax,
+) -> Result<Ir> {
     if source.len() > MAX_SOURCE_BYTES {
         return Err(Diagnostic::new(Span::default(), "this file is over 1 GiB", "split it up"));
     }
@@ -107,6 +116,7 @@ pub(crate) fn parse(source: &str, origin: Option<Origin>, host_code: HostCode) -
         spare_ops: Vec::new(),
         scopes: Scopes::default(),
         default_dialect: "builtin",
+        custom_syntax,
         host_code,
         met_unknown_syntax: false,
         type_aliases: FxHashMap::default(),

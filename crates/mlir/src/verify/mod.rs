@@ -5,38 +5,12 @@ mod signature;
 
 use cranelift_entity::EntityRef;
 
-use crate::ops::Structure;
-use crate::{Block, Cfg, Diagnostic, Ir, Op, OpKind, Region, Result, Type, Values};
+use crate::ops::{Structure, fail, require};
+use crate::{Block, Cfg, Ir, Op, OpKind, Region, Result, Values};
 
 /// Checks a module, and returns its first fault.
 pub fn verify(ir: &Ir) -> Result<()> {
     Verifier { ir, visible: vec![0; ir.value_count()], level: 1, reachable: true }.op(ir.root())
-}
-
-/// An error about an operation. The cause goes on from the operation's name.
-#[cold]
-pub(crate) fn fail<T>(ir: &Ir, op: Op, cause: &str, remedy: &str) -> Result<T> {
-    Err(Diagnostic::new(ir.span(op), format!("this `{}` {cause}", ir.op_name(op)), remedy))
-}
-
-#[inline]
-pub(crate) fn require(ir: &Ir, op: Op, holds: bool, cause: &str, remedy: &str) -> Result<()> {
-    if holds { Ok(()) } else { fail(ir, op, cause, remedy) }
-}
-
-/// Requires two lists of types to be the same. Each comes with the words that lead up to it.
-pub(crate) fn same_types(
-    ir: &Ir,
-    op: Op,
-    (has, actual): (&str, impl Iterator<Item = Type> + Clone),
-    (wants, wanted): (&str, impl Iterator<Item = Type> + Clone),
-) -> Result<()> {
-    if actual.clone().eq(wanted.clone()) {
-        return Ok(());
-    }
-    let cause =
-        format!("{has} `{}`, but {wants} `{}`", ir.show_types(actual), ir.show_types(wanted));
-    fail(ir, op, &cause, "make the two lists of types the same")
 }
 
 struct Verifier<'a> {

@@ -1,9 +1,8 @@
 //! Holds an operation to its row of the table: its counts, its types and its attributes.
 
-use super::{fail, require};
 use crate::ops::{
     Arity, AttrClass, AttrRule, Class, DESCRIPTOR_SPACE, Definition, Group, Keywords, Structure,
-    Ty, flag_words, implied_size,
+    Ty, fail, flag_words, implied_size, require,
 };
 use crate::{Attr, AttrKind, Ir, Name, Op, Result, Type, TypeKind, key};
 

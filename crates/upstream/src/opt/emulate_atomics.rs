@@ -1,12 +1,13 @@
 //! `-amdgpu-emulate-atomics`: a raw buffer atomic that the chip lacks becomes a load and a
 //! compare-and-swap loop.
 
+use wavelift_base::Result;
+use wavelift_mlir::ops::IntPredicate;
+use wavelift_mlir::ops::fail;
+use wavelift_mlir::{AttrKind, Ir, Op, OpKind, Region, Type, TypeKind, Value, key};
 use wavelift_target::{AtomicKind, AtomicType, Chipset};
 
 use super::rewrite::Rewriter;
-use wavelift_mlir::ops::IntPredicate;
-use wavelift_mlir::ops::fail;
-use wavelift_mlir::{AttrKind, Ir, Op, OpKind, Region, Result, Type, TypeKind, Value, key};
 
 pub(super) fn run(ir: &mut Ir, root: Op, chipset: Chipset, maxnum: bool) -> Result<()> {
     for owner in ir.walk(root) {

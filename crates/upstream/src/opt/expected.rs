@@ -1,6 +1,6 @@
 //! `--verify-diagnostics`: holds the errors of a text against its `expected-error` comments.
 
-use wavelift_mlir::{Diagnostic, Span};
+use wavelift_base::{Diagnostic, Span};
 
 /// One `expected-KIND @+1 {{text}}`.
 struct Expectation<'a> {

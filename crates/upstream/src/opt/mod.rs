@@ -8,7 +8,8 @@ mod to_rocdl;
 
 pub use pipeline::{Pipeline, PipelineError};
 
-use wavelift_mlir::{Diagnostic, Ir, OpKind, Origin, PrintOptions, Result, Span};
+use wavelift_base::{Diagnostic, Result, Span};
+use wavelift_mlir::{Ir, OpKind, Origin, PrintOptions};
 
 /// The line between the parts of a split file.
 pub const SPLIT_MARKER: &str = "// -----";

@@ -1,9 +1,10 @@
 //! The passes, their options, and the text of `--pass-pipeline`.
 
+use wavelift_base::Result;
+use wavelift_mlir::{Ir, MAX_NESTING, Op};
 use wavelift_target::Chipset;
 
 use super::{emulate_atomics, to_rocdl};
-use wavelift_mlir::{Ir, MAX_NESTING, Op, Result};
 
 const EMULATE: &str = "amdgpu-emulate-atomics";
 const CONVERT: &str = "convert-amdgpu-to-rocdl";

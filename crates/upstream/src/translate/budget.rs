@@ -3,9 +3,11 @@
 
 use std::cell::Cell;
 
+use wavelift_base::Result;
+use wavelift_mlir::Ir;
+
 use super::Translator;
 use super::constants::Constant;
-use wavelift_mlir::{Ir, Result};
 
 /// Room to build and to write one aggregate of the largest size.
 const ALLOWANCE: usize = 704 << 20;

@@ -3,10 +3,11 @@
 use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
+use wavelift_base::Result;
+use wavelift_mlir::{Attr, AttrKind, Ir, LlvmType, MAX_NESTING, Op, Type};
 
 use super::types::braced;
 use super::{Translator, quoted};
-use wavelift_mlir::{Attr, AttrKind, Ir, LlvmType, MAX_NESTING, Op, Result, Type};
 
 /// An aggregate with more members than this is neither spelt out nor folded.
 const MOST_MEMBERS: usize = 1 << 24;

@@ -3,10 +3,11 @@
 
 use std::cmp::Ordering;
 
-use super::Translator;
-use super::constants::{Constant, member_count, member_type, wrapped};
 use wavelift_mlir::ops::{DYNAMIC_INDEX, IntPredicate};
 use wavelift_mlir::{LlvmType, Op, OpKind, Type, key};
+
+use super::Translator;
+use super::constants::{Constant, member_count, member_type, wrapped};
 
 /// The bits of `inbounds` and of `nuw`.
 const IN_BOUNDS: i64 = 3;

@@ -7,10 +7,11 @@
 use cranelift_entity::EntityRef;
 use indexmap::IndexSet;
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
+use wavelift_base::Result;
+use wavelift_mlir::{Block, Ir, Op, OpKind, Region, Type, Value, key, reverse_postorder};
 
 use super::Translator;
 use super::constants::Constant;
-use wavelift_mlir::{Block, Ir, Op, OpKind, Region, Result, Type, Value, key, reverse_postorder};
 
 /// On either side of a mark. No text of LLVM's has it unescaped.
 const FENCE: char = '\u{1}';

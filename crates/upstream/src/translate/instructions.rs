@@ -1,12 +1,14 @@
 //! The operations of the `llvm` dialect that are instructions.
 
-use super::function::block_mark;
-use super::{Translator, quoted, spaced};
+use wavelift_base::Result;
 use wavelift_mlir::ops::{
     AsmDialect, DYNAMIC_INDEX, FAILURE_ORDERING, IntPredicate, Keywords, LlvmFloatPredicate,
     Ordering, RmwOperation, SUCCESS_ORDERING, TailCall, Word, no_wrap_words,
 };
-use wavelift_mlir::{AttrKind, Op, OpKind, Result, Type, Value, key};
+use wavelift_mlir::{AttrKind, Op, OpKind, Type, Value, key};
+
+use super::function::block_mark;
+use super::{Translator, quoted, spaced};
 
 /// Attributes of any access, and the metadata that each becomes, in the order in which LLVM has it.
 const MARKERS: [(&str, &str); 6] = [

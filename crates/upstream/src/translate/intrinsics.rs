@@ -1,9 +1,11 @@
 //! The operations that are calls of intrinsics. An intrinsic has the operation's name, followed by
 //! the types on which it is overloaded, as in `llvm.umax.v8i32`.
 
+use wavelift_base::Result;
+use wavelift_mlir::{AttrKind, LlvmType, Name, Op, OpKind, Type, key};
+
 use super::symbols::range;
 use super::{Translator, identifier, spaced};
-use wavelift_mlir::{AttrKind, LlvmType, Name, Op, OpKind, Result, Type, key};
 
 /// A type in an intrinsic's name.
 #[derive(Clone, Copy)]

@@ -4,7 +4,6 @@ use std::cell::RefCell;
 use std::hash::Hash;
 
 use rustc_hash::FxHashMap;
-
 use wavelift_mlir::{Ir, LlvmType, Type, TypeKind};
 
 /// One entry such as `i64:32:64` or `p3:32:32`. All numbers are bits.

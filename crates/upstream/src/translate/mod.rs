@@ -15,14 +15,14 @@ mod types;
 
 use indexmap::{IndexMap, IndexSet};
 use rustc_hash::{FxBuildHasher, FxHashMap};
+use wavelift_base::{Diagnostic, Result};
+use wavelift_mlir::ops::fail;
+use wavelift_mlir::{Ir, Name, NewOp, Op, OpKind, Type, Value, key};
 
 use budget::Budget;
 use constants::Constant;
 use function::Body;
 use layout::DataLayout;
-
-use wavelift_mlir::ops::fail;
-use wavelift_mlir::{Diagnostic, Ir, Name, NewOp, Op, OpKind, Result, Type, Value, key};
 
 /// LLVM IR, and what of the input is not in it.
 #[derive(Clone, Debug)]

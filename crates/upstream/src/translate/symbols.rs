@@ -2,10 +2,12 @@
 
 use std::collections::BTreeMap;
 
+use wavelift_base::Result;
+use wavelift_mlir::ops::{CallingConvention, Linkage, UnnamedAddr, Visibility, Word};
+use wavelift_mlir::{Attr, AttrKind, Ir, LlvmType, Name, Op, OpKind, key};
+
 use super::constants::Constant;
 use super::{Translator, quoted, spaced};
-use wavelift_mlir::ops::{CallingConvention, Linkage, UnnamedAddr, Visibility, Word};
-use wavelift_mlir::{Attr, AttrKind, Ir, LlvmType, Name, Op, OpKind, Result, key};
 
 /// Unit attributes of a function, and LLVM's words for them.
 const FUNCTION_FLAGS: [(&str, &str); 7] = [

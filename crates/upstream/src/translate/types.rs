@@ -1,7 +1,9 @@
 //! Types, as LLVM spells them.
 
+use wavelift_base::Result;
+use wavelift_mlir::{LlvmType, MAX_NESTING, Signedness, Type, TypeKind};
+
 use super::{Translator, identifier};
-use wavelift_mlir::{LlvmType, MAX_NESTING, Result, Signedness, Type, TypeKind};
 
 /// Aliases can double a type's length at each step.
 const MAX_LENGTH: usize = 1 << 16;

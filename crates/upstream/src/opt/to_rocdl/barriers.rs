@@ -1,10 +1,11 @@
 //! Barriers and waits.
 
+use wavelift_base::Result;
+use wavelift_mlir::ops::{AsmDialect, Ordering};
+use wavelift_mlir::{Attr, AttrKind, OpKind, Type, key};
 use wavelift_target::BarrierForm;
 
 use super::Conversion;
-use wavelift_mlir::ops::{AsmDialect, Ordering};
-use wavelift_mlir::{Attr, AttrKind, OpKind, Result, Type, key};
 
 impl Conversion<'_> {
     pub(super) fn barrier(&mut self) {

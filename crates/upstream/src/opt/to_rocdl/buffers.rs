@@ -1,8 +1,10 @@
 //! Raw buffers: a descriptor from a memref, and an access at a byte offset in it.
 
-use super::Conversion;
+use wavelift_base::Result;
 use wavelift_mlir::ops::{DESCRIPTOR_SPACE, DYNAMIC_INDEX};
-use wavelift_mlir::{Attr, AttrKind, DYNAMIC, LlvmType, OpKind, Result, Type, Value, key};
+use wavelift_mlir::{Attr, AttrKind, DYNAMIC, LlvmType, OpKind, Type, Value, key};
+
+use super::Conversion;
 
 // The fields of a memref's descriptor.
 const ALIGNED: i64 = 1;

@@ -6,10 +6,11 @@ mod buffers;
 mod types;
 
 use rustc_hash::{FxHashMap, FxHashSet};
+use wavelift_base::{Diagnostic, Result};
+use wavelift_mlir::{AttrKind, Ir, Op, OpKind, Type, Value, key};
 use wavelift_target::Chipset;
 
 use super::rewrite::Rewriter;
-use wavelift_mlir::{AttrKind, Diagnostic, Ir, Op, OpKind, Result, Type, Value, key};
 
 /// What crosses between converted operations and the others.
 #[derive(Default)]

@@ -1,7 +1,9 @@
 //! Types as LLVM has them. A memref is a descriptor: two pointers, an offset, sizes and strides.
 
+use wavelift_base::Result;
+use wavelift_mlir::{Attr, LlvmType, Signedness, Type, TypeKind};
+
 use super::Conversion;
-use wavelift_mlir::{Attr, LlvmType, Result, Signedness, Type, TypeKind};
 
 impl Conversion<'_> {
     pub(super) fn lowered_type(&mut self, ty: Type) -> Result<Type> {

@@ -1,0 +1,5 @@
+//! LLVM IR as a dense module.
+
+mod ir;
+
+pub use ir::*;

@@ -11,6 +11,7 @@ pub mod interpret;
 mod ir;
 mod print;
 mod range;
+mod rebuild;
 mod verify;
 
 pub use analysis::{Uniformity, Uses};
@@ -25,5 +26,6 @@ pub use ir::{
     Unary, Value,
 };
 pub use range::Range;
+pub use rebuild::Rebuilder;
 pub use verify::verify;
 pub use wavelift_target::{AtomicKind, Scope, Space};

@@ -6,7 +6,7 @@ use wavelift_kir::{
 };
 use wavelift_target::{AtomicPlan, AtomicQuery, AtomicType, Atomics, FloatAtomics};
 
-use super::{Branch, Lowering};
+use super::Lowering;
 
 impl Lowering<'_> {
     /// Rebuilds the atomic `value` at a new address, and gives the old value in memory.
@@ -23,7 +23,7 @@ impl Lowering<'_> {
             kind,
             ty: ty.atomic().unwrap_or(AtomicType::I8),
             space: address.space,
-            result_used: self.uses.count(value) > 0,
+            result_used: self.b.uses.count(value) > 0,
         };
         let plan = self.settings.plan_atomic(query);
         let combines =
@@ -52,8 +52,7 @@ impl Lowering<'_> {
     }
 
     fn hits_one_address(&mut self, value: Value, query: AtomicQuery) -> bool {
-        let is_alone =
-            self.branches.iter().any(|branch| matches!(branch, Branch::Kept { one_lane: true }));
+        let is_alone = self.lone_arms.contains(&true);
         // Outside a buffer, every lane must get 0.
         let may_be_dropped =
             self.old.ty(self.old.arg(value, 0)) == Type::Buffer && query.result_used;
@@ -72,7 +71,8 @@ impl Lowering<'_> {
         if plan == AtomicPlan::Native {
             return self.b.atomic(address, scope, kind, operand);
         }
-        let update = self.b.begin_update(address, scope, self.b.ty(operand));
+        let ty = self.b.ty(operand);
+        let update = self.b.begin_update(address, scope, ty);
         let new = match kind {
             AtomicKind::Minimum => self.min_max(Binary::Minimum, [update.old, operand], [false; 2]),
             AtomicKind::Maximum => self.min_max(Binary::Maximum, [update.old, operand], [false; 2]),

@@ -14,10 +14,10 @@ impl Lowering<'_> {
         let Some(Access { space, align, displacement, .. }) = old.op(value).access() else {
             return;
         };
-        let (base, offset) = (self.arg(value, 0), self.arg(value, 1));
+        let (base, offset) = (self.b.rebuilt_arg(value, 0), self.b.rebuilt_arg(value, 1));
         let address = Address { space, base, offset, displacement, align: align.into() };
         let last_live =
-            old.results(value).enumerate().filter(|&(_, r)| self.uses.is_live(r)).last();
+            old.results(value).enumerate().filter(|&(_, r)| self.b.uses.is_live(r)).last();
         let count = last_live.map_or(old.moved(value).1, |(i, _)| i + 1);
         let results = if space == Space::Buffer && self.is_divergent(old.arg(value, 0)) {
             (0..count).flat_map(|i| self.access_without_descriptor(value, address, i)).collect()
@@ -26,9 +26,9 @@ impl Lowering<'_> {
         };
         match old.op(value) {
             Op::Load(_) => {
-                old.results(value).zip(results).for_each(|(old, new)| self.new[old.index()] = new);
+                old.results(value).zip(results).for_each(|(old, new)| self.b.bind(old, new));
             }
-            _ => self.new[value.index()] = results.first().copied().unwrap_or_default(),
+            _ => self.b.bind(value, results.first().copied().unwrap_or_default()),
         }
     }
 
@@ -51,7 +51,7 @@ impl Lowering<'_> {
     /// Makes the access for some of its values, the first of which lies at `address`.
     fn access_at(&mut self, value: Value, address: Address, values: Range<usize>) -> Values {
         let (old, address) = (self.old, self.with_short_displacement(address));
-        let data: Values = old.args(value)[2..].iter().map(|&arg| self.rebuilt(arg)).collect();
+        let data: Values = old.args(value)[2..].iter().map(|&arg| self.b.rebuilt(arg)).collect();
         match old.op(value) {
             Op::Load(access) => {
                 let load =

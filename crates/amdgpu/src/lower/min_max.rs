@@ -69,10 +69,10 @@ impl Lowering<'_> {
         let continues_chain = [0, 1].map(|i| {
             let arg = old.arg(value, i);
             old.op(arg) == old.op(value)
-                && self.uses.count(arg) == 1
+                && self.b.uses.count(arg) == 1
                 && old.region_of(arg) == old.region_of(value)
         });
-        let args = [self.arg(value, 0), self.arg(value, 1)];
+        let args = [self.b.rebuilt_arg(value, 0), self.b.rebuilt_arg(value, 1)];
         self.min_max(op, args, continues_chain)
     }
 

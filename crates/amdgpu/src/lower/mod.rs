@@ -12,54 +12,39 @@ mod wide;
 
 use wavelift_base::{Remark, Remarks, Result};
 use wavelift_kir::{
-    Binary, Builder, Conversion, Id, Kernel, Matrix, Op, Optimisation, Predicate, Region, Space,
-    Type, Unary, Uniformity, Uses, Value, Values,
+    Binary, Conversion, Id, Kernel, Matrix, Op, Optimisation, Predicate, Rebuilder, Space, Type,
+    Unary, Uniformity, Uses, Value,
 };
 use wavelift_target::{Feature, Settings};
 
 use crate::report::refusal;
 
-/// What became of an `if` that is being rebuilt.
-#[derive(Clone, Copy)]
-enum Branch {
-    /// It stays. The flag says that at most one lane is active in this arm.
-    Kept { one_lane: bool },
-    /// Its condition turned out to be this constant.
-    Decided(bool),
-}
-
 struct Lowering<'a> {
     old: &'a Kernel,
-    uses: Uses,
     /// Few kernels need it here, so it is computed on demand.
     uniformity: Option<Uniformity>,
     settings: &'a Settings,
     remarks: &'a mut Remarks,
-    b: Builder,
-    new: Vec<Value>,
-    branches: Vec<Branch>,
+    b: Rebuilder<'a>,
+    /// For each open `if`, whether at most one lane is active in this arm.
+    lone_arms: Vec<bool>,
     chains: min_max::Chains,
 }
 
 /// `kernel`, with only what instruction selection handles.
 pub(crate) fn lower(kernel: &Kernel, settings: &Settings, remarks: &mut Remarks) -> Result<Kernel> {
-    let count = kernel.value_count();
+    let signature = kernel.signature.clone();
     let mut lowering = Lowering {
         old: kernel,
-        uses: Uses::of(kernel),
         uniformity: None,
         settings,
         remarks,
-        b: Builder::with_capacity(kernel.signature.clone(), Optimisation::Lowering, count),
-        new: vec![Value::default(); count],
-        branches: Vec::new(),
+        b: Rebuilder::new(kernel, Uses::of(kernel), signature, Optimisation::Lowering),
+        lone_arms: Vec::new(),
         chains: min_max::Chains::default(),
     };
-    let mut skip_to = None;
-    for &value in kernel.order() {
-        if skip_to.is_none_or(|marker| marker == value) && lowering.uses.is_live(value) {
-            skip_to = lowering.instruction(value);
-        }
+    while let Some(value) = lowering.b.next_instruction() {
+        lowering.instruction(value);
         if lowering.b.value_count() > Kernel::MAX_SIZE {
             let problem = format_args!("becomes more than {} operations", Kernel::MAX_SIZE);
             let remedy = "use loops in place of repeated code, or split the kernel";
@@ -70,34 +55,18 @@ pub(crate) fn lower(kernel: &Kernel, settings: &Settings, remarks: &mut Remarks)
 }
 
 impl Lowering<'_> {
-    /// Rebuilds one instruction. If an arm cannot run, this gives the marker at its end.
-    fn instruction(&mut self, value: Value) -> Option<Value> {
-        let old = self.old;
-        self.b.set_span(old.span(value));
-        match old.op(value) {
-            Op::If(region) => return self.begin_if(value, region),
-            Op::Else(region) => return self.begin_else(value, region),
-            Op::EndIf(_) => self.end_if(value),
-            Op::Loop(region) => self.begin_loop(value, region),
-            Op::ExitIf(region) => {
-                let finals = self.passed(&old.args(value)[1..], old.markers(region).close);
-                let condition = self.arg(value, 0);
-                self.b.exit_if(condition, &finals);
-            }
-            Op::Continue(region) => {
-                let next = self.passed(old.args(value), old.markers(region).open);
-                let finals = self.b.end_loop(&next);
-                self.bind_results(value, &finals);
-            }
+    fn instruction(&mut self, value: Value) {
+        match self.old.op(value) {
+            Op::If(_) | Op::Else(_) | Op::EndIf(_) => self.branch(value),
             Op::Load(_) | Op::Store(_) | Op::Atomic(..) | Op::CompareSwap(_) => self.access(value),
-            Op::Fence(fence) => self.b.fence(fence.order, fence.scope, fence.memory),
-            Op::Barrier => self.b.execution_barrier(),
-            Op::Steer(steering) => self.b.steer(steering),
             Op::Trap => self.trap(value),
             Op::Matrix(matrix) => self.matrix(value, matrix),
-            op => self.new[value.index()] = self.arithmetic(value, op),
+            op if op.is_pure() || op.crosses_lanes() => {
+                let new = self.arithmetic(value, op);
+                self.b.bind(value, new);
+            }
+            _ => self.b.copy(value),
         }
-        None
     }
 
     fn matrix(&mut self, value: Value, matrix: Matrix) {
@@ -114,16 +83,12 @@ impl Lowering<'_> {
                 remedy: Some(format!("make `known_block_size` a multiple of {lanes}")),
             });
         }
-        let dwords: Values = old.args(value).iter().map(|&arg| self.rebuilt(arg)).collect();
-        let owner = self.b.matrix(matrix, &dwords);
-        for (i, result) in old.results(value).enumerate() {
-            self.new[result.index()] = owner.result(i);
-        }
+        self.b.copy(value);
     }
 
     /// The instruction stops the whole wave even if no lane is active, so a scalar branch guards it.
     fn trap(&mut self, value: Value) {
-        let condition = self.arg(value, 0);
+        let condition = self.b.rebuilt_arg(value, 0);
         let failing = self.b.ballot(condition);
         let any = self.b.compare_int(wavelift_kir::Predicate::NE, failing, 0);
         self.b.begin_if(any);
@@ -143,7 +108,7 @@ impl Lowering<'_> {
         let ty = self.old.ty(value);
         let mut args = [Value::default(); 3];
         let count = self.old.args(value).len();
-        (0..count).for_each(|i| args[i] = self.arg(value, i));
+        (0..count).for_each(|i| args[i] = self.b.rebuilt_arg(value, i));
         let [x, y, _] = args;
         let b = &mut self.b;
         match op {
@@ -171,59 +136,15 @@ impl Lowering<'_> {
         }
     }
 
-    fn begin_if(&mut self, marker: Value, region: Region) -> Option<Value> {
-        let condition = self.arg(marker, 0);
-        if let Some(bits) = self.b.constant(condition) {
-            self.branches.push(Branch::Decided(bits != 0));
-            return (bits == 0).then_some(self.old.markers(region).middle);
+    /// Copies a marker of an `if`, and notes whether the arm that it opens is for one lane.
+    fn branch(&mut self, marker: Value) {
+        self.b.copy(marker);
+        if let Op::If(_) = self.old.op(marker) {
+            let condition = self.b.rebuilt_arg(marker, 0);
+            return self.lone_arms.push(self.picks_one_lane(condition));
         }
-        self.b.begin_if(condition);
-        self.branches.push(Branch::Kept { one_lane: self.picks_one_lane(condition) });
-        None
-    }
-
-    fn begin_else(&mut self, marker: Value, region: Region) -> Option<Value> {
-        let close = self.old.markers(region).close;
-        match self.branches.last_mut() {
-            Some(Branch::Decided(true)) => {
-                let yields = self.passed(self.old.args(marker), close);
-                self.bind_results(close, &yields);
-                return Some(close);
-            }
-            Some(Branch::Kept { one_lane }) => {
-                *one_lane = false;
-                let yields = self.passed(self.old.args(marker), close);
-                self.b.begin_else(&yields);
-            }
-            _ => {}
-        }
-        None
-    }
-
-    fn end_if(&mut self, marker: Value) {
-        let branch = self.branches.pop();
-        if !matches!(branch, Some(Branch::Decided(true))) {
-            let mut results = self.passed(self.old.args(marker), marker);
-            if matches!(branch, Some(Branch::Kept { .. })) {
-                results = self.b.end_if(&results);
-            }
-            self.bind_results(marker, &results);
-        }
-    }
-
-    fn begin_loop(&mut self, marker: Value, region: Region) {
-        let old = self.old;
-        let first = self.passed(old.args(marker), marker);
-        let carried = self.b.begin_loop(&first);
-        if old.markers(region).finite {
-            self.b.assume_finite();
-        }
-        let live = old.results(marker).enumerate().filter(|&(_, result)| self.uses.is_live(result));
-        for ((i, result), (&carried, &first)) in live.zip(carried.iter().zip(&first)) {
-            let never_changes = old.arg(old.markers(region).close, i) == result;
-            self.new[result.index()] = if never_changes { first } else { carried };
-            self.b.assume_range(carried, old.range(result));
-        }
+        self.lone_arms.pop();
+        self.lone_arms.extend(matches!(self.old.op(marker), Op::Else(_)).then_some(false));
     }
 
     /// Whether `condition` is the usual test for a leader, which few lanes of a wave pass.
@@ -235,38 +156,6 @@ impl Lowering<'_> {
                 Op::Id(Id::Lane | Id::Thread(wavelift_kir::Axis::X))
             )
             && b.constant(b.arg(condition, 1)).is_some()
-    }
-
-    /// The new values for those of `values` that become live results of `owner`.
-    fn passed(&mut self, values: &[Value], owner: Value) -> Values {
-        let mut passed = Values::new();
-        for (i, &value) in values.iter().enumerate() {
-            if self.uses.is_live(owner.result(i)) {
-                passed.push(self.rebuilt(value));
-            }
-        }
-        passed
-    }
-
-    fn bind_results(&mut self, owner: Value, values: &[Value]) {
-        let live = self.old.results(owner).filter(|&result| self.uses.is_live(result));
-        live.zip(values).for_each(|(result, &value)| self.new[result.index()] = value);
-    }
-
-    /// The new value for argument `i` of an old instruction.
-    #[inline]
-    fn arg(&mut self, value: Value, i: usize) -> Value {
-        self.rebuilt(self.old.arg(value, i))
-    }
-
-    #[inline]
-    fn rebuilt(&mut self, old: Value) -> Value {
-        if self.new[old.index()] == Value::default()
-            && let Some(bits) = self.old.constant(old)
-        {
-            self.new[old.index()] = self.b.bits(self.old.ty(old), bits);
-        }
-        self.new[old.index()]
     }
 
     fn is_divergent(&mut self, old: Value) -> bool {

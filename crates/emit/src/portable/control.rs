@@ -9,48 +9,117 @@ use wavelift_kir::{Op, Region, Value, Values};
 
 use super::{Lowering, Result};
 
-/// It bounds the stack.
+/// Drivers' compilers recurse on nesting.
 const MAX_DEPTH: usize = 512;
 
-impl Lowering<'_> {
-    /// Rebuilds instructions up to and without the next marker of the enclosing region.
-    pub(super) fn sequence(&mut self) -> Result {
-        while let Some(&value) = self.rest.next() {
-            if !self.uses.is_live(value) {
-                continue;
-            }
-            self.at = value;
-            self.b.set_span(self.old.span(value));
-            match self.old.op(value) {
-                Op::Else(_) | Op::EndIf(_) | Op::ExitIf(_) | Op::Continue(_) => break,
-                Op::If(region) | Op::Loop(region) => self.region(region)?,
-                _ => self.instruction(value)?,
-            }
-        }
-        Ok(())
-    }
+/// A region that is being rebuilt.
+pub(super) struct Open {
+    /// `Lowering::active` outside it.
+    outer: Option<Value>,
+    form: Form,
+}
 
-    fn region(&mut self, region: Region) -> Result {
-        if self.depth == MAX_DEPTH {
+enum Form {
+    /// It keeps its branch.
+    Plain,
+    /// All threads run both arms.
+    MaskedIf { condition: Value },
+    /// All threads go round until the last has left. Each carries what it left with.
+    MaskedLoop { finals: Values },
+}
+
+impl Lowering<'_> {
+    pub(super) fn open_region(&mut self, region: Region) -> Result {
+        if self.open.len() == MAX_DEPTH {
             let cause = format!("control flow nests more than {MAX_DEPTH} deep here");
             return self.refuse(cause, "flatten it");
         }
-        self.depth += 1;
-        let markers = self.old.markers(region);
-        let is_loop = matches!(self.old.op(markers.open), Op::Loop(_));
+        let (marker, outer) = (self.old.markers(region).open, self.active);
         let is_masked = self.emulation.as_ref().is_some_and(|emulation| {
             emulation.needs_all_threads(region)
                 && (self.active.is_some() || emulation.splits_block(self.old, region))
         });
-        let results = match (is_masked, is_loop) {
-            (true, true) => self.masked_loop(region)?,
-            (true, false) => self.masked_if(region)?,
-            (false, true) => self.only_where(self.active, |this| this.plain_loop(region))?,
-            (false, false) => self.only_where(self.active, |this| this.plain_if(region))?,
+        let form = match self.old.op(marker) {
+            Op::Loop(_) if is_masked => self.open_masked_loop(region),
+            _ if is_masked => {
+                let (condition, active) = (self.b.rebuilt_arg(marker, 0), self.is_active());
+                self.active = Some(self.b.binary(And, active, condition));
+                Form::MaskedIf { condition }
+            }
+            _ => {
+                self.begin_guard(outer);
+                self.b.copy(marker);
+                Form::Plain
+            }
         };
-        self.bind_results(markers.close, &results);
-        self.depth -= 1;
+        self.open.push(Open { outer, form });
         Ok(())
+    }
+
+    /// Rebuilds an `Else` or an `ExitIf`.
+    pub(super) fn pass_middle(&mut self, region: Region) {
+        let Some(mut open) = self.open.pop() else { return };
+        let marker = self.old.markers(region).middle;
+        match &mut open.form {
+            Form::Plain => self.b.copy(marker),
+            Form::MaskedIf { condition } => {
+                self.active = open.outer;
+                let (active, otherwise) = (self.is_active(), self.b.not(*condition));
+                self.active = Some(self.b.binary(And, active, otherwise));
+            }
+            Form::MaskedLoop { finals } => {
+                let (active, leaving) = (self.is_active(), self.b.passed(marker));
+                *finals = self.choose(active, &leaving, finals);
+                let leaves = self.b.rebuilt_arg(marker, 0);
+                let stays = self.b.not(leaves);
+                let stays = self.b.binary(And, active, stays);
+                let all_left = self.holds_nowhere(stays);
+                self.b.exit_if(all_left, finals);
+                self.active = Some(stays);
+            }
+        }
+        self.open.push(open);
+    }
+
+    pub(super) fn close_region(&mut self, region: Region) {
+        let Some(Open { outer, form }) = self.open.pop() else { return };
+        let (old, markers) = (self.old, self.old.markers(region));
+        let results = match form {
+            Form::Plain => {
+                self.b.copy(markers.close);
+                let mut results: Values = old.results(markers.close).collect();
+                results.retain(|result| self.b.uses.is_live(*result));
+                let results = results.into_iter().map(|result| self.b.rebuilt(result)).collect();
+                self.end_guard(outer, results)
+            }
+            Form::MaskedIf { condition } => {
+                let [first, second] = [markers.middle, markers.close].map(|end| self.b.passed(end));
+                self.choose(condition, &first, &second)
+            }
+            Form::MaskedLoop { finals } => {
+                let mut next = self.b.passed(markers.close);
+                next.push(self.is_active());
+                next.extend(finals);
+                self.b.end_loop(&next)
+            }
+        };
+        self.active = outer;
+        self.b.bind_results(markers.close, &results);
+    }
+
+    fn open_masked_loop(&mut self, region: Region) -> Form {
+        let (old, markers) = (self.old, self.old.markers(region));
+        let mut first = self.b.passed(markers.open);
+        first.push(self.is_active());
+        for result in old.results(markers.close) {
+            if self.b.uses.is_live(result) {
+                first.push(self.b.bits(old.ty(result), 0));
+            }
+        }
+        let carried = self.b.begin_loop(&first);
+        let added = self.b.bind_results(markers.open, &carried);
+        self.active = Some(added[0]);
+        Form::MaskedLoop { finals: added[1..].into() }
     }
 
     /// Runs `body` where `condition` holds, or everywhere without one. Its values are 0 elsewhere.
@@ -59,113 +128,30 @@ impl Lowering<'_> {
         condition: Option<Value>,
         body: impl FnOnce(&mut Self) -> Result<Values>,
     ) -> Result<Values> {
-        let Some(condition) = condition else { return body(self) };
-        let outer = self.active.take();
-        let is_certain = self.b.constant(condition) == Some(1);
-        if !is_certain {
-            self.b.begin_if(condition);
-        }
+        let outer = self.active;
+        self.begin_guard(condition);
         let values = body(self)?;
         self.active = outer;
-        if is_certain {
-            return Ok(values);
+        Ok(self.end_guard(condition, values))
+    }
+
+    /// Starts code that runs only where `condition` holds, and so needs no mask.
+    fn begin_guard(&mut self, condition: Option<Value>) {
+        let Some(condition) = condition else { return };
+        self.active = None;
+        if self.b.constant(condition) != Some(1) {
+            self.b.begin_if(condition);
+        }
+    }
+
+    fn end_guard(&mut self, condition: Option<Value>, values: Values) -> Values {
+        if condition.is_none_or(|condition| self.b.constant(condition) == Some(1)) {
+            return values;
         }
         self.b.begin_else(&values);
-        let zeros: Values = values.iter().map(|&value| self.b.bits(self.b.ty(value), 0)).collect();
-        Ok(self.b.end_if(&zeros))
-    }
-
-    fn plain_if(&mut self, region: Region) -> Result<Values> {
-        let markers = self.old.markers(region);
-        let condition = self.condition(markers.open);
-        self.b.begin_if(condition);
-        let first = self.arm(markers.middle, markers.close)?;
-        self.b.begin_else(&first);
-        let second = self.arm(markers.close, markers.close)?;
-        Ok(self.b.end_if(&second))
-    }
-
-    fn masked_if(&mut self, region: Region) -> Result<Values> {
-        let (markers, outer) = (self.old.markers(region), self.active);
-        let (condition, active) = (self.condition(markers.open), self.is_active());
-        self.active = Some(self.b.binary(And, active, condition));
-        let first = self.arm(markers.middle, markers.close)?;
-        let otherwise = self.b.not(condition);
-        self.active = Some(self.b.binary(And, active, otherwise));
-        let second = self.arm(markers.close, markers.close)?;
-        self.active = outer;
-        Ok(self.choose(condition, &first, &second))
-    }
-
-    fn plain_loop(&mut self, region: Region) -> Result<Values> {
-        let (old, markers) = (self.old, self.old.markers(region));
-        let first = self.passed(old.args(markers.open), markers.open);
-        let carried = self.b.begin_loop(&first);
-        if markers.finite {
-            self.b.assume_finite();
-        }
-        self.bind_results(markers.open, &carried);
-        for result in old.results(markers.open).filter(|&result| self.uses.is_live(result)) {
-            self.b.assume_range(self.new[result.index()], old.range(result));
-        }
-        self.sequence()?;
-        let finals = self.passed(&old.args(markers.middle)[1..], markers.close);
-        let condition = self.condition(markers.middle);
-        self.b.exit_if(condition, &finals);
-        let next = self.arm(markers.close, markers.open)?;
-        Ok(self.b.end_loop(&next))
-    }
-
-    /// All threads go round until the last has left. Each carries what it left with.
-    fn masked_loop(&mut self, region: Region) -> Result<Values> {
-        let (old, markers, outer) = (self.old, self.old.markers(region), self.active);
-        let mut first = self.passed(old.args(markers.open), markers.open);
-        let count = first.len();
-        first.push(self.is_active());
-        for result in old.results(markers.close).filter(|&result| self.uses.is_live(result)) {
-            first.push(self.b.bits(old.ty(result), 0));
-        }
-        let carried = self.b.begin_loop(&first);
-        let (active, kept) = (carried[count], &carried[count + 1..]);
-        self.bind_results(markers.open, &carried[..count]);
-        self.active = Some(active);
-        self.sequence()?;
-
-        let finals = self.passed(&old.args(markers.middle)[1..], markers.close);
-        let finals = self.choose(active, &finals, kept);
-        let leaves = self.condition(markers.middle);
-        let stays = self.b.not(leaves);
-        let stays = self.b.binary(And, active, stays);
-        let all_left = self.holds_nowhere(stays);
-        self.b.exit_if(all_left, &finals);
-
-        self.active = Some(stays);
-        let mut next = self.arm(markers.close, markers.open)?;
-        next.push(stays);
-        next.extend(finals);
-        self.active = outer;
-        Ok(self.b.end_loop(&next))
-    }
-
-    /// Rebuilds up to the marker `end`, and gives what that passes to the results of `owner`.
-    fn arm(&mut self, end: Value, owner: Value) -> Result<Values> {
-        self.sequence()?;
-        Ok(self.passed(self.old.args(end), owner))
-    }
-
-    /// The new values for those of `values` that become live results of `owner`.
-    fn passed(&mut self, values: &[Value], owner: Value) -> Values {
-        let mut passed = Values::new();
-        for (i, &value) in values.iter().enumerate() {
-            if self.uses.is_live(owner.result(i)) {
-                passed.push(self.rebuilt(value));
-            }
-        }
-        passed
-    }
-
-    fn condition(&mut self, marker: Value) -> Value {
-        self.rebuilt(self.old.arg(marker, 0))
+        let b = &mut *self.b;
+        let zeros: Values = values.iter().map(|&value| b.bits(b.ty(value), 0)).collect();
+        b.end_if(&zeros)
     }
 
     pub(super) fn is_active(&mut self) -> Value {

@@ -13,7 +13,7 @@ impl Lowering<'_> {
         let Some(Access { space, scope, align, displacement }) = old.op(value).access() else {
             return Err(unsupported(old, value));
         };
-        let args: Values = old.args(value).iter().map(|&arg| self.rebuilt(arg)).collect();
+        let args = self.b.rebuilt_args(value);
         let (base, offset, data) = (args[0], args[1], &args[2..]);
         let mut address = Address { space, base, offset, displacement, align: align.into() };
         if let (Space::Workgroup, Some(emulation)) = (space, &self.emulation) {
@@ -25,7 +25,7 @@ impl Lowering<'_> {
         let scope = scope.min(self.settings.device.widest_scope.max(Scope::Device));
         let ((ty, count), mut results) = (old.moved(value), Values::new());
         for i in 0..count {
-            if matches!(old.op(value), Op::Load(_)) && !self.uses.is_live(value.result(i)) {
+            if matches!(old.op(value), Op::Load(_)) && !self.b.uses.is_live(value.result(i)) {
                 continue;
             }
             let (mut address, mut inside) = (address.advanced(i as u32 * ty.bytes()), None);

@@ -19,9 +19,7 @@ mod memory;
 mod rough;
 
 use wavelift_base::{Diagnostic, Remark};
-use wavelift_kir::{
-    Builder, Id, Kernel, Op, Optimisation, Scope, Space, Type, Uses, Value, Values,
-};
+use wavelift_kir::{Id, Kernel, Op, Optimisation, Rebuilder, Scope, Space, Type, Uses, Value};
 use wavelift_target::opencl::{Linking, Settings};
 
 use crate::opencl::unsupported;
@@ -36,9 +34,6 @@ type Result<T = ()> = wavelift_base::Result<T>;
 
 struct Lowering<'a> {
     old: &'a Kernel,
-    uses: Uses,
-    /// The instructions that are still to come.
-    rest: std::slice::Iter<'a, Value>,
     /// The instruction in hand.
     at: Value,
     settings: &'a Settings<'a>,
@@ -46,13 +41,13 @@ struct Lowering<'a> {
     remarks: &'a mut Vec<Remark>,
     /// What the device lacks, as far as the user has been told.
     warned: Vec<&'static str>,
-    b: Builder,
-    new: Vec<Value>,
+    b: Rebuilder<'a>,
     /// Present if waves are emulated.
     emulation: Option<lanes::Emulation>,
     /// Present while all threads run code that only some are meant to: whether this is one of them.
     active: Option<Value>,
-    depth: usize,
+    /// The `if`s and loops around the instruction in hand.
+    open: Vec<control::Open>,
 }
 
 /// `kernel` in the form above. The functions that it calls are added to `helpers`.
@@ -63,28 +58,28 @@ pub(crate) fn lower(
     helpers: &mut Vec<Helper>,
     remarks: &mut Vec<Remark>,
 ) -> Result<Function> {
-    let (count, uses) = (kernel.value_count(), Uses::of(kernel));
+    let uses = Uses::of(kernel);
     let emulation = lanes::Emulation::plan(kernel, &uses, settings.device);
     let mut signature = kernel.signature.clone();
     let emulation_bytes = emulation.as_ref().map_or(0, |emulation| emulation.bytes.into());
     signature.workgroup_bytes = signature.workgroup_bytes.saturating_add(emulation_bytes);
-    let b = Builder::with_capacity(signature, Optimisation::Lowering, count);
+    let b = Rebuilder::new(kernel, uses, signature, Optimisation::Lowering);
     let mut lowering = Lowering {
         old: kernel,
-        uses,
-        rest: kernel.order().iter(),
         at: Value::default(),
         settings,
         helpers,
         remarks,
         warned: Vec::new(),
         b,
-        new: vec![Value::default(); count],
         emulation,
         active: None,
-        depth: 0,
+        open: Vec::new(),
     };
-    lowering.sequence()?;
+    while let Some(value) = lowering.b.next_instruction() {
+        lowering.at = value;
+        lowering.instruction(value)?;
+    }
     let volatile: &[Space] = match lowering.emulation {
         _ if settings.device.repeats_loads => &[Space::Global, Space::Workgroup],
         // What `compile` writes may meet such a driver too, and every shuffle would go wrong there.
@@ -123,15 +118,17 @@ fn check_limits(function: &Function, settings: &Settings) -> Result {
 }
 
 impl Lowering<'_> {
-    /// Rebuilds an instruction that is not a marker.
     fn instruction(&mut self, value: Value) -> Result {
         match self.old.op(value) {
+            Op::If(region) | Op::Loop(region) => self.open_region(region)?,
+            Op::Else(region) | Op::ExitIf(region) => self.pass_middle(region),
+            Op::EndIf(region) | Op::Continue(region) => self.close_region(region),
             Op::Load(_) | Op::Store(_) | Op::Atomic(..) | Op::CompareSwap(_) => {
                 let results = self.only_where(self.active, |this| this.access(value))?;
                 if matches!(self.old.op(value), Op::Load(_)) {
-                    self.bind_results(value, &results);
+                    self.b.bind_results(value, &results);
                 } else if let [old] = results[..] {
-                    self.new[value.index()] = old;
+                    self.b.bind(value, old);
                 }
             }
             Op::Fence(fence) => {
@@ -151,8 +148,9 @@ impl Lowering<'_> {
                 );
             }
             op => {
-                let args: Values = self.old.args(value).iter().map(|&a| self.rebuilt(a)).collect();
-                self.new[value.index()] = self.arithmetic(op, self.old.ty(value), &args)?;
+                let args = self.b.rebuilt_args(value);
+                let new = self.arithmetic(op, self.old.ty(value), &args)?;
+                self.b.bind(value, new);
             }
         }
         Ok(())
@@ -173,20 +171,6 @@ impl Lowering<'_> {
             _ if op.is_pure() => integer::total(&mut self.b, op, ty, args),
             _ => return Err(unsupported(self.old, self.at)),
         })
-    }
-
-    /// The new value for an old one.
-    fn rebuilt(&mut self, old: Value) -> Value {
-        match self.old.constant(old) {
-            Some(bits) => self.b.bits(self.old.ty(old), bits),
-            None => self.new[old.index()],
-        }
-    }
-
-    /// Gives the live results of `owner` their new values.
-    fn bind_results(&mut self, owner: Value, values: &[Value]) {
-        let live = self.old.results(owner).filter(|&result| self.uses.is_live(result));
-        live.zip(values).for_each(|(result, &value)| self.new[result.index()] = value);
     }
 
     fn refuse<T>(&self, cause: impl Into<String>, remedy: &str) -> Result<T> {

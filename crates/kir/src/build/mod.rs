@@ -368,6 +368,21 @@ impl Builder {
         value
     }
 
+    /// Puts an instruction at the end, as it is, with results of these types.
+    pub(crate) fn verbatim(
+        &mut self,
+        op: Op,
+        ty: Type,
+        args: &[Value],
+        results: impl Iterator<Item = Type>,
+    ) -> Value {
+        let owner = self.append(op, ty, args);
+        for ty in results {
+            self.result(owner, ty, Range::full(ty));
+        }
+        owner
+    }
+
     /// The next result of the instruction that was made last.
     fn result(&mut self, owner: Value, ty: Type, range: Range) -> Value {
         self.create(Op::Result, ty, &[owner], range, self.arms.len() - 1)

@@ -197,13 +197,17 @@ impl Importer<'_> {
     /// Runs a step that may recurse.
     fn nested<T>(&mut self, step: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
         if self.depth == MAX_DEPTH {
-            let cause = format!("is more than {MAX_DEPTH} regions, branches and calls deep");
-            return self.refuse(&cause, "flatten the control flow around it");
+            return Err(self.too_deep());
         }
         self.depth += 1;
         let result = step(self);
         self.depth -= 1;
         result
+    }
+
+    fn too_deep(&self) -> Box<Diagnostic> {
+        let cause = format!("is more than {MAX_DEPTH} regions, branches and calls deep");
+        refusal(self.ir, self.op, &cause, "flatten the control flow around it")
     }
 
     /// Builds code that not every thread may run, or that threads may run more than once.

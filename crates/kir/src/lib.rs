@@ -12,6 +12,7 @@ mod ir;
 mod print;
 mod range;
 mod rebuild;
+pub mod structure;
 mod verify;
 
 pub use analysis::{Uniformity, Uses};

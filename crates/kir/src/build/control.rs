@@ -132,6 +132,11 @@ impl Builder {
         }
     }
 
+    /// How many `if`s and loops are open.
+    pub fn depth(&self) -> usize {
+        self.arms.len() - 1
+    }
+
     fn innermost(&self) -> Region {
         self.arms[self.arms.len() - 1].region
     }

@@ -50,17 +50,26 @@ impl Forest {
         let node_of = vec![0; blocks.len()];
         let mut forest =
             Forest { nodes: Vec::new(), roots: Vec::new(), successors, predecessors, node_of };
-        forest.roots = forest.add_graph(&blocks, &[0], max_depth)?;
+        forest.roots = forest.add_graph(&blocks, &[0]);
+        // The inside of each loop adds its nodes to the end of the list, one level at a time.
+        let (mut level, mut depth) = (0..forest.nodes.len(), 0);
+        while !level.is_empty() {
+            for id in level.clone() {
+                let Some(mut cycle) = forest.nodes[id].cycle.take() else { continue };
+                if depth == max_depth {
+                    return None;
+                }
+                cycle.roots = forest.add_graph(&cycle.blocks, &forest.nodes[id].entries.clone());
+                forest.nodes[id].cycle = Some(cycle);
+            }
+            (level, depth) = (level.end..forest.nodes.len(), depth + 1);
+        }
         Some(forest)
     }
 
     /// Adds the nodes of some sorted blocks, ignoring edges to `entries`, and returns their roots.
-    fn add_graph(
-        &mut self,
-        blocks: &[usize],
-        entries: &[usize],
-        depth: usize,
-    ) -> Option<Vec<NodeId>> {
+    /// The loops among them have no inside yet.
+    fn add_graph(&mut self, blocks: &[usize], entries: &[usize]) -> Vec<NodeId> {
         let (first, components) = (self.nodes.len(), self.components(blocks, entries));
         // The blocks of other graphs have earlier nodes.
         let component_of = |&block: &usize| {
@@ -98,13 +107,11 @@ impl Forest {
             if members.len() > 1
                 || self.successors[only].contains(&only) && !entries.contains(&only)
             {
-                let entries = self.nodes[first + number].entries.clone();
-                let roots = self.add_graph(&members, &entries, depth.checked_sub(1)?)?;
-                let exits = exits[number];
-                self.nodes[first + number].cycle = Some(Cycle { blocks: members, roots, exits });
+                let cycle = Cycle { blocks: members, roots: Vec::new(), exits: exits[number] };
+                self.nodes[first + number].cycle = Some(cycle);
             }
         }
-        Some(roots)
+        roots
     }
 
     /// Kosaraju's strongly connected components, in topological order. They will be the next nodes.

@@ -1,9 +1,11 @@
-//! What every stage of the compiler says about its input: where, what is wrong, and what it chose.
+//! What the stages of the compiler share: places in the input, errors, remarks, and dominators.
 
 mod diagnostic;
+mod dominators;
 mod remark;
 mod span;
 
 pub use diagnostic::{Diagnostic, Result};
+pub use dominators::dominators;
 pub use remark::{Remark, Remarks};
 pub use span::Span;

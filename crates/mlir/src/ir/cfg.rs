@@ -1,6 +1,7 @@
 //! The control-flow graph of a region, and which of its blocks dominate which.
 
-use super::dominators::dominators;
+use wavelift_base::dominators;
+
 use super::{Block, Ir, Region};
 
 /// The blocks that a region's entry reaches, numbered in reverse postorder. The entry is 0.

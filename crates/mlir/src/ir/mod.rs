@@ -7,7 +7,6 @@ mod affine;
 mod attributes;
 mod cfg;
 mod display;
-mod dominators;
 mod edit;
 mod llvm_types;
 mod names;

@@ -2,7 +2,7 @@
 //! time on deeply nested loops.
 
 /// The immediate dominator of each node of a graph that node 0 reaches all of. That one is its own.
-pub(super) fn dominators(successors: &[Vec<usize>]) -> Vec<usize> {
+pub fn dominators(successors: &[Vec<usize>]) -> Vec<usize> {
     // From here on, a node goes by its number in preorder.
     let (nodes, parents, numbers) = preorder(successors);
     let count = nodes.len();

@@ -36,6 +36,7 @@ rules! {
     UseBeforeWait "use-before-wait" "A register must not be touched until the load into it has been waited for.",
     Barrier "barrier" "Writes to LDS must be complete before a barrier.",
     Release "release" "Stores must be complete before the atomic or barrier that publishes them.",
+    PossibleRelease "possible-release" "Unless an atomic only acquires, the stores before it must be complete.",
     WriteBack "write-back" "A cache write-back should be complete before the atomic or barrier after it, even with no store outstanding.",
     Acquire "acquire" "An atomic must be complete before the cache invalidation that follows it.",
     WaitStates "wait-states" "Some pairs of instructions must have wait states between them.",
@@ -57,7 +58,14 @@ impl Rule {
     /// Whether breaking it is only a warning: LLVM 22 breaks it, a guide allows it, or it matters
     /// only if the code is loaded at the end of a page.
     pub const fn is_advice(self) -> bool {
-        matches!(self, Rule::WriteBack | Rule::Disputed | Rule::LongReplay | Rule::Padding)
+        matches!(
+            self,
+            Rule::PossibleRelease
+                | Rule::WriteBack
+                | Rule::Disputed
+                | Rule::LongReplay
+                | Rule::Padding
+        )
     }
 }
 

@@ -38,6 +38,15 @@ impl Node {
         self.op().format()
     }
 
+    /// The halves of `register` that it reads, as [`registers::halves_read`] gives them.
+    pub(crate) fn halves_read(&self, register: Register, chip: &Chip) -> u8 {
+        match &self.issue {
+            _ if !self.reads.contains(&register) => 0,
+            Issue::Single(inst) => registers::halves_read(inst, register, chip),
+            Issue::Dual(..) => registers::WHOLE,
+        }
+    }
+
     fn end(&self) -> u64 {
         self.address + self.size
     }

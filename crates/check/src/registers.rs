@@ -2,8 +2,8 @@
 
 use std::fmt;
 
-use wavelift_isa::{Flag, Format, Inst, Operand, Special, Type};
-use wavelift_target::Chip;
+use wavelift_isa::{Flag, Format, Inst, Modifiers, Operand, Slot, Special, Type};
+use wavelift_target::{Chip, Feature};
 
 /// One 32-bit register.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -102,4 +102,30 @@ pub(crate) fn writes(inst: &Inst, chip: &Chip) -> Vec<Register> {
     }
     registers.extend(inst.op.has(Flag::WritesM0).then_some(Register::M0));
     registers
+}
+
+/// Both halves of a register: bit 0 stands for the low one, and bit 1 for the high one.
+pub(crate) const WHOLE: u8 = 0b11;
+
+/// The halves that an operand names, whose bit in `op_sel` is `bit`.
+fn halves(inst: &Inst, slot: Option<Slot>, bit: u8, chip: &Chip) -> u8 {
+    let is_half = chip.has(Feature::True16)
+        && inst.op.can_select_halves(chip)
+        && slot.is_some_and(|slot| slot.ty.is_16_bit());
+    if is_half { 1 << u8::from(inst.modifiers.op_sel & bit != 0) } else { WHOLE }
+}
+
+/// The halves that `inst` reads of `register`, which is among its [`reads`].
+pub(crate) fn halves_read(inst: &Inst, register: Register, chip: &Chip) -> u8 {
+    let sources = (0..4).filter(|&i| source(inst, i, chip).any(|read| read == register));
+    let each = sources.map(|i| halves(inst, inst.op.info().src[i], 1 << i, chip));
+    each.reduce(|a, b| a | b).unwrap_or(WHOLE)
+}
+
+/// The halves that `inst` writes of `register`, which is among its [`writes`].
+pub(crate) fn halves_written(inst: &Inst, register: Register, chip: &Chip) -> u8 {
+    match register.is_vector() && !inst.op.has(Flag::WritesSrc) {
+        true => halves(inst, inst.op.info().dst[0], Modifiers::DST_HIGH, chip),
+        false => WHOLE,
+    }
 }

@@ -2,8 +2,10 @@
 
 use std::collections::BTreeMap;
 
-use wavelift_isa::{AccessKind, CombinedWait, Flag, Format, Inst, Op, Operand, Waitcnt};
-use wavelift_target::{Chip, Feature};
+use wavelift_isa::{
+    AccessKind, AtomicOp, CachePolicy, CombinedWait, Flag, Format, Inst, Op, Operand, Waitcnt,
+};
+use wavelift_target::{Chip, Encoding, Feature};
 
 use crate::finding::{Findings, Rule};
 use crate::flow::{self, Message, State};
@@ -110,6 +112,7 @@ fn queues_of(node: &Node, chip: &Chip) -> Vec<Queue> {
         if returns || !chip.has(Feature::StoreCounter) { Queue::Load } else { Queue::Store };
     match node.format() {
         Format::Smem => vec![Queue::Scalar],
+        _ if matches!(node.op(), Op::SSendmsgRtnB32 | Op::SSendmsgRtnB64) => vec![Queue::Scalar],
         Format::Ds => vec![Queue::Lds],
         Format::Flat => vec![vector, Queue::Lds],
         // Nothing is known to count these, so they are not relied on to age the others.
@@ -117,6 +120,32 @@ fn queues_of(node: &Node, chip: &Chip) -> Vec<Queue> {
         Format::Global | Format::Scratch | Format::Buffer => vec![vector],
         _ => Vec::new(),
     }
+}
+
+/// Whether `node` leaves `queue` after those before it. From gfx10 on, each half of a flat access
+/// does, although either half may be the first.
+fn keeps_its_turn(node: &Node, queue: Queue, chip: &Chip) -> bool {
+    let orders_flat = match chip.encoding {
+        Encoding::Gfx9 => false,
+        Encoding::Gfx10 | Encoding::Gfx11 | Encoding::Gfx12 => true,
+    };
+    queue != Queue::Scalar && (node.format() != Format::Flat || orders_flat)
+}
+
+/// Whether it reads what other waves have written, as the access of an acquire must.
+fn can_acquire(node: &Node) -> bool {
+    let cache = node.inst().cache;
+    let is_coherent =
+        cache.contains(CachePolicy::GLC) || cache.contains(CachePolicy::SC1) || cache.scope() > 0;
+    let access = node.op().info().access;
+    access
+        .is_some_and(|it| it.is_atomic() || it.is_load() && node.format().is_vmem() && is_coherent)
+}
+
+/// Whether it is one of the atomics with which a lock is taken, which often only acquire.
+fn takes_lock(node: &Node) -> bool {
+    let kind = node.op().info().access.map(|access| access.kind);
+    matches!(kind, Some(AccessKind::Atomic(AtomicOp::CmpSwap | AtomicOp::Swap)))
 }
 
 fn memory_effect(node: &Node) -> Option<Effect> {
@@ -138,9 +167,8 @@ impl Outstanding {
     }
 
     fn issue(&mut self, index: usize, node: &Node, chip: &Chip) {
-        // Scalar loads return in any order, and so do flat accesses, which may go either way.
-        let in_order = !matches!(node.format(), Format::Smem | Format::Flat);
         for queue in queues_of(node, chip) {
+            let in_order = keeps_its_turn(node, queue, chip);
             if in_order {
                 let followed = self
                     .accesses
@@ -251,8 +279,15 @@ impl State for Outstanding {
             let what = |atomic| format!("the atomic at {atomic:#x} may be outstanding");
             demand(self, Rule::Acquire, Effect::Atomic, &VECTOR, &what);
             if let Some((release, store)) = self.overtook.take() {
+                // An atomic that returns a value needs no wait for stores after it, so such a wait
+                // belongs to a fence of its own.
+                let (atomic, is_fenced) =
+                    (&graph.nodes[release], self.find(Effect::Store, &ALL).is_none());
+                let may_only_acquire =
+                    !atomic.writes.is_empty() && (takes_lock(atomic) || is_fenced);
+                let rule = if may_only_acquire { Rule::PossibleRelease } else { Rule::Release };
                 let (release, store) = (address(release), address(store));
-                report(Rule::Release, &|| {
+                report(rule, &|| {
                     format!(
                         "it ends a fence whose release, at {release:#x}, does not wait for the store at {store:#x}"
                     )
@@ -265,6 +300,12 @@ impl State for Outstanding {
         } else if node.op().info().access.is_some() || node.op().has(Flag::Jumps) {
             // Past a branch, an invalidation may belong to an atomic that this path skips.
             self.overtook = None;
+        }
+        if can_acquire(node) {
+            // The next invalidation belongs to this access, and not to an atomic before it.
+            for queue in VECTOR {
+                self.accesses.remove(&(Effect::Atomic, queue));
+            }
         }
         self.issue(index, node, chip);
     }

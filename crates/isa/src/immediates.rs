@@ -216,6 +216,10 @@ impl HardwareField {
     pub const FLAT_SCRATCH_LO: u8 = 20;
     /// Its high half.
     pub const FLAT_SCRATCH_HI: u8 = 21;
+    /// The cycle counter of RDNA: 20 bits, or on gfx12 the low half of 64.
+    pub const SHADER_CYCLES: u8 = 29;
+    /// Its high half on gfx12.
+    pub const SHADER_CYCLES_HI: u8 = 30;
 
     /// The immediate.
     pub const fn pack(self) -> i32 {

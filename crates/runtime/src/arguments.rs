@@ -7,17 +7,19 @@
 use wavelift_isa::object::{Argument as Slot, ArgumentKind, Signature};
 
 use crate::array::Array;
-use crate::launch::{Argument, Launch, View};
+use crate::launch::{Argument, Launch, Struct, View};
 
 /// What lies between the arguments. It is not zero, so that code that reads it goes wrong.
 const FILLER: u8 = 0xa5;
 /// An argument segment that is larger than this comes from a damaged file.
 const MAX_BYTES: u32 = 1 << 20;
 
-/// The argument segment of `launch`. `address` says where the buffer of each argument is.
+/// The argument segment of `launch`. `address` says where the buffer of each argument is, and
+/// `of_device` gives the hidden arguments that the launch alone does not decide.
 pub(crate) fn pack(
     signature: &Signature,
     launch: &Launch,
+    of_device: impl Fn(ArgumentKind) -> u64,
     address: impl Fn(usize) -> u64,
 ) -> Result<Vec<u8>, String> {
     check_block(signature, launch)?;
@@ -30,14 +32,24 @@ pub(crate) fn pack(
     let (hidden, slots): (Vec<Slot>, Vec<Slot>) =
         signature.arguments.iter().partition(|slot| slot.kind.is_hidden());
     for slot in hidden {
-        segment.put_number(slot, hidden_value(slot.kind, launch).into());
+        segment.put_number(
+            slot,
+            hidden_value(slot.kind, launch).map_or_else(|| of_device(slot.kind), u64::from),
+        );
     }
 
-    let shares = share_out(&slots, &launch.args).ok_or_else(|| misfit(&slots, launch))?;
-    for (n, (argument, slots)) in launch.args.iter().zip(shares).enumerate() {
-        segment
-            .put(argument, launch.views.get(&n), slots, address(n))
-            .map_err(|cause| format!("argument {n}: {cause}"))?;
+    let heads: Vec<usize> = (0..launch.args.len())
+        .filter(|&n| launch.struct_of(n).is_none_or(|whole| whole.first == n))
+        .collect();
+    let is_memref = |&n: &usize| launch.args[n].shape().is_some() && launch.struct_of(n).is_none();
+    let memrefs: Vec<bool> = heads.iter().map(is_memref).collect();
+    let shares = share_out(&slots, &memrefs).ok_or_else(|| misfit(&slots, heads.len(), launch))?;
+    for (n, slots) in heads.into_iter().zip(shares) {
+        let outcome = match launch.struct_of(n) {
+            Some(whole) => segment.put_struct(whole, launch, slots[0], &address),
+            None => segment.put(&launch.args[n], launch.views.get(&n), slots, address(n)),
+        };
+        outcome.map_err(|cause| format!("argument {n}: {cause}"))?;
     }
     Ok(segment.0)
 }
@@ -63,34 +75,34 @@ fn check_block(
     }
 }
 
-fn hidden_value(kind: ArgumentKind, Launch { grid, block, .. }: &Launch) -> u32 {
-    match kind {
+fn hidden_value(kind: ArgumentKind, Launch { grid, block, .. }: &Launch) -> Option<u32> {
+    Some(match kind {
         ArgumentKind::HiddenBlockCount(axis) => grid[usize::from(axis)],
         ArgumentKind::HiddenGroupSize(axis) => block[usize::from(axis)],
         ArgumentKind::HiddenGridDims => {
             (1..=3).rfind(|&n| grid[n - 1] > 1 || block[n - 1] > 1).unwrap_or(1) as u32
         }
-        _ => 0,
-    }
+        _ => return None,
+    })
 }
 
 fn is_pointer(slot: &Slot) -> bool {
     slot.kind == ArgumentKind::GlobalBuffer || slot.kind.is_in_workgroup()
 }
 
-/// The places that belong to each argument.
-fn share_out<'a>(mut slots: &'a [Slot], args: &[Argument]) -> Option<Vec<&'a [Slot]>> {
-    if slots.len() == args.len() {
+/// The places that belong to each argument, given which of them are memrefs.
+fn share_out<'a>(mut slots: &'a [Slot], memrefs: &[bool]) -> Option<Vec<&'a [Slot]>> {
+    if slots.len() == memrefs.len() {
         return Some(slots.chunks(1).collect());
     }
     let mut shares = Vec::new();
-    for (n, argument) in args.iter().enumerate() {
+    for (n, &is_memref) in memrefs.iter().enumerate() {
         let mut count = 1;
-        if argument.shape().is_some() {
+        if is_memref {
             // The values up to the next pointer are the rest of the descriptor, and then scalars.
             let (pointers, rest) = slots.split_at_checked(2)?;
             let values = rest.iter().take_while(|slot| !is_pointer(slot)).count();
-            let scalars = args[n + 1..].iter().take_while(|next| next.shape().is_none()).count();
+            let scalars = memrefs[n + 1..].iter().take_while(|&&is_memref| !is_memref).count();
             let is_descriptor = |own: &usize| own % 2 == 1 && pointers.iter().all(is_pointer);
             count = 2 + values.checked_sub(scalars).filter(is_descriptor)?;
         }
@@ -99,15 +111,14 @@ fn share_out<'a>(mut slots: &'a [Slot], args: &[Argument]) -> Option<Vec<&'a [Sl
     slots.is_empty().then_some(shares)
 }
 
-fn misfit(slots: &[Slot], Launch { kernel, args, .. }: &Launch) -> String {
+fn misfit(slots: &[Slot], given: usize, Launch { kernel, .. }: &Launch) -> String {
     let describe = |slot: &Slot| {
         if is_pointer(slot) { "pointer".into() } else { format!("{} bytes", slot.size) }
     };
-    let (given, takes) =
-        (args.len(), slots.iter().map(describe).collect::<Vec<String>>().join(", "));
+    let takes = slots.iter().map(describe).collect::<Vec<String>>().join(", ");
     format!(
         "the case's {given} arguments do not fit `{kernel}`, which takes ({takes}); \
-         give one entry for each argument of the `gpu.func`"
+         give one entry for each argument of the kernel"
     )
 }
 
@@ -135,6 +146,31 @@ impl Segment {
         Ok(())
     }
 
+    fn put_struct(
+        &mut self,
+        Struct { first, offsets }: &Struct,
+        launch: &Launch,
+        slot: Slot,
+        address: impl Fn(usize) -> u64,
+    ) -> Result<(), String> {
+        let fields = || (*first..).zip(offsets).map(|(n, &offset)| (n, &launch.args[n], offset));
+        let (end, alignment) = fields().fold((0, 1), |(end, widest), (_, field, offset)| {
+            let (size, alignment) = field.layout();
+            (u64::max(end, u64::from(offset) + u64::from(size)), widest.max(alignment))
+        });
+        if !(end..=end.next_multiple_of(alignment.into())).contains(&slot.size.into()) {
+            let size = slot.size;
+            return Err(format!("the kernel takes {size} bytes here, and the struct has {end}"));
+        }
+        for (n, field, offset) in fields() {
+            let is_number = matches!(field, Argument::Scalar(_) | Argument::Index(_));
+            let kind = if is_number { ArgumentKind::ByValue } else { ArgumentKind::GlobalBuffer };
+            let place = Slot { offset: slot.offset + offset, size: field.layout().0, kind };
+            self.put(field, launch.views.get(&n), &[place], address(n))?;
+        }
+        Ok(())
+    }
+
     fn put(
         &mut self,
         argument: &Argument,
@@ -144,7 +180,7 @@ impl Segment {
     ) -> Result<(), String> {
         let slot = slots[0];
         match (argument, is_pointer(&slot)) {
-            (Argument::Buffer(_), true) if slot.kind.is_in_workgroup() => {
+            (Argument::Buffer(_) | Argument::Null, true) if slot.kind.is_in_workgroup() => {
                 Err("the kernel takes workgroup memory here; give `workgroup` and `type`".into())
             }
             (Argument::Workgroup(..), true) if slot.kind == ArgumentKind::GlobalBuffer => {
@@ -174,6 +210,11 @@ impl Segment {
             (Argument::Buffer(_) | Argument::Workgroup(..), false) => {
                 Err("the kernel takes a scalar here, not a buffer".into())
             }
+            (Argument::Null, true) => {
+                self.put_number(slot, 0);
+                Ok(())
+            }
+            (Argument::Null, false) => Err("the kernel takes a scalar here, not a pointer".into()),
             (_, true) => Err("the kernel takes a memref here, not a scalar".into()),
             (&Argument::Index(value), _) => self.put_index(slot, value),
             (Argument::Scalar(value), _) => {
@@ -217,7 +258,7 @@ mod tests {
         let arguments = kinds.iter().enumerate().map(slot).collect();
         let signature =
             Signature { arguments, kernarg_bytes: 8 * kinds.len() as u32, ..Signature::default() };
-        let bytes = pack(&signature, &case.launch, |n| 1000 + n as u64)?;
+        let bytes = pack(&signature, &case.launch, |_| 77, |n| 1000 + n as u64)?;
         Ok(bytes.as_chunks().0.iter().map(|&bytes| u64::from_le_bytes(bytes)).collect())
     }
 
@@ -232,9 +273,15 @@ mod tests {
     #[test]
     fn bare_pointers_and_hidden_arguments() {
         let case = case().argument(Argument::Index(9)).buffer(array(&[4]));
-        let kinds =
-            [ByValue, GlobalBuffer, HiddenBlockCount(1), HiddenGroupSize(0), HiddenGridDims];
-        assert_eq!(packed(&kinds, &case).unwrap(), [9, 1001, 6, 64, 2]);
+        let kinds = [
+            ByValue,
+            GlobalBuffer,
+            HiddenBlockCount(1),
+            HiddenGroupSize(0),
+            HiddenGridDims,
+            HiddenHeap,
+        ];
+        assert_eq!(packed(&kinds, &case).unwrap(), [9, 1001, 6, 64, 2, 77]);
     }
 
     #[test]

@@ -54,6 +54,7 @@ impl Case {
             grid,
             block,
             args: Vec::new(),
+            structs: Vec::new(),
             views: Default::default(),
             dynamic_lds: 0,
         };

@@ -11,7 +11,7 @@ use crate::Error;
 use crate::array::{Array, Element};
 use crate::case::{Case, Link, Sequel};
 use crate::compare::{Expectation, Tolerance};
-use crate::launch::{Argument, View};
+use crate::launch::{Argument, Struct, View};
 use crate::npy::{MAGIC, MAX_RANK};
 
 const MAX_CASE_BYTES: u64 = 1 << 30;
@@ -82,18 +82,52 @@ impl Reader<'_> {
         let bytes = |value| u32::try_from(whole_number(value)?).ok();
         step.case.launch.dynamic_lds =
             optional(top, "dynamic_lds", "a number of bytes", bytes)?.unwrap_or(0);
-        for (n, entry) in required(top, "args", "a list", Value::as_array)?.iter().enumerate() {
-            let argument = self
-                .argument(entry, &mut step)
-                .map_err(|cause| format!("argument {n}: {cause}"))?;
-            step.case.launch.args.push(argument);
+        for entry in required(top, "args", "a list", Value::as_array)? {
+            let outcome = match entry.as_object().filter(|entry| entry.contains_key("struct")) {
+                Some(entry) => self.add_struct(entry, &mut step),
+                None => self.argument(entry, &mut step).map(|it| step.case.launch.args.push(it)),
+            };
+            outcome
+                .map_err(|cause| format!("argument {}: {cause}", step.case.launch.args.len()))?;
         }
         self.launches.push(step);
         Ok(())
     }
 
+    /// Fields lie as in C, unless `offsets` says otherwise.
+    fn add_struct(&mut self, entry: &Object, step: &mut Sequel) -> Result<(), String> {
+        allow_only(entry, &["struct", "offsets"])?;
+        let fields = required(entry, "struct", "a list of one or more fields", |fields| {
+            fields.as_array().filter(|fields| !fields.is_empty())
+        })?;
+        let given =
+            optional(entry, "offsets", "a list with a number of bytes for each field", |list| {
+                let list = list.as_array().filter(|list| list.len() == fields.len())?;
+                list.iter().map(|offset| whole_number(offset)?.try_into().ok()).collect()
+            })?;
+        let (first, mut natural, mut end) = (step.case.launch.args.len(), Vec::new(), 0u32);
+        for field in fields {
+            if field.get("struct").or(field.get("workgroup")).is_some() {
+                return Err("a field is a `scalar`, a `buffer`, `shared` or null; \
+                            give an inner struct's fields one by one, with `offsets`"
+                    .into());
+            }
+            let argument = self.argument(field, step)?;
+            let (size, alignment) = argument.layout();
+            let offset = end.checked_next_multiple_of(alignment).unwrap_or(u32::MAX);
+            end = offset.saturating_add(size);
+            natural.push(offset);
+            step.case.launch.args.push(argument);
+        }
+        step.case.launch.structs.push(Struct { first, offsets: given.unwrap_or(natural) });
+        Ok(())
+    }
+
     fn argument(&mut self, entry: &Value, step: &mut Sequel) -> Result<Argument, String> {
-        let entry = entry.as_object().ok_or("each entry of `args` is a JSON object")?;
+        if entry.is_null() {
+            return Ok(Argument::Null);
+        }
+        let entry = entry.as_object().ok_or("each entry of `args` is a JSON object, or null")?;
         if let Some(value) = entry.get("scalar") {
             allow_only(entry, &["scalar", "type"])?;
             return scalar(value, type_name(entry)?);
@@ -143,7 +177,7 @@ impl Reader<'_> {
         }
         let Some(name) = optional(entry, "shared", "a name", Value::as_str)? else {
             return Err(
-                "it needs either `scalar` and `type`, or `buffer`, `shared` or `workgroup`".into(),
+                "it needs either `scalar` and `type`, or `buffer`, `shared`, `workgroup` or `struct`".into(),
             );
         };
         allow_only(entry, &["shared", "view", "expect", "rtol", "atol"])?;

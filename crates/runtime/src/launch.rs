@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use crate::array::{Array, Element};
 
-/// The value of one argument of a `gpu.func`.
+/// The value of one argument of a kernel, or of one field of a struct that is one.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Argument {
     /// A number or a vector, passed by value.
@@ -15,6 +15,17 @@ pub enum Argument {
     Buffer(Array),
     /// A memref in workgroup memory, which the launch allocates: its element and its shape.
     Workgroup(Element, Vec<usize>),
+    /// A null pointer to global memory, or a generic one.
+    Null,
+}
+
+/// Entries of [`Launch::args`] that are passed together, as one struct.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Struct {
+    /// The index of its first field.
+    pub first: usize,
+    /// Where in it each field lies, in bytes.
+    pub offsets: Vec<u32>,
 }
 
 /// The elements of an array that a memref sees, as its descriptor gives them.
@@ -63,6 +74,13 @@ impl Argument {
         Argument::Scalar(Array::from_bits(element, [bits]).reshape(&[]).expect("one element"))
     }
 
+    /// Its size and its alignment as a field of a struct. A pointer takes 8 bytes.
+    pub fn layout(&self) -> (u32, u32) {
+        let Argument::Scalar(value) = self else { return (8, 8) };
+        let size = u32::try_from(value.bytes().len()).unwrap_or(u32::MAX);
+        (size, size.checked_next_power_of_two().unwrap_or(1))
+    }
+
     /// The shape, if this is a memref in any memory.
     pub fn shape(&self) -> Option<&[usize]> {
         match self {
@@ -90,15 +108,23 @@ pub struct Launch {
     pub grid: [u32; 3],
     /// The number of threads in each dimension of a workgroup.
     pub block: [u32; 3],
-    /// One value for each argument of the `gpu.func`.
+    /// One value for each argument of the kernel, or for each field of one that is among `structs`.
     pub args: Vec<Argument>,
+    /// The structs that are given field by field, in order.
+    pub structs: Vec<Struct>,
     /// The memrefs that are not their whole array, by their index in `args`.
     pub views: BTreeMap<usize, View>,
-    /// The bytes of `gpu.dynamic_shared_memory`.
+    /// The bytes of `gpu.dynamic_shared_memory`, or of an external array in LDS.
     pub dynamic_lds: u32,
 }
 
 impl Launch {
+    /// The struct of which `args[index]` is a field.
+    pub fn struct_of(&self, index: usize) -> Option<&Struct> {
+        let before = &self.structs[..self.structs.partition_point(|it| it.first <= index)];
+        before.last().filter(|it| index < it.first + it.offsets.len())
+    }
+
     /// The bytes of LDS that it adds to the kernel's own: `dynamic_lds`, and then each workgroup memref.
     pub fn dynamic_bytes(&self, own_bytes: u32) -> u32 {
         self.end_of_lds(own_bytes, self.args.len()) - own_bytes

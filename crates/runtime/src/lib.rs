@@ -38,7 +38,7 @@ pub use device::Device;
 pub use error::Error;
 #[cfg(feature = "hip")]
 pub use hip::Hip;
-pub use launch::{Argument, Launch, View};
+pub use launch::{Argument, Launch, Struct, View};
 #[cfg(feature = "simulator")]
 pub use simulator::Simulator;
 pub use verdict::Verdict;

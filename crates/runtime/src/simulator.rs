@@ -1,6 +1,6 @@
 //! The simulator as a device.
 
-use wavelift_isa::object::CodeObject;
+use wavelift_isa::object::{ArgumentKind, CodeObject};
 use wavelift_sim::{Dispatch, Gpu, Options, Stats};
 use wavelift_target::Chip;
 
@@ -67,11 +67,18 @@ impl Device for Simulator {
                 |buffer| buffer.address(),
             )
         };
-        let arguments =
-            &arguments::pack(&kernel.signature, launch, address).map_err(Error::Launch)?;
+        let (dynamic_lds_bytes, platform) = (launch.dynamic_bytes(own_lds), gpu.platform());
+        let of_device = |kind| match kind {
+            ArgumentKind::HiddenDynamicLdsSize => dynamic_lds_bytes.into(),
+            ArgumentKind::HiddenQueuePointer => platform.queue,
+            ArgumentKind::HiddenSharedBase => platform.shared_base >> 32,
+            ArgumentKind::HiddenPrivateBase => platform.private_base >> 32,
+            _ => 0,
+        };
+        let arguments = &arguments::pack(&kernel.signature, launch, of_device, address)
+            .map_err(Error::Launch)?;
         let (descriptor, grid, block) = (kernel.descriptor_address, launch.grid, launch.block);
         check_threads(launch)?;
-        let dynamic_lds_bytes = launch.dynamic_bytes(own_lds);
         let stats =
             gpu.dispatch(&Dispatch { descriptor, grid, block, dynamic_lds_bytes, arguments })?;
 

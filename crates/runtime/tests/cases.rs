@@ -60,6 +60,9 @@ fn a_wrong_entry_is_refused_with_its_cause() {
         (r#"{"buffer": "x.npy", "expect": "x.npy", "rtol": -1}"#, "not negative"),
         (r#"{"buffer": "none.npy"}"#, "cannot read"),
         (r#"{"buffer": "case.json"}"#, "not a .npy file"),
+        (r#"{"struct": []}"#, "one or more fields"),
+        (r#"{"struct": [null], "offsets": [0, 8]}"#, "for each field"),
+        (r#"{"struct": [{"struct": [null]}]}"#, "an inner struct's fields one by one"),
         ("{}", "either `scalar` and `type`, or `buffer`"),
     ] {
         let error = read(entry).unwrap_err();

@@ -2,9 +2,10 @@
 //! builds of one kernel, and has no effect on results. `docs/simulator.md` gives the model.
 
 use wavelift_isa::{Delay, DelayAlu, Flag, Format, Inst, Issue, Op, Type};
-use wavelift_target::{Chip, Encoding, Feature};
+use wavelift_target::{Chip, Feature};
 
 use crate::counters::Queue;
+use crate::generation::Generation;
 use crate::program::Step;
 use crate::registers::Register;
 
@@ -35,24 +36,24 @@ impl Cost {
     /// Two instructions that issue together cost as much as one.
     pub fn of(issue: &Issue, chip: &Chip) -> Cost {
         let (Issue::Single(inst) | Issue::Dual(inst, _)) = issue;
-        let (format, is_gfx9) = (inst.op.format(), chip.encoding == Encoding::Gfx9);
+        let (format, is_narrow) = (inst.op.format(), Generation::of(chip).has_narrow_simd);
         let slots = match inst.op {
             Op::SNop => inst.imm as u64 % 16 + 1,
             Op::SDelayAlu => 0,
             op if let Some(product) = op.info().matrix => {
-                u64::from(product.passes(chip)) * if is_gfx9 { 1 } else { 4 }
+                u64::from(product.passes(chip)) * if is_narrow { 1 } else { 4 }
             }
             _ if format.is_valu() && is_slow(inst, chip) => 4,
             _ => 1,
         };
-        let cycles_per_slot = match is_gfx9 {
+        let cycles_per_slot = match is_narrow {
             true => 4,
             false if format.is_salu() || format == Format::Smem => 1,
             false => u64::from(chip.wave_size.lanes() / 32),
         };
         let unit = match inst.op {
             Op::SDelayAlu => Unit::Delay(DelayAlu::unpack(inst.imm)),
-            _ if is_gfx9 || !format.is_valu() => Unit::Other,
+            _ if is_narrow || !format.is_valu() => Unit::Other,
             op if op.has(Flag::Transcendental) => Unit::Transcendental,
             _ => Unit::Vector,
         };

@@ -3,10 +3,11 @@
 //! The bit fields are spelt out here, apart from the code that writes them, so that a mistake in
 //! one does not hide in the other.
 
-use wavelift_target::{Chip, Encoding, Feature, TargetId, WaveSize};
+use wavelift_target::{Chip, Feature, TargetId, WaveSize};
 
 use crate::alu::Mode;
 use crate::fault::{Fault, fault};
+use crate::generation::Generation;
 
 /// The stack that HIP gives each thread of a kernel that cannot bound its own.
 const DYNAMIC_STACK_BYTES: u32 = 1024;
@@ -81,7 +82,7 @@ impl Descriptor {
         let (rsrc3, rsrc1, rsrc2, properties) = (word(44), word(48), word(52), word(56));
 
         let wave_size = if set(properties, 10) { WaveSize::Wave32 } else { WaveSize::Wave64 };
-        if wave_size == WaveSize::Wave32 && chip.encoding == Encoding::Gfx9 {
+        if wave_size == WaveSize::Wave32 && Generation::of(chip).has_narrow_simd {
             fault!(Launch, "the kernel asks for waves of 32 lanes, which {} lacks", chip.name);
         }
         let unified = chip.has(Feature::UnifiedRegisters);
@@ -101,9 +102,9 @@ impl Descriptor {
         } else {
             (vectors, if chip.has(Feature::Agprs) { vectors } else { 0 })
         };
-        let sgprs = match chip.encoding {
-            Encoding::Gfx9 => (bits(rsrc1, 6, 4) + 1) * 8 - hidden_sgprs(target),
-            _ => usize::MAX,
+        let sgprs = match Generation::of(chip).counts_sgprs {
+            true => (bits(rsrc1, 6, 4) + 1) * 8 - hidden_sgprs(target),
+            false => usize::MAX,
         };
 
         let scratch_enabled = set(rsrc2, 0);
@@ -183,10 +184,9 @@ fn hidden_sgprs(target: TargetId) -> usize {
 
 fn float_mode(rsrc1: u32, chip: &Chip) -> Mode {
     let copy = |from: u32, to: u32| if rsrc1 >> from & 1 != 0 { to } else { 0 };
-    let nans = match chip.encoding {
-        // These bits have other jobs on gfx12, where a signalling NaN is like any other.
-        Encoding::Gfx12 => Mode::CLAMPS_NAN,
-        _ => copy(21, Mode::CLAMPS_NAN) | copy(23, Mode::HONOURS_SIGNALLING),
+    let nans = match Generation::of(chip).has_nan_modes {
+        false => Mode::CLAMPS_NAN,
+        true => copy(21, Mode::CLAMPS_NAN) | copy(23, Mode::HONOURS_SIGNALLING),
     };
     Mode(rsrc1 >> 12 & 0xff | nans | copy(26, Mode::SATURATES_F16))
 }

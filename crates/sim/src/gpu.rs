@@ -7,6 +7,7 @@ use wavelift_target::{Chip, TargetId};
 
 use crate::descriptor::Descriptor;
 use crate::fault::{Fault, fault};
+use crate::generation::Generation;
 use crate::memory::{Allocation, LDS_APERTURE, Memory, SCRATCH_APERTURE};
 use crate::program::Program;
 use crate::random::Random;
@@ -68,6 +69,17 @@ pub struct Dispatch<'a> {
     pub arguments: &'a [u8],
 }
 
+/// The addresses that belong to the device and not to a launch.
+#[derive(Clone, Copy, Debug)]
+pub struct Platform {
+    /// The queue.
+    pub queue: u64,
+    /// The first flat address of LDS.
+    pub shared_base: u64,
+    /// The first flat address of private memory.
+    pub private_base: u64,
+}
+
 /// A GPU with one code object loaded.
 pub struct Gpu {
     target: TargetId,
@@ -78,6 +90,8 @@ pub struct Gpu {
     image: Vec<u8>,
     loaded: Allocation,
     code: Vec<Range<u64>>,
+    queue: Allocation,
+    launches: u64,
 }
 
 impl Gpu {
@@ -87,7 +101,8 @@ impl Gpu {
         if object.has_relocations {
             fault!(
                 Unsupported,
-                "the simulator cannot apply relocations; give global symbols hidden visibility"
+                "the simulator cannot apply relocations, which come of addresses kept in global \
+                 variables, and of global symbols without hidden or protected visibility"
             );
         }
         let span = |segment: &Segment| segment.address..segment.address + segment.size;
@@ -108,7 +123,15 @@ impl Gpu {
         let constants = variables.min().unwrap_or(size) as usize;
         let loaded = memory.allocate("the code object", &image, constants, &mut random);
         let code = segments.iter().filter(|segment| segment.executable).map(span).collect();
-        Ok(Gpu { target, options, random, memory, image, loaded, code })
+        let queue = queue();
+        let queue = memory.allocate("the queue", &queue, queue.len(), &mut random);
+        Ok(Gpu { target, options, random, memory, image, loaded, code, queue, launches: 0 })
+    }
+
+    /// The addresses that a launcher puts in hidden arguments.
+    pub fn platform(&self) -> Platform {
+        let queue = self.queue.address();
+        Platform { queue, shared_base: LDS_APERTURE, private_base: SCRATCH_APERTURE }
     }
 
     /// Copies `contents` into a new buffer. Faults call it `name`.
@@ -162,6 +185,7 @@ impl Gpu {
         let job = Job {
             target: self.target,
             chip,
+            generation: Generation::of(chip),
             kernel,
             options: self.options,
             grid,
@@ -171,8 +195,10 @@ impl Gpu {
             arguments,
             arguments_address: first.address(),
             packet: constant("the dispatch packet", &packet).address(),
-            queue: constant("the queue", &queue()).address(),
+            queue: self.queue.address(),
+            id: self.launches,
         };
+        self.launches += 1;
         let program = Program::new(
             chip,
             kernel,

@@ -11,6 +11,7 @@
 //! | `execute` | run one instruction |
 //! | `alu` | arithmetic on arrays of lanes |
 //! | `memory`, `counters` | global memory, and the accesses that are still outstanding |
+//! | `generation` | how gfx9 to gfx12 differ |
 //! | `clock` | the estimate of cycles |
 
 mod alu;
@@ -19,6 +20,7 @@ mod counters;
 mod descriptor;
 mod execute;
 mod fault;
+mod generation;
 mod gpu;
 mod memory;
 mod program;
@@ -29,5 +31,5 @@ mod wave;
 mod workgroup;
 
 pub use fault::{Fault, FaultKind, Site};
-pub use gpu::{Dispatch, Gpu, Options, Stats};
+pub use gpu::{Dispatch, Gpu, Options, Platform, Stats};
 pub use memory::Allocation;

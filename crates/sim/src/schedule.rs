@@ -5,6 +5,7 @@ use wavelift_target::{Chip, TargetId};
 use crate::descriptor::Descriptor;
 use crate::execute::{Executor, Turn};
 use crate::fault::{Fault, FaultKind, Site};
+use crate::generation::Generation;
 use crate::memory::Memory;
 use crate::program::Program;
 use crate::random::Random;
@@ -29,6 +30,7 @@ pub(crate) struct Job<'a> {
     pub target: TargetId,
     /// The target's chip, with the kernel's wave size.
     pub chip: &'a Chip,
+    pub generation: &'static Generation,
     pub kernel: &'a Descriptor,
     pub options: Options,
     pub grid: [u32; 3],
@@ -41,6 +43,8 @@ pub(crate) struct Job<'a> {
     pub arguments_address: u64,
     pub packet: u64,
     pub queue: u64,
+    /// How many launches the queue has had before this one.
+    pub id: u64,
 }
 
 impl Job<'_> {

@@ -71,12 +71,12 @@ impl Wave {
                 UserValue::ScratchDescriptor => BufferDescriptor::for_scratch(
                     SCRATCH_BASE,
                     job.chip.wave_size,
-                    job.chip.encoding,
+                    &job.generation.buffers,
                 ),
                 UserValue::DispatchPacket => pair(job.packet),
                 UserValue::Queue => pair(job.queue),
                 UserValue::Arguments => pair(job.arguments_address),
-                UserValue::DispatchId => pair(0),
+                UserValue::DispatchId => pair(job.id),
                 UserValue::ScratchBase => pair(SCRATCH_BASE),
                 UserValue::ScratchSize => pair(job.kernel.scratch_bytes.into()),
             };

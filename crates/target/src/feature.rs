@@ -40,7 +40,7 @@ features! {
     DualIssue "dual_issue" "Two vector instructions can share one encoding.",
     OrderedDualIssue "ordered_dual_issue" "The first of the two must not overwrite a source of the second.",
     True16 "true16" "16-bit operands name a half of a register.",
-    HalfRegisterNames "half_register_names" "LLVM's syntax names those halves, as `v0.l` and `v0.h`.",
+    HalfRegisterNames "half_register_names" "LLVM 22 names those halves by default, as `v0.l` and `v0.h`.",
     DelayAlu "delay_alu" "`s_delay_alu` tells the scheduler about dependencies.",
 
     // Arithmetic.

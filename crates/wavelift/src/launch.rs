@@ -42,7 +42,7 @@ numbers! {
 /// Copies a buffer's contents after a launch to the caller's slice.
 type CopyBack<'a> = Box<dyn FnOnce(&Array) + 'a>;
 
-/// One call of one kernel, with an argument for each of the `gpu.func`'s.
+/// One call of one kernel, with an argument for each of its own.
 ///
 /// ```
 /// use wavelift::{Compiler, Device, Launch};
@@ -81,6 +81,17 @@ impl<'a> Launch<'a> {
         Launch { case: self.case.scalar(T::ELEMENT, value.to_word()), ..self }
     }
 
+    /// Adds a vector or a struct that is passed by value, with any padding that it has.
+    pub fn by_value<T: Number>(self, values: &[T]) -> Launch<'a> {
+        let array = Array::from_bits(T::ELEMENT, values.iter().map(|value| value.to_word()));
+        Launch { case: self.case.argument(Argument::Scalar(array)), ..self }
+    }
+
+    /// Adds a null pointer.
+    pub fn null(self) -> Launch<'a> {
+        Launch { case: self.case.argument(Argument::Null), ..self }
+    }
+
     /// Adds an `index`.
     pub fn index(self, value: i64) -> Launch<'a> {
         Launch { case: self.case.argument(Argument::Index(value)), ..self }
@@ -110,7 +121,7 @@ impl<'a> Launch<'a> {
         Launch { case: self.case.argument(Argument::Workgroup(T::ELEMENT, shape.into())), ..self }
     }
 
-    /// Gives `gpu.dynamic_shared_memory` so many bytes.
+    /// Gives `gpu.dynamic_shared_memory`, or an external array in LDS, so many bytes.
     pub fn dynamic_lds(mut self, bytes: u32) -> Launch<'a> {
         self.case.launch.dynamic_lds = bytes;
         self

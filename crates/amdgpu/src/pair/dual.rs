@@ -19,6 +19,7 @@ pub(super) fn arranged(a: &Inst, b: &Inst, chip: &Chip) -> Option<[Inst; 2]> {
     variants(a)
         .flat_map(|a| variants(b).map(move |b| [a, b]))
         .filter(|[a, b]| !clash(a.src[0], b.src[0]) && !clash(a.src[1], b.src[1]))
+        .filter(|[a, b]| !clash(a.src[2], b.src[2]))
         .flat_map(|[a, b]| [[a, b], [b, a]])
         .find(|[x, y]| x.check_dual(y, chip).is_ok())
 }

@@ -3,7 +3,7 @@
 use wavelift_isa::Op;
 use wavelift_target::{Chip, Feature, MatrixElement, MatrixProduct};
 
-use super::{Look, look_back, shared, too_close};
+use super::{Look, look_back, shared, wait_states_of};
 use crate::finding::{Findings, Rule};
 use crate::graph::{Graph, Node};
 use crate::registers::{self, Register};
@@ -56,7 +56,18 @@ fn check_cdna(graph: &Graph, index: usize, findings: &mut Findings) {
     let (chip, second) = (graph.chip, &graph.nodes[index]);
     for (rule, needed) in [(Rule::Matrix, needed as Needed), (Rule::Disputed, disputed)] {
         let needed = |first: &Node| needed(first, second, chip);
-        if let Some((first, passed)) = too_close(graph, index, LONGEST, needed) {
+        // Once a product has written all that `second` adds, no earlier one supplies any of it.
+        let look = |first: &Node, (passed, is_supplied): (u8, bool)| {
+            let are_products = product(first).is_some() && product(second).is_some();
+            let is_hidden = is_supplied && are_products && !feeds_factor(first, second, chip);
+            let is_supplied = is_supplied || are_products && is_chain(first, second);
+            match passed + wait_states_of(first) {
+                _ if !is_hidden && needed(first) > passed => Look::Found,
+                passed if passed < LONGEST => Look::Past((passed, is_supplied)),
+                _ => Look::Clear,
+            }
+        };
+        if let Some((first, (passed, _))) = look_back(graph, index, (0, false), look) {
             let message = format_args!(
                 "it depends on `{}` at {:#x}, with {passed} of {} wait states between them",
                 first.issue.display(chip),

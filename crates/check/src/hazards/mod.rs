@@ -79,14 +79,15 @@ fn too_close<'g>(
     longest: u8,
     needed: impl Fn(&Node) -> u8,
 ) -> Option<(&'g Node, u8)> {
-    look_back(graph, start, 0, |earlier, passed| {
-        let repeats = if earlier.op() == Op::SNop { (earlier.inst().imm & 15) as u8 } else { 0 };
-        match passed + 1 + repeats {
-            _ if needed(earlier) > passed => Look::Found,
-            passed if passed < longest => Look::Past(passed),
-            _ => Look::Clear,
-        }
+    look_back(graph, start, 0, |earlier, passed| match passed + wait_states_of(earlier) {
+        _ if needed(earlier) > passed => Look::Found,
+        passed if passed < longest => Look::Past(passed),
+        _ => Look::Clear,
     })
+}
+
+fn wait_states_of(node: &Node) -> u8 {
+    1 + if node.op() == Op::SNop { (node.inst().imm & 15) as u8 } else { 0 }
 }
 
 fn shared(a: &[Register], b: &[Register]) -> Option<Register> {

@@ -6,6 +6,7 @@ use wavelift_target::Feature;
 use super::{Look, look_back};
 use crate::finding::{Findings, Rule};
 use crate::graph::{Graph, Node};
+use crate::registers::halves_written;
 
 pub(super) fn check(graph: &Graph, index: usize, findings: &mut Findings) {
     let node = &graph.nodes[index];
@@ -39,10 +40,12 @@ fn check_transcendental_use(graph: &Graph, index: usize, findings: &mut Findings
     let node = &graph.nodes[index];
     let found = look_back(graph, index, (0u8, 0u8), |earlier, (vector, transcendental)| {
         let is_transcendental = earlier.op().has(Flag::Transcendental);
-        let feeds = earlier
-            .writes
-            .iter()
-            .any(|register| register.is_vector() && node.reads.contains(register));
+        let feeds = earlier.writes.iter().any(|&register| {
+            register.is_vector()
+                && halves_written(earlier.inst(), register, graph.chip)
+                    & node.halves_read(register, graph.chip)
+                    != 0
+        });
         let settles = earlier.format().is_vmem()
             || earlier.format() == Format::Ds
             || drains(earlier, DepCounter::VaVdst);

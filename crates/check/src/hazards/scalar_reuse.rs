@@ -1,7 +1,7 @@
 //! gfx12's vector unit keeps the pairs of scalar registers that it has read. A later write to such
 //! a pair must settle before the next read of it.
 
-use wavelift_isa::{DepCounter, Format};
+use wavelift_isa::{DepCounter, Format, Op};
 
 use super::rdna::drains;
 use crate::finding::Rule;
@@ -16,6 +16,8 @@ pub(super) struct Unsettled {
     kept: u128,
     from_scalar_unit: u128,
     from_vector_unit: u128,
+    /// A call has been made, after which LLVM takes every register to be kept.
+    has_called: bool,
 }
 
 const VCC: u128 = 3 << 106;
@@ -48,6 +50,7 @@ impl Unsettled {
 impl State for Unsettled {
     fn merge(&mut self, other: &Unsettled) {
         self.kept |= other.kept;
+        self.has_called |= other.has_called;
         self.from_scalar_unit |= other.from_scalar_unit;
         self.from_vector_unit |= other.from_vector_unit;
     }
@@ -71,10 +74,12 @@ impl State for Unsettled {
             (DepCounter::VaSdst, "va_sdst"),
             (DepCounter::VaVcc, "va_vcc"),
         ] {
-            let kept = self.kept;
+            let relied_on = if self.has_called { u128::MAX } else { self.kept };
             let (pending, scope) = self.counted(counter);
-            // The scalar unit itself waits for the vector unit's writes.
-            let interlocked = scalar && counter != DepCounter::SaSdst && reads & kept & scope != 0;
+            // The scalar unit waits for all the vector unit's writes before it reads a register.
+            // No guide says so, so it counts only for the registers for which LLVM relies on it.
+            let interlocked =
+                scalar && counter != DepCounter::SaSdst && reads & relied_on & scope != 0;
             let too_soon =
                 node.reads.iter().find(|&&register| bit(register) & *pending & scope != 0);
             if let Some(register) = too_soon.filter(|_| !interlocked) {
@@ -88,6 +93,7 @@ impl State for Unsettled {
                 *pending &= !scope;
             }
         }
+        self.has_called |= matches!(node.op(), Op::SSwappcB64 | Op::SCallB64);
         if vector {
             self.kept |= whole_pairs(reads);
         }

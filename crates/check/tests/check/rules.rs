@@ -182,6 +182,52 @@ pub const PROGRAMS: &[(Rule, &str, &str)] = &[
         "gfx1100",
         "s_call_b64 s[2:3], .Lf; v_mov_b32 v2, v1; s_endpgm; .Lf:; ds_load_b32 v1, v0; +s_waitcnt 0; s_setpc_b64 s[2:3]",
     ),
+    // Flat accesses keep their turn in each counter, but not on gfx9.
+    (
+        UseBeforeWait,
+        "gfx1100",
+        "flat_load_b32 v2, v[0:1]; +flat_load_b32 v3, v[0:1]; s_waitcnt vmcnt(1) lgkmcnt(1); v_mov_b32 v4, v2",
+    ),
+    (
+        UseBeforeWait,
+        "gfx942",
+        "flat_load_dword v2, v[0:1]; flat_load_dword v3, v[0:1]; s_waitcnt vmcnt(1) lgkmcnt(1); +s_waitcnt 0; v_mov_b32 v4, v2",
+    ),
+    (UseBeforeWait, "gfx1100", "flat_load_b32 v2, v[0:1]; +s_waitcnt 0; flat_load_b32 v2, v[0:1]"),
+    (
+        UseBeforeWait,
+        "gfx1200",
+        "s_sendmsg_rtn_b64 s[2:3], sendmsg(MSG_RTN_GET_REALTIME); +s_wait_kmcnt 0; s_mov_b32 s4, s3",
+    ),
+    // The invalidation belongs to the coherent load.
+    (
+        Acquire,
+        "gfx1100",
+        "global_atomic_add_u32 v0, v0, s[0:1]; global_load_b32 v2, v0, s[0:1]; +global_load_b32 v1, v0, s[0:1] glc; s_waitcnt vmcnt(0); buffer_gl0_inv",
+    ),
+    (
+        Release,
+        "gfx1100",
+        "global_store_b32 v0, v0, s[0:1]; +s_waitcnt_vscnt null, 0; global_atomic_add_u32 v1, v0, v0, s[0:1] glc; s_waitcnt vmcnt(0); buffer_gl0_inv",
+    ),
+    (
+        PossibleRelease,
+        "gfx1100",
+        "global_store_b32 v0, v0, s[0:1]; +s_waitcnt_vscnt null, 0; global_atomic_swap_b32 v1, v0, v0, s[0:1] glc; s_waitcnt vmcnt(0); buffer_gl0_inv",
+    ),
+    // The second product supplies all that the third adds.
+    (
+        Matrix,
+        "gfx942",
+        "v_mfma_f32_16x16x16_f16 v[6:9], v[0:1], v[2:3], 0; +v_mfma_f32_16x16x16_f16 v[4:7], v[0:1], v[2:3], v[6:9];
+         v_mfma_f32_16x16x16_f16 v[4:7], v[0:1], v[2:3], v[4:7]",
+    ),
+    // After a call, LLVM relies on the scalar unit's read of any register.
+    (
+        ScalarReuse,
+        "gfx1200",
+        "+s_call_b64 s[8:9], 0; v_mov_b32 v1, s2; v_readfirstlane_b32 s2, v0; s_mov_b32 s4, s6; v_mov_b32 v1, s2",
+    ),
     (UseBeforeWait, "gfx1200", "ds_load_b32 v1, v0; +s_waitcnt vmcnt(0); v_mov_b32 v2, v1"),
     (Barrier, "gfx942", "ds_write_b32 v0, v0; +s_waitcnt lgkmcnt(0); s_barrier"),
     (
@@ -324,6 +370,18 @@ const CHANGES: &[(Rule, &str, &str, [&str; 2])] = &[
         "gfx1100",
         "v_wmma_f32_16x16x16_f16 v[0:7], v[8:15], v[8:15], v[0:7]",
         ["v[8:15], v[8:15]", "v[0:7], v[8:15]"],
+    ),
+    (
+        TranscendentalUse,
+        "gfx1100",
+        "v_log_f16 v1.l, v1.l; v_log_f16 v1.h, v1.h",
+        ["v1.h, v1.h", "v1.h, v1.l"],
+    ),
+    (
+        TranscendentalUse,
+        "gfx1100",
+        "v_log_f16 v1.l, v1.l; v_mov_b16 v2.l, v1.h",
+        ["b16 v2.l, v1.h", "b32 v2, v1"],
     ),
     (Operands, "gfx1200", "v_s_rcp_f32 s2, s0", ["f32 s2", "f32 vcc_lo"]),
     (Disputed, "gfx1200", "v_dual_mov_b32 v0, v1 :: v_dual_mov_b32 v1, v2", ["v1, v2", "v1, v0"]),

@@ -10,6 +10,7 @@ use wavelift_target::{Chip, Encoding, Feature};
 
 use super::encode::second_source;
 use super::error::DecodeError;
+use super::family::{Family, length};
 use super::layout::{self, Encoded, Memory, dpp, dual, long, return_bit, scalar, sdwa, short};
 use super::operand::{self, VGPR_BASE, from_code};
 use crate::op::ShortOpcode;
@@ -31,7 +32,7 @@ pub fn decode(chip: &Chip, bytes: &[u8]) -> Result<(Issue, usize), DecodeError> 
     Ok((issue, 4 * decoder.bits.len()))
 }
 
-/// Each instruction of `code` with its offset. After an error it goes on at the next dword.
+/// Each instruction of `code` with its offset. One that is refused is skipped whole.
 pub fn decode_all<'a>(
     chip: &'a Chip,
     code: &'a [u8],
@@ -39,8 +40,9 @@ pub fn decode_all<'a>(
     let mut next = 0;
     std::iter::from_fn(move || {
         let at = next;
-        let decoded = decode(chip, code.get(at..).filter(|rest| !rest.is_empty())?);
-        next += decoded.map_or(4, |(_, size)| size);
+        let rest = code.get(at..).filter(|rest| !rest.is_empty())?;
+        let decoded = decode(chip, rest);
+        next += decoded.map_or_else(|_| length(chip.encoding, rest), |(_, size)| size);
         Some((at, decoded.map(|(issue, _)| issue)))
     })
 }
@@ -76,29 +78,19 @@ impl Decoder<'_> {
     }
 
     fn issue(&mut self) -> Decoded<Issue> {
-        use Encoding::*;
         self.read(1)?;
-        let word = self.bits[0];
-        let mut inst = match (word >> 26, self.chip.encoding) {
-            (..0x20, _) => self.short()?,
-            (0x20..0x30, _) => self.scalar()?,
-            (0x30, Gfx9) | (0x3d, Gfx10 | Gfx11 | Gfx12) => self.memory(Format::Smem)?,
-            (0x32, Gfx11 | Gfx12) => return self.dual(),
-            (0x34, Gfx9) if word >> 23 & 7 == 7 => self.long(Format::Packed)?,
-            (0x33, Gfx10 | Gfx11 | Gfx12) if word >> 23 & 7 == 0 => self.long(Format::Packed)?,
-            (0x34, Gfx9) | (0x35, Gfx10 | Gfx11 | Gfx12) => self.long(Format::Valu)?,
-            (0x36, _) => self.memory(Format::Ds)?,
-            (0x37, Gfx9 | Gfx10 | Gfx11) | (0x3b, Gfx12) => {
+        let mut inst = match Family::of(self.bits[0], self.chip.encoding) {
+            Family::ShortVector => self.short()?,
+            Family::LongVector(format) => self.long(format)?,
+            Family::Dual => return self.dual(),
+            Family::Scalar(format) => self.scalar(format)?,
+            Family::Memory(Format::Flat) => {
                 let segment = self.bits.get(Memory::of(Format::Flat, self.chip.encoding).segment);
                 let format = Memory::SEGMENTS.get(segment as usize);
                 self.memory(*format.ok_or(self.unknown("FLAT", None))?)?
             }
-            (0x38, Gfx9 | Gfx10 | Gfx11) | (0x31, Gfx12) => self.memory(Format::Buffer)?,
-            (0x3a, Gfx9 | Gfx10 | Gfx11) => return Err(self.unknown("MTBUF", None)),
-            (0x3c, Gfx9 | Gfx10 | Gfx11) | (0x34 | 0x39, Gfx12) => {
-                return Err(self.unknown("IMAGE", None));
-            }
-            _ => return Err(self.unknown("reserved or graphics", None)),
+            Family::Memory(format) => self.memory(format)?,
+            Family::Foreign { name, .. } => return Err(self.unknown(name, None)),
         };
         self.read_literal(&mut [&mut inst])?;
         Ok(Issue::Single(inst))
@@ -159,14 +151,7 @@ impl Decoder<'_> {
         Ok(())
     }
 
-    fn scalar(&mut self) -> Decoded<Inst> {
-        let format = match self.bits[0] >> 23 & 0x7f {
-            0x7d => Format::Sop1,
-            0x7e => Format::Sopc,
-            0x7f => Format::Sopp,
-            0x60.. => Format::Sopk,
-            _ => Format::Sop2,
-        };
+    fn scalar(&mut self, format: Format) -> Decoded<Inst> {
         let bits = self.bits;
         let mut inst = self.start(format, bits.get(scalar::head(format).1))?;
         let info = inst.op.info();
@@ -177,6 +162,7 @@ impl Decoder<'_> {
         self.sources(&mut inst, |i| Some(bits.get(fields[i.min(1)])))?;
         inst.imm = match (info.immediate, format) {
             (Immediate::None, _) => 0,
+            (_, Format::Sop1) => bits.get(scalar::SRC[0]) as i32,
             (_, Format::Sopc) => bits.get(scalar::SRC[1]) as i32,
             _ => self.immediate(inst.op, scalar::IMMEDIATE),
         };

@@ -93,6 +93,7 @@ fn pack_scalar(inst: &Inst, opcode: u16, encoding: Encoding) -> Encoded {
                 out.put(scalar::DST, code(inst.src[0], encoding));
             }
         }
+        Format::Sop1 => out.put(scalar::SRC[0], code(inst.src[0], encoding) | inst.imm as u32),
         _ => {
             out.put(scalar::SRC[0], code(inst.src[0], encoding));
             out.put(

@@ -485,6 +485,7 @@ impl Op {
             Immediate::SignedNumber | Immediate::SignedHex | Immediate::Branch => -0x8000..=0x7fff,
             Immediate::GprIndex => 0..=15,
             Immediate::TruthTable => 0..=255,
+            Immediate::Message if info.format == Format::Sop1 => 0..=255,
             Immediate::Broadcasts => 0..=1023,
             _ => 0..=0xffff,
         }

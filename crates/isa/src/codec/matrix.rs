@@ -7,7 +7,7 @@ use wavelift_target::{
 use super::error::{Illegal, Kinds, Place};
 use super::layout::{Encoded, long, mfma};
 use super::operand::code;
-use crate::{Format, Inst, Modifiers, Operand};
+use crate::{Format, InlineFloat, Inst, Modifiers, Operand};
 
 fn is_accumulator(operand: Operand) -> bool {
     matches!(operand, Operand::Agpr(_))
@@ -50,6 +50,9 @@ pub(super) fn check(inst: &Inst, product: MatrixProduct) -> Result<(), Illegal> 
         (_, c) if c.is_vector() => return Err(Illegal::MustBe(sums, "in the destination's file")),
         (_, Operand::Float(_)) if !takes_floats => {
             return Err(Illegal::MustBe(sums, "something other than a float"));
+        }
+        (_, Operand::Float(InlineFloat::InverseTwoPi)) if product.core != MatrixCore::Mfma => {
+            return Err(Illegal::MustBe(sums, "something other than 1/2π"));
         }
         _ => {}
     }

@@ -6,6 +6,7 @@
 mod decode;
 mod encode;
 mod error;
+mod family;
 mod layout;
 mod matrix;
 mod operand;

@@ -385,7 +385,7 @@ impl Rules<'_> {
         let is_literal = |i: usize| matches!(inst.src[i], Operand::Literal(_));
         let halves = if info.has(Flag::LaneControls) && long {
             0b11
-        } else if inst.op.selects_halves(chip) && (long || chip.has(Feature::True16)) {
+        } else if inst.op.can_select_halves(chip) && (long || chip.has(Feature::True16)) {
             let result = info.dst[0].is_some_and(|slot| slot.ty.is_16_bit());
             self.sources_where(|i, slot| {
                 slot.ty.is_16_bit() && (scalars && !is_literal(i) || inst.src[i].is_vector())
@@ -668,7 +668,9 @@ fn dual_rules(first: &Inst, second: &Inst, chip: &Chip) -> Verdict {
     // On gfx12 the second of two moves reads through the port of the third source.
     let two_moves = chip.encoding == Encoding::Gfx12 && [first.op, second.op] == [Op::VMovB32; 2];
     for (i, banks) in [4, 4, 2].into_iter().enumerate() {
-        let free = two_moves || !clash(first.src[i], second.src[i], banks);
+        // On gfx12 one read of a register serves both halves.
+        let is_one_read = chip.encoding == Encoding::Gfx12 && first.src[i] == second.src[i];
+        let free = two_moves || is_one_read || !clash(first.src[i], second.src[i], banks);
         require(free, Illegal::DualConflict("one source bank"))?;
     }
     if let (Some(a), Some(b)) = (first.literal(), second.literal()) {

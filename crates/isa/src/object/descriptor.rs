@@ -154,7 +154,6 @@ impl Descriptor {
 
     /// The descriptor of `kernel`, but for the distance to its code.
     pub(super) fn new(kernel: &Kernel, chip: &Chip) -> Descriptor {
-        const KEEP_SUBNORMALS: u32 = 3;
         const PREFETCH_UNIT: usize = 128;
         let Kernel { resources, entry, .. } = kernel;
         let mut descriptor = Descriptor::usual(chip);
@@ -166,14 +165,17 @@ impl Descriptor {
             (USER_SGPRS, entry.user_sgprs(chip).into()),
             (SEGMENT_BUFFER, entry.private_segment_buffer.into()),
             (DISPATCH_PTR, entry.dispatch_pointer.into()),
+            (QUEUE_PTR, entry.queue_pointer.into()),
             (KERNARG_PTR, entry.kernarg_pointer.into()),
+            (DISPATCH_ID, entry.dispatch_id.into()),
             (FLAT_SCRATCH_INIT, entry.flat_scratch_init.into()),
             (WORKGROUP_X, entry.workgroup_ids[0].into()),
             (WORKGROUP_Y, entry.workgroup_ids[1].into()),
             (WORKGROUP_Z, entry.workgroup_ids[2].into()),
             (THREAD_IDS, entry.last_thread_id.into()),
             (WAVE32, (chip.wave_size == WaveSize::Wave32).into()),
-            (DENORM_32, KEEP_SUBNORMALS),
+            (DENORM_32, entry.subnormals_f32 as u32),
+            (DENORM_16_64, entry.subnormals_f16_f64 as u32),
         ] {
             descriptor.set(bits, value);
         }

@@ -2,7 +2,7 @@
 
 use wavelift_target::{Chip, Feature};
 
-/// One kernel. Its wave size is the chip's, subnormals are kept, and rounding is to nearest even.
+/// One kernel. Its wave size is the chip's, and rounding is to nearest even.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Kernel {
     /// Its symbol.
@@ -67,14 +67,36 @@ pub struct EntryState {
     pub private_segment_buffer: bool,
     /// The address of the dispatch packet.
     pub dispatch_pointer: bool,
+    /// The address of the queue.
+    pub queue_pointer: bool,
     /// The address of the arguments.
     pub kernarg_pointer: bool,
+    /// The number of this launch in its queue.
+    pub dispatch_id: bool,
     /// The base of the queue's scratch. Only without `architected_scratch`.
     pub flat_scratch_init: bool,
     /// Which of the workgroup's ids are delivered.
     pub workgroup_ids: [bool; 3],
     /// The last axis whose thread id is delivered, from 0 for x to 2.
     pub last_thread_id: u8,
+    /// What the mode register says of f32 subnormals.
+    pub subnormals_f32: SubnormalMode,
+    /// What it says of those of f16 and f64.
+    pub subnormals_f16_f64: SubnormalMode,
+}
+
+/// Which subnormals arithmetic takes for zero. Each has its code in the mode register.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum SubnormalMode {
+    /// Operands and results.
+    Flush = 0,
+    /// Results alone.
+    FlushResults = 1,
+    /// Operands alone.
+    FlushOperands = 2,
+    /// None.
+    #[default]
+    Keep = 3,
 }
 
 impl EntryState {
@@ -83,14 +105,24 @@ impl EntryState {
         4 * self.private_segment_buffer as u8
     }
 
+    /// The first register of the queue pointer.
+    pub const fn queue_sgpr(&self) -> u8 {
+        self.dispatch_sgpr() + 2 * self.dispatch_pointer as u8
+    }
+
     /// The first register of the kernarg pointer.
     pub const fn kernarg_sgpr(&self) -> u8 {
-        self.dispatch_sgpr() + 2 * self.dispatch_pointer as u8
+        self.queue_sgpr() + 2 * self.queue_pointer as u8
+    }
+
+    /// The first register of the dispatch id.
+    pub const fn dispatch_id_sgpr(&self) -> u8 {
+        self.kernarg_sgpr() + 2 * self.kernarg_pointer as u8
     }
 
     /// The first register of `flat_scratch_init`.
     pub const fn flat_scratch_init_sgpr(&self) -> u8 {
-        self.kernarg_sgpr() + 2 * self.kernarg_pointer as u8
+        self.dispatch_id_sgpr() + 2 * self.dispatch_id as u8
     }
 
     /// How many registers the launcher fills. Some chips need that padded.
@@ -172,6 +204,26 @@ pub enum ArgumentKind {
     HiddenGlobalOffset(u8),
     /// How many axes the grid has.
     HiddenGridDims,
+    /// The bytes of LDS that the launch adds to the kernel's own.
+    HiddenDynamicLdsSize,
+    /// The high half of the flat addresses of private memory.
+    HiddenPrivateBase,
+    /// The same for LDS.
+    HiddenSharedBase,
+    /// The address of the queue.
+    HiddenQueuePointer,
+    /// The buffer of OpenCL's `printf`.
+    HiddenPrintfBuffer,
+    /// The buffer through which a kernel calls the host.
+    HiddenHostcallBuffer,
+    /// The state of a cooperative launch.
+    HiddenMultigridSync,
+    /// The heap of `malloc`.
+    HiddenHeap,
+    /// The queue for the launches that a kernel makes itself.
+    HiddenDefaultQueue,
+    /// What links such a launch to its parent.
+    HiddenCompletionAction,
     /// Some other value that the launcher supplies by itself. It is written as padding.
     HiddenOther,
     /// Something else that the caller gives, such as an image. It is written as a value.
@@ -179,7 +231,7 @@ pub enum ArgumentKind {
 }
 
 impl ArgumentKind {
-    const NAMES: [(ArgumentKind, &str); 17] = {
+    const NAMES: [(ArgumentKind, &str); 27] = {
         use ArgumentKind::*;
         [
             (ByValue, "by_value"),
@@ -198,6 +250,16 @@ impl ArgumentKind {
             (HiddenGlobalOffset(1), "hidden_global_offset_y"),
             (HiddenGlobalOffset(2), "hidden_global_offset_z"),
             (HiddenGridDims, "hidden_grid_dims"),
+            (HiddenDynamicLdsSize, "hidden_dynamic_lds_size"),
+            (HiddenPrivateBase, "hidden_private_base"),
+            (HiddenSharedBase, "hidden_shared_base"),
+            (HiddenQueuePointer, "hidden_queue_ptr"),
+            (HiddenPrintfBuffer, "hidden_printf_buffer"),
+            (HiddenHostcallBuffer, "hidden_hostcall_buffer"),
+            (HiddenMultigridSync, "hidden_multigrid_sync_arg"),
+            (HiddenHeap, "hidden_heap_v1"),
+            (HiddenDefaultQueue, "hidden_default_queue"),
+            (HiddenCompletionAction, "hidden_completion_action"),
             (HiddenOther, "hidden_none"),
         ]
     };

@@ -14,7 +14,7 @@ mod write;
 pub(crate) use descriptor::DIRECTIVES;
 pub use descriptor::{Descriptor, Registers};
 pub(crate) use elf::{Image, Symbol};
-pub use kernel::{Argument, ArgumentKind, EntryState, Kernel, Resources, Signature};
+pub use kernel::{Argument, ArgumentKind, EntryState, Kernel, Resources, Signature, SubnormalMode};
 pub use read::{CodeObject, Function, LoadedKernel, ReadError, Segment};
 pub(crate) use value::{Packer, Value};
 pub(crate) use write::{VERSION, pad};

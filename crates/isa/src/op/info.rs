@@ -198,7 +198,7 @@ pub enum Immediate {
     DelayAlu,
     /// A [`HardwareField`](crate::HardwareField).
     HardwareRegister,
-    /// A message for `s_sendmsg`.
+    /// A message for `s_sendmsg`, or for `s_sendmsg_rtn`, whose answer is counted as a scalar load.
     Message,
     /// One bit for each operand that `m0` indexes: three sources, then the destination.
     GprIndex,

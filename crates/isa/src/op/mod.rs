@@ -127,12 +127,18 @@ impl Op {
 
     /// Whether [`Modifiers::op_sel`](crate::Modifiers::op_sel) can choose the high half for its
     /// 16-bit operands on `chip`.
-    pub fn selects_halves(self, chip: &Chip) -> bool {
+    pub fn can_select_halves(self, chip: &Chip) -> bool {
         let info = self.info();
         info.format == Format::Valu
             && info.has_16_bit_operand()
             && !info.has(Flag::NoOpSel)
             && !info.has(Flag::IgnoresExec)
+            && (chip.has(Feature::True16) || self.always_had_op_sel(chip))
+    }
+
+    /// Whether it can, in text that `llvm-mc` 22 takes without `-mattr=+real-true16`.
+    pub fn selects_halves(self, chip: &Chip) -> bool {
+        self.can_select_halves(chip)
             && (chip.has(Feature::HalfRegisterNames) || self.always_had_op_sel(chip))
     }
 

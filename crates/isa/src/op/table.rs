@@ -235,6 +235,8 @@ instructions! {
         SFloorF16 "s_floor_f16" [_, _, 108, 108] (F16 = F16) needs(ScalarFloat);
         STruncF16 "s_trunc_f16" [_, _, 109, 109] (F16 = F16) needs(ScalarFloat);
         SRndneF16 "s_rndne_f16" [_, _, 110, 110] (F16 = F16) needs(ScalarFloat);
+        SSendmsgRtnB32 "s_sendmsg_rtn_b32" [_, _, 76, 76] (B32 =) imm(Message);
+        SSendmsgRtnB64 "s_sendmsg_rtn_b64" [_, _, 77, 77] (B64 =) imm(Message);
         SBarrierSignal "s_barrier_signal" [_, _, _, 78] (= B32);
         SSetGprIdxIdx "s_set_gpr_idx_idx" [50, _, _, _] (= B32) reads_m0 writes_m0;
         SFf0I32B32 "s_ff0_i32_b32" [14, 17, _, _] (B32 = B32);
@@ -436,7 +438,7 @@ instructions! {
         VBitop3B32 "v_bitop3_b32" [0x234, _, _, _] (B32 = B32 B32 B32) imm(TruthTable) needs(BitOp3);
 
         // 16-bit integers.
-        VMovB16 "v_mov_b16" [_, _, 0x19c, _] (B16 = B16) needs(HalfRegisterNames);
+        VMovB16 "v_mov_b16" [_, _, 0x19c, 0x19c] (B16 = B16);
         VNotB16 "v_not_b16" [_, _, 0x1e9, 0x1e9] (B16 = B16);
         VSadU16 "v_sad_u16" [0x1db, 0x15c, 0x224, 0x224] (B32 = B32 B32 B32) saturates;
         VMadU16 "v_mad_u16" [0x204, 0x340, 0x241, 0x241] (B16 = B16 B16 B16) commutes saturates;
@@ -664,7 +666,7 @@ instructions! {
         VMovrelsB32 "v_movrels_b32" [_, 0x1c3, 0x1c3, 0x1c3] (B32 = B32:Vector) reads_m0;
         VMovrelsdB32 "v_movrelsd_b32" [_, 0x1c4, 0x1c4, 0x1c4] (B32 = B32:Vector) reads_m0;
         VSwapB32 "v_swap_b32" [0x191, 0x1e5, 0x1e5, 0x1e5] (B32 = B32:Vector) reads_dst writes_src short_only no_dpp;
-        VSwapB16 "v_swap_b16" [_, _, 0x1e6, _] (B16 = B16:Vector) reads_dst writes_src short_only no_dpp needs(HalfRegisterNames);
+        VSwapB16 "v_swap_b16" [_, _, 0x1e6, 0x1e6] (B16 = B16:Vector) reads_dst writes_src short_only no_dpp;
         VPermlane64B32 "v_permlane64_b32" [_, _, 0x1e7, 0x1e7] (B32 = B32:Vector) reads_dst short_only no_dpp;
         VPermlane16B32 "v_permlane16_b32" [_, 0x377, 0x25b, 0x25b] (B32 = B32:Vector B32:Scalar B32:Scalar) reads_dst lane_controls no_dpp needs(PermLane16);
         VPermlanex16B32 "v_permlanex16_b32" [_, 0x378, 0x25c, 0x25c] (B32 = B32:Vector B32:Scalar B32:Scalar) reads_dst lane_controls no_dpp needs(PermLane16);

@@ -106,7 +106,7 @@ fn print_code(out: &mut String, function: &Function, index: usize, chip: &Chip) 
     labels.sort_unstable();
     labels.dedup();
 
-    for (at, issue) in &code {
+    for (place, (at, issue)) in code.iter().enumerate() {
         if let Ok(label) = labels.binary_search(at) {
             writeln!(out, ".L{index}_{label}:")?;
         }
@@ -118,7 +118,8 @@ fn print_code(out: &mut String, function: &Function, index: usize, chip: &Chip) 
             Ok(issue) => writeln!(out, "\t{}", issue.display(chip))?,
             Err(error) => {
                 writeln!(out, "\t; {error}")?;
-                print_data(out, &function.code[*at..function.code.len().min(at + 4)])?;
+                let end = code.get(place + 1).map_or(function.code.len(), |&(next, _)| next);
+                print_data(out, &function.code[*at..end])?;
             }
         }
     }

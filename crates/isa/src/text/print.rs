@@ -17,6 +17,14 @@ impl Inst {
     pub fn display(&self, chip: &Chip) -> impl Display {
         fmt::from_fn(move |f| Printer { inst: self, chip, f }.single())
     }
+
+    /// Whether its text names halves of registers, as `v0.h`. Where LLVM 22 does not do so by
+    /// default, only an instruction that has no other spelling does.
+    pub fn names_halves(&self, chip: &Chip) -> bool {
+        let needs_them = matches!(self.op, Op::VMovB16 | Op::VSwapB16)
+            || self.modifiers.op_sel != 0 && !self.op.selects_halves(chip);
+        self.op.can_select_halves(chip) && (chip.has(Feature::HalfRegisterNames) || needs_them)
+    }
 }
 
 impl Issue {
@@ -131,14 +139,10 @@ impl Printer<'_, '_> {
         };
         self.f.write_str(before)?;
         self.operand(operand, place)?;
-        if operand.is_vector() && ty.is_16_bit() && self.names_halves() {
+        if operand.is_vector() && ty.is_16_bit() && inst.names_halves(chip) {
             self.f.write_str(if inst.modifiers.op_sel & place.bit() != 0 { ".h" } else { ".l" })?;
         }
         self.f.write_str(after)
-    }
-
-    fn names_halves(&self) -> bool {
-        self.chip.has(Feature::HalfRegisterNames) && self.inst.op.selects_halves(self.chip)
     }
 
     fn operand(&mut self, operand: Operand, place: Place) -> fmt::Result {

@@ -230,6 +230,8 @@ pub(super) const fn hardware_registers(encoding: Encoding) -> &'static [(u8, &'s
 pub(super) const fn messages(encoding: Encoding) -> &'static [(u8, &'static str)] {
     match encoding {
         Encoding::Gfx9 | Encoding::Gfx10 => &[(1, "MSG_INTERRUPT")],
-        Encoding::Gfx11 | Encoding::Gfx12 => &[(1, "MSG_INTERRUPT"), (3, "MSG_DEALLOC_VGPRS")],
+        Encoding::Gfx11 | Encoding::Gfx12 => {
+            &[(1, "MSG_INTERRUPT"), (3, "MSG_DEALLOC_VGPRS"), (131, "MSG_RTN_GET_REALTIME")]
+        }
     }
 }

@@ -42,6 +42,10 @@ fn kernels(chip: &Chip) -> Vec<Kernel> {
             flat_scratch_init: manual_scratch,
             workgroup_ids: [false, true, true],
             last_thread_id: 2,
+            queue_pointer: true,
+            dispatch_id: true,
+            subnormals_f32: SubnormalMode::Flush,
+            subnormals_f16_f64: SubnormalMode::FlushResults,
         },
         signature: Signature {
             arguments: vec![

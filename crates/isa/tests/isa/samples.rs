@@ -171,7 +171,7 @@ fn change(mut inst: Inst, chip: &Chip, random: &mut Random) -> Inst {
     }
     if info.src[2].is_some_and(|slot| slot.class == Class::Tied) {
         inst.src[2] = inst.dst[0];
-        if inst.op.selects_halves(chip) {
+        if inst.op.can_select_halves(chip) {
             inst.modifiers.op_sel = inst.modifiers.op_sel & !4 | inst.modifiers.op_sel >> 1 & 4;
         }
     }
@@ -184,5 +184,7 @@ pub fn pairs(chip: &Chip, random: &mut Random, count: usize) -> Vec<Issue> {
     let starts = ops.filter_map(|&op| plain(op, chip)).map(|inst| in_short_form(inst, chip));
     let halves: Vec<_> = starts.flat_map(|inst| variations(inst, chip, random, 100)).collect();
     let pairs = (0..100 * count).map(|_| Issue::Dual(random.pick(&halves), random.pick(&halves)));
-    pairs.filter(|pair| pair.encode(chip).is_ok()).take(count).collect()
+    // `llvm-mc` 22 refuses a pair whose halves read one register, although gfx12 allows it.
+    let shares = |pair: &Issue| matches!(pair, Issue::Dual(x, y) if (0..3).any(|i| x.src[i].is_vector() && x.src[i] == y.src[i]));
+    pairs.filter(|pair| pair.encode(chip).is_ok() && !shares(pair)).take(count).collect()
 }

@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 use wavelift_isa::text::assemble;
 use wavelift_isa::*;
 use wavelift_target::{Chip, Encoding, Feature};
-use wavelift_testkit::{LlvmMc, Random};
+use wavelift_testkit::{LlvmMc, McInstruction, Random};
 
 use crate::chip;
 use crate::samples::{in_short_form, pairs, plain, variations};
@@ -66,6 +66,20 @@ fn as_decoded(mut issue: Issue, chip: &Chip) -> Issue {
     issue
 }
 
+/// What `llvm-mc` makes of each text. On gfx12 it must be asked to take halves of registers.
+fn by_llvm(chip: &Chip, texts: &[String]) -> Option<Vec<Result<McInstruction, String>>> {
+    let mut results = LlvmMc::find(chip.name)?.encode(texts);
+    if chip.has(Feature::True16) && !chip.has(Feature::HalfRegisterNames) {
+        let with_halves = LlvmMc::find(&format!("{}:real-true16+", chip.name))?.encode(texts);
+        for ((result, with_halves), text) in results.iter_mut().zip(with_halves).zip(texts) {
+            if [".l", ".h", "op_sel"].iter().any(|word| text.contains(word)) {
+                *result = with_halves;
+            }
+        }
+    }
+    Some(results)
+}
+
 fn agrees_on(name: &str) {
     let chip = chip(name);
     let mut faults = Faults::default();
@@ -99,8 +113,8 @@ fn agrees_on(name: &str) {
         texts.push(text);
         encodings.push(bytes);
     }
-    if let Some(mc) = LlvmMc::find(name) {
-        for ((text, ours), theirs) in texts.iter().zip(&encodings).zip(mc.encode(&texts)) {
+    if let Some(theirs) = by_llvm(chip, &texts) {
+        for ((text, ours), theirs) in texts.iter().zip(&encodings).zip(theirs) {
             match theirs {
                 Ok(theirs) if theirs.bytes != *ours => {
                     faults.add("llvm-mc encodes differently", text, (ours, theirs.bytes))
@@ -129,7 +143,6 @@ on_chips!(gfx900 gfx906 gfx908 gfx90a gfx942 gfx950 gfx1030 gfx1100 gfx1151 gfx1
 #[test]
 fn features_gate_what_llvm_gates() {
     for chip in Chip::all() {
-        let Some(mc) = LlvmMc::find(chip.name) else { continue };
         let mut samples = Vec::new();
         for &op in Op::ALL {
             let has_it = |other: &&Chip| other.encoding == chip.encoding && op.exists_on(other);
@@ -138,8 +151,9 @@ fn features_gate_what_llvm_gates() {
             samples.push((inst.encode(owner).unwrap(), op, inst.display(owner).to_string()));
         }
         let texts: Vec<_> = samples.iter().map(|(.., text)| text.clone()).collect();
+        let Some(theirs) = by_llvm(chip, &texts) else { continue };
         let mut faults = Faults::default();
-        for ((ours, op, text), theirs) in samples.iter().zip(mc.encode(&texts)) {
+        for ((ours, op, text), theirs) in samples.iter().zip(theirs) {
             let same = theirs.is_ok_and(|theirs| ours.bytes().eq(theirs.bytes));
             // Release 19 still took some instructions that CDNA3 does not have.
             if same != op.exists_on(chip) && !(same && LlvmMc::is_dropped(chip.name)) {
@@ -166,6 +180,37 @@ fn any_bytes_decode_or_are_refused() {
             }
         }
         assert!(decoded > 1000, "{}: {decoded}", chip.name);
+    }
+}
+
+#[test]
+fn both_halves_of_a_pair_can_read_one_register_on_gfx12_alone() {
+    let pair = "v_dual_sub_f32 v0, v2, v4 :: v_dual_sub_f32 v1, v3, v4";
+    assert!(assemble(pair, chip("gfx1200").into()).is_ok());
+    assert!(assemble(pair, chip("gfx1100").into()).is_err());
+    assert!(assemble(&pair.replacen("v4", "v8", 1), chip("gfx1200").into()).is_err());
+}
+
+#[test]
+fn an_unknown_instruction_is_skipped_whole() {
+    for (name, unknown) in [
+        ("gfx950", "ds_read_b64_tr_b16 v[0:1], v2"),
+        ("gfx950", "v_mfma_f32_32x32x64_f8f6f4 v[0:15], v[16:23], v[24:31], v[0:15]"),
+        ("gfx942", "v_cvt_f32_fp8_sdwa v1, v2 src0_sel:BYTE_1"),
+        ("gfx942", "global_load_lds_dword v[2:3], off"),
+        ("gfx942", "tbuffer_load_format_x v1, off, s[4:7], s1"),
+        ("gfx1030", "image_sample v[0:3], [v4, v6], s[0:7], s[8:11] dmask:0xf dim:SQ_RSRC_IMG_2D"),
+        ("gfx1100", "v_cubeid_f32 v0, v1, 0x7e000200, v3"),
+        ("gfx1100", "exp mrt0 v0, v1, v2, v3"),
+        ("gfx1200", "v_cvt_pk_fp8_f32 v1, v2, v3 row_mirror"),
+        ("gfx1200", "global_load_tr_b64 v[0:1], v2, s[0:1]"),
+    ] {
+        let Some(mc) = LlvmMc::find(name) else { return };
+        let encoded = mc.encode(&[unknown.into(), "s_endpgm".into()]);
+        let [first, last] = [0, 1].map(|i| encoded[i].clone().expect(unknown).bytes);
+        let code = [&first[..], &last].concat();
+        let read: Vec<_> = decode_all(chip(name), &code).map(|(at, it)| (at, it.is_ok())).collect();
+        assert_eq!(read, [(0, false), (first.len(), true)], "{unknown}");
     }
 }
 

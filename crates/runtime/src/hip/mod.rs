@@ -117,8 +117,9 @@ impl Device for Hip {
             Some(memory) => memory.address(),
             None => launch.workgroup_address(own_lds, n).into(),
         };
+        // HIP fills the hidden arguments in.
         let mut arguments =
-            arguments::pack(&kernel.signature, launch, address).map_err(Error::Launch)?;
+            arguments::pack(&kernel.signature, launch, |_| 0, address).map_err(Error::Launch)?;
         let explicit = kernel.signature.arguments.iter().filter(|slot| !slot.kind.is_hidden());
         arguments
             .truncate(explicit.map(|slot| slot.offset + slot.size).max().unwrap_or(0) as usize);

@@ -201,11 +201,12 @@ impl Session {
         for (index, argument) in (0..).zip(arguments) {
             let (size, value) = match argument {
                 Argument::Local(size) => (*size, null()),
+                Argument::Null => (size_of::<*mut c_void>(), null()),
                 Argument::Value(bytes) => (bytes.len(), bytes.as_ptr().cast()),
                 Argument::Buffer(buffer) => (size_of_val(&buffer.0), (&raw const buffer.0).cast()),
             };
-            // SAFETY: `value` points to `size` bytes, or is null for local memory. The signature that
-            // the program was made from says which are buffers, so no number is taken for a handle.
+            // SAFETY: `value` points to `size` bytes, or is null for local memory or a null pointer.
+            // The program's signature says which are buffers, so no number is taken for a handle.
             named("clSetKernelArg", unsafe {
                 kernel::set_kernel_arg(kernel.0, index, size, value)
             })?;
@@ -231,6 +232,8 @@ impl Session {
 pub(super) enum Argument<'a> {
     Value(&'a [u8]),
     Buffer(&'a Buffer),
+    /// A null pointer in the place of a buffer.
+    Null,
     /// Local memory of this size.
     Local(usize),
 }

@@ -117,14 +117,21 @@ impl Device for Program {
         let [Some(x), Some(y), Some(z)] = threads else {
             return Err(Error::Launch("the launch has 2^32 threads or more along an axis".into()));
         };
-        // In place of its address, a buffer has its index in the launch.
+        let is_buffer_in_struct =
+            |&n: &usize| launch.args[n].buffer().is_some() && launch.struct_of(n).is_some();
+        if let Some(n) = (0..launch.args.len()).find(is_buffer_in_struct) {
+            return Err(Error::Launch(format!(
+                "argument {n}: OpenCL cannot pass a buffer in a struct; make it an argument of its own"
+            )));
+        }
+        // In place of its address, a buffer has its place in the launch, counted from 1.
         let signature = entry.signature();
         let start = entry.dynamic_memory.map_or(0, |memory| memory.start);
         let address = |n: usize| match launch.args[n] {
-            Argument::Buffer(_) => n as u64,
+            Argument::Buffer(_) => n as u64 + 1,
             _ => launch.workgroup_address(start, n).into(),
         };
-        let segment = arguments::pack(&signature, launch, address).map_err(Error::Launch)?;
+        let segment = arguments::pack(&signature, launch, |_| 0, address).map_err(Error::Launch)?;
         let upload = |argument: &Argument| {
             argument.buffer().map(|array| self.session.buffer(array.bytes())).transpose()
         };
@@ -139,10 +146,10 @@ impl Device for Program {
                 }
                 Parameter::LocalAddress => arguments.push(driver::Argument::Value(place)),
                 Parameter::Pointer => {
-                    let index =
-                        place.iter().rfold(0, |index, &byte| index << 8 | usize::from(byte));
-                    let buffer = buffers[index].as_ref().expect("only buffers fill pointers");
-                    arguments.push(driver::Argument::Buffer(buffer));
+                    let number =
+                        place.iter().rfold(0, |number, &byte| number << 8 | usize::from(byte));
+                    let buffer = number.checked_sub(1).and_then(|index| buffers[index].as_ref());
+                    arguments.push(buffer.map_or(driver::Argument::Null, driver::Argument::Buffer));
                 }
             }
         }

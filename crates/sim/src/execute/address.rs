@@ -1,7 +1,6 @@
 //! Where each lane of a memory instruction goes.
 
 use wavelift_isa::{Access, BufferAddress, Format, Inst, Operand, Type};
-use wavelift_target::Encoding;
 
 use super::Executor;
 use crate::alu::lanes;
@@ -58,8 +57,7 @@ impl Executor<'_> {
                 }
                 (Format::Ds, _) | (Format::Flat, LDS_APERTURE) => push(0, Place::Lds(low as u32)),
                 (Format::Flat, SCRATCH_APERTURE) => push(0, Place::Scratch(scratch()? + low)),
-                // Only gfx12 lets the registers hold a negative number.
-                (Format::Scratch, _) if chip.encoding == Encoding::Gfx12 => {
+                (Format::Scratch, _) if self.job.generation.has_signed_scratch_offsets => {
                     push(0, Place::Scratch(low))
                 }
                 (Format::Scratch, _) => push(0, Place::Scratch(address.wrapping_add(scratch()?))),
@@ -84,8 +82,12 @@ impl Executor<'_> {
             self.descriptor_words(inst.src[Inst::BASE]),
             inst.buffer_address != BufferAddress::Offset,
         );
-        let buffer =
-            BufferDescriptor::read(words, indexed, registers.lanes as u32, self.job.chip.encoding)?;
+        let buffer = BufferDescriptor::read(
+            words,
+            indexed,
+            registers.lanes as u32,
+            &self.job.generation.buffers,
+        )?;
         let base = buffer.base + registers.scalar(inst.src[Inst::EXTRA], Type::B32);
         let size = usize::from(access.bytes);
         // Each dword of a load or a store is checked by itself.

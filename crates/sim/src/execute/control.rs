@@ -2,9 +2,10 @@
 
 use wavelift_isa::Op::*;
 use wavelift_isa::{CombinedWait, HardwareField, Inst, Type, Waitcnt};
-use wavelift_target::{Encoding, Feature};
+use wavelift_target::Feature;
 
 use super::{Executor, Turn};
+use crate::alu::field;
 use crate::counters::Queue;
 use crate::fault::{Fault, fault};
 use crate::registers::Register;
@@ -14,6 +15,8 @@ use crate::wave::State;
 const WORKGROUP_BARRIER: i16 = -1;
 /// The message by which a wave gives up its vector registers just before it ends.
 const DEALLOCATE_VGPRS: i32 = 3;
+/// The message that asks for the time.
+const GET_REALTIME: i32 = 0x83;
 
 impl Executor<'_> {
     /// Runs a control instruction. `next` is the address of the instruction after it.
@@ -32,6 +35,10 @@ impl Executor<'_> {
             | SIcacheInv
             | SSetInstPrefetchDistance => Ok(Turn::Continues),
             SSendmsg if inst.imm == DEALLOCATE_VGPRS => Ok(Turn::Continues),
+            SSendmsgRtnB32 | SSendmsgRtnB64 if inst.imm == GET_REALTIME => {
+                self.read_clock(inst);
+                Ok(Turn::Continues)
+            }
             SBarrier => {
                 self.signal_barrier()?;
                 self.wait_at_barrier()
@@ -137,15 +144,20 @@ impl Executor<'_> {
             SGetregB32 | SSetregB32 | SSetregImm32B32 => {
                 let HardwareField { register, offset, width } = HardwareField::unpack(inst.imm);
                 let (low, high) = (Register::FLAT_SCRATCH, Register::FLAT_SCRATCH.plus(1));
-                let has_base = self.job.chip.encoding == Encoding::Gfx10;
+                let has_base = self.job.generation.sets_scratch_base_by_setreg;
+                let counter_bits = self.job.generation.cycle_counter_bits;
+                let cycles = field(self.stats.instructions, 0, counter_bits.into());
+                let mut counter = [cycles as u32, (cycles >> 32) as u32];
                 let word = match register {
                     HardwareField::MODE => &mut registers.mode.0,
                     HardwareField::FLAT_SCRATCH_LO if has_base => registers.word_mut(low),
                     HardwareField::FLAT_SCRATCH_HI if has_base => registers.word_mut(high),
+                    HardwareField::SHADER_CYCLES if counter_bits > 0 => &mut counter[0],
+                    HardwareField::SHADER_CYCLES_HI if counter_bits > 32 => &mut counter[1],
                     _ => fault!(Unsupported, "the simulator has no hardware register {register}"),
                 };
                 if inst.op == SGetregB32 {
-                    let value = crate::alu::field((*word).into(), offset.into(), width.into());
+                    let value = field((*word).into(), offset.into(), width.into());
                     registers.set_scalar(inst.dst[0], Type::B32, value);
                 } else {
                     *word = with_field(*word, offset, width, source);

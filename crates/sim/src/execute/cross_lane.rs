@@ -2,7 +2,6 @@
 
 use wavelift_isa::Op::*;
 use wavelift_isa::{DppControl, Extension, Inst, Modifiers, Type};
-use wavelift_target::Encoding;
 
 use super::Executor;
 use crate::alu::{Lanes, field, lanes};
@@ -182,11 +181,7 @@ impl Executor<'_> {
             [Inst::ADDRESS, Inst::DATA].map(|i| self.lanes_of(inst.src[i], Type::B32));
         let registers = &mut self.wave.registers;
         let exec = registers.exec();
-        // Each half of a wave of 64 has a crossbar of its own on gfx10 and gfx11.
-        let reach = match self.job.chip.encoding {
-            Encoding::Gfx10 | Encoding::Gfx11 => 32,
-            _ => registers.lanes,
-        };
+        let reach = self.job.generation.crossbar_lanes.min(registers.lanes);
         let named = |lane: usize| {
             lane / reach * reach + (addresses[lane] as usize + inst.imm as usize) / 4 % reach
         };

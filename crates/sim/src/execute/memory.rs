@@ -5,7 +5,7 @@ use std::ops::Range;
 use wavelift_isa::{
     Access, AccessKind, AtomicOp, CachePolicy, Flag, Format, Half, Inst, Op, Operand, Type, Waitcnt,
 };
-use wavelift_target::{Encoding, Feature};
+use wavelift_target::Feature;
 
 use super::address::{Place, Request};
 use super::{Executor, Turn};
@@ -60,7 +60,8 @@ impl Executor<'_> {
         match (inst.op, inst.op.info().access) {
             (_, Some(access)) => self.scalar_load(inst, access)?,
             (Op::SMemtime | Op::SMemrealtime, _) => {
-                self.wave.registers.set_scalar(inst.dst[0], Type::B64, self.stats.instructions);
+                self.read_clock(inst);
+                return Ok(());
             }
             (Op::SDcacheInv | Op::SDcacheInvVol, _) => self.memory.invalidate_scalar_cache(),
             (op, _) if op.has(Flag::CacheControl) => {}
@@ -68,6 +69,13 @@ impl Executor<'_> {
         }
         self.issue(Queue::Scalar, Pending { unordered: true, ..self.pending(inst) });
         Ok(())
+    }
+
+    /// Every clock counts the instructions of all waves. The answer comes as a scalar load's does.
+    pub(super) fn read_clock(&mut self, inst: &Inst) {
+        let ty = inst.op.info().dst[0].map_or(Type::B64, |slot| slot.ty);
+        self.wave.registers.set_scalar(inst.dst[0], ty, self.stats.instructions);
+        self.issue(Queue::Scalar, Pending { unordered: true, ..self.pending(inst) });
     }
 
     fn scalar_load(&mut self, inst: &Inst, access: Access) -> Result<(), Fault> {
@@ -253,7 +261,7 @@ impl Executor<'_> {
         const KEEPS_F32: u32 = 0x30;
         let AccessKind::Atomic(op) = access.kind else { return Update::Store };
         let (chip, mut mode) = (self.job.chip, Mode::IEEE.0);
-        if chip.encoding == Encoding::Gfx12 {
+        if !self.job.generation.has_nan_modes {
             mode &= !Mode::HONOURS_SIGNALLING;
         }
         match place {
@@ -293,9 +301,9 @@ impl Executor<'_> {
             if returns || !chip.has(Feature::StoreCounter) { Queue::Load } else { Queue::Store };
         match inst.op.format() {
             Format::Ds => self.issue(Queue::Lds, pending),
-            // A flat access joins both counters, and on gfx9 leaves them in any order.
+            // A flat access joins both counters.
             Format::Flat => {
-                pending.unordered = chip.encoding == Encoding::Gfx9;
+                pending.unordered = !self.job.generation.keeps_flat_in_order;
                 let lds_writes = std::mem::take(&mut pending.lds_writes);
                 let mut in_lds =
                     Pending { unordered: pending.unordered, lds_writes, ..self.pending(inst) };

@@ -4,11 +4,12 @@ use wavelift_isa::Op::{self, *};
 use wavelift_isa::{
     Extension, Flag, Format, Inst, Modifiers, Operand, SdwaSelect, SdwaUnused, Type,
 };
-use wavelift_target::{Chip, Encoding};
+use wavelift_target::Chip;
 
 use super::Executor;
 use super::cross_lane::permute_source;
 use crate::alu::{Lanes, Operation, Results, Sources, field, lanes, signed_field, width};
+use crate::generation::Generation;
 
 /// An operation, and how its operands lie in their registers.
 #[derive(Clone, Copy, Debug)]
@@ -83,9 +84,9 @@ impl Alu {
             op_sel |= Modifiers::DST_HIGH;
         }
         // The instructions that gfx9 inherited zero the high half, except these three.
-        let keeps_other_half = chip.encoding != Encoding::Gfx9
+        let keeps_other_half = !Generation::of(chip).zeroes_high_half
             || is_mixed
-            || op.selects_halves(chip)
+            || op.can_select_halves(chip)
             || matches!(op, VMacF16 | VMadakF16 | VMadmkF16);
         Some(Alu { operation, layout: Layout::Single { op_sel, keeps_other_half } })
     }
@@ -181,9 +182,9 @@ impl Executor<'_> {
         let (selects, negates) = if high { (op_sel_hi, neg_hi) } else { (op_sel, neg) };
         let upper = match inst.op.format() {
             Format::Packed => selects >> i & 1 != 0,
-            // `v_pk_fmac_f16` has no selectors. From gfx11 on it repeats an inline constant.
+            // `v_pk_fmac_f16` has no selectors.
             _ => {
-                let repeats = matches!(self.job.chip.encoding, Encoding::Gfx11 | Encoding::Gfx12);
+                let repeats = self.job.generation.repeats_packed_constant;
                 high && !(repeats && matches!(inst.src[i], Operand::Int(_) | Operand::Float(_)))
             }
         };

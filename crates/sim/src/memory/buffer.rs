@@ -1,8 +1,9 @@
 //! Buffer descriptors: the address and the bounds check that four scalar registers stand for.
 
-use wavelift_target::{Encoding, WaveSize};
+use wavelift_target::WaveSize;
 
 use crate::fault::{Fault, fault};
+use crate::generation::BufferLayout;
 
 /// What a buffer instruction compares with the number of records.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -25,7 +26,6 @@ pub(crate) struct BufferDescriptor {
 
 const SWIZZLE: u32 = 1 << 31;
 const ADD_THREAD_ID: u32 = 1 << 23;
-const RESOURCE_LEVEL: u32 = 1 << 24;
 
 /// The code for the number of lanes that are interleaved, in its place.
 fn index_stride(lanes: u32) -> u32 {
@@ -34,9 +34,8 @@ fn index_stride(lanes: u32) -> u32 {
 
 impl BufferDescriptor {
     /// The descriptor of all private memory, as the runtime hands it to a kernel.
-    pub fn for_scratch(base: u64, wave_size: WaveSize, encoding: Encoding) -> [u32; 4] {
-        let kind = if encoding == Encoding::Gfx9 { 0x2_4000 } else { 0x2001_4000 | RESOURCE_LEVEL };
-        let flags = kind | ADD_THREAD_ID | index_stride(wave_size.lanes());
+    pub fn for_scratch(base: u64, wave_size: WaveSize, layout: &BufferLayout) -> [u32; 4] {
+        let flags = layout.scratch_flags | ADD_THREAD_ID | index_stride(wave_size.lanes());
         [base as u32, (base >> 32) as u32 | SWIZZLE, u32::MAX, flags]
     }
 
@@ -45,26 +44,25 @@ impl BufferDescriptor {
         words: [u32; 4],
         indexed: bool,
         lanes: u32,
-        encoding: Encoding,
+        layout: &BufferLayout,
     ) -> Result<Self, Fault> {
         let flags = words[3];
         let mut descriptor = BufferDescriptor::unchecked(words);
-        let format = if encoding == Encoding::Gfx9 { flags >> 15 & 15 } else { flags >> 12 & 127 };
-        let level_is_set = encoding != Encoding::Gfx10 || flags & RESOURCE_LEVEL != 0;
-        let is_valid = flags >> 30 == 0 && (format != 0 || descriptor.per_lane) && level_is_set;
+        let format = (flags & ((1 << layout.format.end) - 1)) >> layout.format.start;
+        let has_required = flags & layout.required_flags == layout.required_flags;
+        let is_valid = flags >> 30 == 0 && (format != 0 || descriptor.per_lane) && has_required;
         if !is_valid && descriptor.records != 0 {
             fault!(BadAddress, "the flags {flags:#010x} do not describe a buffer on this chip");
         }
-        let swizzled =
-            words[1] >> if matches!(encoding, Encoding::Gfx9 | Encoding::Gfx10) { 31 } else { 30 };
+        let swizzled = words[1] >> layout.swizzle_bit;
         let interleaves_wave = descriptor.per_lane && flags & 3 << 21 == index_stride(lanes);
         if (swizzled != 0 || descriptor.per_lane) && !(swizzled != 0 && interleaves_wave) {
             fault!(Unsupported, "the simulator has no swizzled buffers other than private memory");
         }
-        descriptor.check = match encoding {
-            Encoding::Gfx9 if indexed && descriptor.stride != 0 => Check::Index,
-            Encoding::Gfx9 => Check::Bytes,
-            _ => [Check::IndexAndOffset, Check::Index, Check::Nothing, Check::Bytes]
+        descriptor.check = match layout.chooses_check {
+            false if indexed && descriptor.stride != 0 => Check::Index,
+            false => Check::Bytes,
+            true => [Check::IndexAndOffset, Check::Index, Check::Nothing, Check::Bytes]
                 [flags as usize >> 28 & 3],
         };
         Ok(descriptor)

@@ -24,7 +24,8 @@ fn every_arithmetic_instruction_runs() {
     let mut ran = BTreeSet::new();
     let is_arithmetic = |op: &&Op| {
         let is_alu = op.format().is_valu() || op.format().is_salu() && op.format() != Format::Sopp;
-        let controls = op.has(Flag::Jumps) || op.info().immediate == Immediate::HardwareRegister;
+        let controls = op.has(Flag::Jumps)
+            || matches!(op.info().immediate, Immediate::HardwareRegister | Immediate::Message);
         is_alu && !controls && **op != Op::SBarrierSignal
     };
     for chip in ["gfx900", "gfx90a", "gfx950", "gfx1030", "gfx1100", "gfx1201"] {

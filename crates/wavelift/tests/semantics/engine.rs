@@ -164,6 +164,7 @@ impl Device for Interpreter {
                 Argument::Index(index) => number(*index),
                 Argument::Buffer(_) => interpret::Argument::Pointer(n),
                 Argument::Workgroup(..) => number(launch.workgroup_address(own_bytes, n).into()),
+                Argument::Null => number(0),
             };
             arguments.push(first.clone());
             if let Some(shape) = argument.shape().filter(|_| takes_descriptors) {

@@ -218,8 +218,7 @@ impl<'a> Line<'a> {
             (true, ..) => return refuse("this operand cannot be sign-extended"),
         }
         if let Value::Register { half: Some(half), .. } = written.value {
-            let has_halves =
-                self.chip.has(Feature::HalfRegisterNames) && inst.op.selects_halves(self.chip);
+            let has_halves = self.chip.has(Feature::True16) && inst.op.can_select_halves(self.chip);
             if !(has_halves && operand.is_vector() && place.ty(inst.op).is_16_bit()) {
                 return refuse("this operand cannot be half of a register");
             }

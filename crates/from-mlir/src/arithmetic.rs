@@ -9,7 +9,7 @@ use crate::Importer;
 use crate::values::length;
 use wavelift_kir::Binary::*;
 use wavelift_kir::{
-    Binary, Builder, Conversion, Domain, Predicate, Signedness, Type, Unary, Value, Values,
+    Binary, Builder, Conversion, Direction, Domain, Predicate, Rounding, Signedness, Value, Values,
 };
 
 /// The operations that are one binary operation of kir.
@@ -229,7 +229,7 @@ impl Importer<'_> {
         self.each_element(|b, [x]| match kind {
             ArithExtsi | ArithIndexCast | IndexCasts => b.resize(x, to, Signedness::Signed),
             ArithExtf | ArithTruncf => {
-                round_float(b, x, to, rounding.unwrap_or(RoundingMode::NearestEven))
+                b.round_float(x, to, rounding.map_or(Rounding::NearestEven, rounding_of))
             }
             ArithSitofp => b.convert(Conversion::FromSigned, x, to),
             ArithUitofp => b.convert(Conversion::FromUnsigned, x, to),
@@ -393,35 +393,12 @@ fn floor_signed(b: &mut Builder, x: Value, y: Value) -> Value {
     }
 }
 
-/// Converts to the nearest float, and steps to its neighbour where the mode wants that one.
-fn round_float(b: &mut Builder, x: Value, to: Type, mode: RoundingMode) -> Value {
-    let nearest = b.resize_float(x, to);
-    if mode == RoundingMode::NearestEven {
-        return nearest;
-    }
-    let (from, bits) = (b.ty(x), b.bitcast(nearest, to.as_integer()));
-    let [inward, outward] = [-1, 1].map(|step| {
-        let moved = b.binary_int(Add, bits, step);
-        b.bitcast(moved, to)
-    });
-    let mut magnitude = |value| {
-        let wide = b.resize_float(value, from);
-        b.unary(Unary::FAbs, wide)
-    };
-    let (exact, rounded, next) = (magnitude(x), magnitude(nearest), magnitude(outward));
-    let (went_out, went_in) =
-        (b.compare(Predicate::FGT, rounded, exact), b.compare(Predicate::FLT, rounded, exact));
-    let (toward_zero, away) =
-        (b.select(went_out, inward, nearest), b.select(went_in, outward, nearest));
-    let is_negative = b.compare_int(Predicate::SLT, bits, 0);
+fn rounding_of(mode: RoundingMode) -> Rounding {
     match mode {
-        RoundingMode::Upward => b.select(is_negative, toward_zero, away),
-        RoundingMode::Downward => b.select(is_negative, away, toward_zero),
-        RoundingMode::NearestAway => {
-            let (below, above) = (b.binary(FSub, exact, rounded), b.binary(FSub, next, exact));
-            let is_tie = b.compare(Predicate::FEQ, below, above);
-            b.select(is_tie, away, nearest)
-        }
-        RoundingMode::TowardZero | RoundingMode::NearestEven => toward_zero,
+        RoundingMode::NearestEven => Rounding::NearestEven,
+        RoundingMode::NearestAway => Rounding::NearestAway,
+        RoundingMode::TowardZero => Rounding::Toward(Direction::Zero),
+        RoundingMode::Upward => Rounding::Toward(Direction::Positive),
+        RoundingMode::Downward => Rounding::Toward(Direction::Negative),
     }
 }

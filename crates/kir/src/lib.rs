@@ -17,8 +17,8 @@ mod verify;
 
 pub use analysis::{Uniformity, Uses};
 pub use build::{
-    Accuracy, Address, Builder, CountedLoop, Function, Optimisation, Signedness, Term, Update,
-    Values, Write,
+    Accuracy, Address, Arithmetic, Builder, CountedLoop, Direction, Function, Optimisation,
+    PairFunction, Rounding, Signedness, Term, Update, Values, Write,
 };
 pub use eval::{evaluate, float_from_bits, float_to_bits};
 pub use ir::{

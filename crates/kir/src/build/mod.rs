@@ -26,7 +26,7 @@ use smallvec::SmallVec;
 pub use address::{Address, Term};
 pub use atomic::{Update, Write};
 pub use counted::{CountedLoop, Signedness};
-pub use math::{Accuracy, Function};
+pub use math::{Accuracy, Arithmetic, Direction, Function, PairFunction, Rounding};
 
 use wavelift_base::Span;
 

@@ -1,6 +1,6 @@
 //! The short sequences that `fastmath<afn>` allows for an `F32`. They flush subnormals.
 
-use std::f64::consts::{LN_2, LOG2_E, LOG10_2, TAU};
+use std::f64::consts::{LN_2, LOG2_10, LOG2_E, LOG10_2, TAU};
 
 use super::Function;
 use super::expr::Expr;
@@ -12,10 +12,12 @@ use crate::ir::Unary::{
 /// `function` of `x`, if it has a short sequence. `y` is the second argument of those with two.
 pub fn approximate<'a>(function: Function, x: Expr<'a>, y: Expr<'a>) -> Option<Expr<'a>> {
     Some(match function {
+        Function::Reciprocal => x.unary(RoughRcp),
         Function::Sqrt => x.unary(RoughSqrt),
         Function::Rsqrt => x.unary(RoughRsqrt),
         Function::Exp2 => x.unary(RoughExp2),
         Function::Exp => (x * LOG2_E).unary(RoughExp2),
+        Function::Exp10 => (x * LOG2_10).unary(RoughExp2),
         Function::Log2 => x.unary(RoughLog2),
         Function::Log => x.unary(RoughLog2) * LN_2,
         Function::Log10 => x.unary(RoughLog2) * LOG10_2,

@@ -1,6 +1,6 @@
 //! Exponentials and the hyperbolic functions.
 
-use super::constants::{EXP_SERIES, LN_2, LOG2_E};
+use super::constants::{EXP_SERIES, LN_2, LN_10, LOG2_E};
 use super::expr::{Expr, Operand};
 use super::wide::Wide;
 use crate::ir::Binary::{MaxNum, MinNum};
@@ -41,6 +41,11 @@ impl<'a> Exponential<'a> {
         Wide::exactly(1.0.like(self.excess.high)) + self.excess
     }
 
+    /// The value times `factor`, which overflows or vanishes only if the product does.
+    pub fn times(self, factor: Expr<'a>) -> Expr<'a> {
+        (self.significand() * Wide::exactly(factor)).rounded().ldexp(self.exponent)
+    }
+
     pub fn value(self) -> Expr<'a> {
         self.significand().rounded().ldexp(self.exponent)
     }
@@ -78,6 +83,10 @@ pub fn exp2(x: Expr) -> Expr {
     // The rough operation flushes a subnormal result.
     let is_tiny = x.lt(-126.0);
     (x + x.pick(is_tiny, 64.0, 0.0)).unary(Unary::RoughExp2) * x.pick(is_tiny, 2f64.powi(-64), 1.0)
+}
+
+pub fn exp10(x: Expr) -> Expr {
+    Exponential::of(Wide::exactly(x) * Wide::constant(&LN_10, x)).value()
 }
 
 pub fn expm1(x: Expr) -> Expr {

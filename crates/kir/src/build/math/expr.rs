@@ -106,7 +106,7 @@ macro_rules! comparisons {
 }
 
 impl<'a> Expr<'a> {
-    comparisons! { eq EQ FEQ, ne NE FNE, lt SLT FLT, gt SGT FGT, ge SGE FGE, }
+    comparisons! { eq EQ FEQ, ne NE FNE, lt SLT FLT, le SLE FLE, gt SGT FGT, ge SGE FGE, }
 
     /// Another value of the same builder.
     pub fn with(self, value: Value) -> Expr<'a> {
@@ -178,6 +178,15 @@ impl<'a> Expr<'a> {
         self.unary(Unary::RoundEven)
     }
 
+    pub fn floor(self) -> Expr<'a> {
+        self.unary(Unary::Floor)
+    }
+
+    /// `-self` where `condition` holds.
+    pub fn negated_if(self, condition: Expr<'a>) -> Expr<'a> {
+        self.unless(condition, -self)
+    }
+
     pub fn with_sign_of(self, other: Expr<'a>) -> Expr<'a> {
         self.binary(CopySign, other)
     }
@@ -205,6 +214,15 @@ impl<'a> Expr<'a> {
         self.abs().lt(f64::INFINITY)
     }
 
+    pub fn is_infinite(self) -> Expr<'a> {
+        self.abs().eq(f64::INFINITY)
+    }
+
+    /// Whether it has no fraction. An infinity has none.
+    pub fn is_whole(self) -> Expr<'a> {
+        self.nearest_whole().eq(self)
+    }
+
     /// Whether its sign bit is set.
     pub fn is_minus(self) -> Expr<'a> {
         self.top_word().lt(0)
@@ -223,6 +241,13 @@ impl<'a> Expr<'a> {
 
     pub fn bits(self) -> Expr<'a> {
         self.build(|b| b.bitcast(self.value, b.ty(self.value).as_integer()))
+    }
+
+    /// The float whose bits are this one's plus the `I32` `steps`: so many floats further from 0.
+    pub fn stepped(self, steps: Expr<'a>) -> Expr<'a> {
+        let (ty, bits) = (self.ty(), self.bits());
+        let moved = bits + steps.to(bits.ty());
+        self.build(|b| b.bitcast(moved.value, ty))
     }
 
     /// The low and the high half of an `I64`.
@@ -272,14 +297,23 @@ impl<'a> Expr<'a> {
         rare: impl FnOnce() -> [Expr<'a>; N],
         usual: [Expr<'a>; N],
     ) -> [Expr<'a>; N] {
+        self.either(rare, || usual)
+    }
+
+    /// What `first` builds where this condition holds, and what `second` builds elsewhere.
+    pub fn either<const N: usize>(
+        self,
+        first: impl FnOnce() -> [Expr<'a>; N],
+        second: impl FnOnce() -> [Expr<'a>; N],
+    ) -> [Expr<'a>; N] {
         if let Some(known) = self.known() {
-            return if known == 0.0 { usual } else { rare() };
+            return if known == 0.0 { second() } else { first() };
         }
         self.shared.builder().begin_if(self.value);
-        let yields = rare().map(|x| x.value);
-        let mut builder = self.shared.builder();
-        builder.begin_else(&yields);
-        let results = builder.end_if(&usual.map(|x| x.value));
+        let yields = first().map(|x| x.value);
+        self.shared.builder().begin_else(&yields);
+        let yields = second().map(|x| x.value);
+        let results = self.shared.builder().end_if(&yields);
         std::array::from_fn(|i| self.with(results[i]))
     }
 }

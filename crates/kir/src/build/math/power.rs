@@ -1,10 +1,10 @@
-//! Powers, roots, the remainder, and rounding half away from zero.
+//! Powers, roots and the lengths of vectors.
 
 use super::exponential::Exponential;
 use super::expr::{Expr, Operand, iterate};
 use super::logarithm::{Spare, or_special, wide_log};
 use super::wide::Wide;
-use crate::ir::Binary::{SMax, SMin};
+use crate::ir::Binary::{MaxNum, SMax, SMin};
 use crate::ir::{Type, Unary};
 
 /// `x^n` by multiplication, for the few `n` at which that is as accurate as the general way.
@@ -35,14 +35,32 @@ fn finish<'a>(magnitude: Expr<'a>, x: Expr<'a>, y: Expr<'a>, is_odd: Expr<'a>) -
 /// `x^y`, from a way to compute `|x|^y`.
 pub fn pow_from<'a>(x: Expr<'a>, y: Expr<'a>, magnitude: impl FnOnce() -> Expr<'a>) -> Expr<'a> {
     small_power(x, y).unwrap_or_else(|| {
-        let is_whole = |y: Expr<'a>| y.nearest_whole().eq(y);
-        let result = finish(magnitude(), x, y, is_whole(y) & !is_whole(y * 0.5));
-        result.unless(x.lt(0.0) & x.is_finite() & !is_whole(y), f64::NAN)
+        let result = finish(magnitude(), x, y, y.is_whole() & !(y * 0.5).is_whole());
+        result.unless(x.lt(0.0) & x.is_finite() & !y.is_whole(), f64::NAN)
     })
 }
 
 pub fn pow<'a>(x: Expr<'a>, y: Expr<'a>) -> Expr<'a> {
     pow_from(x, y, || magnitude(x, Wide::exactly(y)))
+}
+
+/// `e^(y log(x))`, with the special values of that formula.
+pub fn powr<'a>(x: Expr<'a>, y: Expr<'a>) -> Expr<'a> {
+    magnitude(x, Wide::exactly(y)).unless(x.lt(0.0), f64::NAN)
+}
+
+/// An integer as floats, exactly: an `I32` in any, and an `I64` in `F64`.
+fn wide_integer(n: Expr, ty: Type) -> Wide {
+    Wide::ordered_sum((n & !0x7ff).to(ty), (n & 0x7ff).to(ty))
+}
+
+/// `x^(1/n)` for an `I32` `n`.
+pub fn root<'a>(x: Expr<'a>, n: Expr<'a>) -> Expr<'a> {
+    let (degree, is_odd) = (wide_integer(n, x.ty()), (n & 1).ne(0));
+    let high = degree.high.reciprocal();
+    let low = (-high).fma(degree.low, (-high).fma(degree.high, 1.0)) * high;
+    let root = magnitude(x, Wide { high, low });
+    root.unless(is_odd, root.with_sign_of(x)).unless(n.eq(0) | x.lt(0.0) & !is_odd, f64::NAN)
 }
 
 /// `x^n` for an integer `n` of any width.
@@ -57,7 +75,7 @@ pub fn powi<'a>(x: Expr<'a>, n: Expr<'a>) -> Expr<'a> {
             }
             false => n,
         };
-        let y = Wide::ordered_sum((n & !0x7ff).to(x.ty()), (n & 0x7ff).to(x.ty()));
+        let y = wide_integer(n, x.ty());
         finish(magnitude(x, y), x, y.high, is_odd)
     })
 }
@@ -104,27 +122,25 @@ pub fn cbrt(x: Expr) -> Expr {
     x.unless(x.is_finite() & x.ne(0.0), root.ldexp(exponent).with_sign_of(x))
 }
 
-/// C's `fmod`, which is exact. Each round of the long division takes off as many bits of the
-/// quotient as one float holds.
-pub fn remainder<'a>(x: Expr<'a>, y: Expr<'a>) -> Expr<'a> {
-    let divisor = y.abs();
-    let first = x.abs().unless(!(x.is_finite() & divisor.gt(0.0)), f64::NAN);
-    let reach = divisor.exponent(1.0) + x.by_type(22, 51);
-    let [rest] = iterate(
-        [first],
-        |[rest]| rest.ge(divisor),
-        |[rest]| {
-            let unit = divisor.ldexp((rest.exponent(1.0) - reach).binary(SMax, 0));
-            let left = (-(rest / unit).unary(Unary::Truncate)).fma(unit, rest);
-            // The quotient may have been rounded up to a whole number.
-            [left.unless(left.lt(0.0), left + unit)]
-        },
-    );
-    rest.with_sign_of(x)
+/// The sum of the squares, once the largest is scaled to near 1; the exponent that undoes the
+/// scaling; and whether one is infinite, which outweighs a NaN.
+fn scaled_squares<'a>(first: Expr<'a>, others: &[Expr<'a>]) -> [Expr<'a>; 3] {
+    let largest = others.iter().fold(first.abs(), |largest, x| largest.binary(MaxNum, x.abs()));
+    let exponent = largest.exponent(1.0);
+    let scaled = |x: Expr<'a>| x.ldexp(-exponent);
+    let square = scaled(first) * scaled(first);
+    let sum = others.iter().fold(square, |sum, &x| scaled(x).fma(scaled(x), sum));
+    [sum, exponent, others.iter().fold(first.is_infinite(), |any, x| any | x.is_infinite())]
 }
 
-/// The nearest integer, with a tie rounded away from zero.
-pub fn round(x: Expr) -> Expr {
-    let whole = x.unary(Unary::Truncate);
-    whole + x.pick((x - whole).abs().ge(0.5), 1.0, 0.0).with_sign_of(x)
+/// The Euclidean length of a vector, with no overflow on the way.
+pub fn length<'a>(first: Expr<'a>, others: &[Expr<'a>]) -> Expr<'a> {
+    let [sum, exponent, is_infinite] = scaled_squares(first, others);
+    sum.sqrt().ldexp(exponent).unless(is_infinite, f64::INFINITY)
+}
+
+/// Its reciprocal.
+pub fn inverse_length<'a>(first: Expr<'a>, others: &[Expr<'a>]) -> Expr<'a> {
+    let [sum, exponent, is_infinite] = scaled_squares(first, others);
+    rsqrt(sum).ldexp(-exponent).unless(is_infinite, 0.0)
 }

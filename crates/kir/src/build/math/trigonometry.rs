@@ -4,7 +4,9 @@ use std::f64::consts::FRAC_2_PI;
 
 use smallvec::SmallVec;
 
-use super::constants::{ASIN_SERIES, ATAN_SERIES, COS_SERIES, HALF_PI, SIN_SERIES, TWO_OVER_PI};
+use super::constants::{
+    ASIN_SERIES, ATAN_SERIES, COS_SERIES, HALF_PI, INVERSE_PI, PI, SIN_SERIES, TWO_OVER_PI,
+};
 use super::expr::{Expr, Operand};
 use super::wide::Wide;
 use crate::ir::Binary::AShr;
@@ -25,11 +27,16 @@ fn reduced<'a>(x: Expr<'a>) -> [Expr<'a>; 3] {
     // Three parts of π are not enough beyond this.
     let is_far = a.gt(2f64.powi(x.by_type(16, 30))) & a.is_finite();
     let [high, low, quarters] = is_far.branch(|| reduced_far(a), near);
-    let Wide { high, low } = Wide::ordered_sum(high, low);
+    let [sine, cosine] = near_zero(Wide::ordered_sum(high, low));
+    [sine, cosine, quarters]
+}
+
+/// The sine and the cosine of at most an eighth of a turn.
+fn near_zero(Wide { high, low }: Wide) -> [Expr; 2] {
     let z = high * high;
     let sine = high + (z * high).fma(z.polynomial(&SIN_SERIES), low);
     let cosine = z.fma(z.fma(z.polynomial(&COS_SERIES), -0.5), -high * low) + 1.0;
-    [sine, cosine, quarters]
+    [sine, cosine]
 }
 
 /// Payne and Hanek's reduction: multiplies the significand by only those bits of 2/π that give
@@ -93,12 +100,12 @@ fn low_product<'a>(a: &[Expr<'a>], b: &[Expr<'a>]) -> Words<'a> {
 /// The sine of an angle, from what [`reduced`] gives for it.
 fn by_quadrant<'a>(sine: Expr<'a>, cosine: Expr<'a>, quarters: Expr<'a>) -> Expr<'a> {
     let value = sine.unless((quarters & 1).ne(0), cosine);
-    value.unless((quarters & 2).ne(0), -value)
+    value.negated_if((quarters & 2).ne(0))
 }
 
 /// An odd function of `x`, from its value at `|x|`.
 fn odd<'a>(value: Expr<'a>, x: Expr<'a>) -> Expr<'a> {
-    value.unless(x.is_minus(), -value)
+    value.negated_if(x.is_minus())
 }
 
 pub fn sin_cos(x: Expr) -> [Expr; 2] {
@@ -110,6 +117,28 @@ pub fn tan(x: Expr) -> Expr {
     let [sine, cosine, quarters] = reduced(x);
     let is_turned = (quarters & 1).ne(0);
     odd(sine.unless(is_turned, -cosine).over(cosine.unless(is_turned, sine)), x)
+}
+
+/// The sine and the cosine of `πx`. Whole quarter turns come off exactly.
+pub fn sin_cos_pi(x: Expr) -> [Expr; 2] {
+    let within_turn = (x.abs() * 0.5).floor().fma(-2.0, x.abs());
+    let quarters = (within_turn * 2.0).nearest_whole();
+    let rest = Wide::exactly(quarters.fma(-0.5, within_turn));
+    let [sine, cosine] = near_zero(rest * Wide::constant(&PI, x));
+    // Adding 0 makes each zero positive.
+    let ahead = |by: i64| by_quadrant(sine, cosine, quarters.to(Type::I32) + by) + 0.0;
+    [odd(ahead(0), x), ahead(1)]
+}
+
+/// `tan(πx)`. The signs of the two zeros give those of its zeros and poles.
+pub fn tan_pi(x: Expr) -> Expr {
+    let [sine, cosine] = sin_cos_pi(x);
+    sine / cosine
+}
+
+/// `angle / π`.
+pub fn in_half_turns(angle: Expr) -> Expr {
+    (Wide::exactly(angle) * Wide::constant(&INVERSE_PI, angle)).rounded().with_sign_of(angle)
 }
 
 /// `quarters * π/2 - angle`.

@@ -1,6 +1,6 @@
 //! Numbers of twice the precision, as the sum of two floats.
 
-use std::ops::{Add, Mul};
+use std::ops::{Add, Mul, Neg};
 
 use super::expr::{Expr, Operand, Table};
 
@@ -42,6 +42,21 @@ impl<'a> Wide<'a> {
         Wide { high, low: a.fma(b, -high) }
     }
 
+    /// The sum, whichever is the larger.
+    pub fn plus(self, other: Wide<'a>) -> Wide<'a> {
+        Wide::sum(self.high, other.high).plus_low(self.low + other.low)
+    }
+
+    /// `other` where `condition` holds, and this elsewhere.
+    pub fn unless(self, condition: Expr<'a>, other: Wide<'a>) -> Wide<'a> {
+        let high = self.high.unless(condition, other.high);
+        Wide { high, low: self.low.unless(condition, other.low) }
+    }
+
+    pub fn parts(self) -> [Expr<'a>; 2] {
+        [self.high, self.low]
+    }
+
     pub fn plus_low(self, small: Expr<'a>) -> Wide<'a> {
         Wide { low: self.low + small, ..self }
     }
@@ -53,6 +68,20 @@ impl<'a> Wide<'a> {
 
     pub fn rounded(self) -> Expr<'a> {
         self.high + self.low
+    }
+}
+
+impl<'a> From<[Expr<'a>; 2]> for Wide<'a> {
+    fn from([high, low]: [Expr<'a>; 2]) -> Wide<'a> {
+        Wide { high, low }
+    }
+}
+
+impl<'a> Neg for Wide<'a> {
+    type Output = Wide<'a>;
+
+    fn neg(self) -> Wide<'a> {
+        Wide { high: -self.high, low: -self.low }
     }
 }
 

@@ -30,7 +30,8 @@ pub(crate) fn assemble(
     mut resources: Resources,
     chip: &Chip,
 ) -> Result<Assembled, EncodeError> {
-    let spare = resources.sgprs.next_multiple_of(2);
+    // The last pair is never allocated, and a spill needs it only for a moment.
+    let spare = resources.sgprs.next_multiple_of(2).min(chip.sgprs - 2);
     let mut is_long = Vec::new();
     // Making a branch long can push others out of reach, but never brings one back.
     loop {
@@ -79,7 +80,7 @@ pub(crate) fn assemble(
         for Fixup { branch, label, origin } in fixups {
             let distance = places[label.0 as usize] as i64 - origin as i64;
             if is_long[branch] {
-                resources.sgprs = spare + 2;
+                resources.sgprs = resources.sgprs.max(spare + 2);
                 for (at, half) in LONG_BRANCH_LITERALS.into_iter().zip([distance, distance >> 32]) {
                     out.bytes[origin + at..][..4].copy_from_slice(&(half as u32).to_le_bytes());
                 }

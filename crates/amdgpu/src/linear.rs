@@ -77,8 +77,8 @@ struct Flattener<'a> {
     regions: Vec<OpenRegion>,
     /// The next instruction that writes `exec` starts a second arm.
     awaits_flip: bool,
-    /// Whether the register above the allocated ones has held the address of a spill.
-    needs_address_sgpr: bool,
+    /// The scalar registers in use, with those that spills need for a moment.
+    sgprs: u32,
 }
 
 /// Fills `code`, and says what it takes of the chip.
@@ -96,7 +96,7 @@ pub(crate) fn flatten(
         chip,
         regions: Vec::new(),
         awaits_flip: false,
-        needs_address_sgpr: false,
+        sgprs: allocation.sgprs,
     };
     if allocation.entry.flat_scratch_init {
         flattener.set_up_scratch();
@@ -113,9 +113,9 @@ pub(crate) fn flatten(
     }
     let frame = allocation.frame;
     Resources {
-        vgprs: allocation.vgprs + frame.lane_registers(chip),
+        vgprs: allocation.vgprs + frame.lane_registers(),
         agprs: frame.vector_slots.min(frame.accumulators),
-        sgprs: allocation.sgprs + u32::from(flattener.needs_address_sgpr),
+        sgprs: flattener.sgprs,
         lds_bytes: allocation.lds_bytes,
         scratch_bytes: frame.scratch_bytes(),
         sgpr_spills: frame.scalar_slots,
@@ -151,8 +151,10 @@ impl Flattener<'_> {
 
     fn instruction(&mut self, node: &Node) {
         let mut src = node.src.map(|arg| self.operand(arg));
-        if node.op == Op::VMovB32 {
-            src[1] = Operand::None;
+        match node.op {
+            Op::VMovB32 => src[1] = Operand::None,
+            Op::VPermlane16B32 | Op::VPermlanex16B32 => src[3] = Operand::None,
+            _ => {}
         }
         self.push(Inst {
             dst: node.dst.map(|arg| self.operand(arg)),
@@ -197,14 +199,8 @@ impl Flattener<'_> {
         let Some(reg) = node.dst[0].reg().or(node.src[0].reg()) else { return };
         let (is_store, slot) = (node.kind == Kind::Spill, node.imm as u32);
         if reg.bank == Bank::Scalar {
-            let lanes = self.chip.wave_size.lanes();
             for (i, slot) in (slot..).take(reg.width.into()).enumerate() {
-                let holder = Operand::Vgpr((self.allocation.vgprs + slot / lanes) as u8);
-                let (scalar, lane) = (self.register(reg.part(i)), Operand::b32(slot % lanes));
-                self.push(match is_store {
-                    true => Inst::new(Op::VWritelaneB32, &[holder], &[scalar, lane]),
-                    false => Inst::new(Op::VReadlaneB32, &[scalar], &[holder, lane]),
-                });
+                self.spill_to_lane(self.register(reg.part(i)), slot, is_store);
             }
             return;
         }
@@ -220,22 +216,53 @@ impl Flattener<'_> {
         // What is left of a tuple may no longer be aligned, so it goes one dword at a time.
         let step = if in_registers == 0 { reg.width.min(4).into() } else { 1 };
         for i in (in_registers..reg.width.into()).step_by(step) {
-            self.spill_to_scratch(reg.slice(i, step), slot + i as u32 - accumulators, is_store);
+            let address =
+                self.allocation.frame.private_bytes + 4 * (slot + i as u32 - accumulators);
+            self.access_scratch(self.register(reg.part(i)), step as u32, address, is_store);
         }
     }
 
-    fn spill_to_scratch(&mut self, reg: Reg, slot: u32, is_store: bool) {
+    fn spill_to_lane(&mut self, scalar: Operand, slot: u32, is_store: bool) {
+        let frame = self.allocation.frame;
+        let (page, lane) = (slot / frame.lanes, Operand::b32(slot % frame.lanes));
+        let holder = Operand::Vgpr((self.allocation.vgprs + page.min(frame.most_resident)) as u8);
+        let transfer = match is_store {
+            true => Inst::new(Op::VWritelaneB32, &[holder], &[scalar, lane]),
+            false => Inst::new(Op::VReadlaneB32, &[scalar], &[holder, lane]),
+        };
+        if page < frame.most_resident {
+            return self.push(transfer);
+        }
+        // A page moves with every lane on. Nothing here changes `scc`.
+        let saved = Operand::Sgpr(self.spare_sgprs(2));
+        let set = if frame.lanes == 32 { Op::SMovB32 } else { Op::SMovB64 };
+        self.push(Inst::new(set, &[saved], &[Operand::EXEC]));
+        self.push(Inst::new(set, &[Operand::EXEC], &[Operand::Int(-1)]));
+        self.access_scratch(holder, 1, frame.page_address(page), false);
+        self.push(transfer);
+        if is_store {
+            self.access_scratch(holder, 1, frame.page_address(page), true);
+        }
+        self.push(Inst::new(set, &[Operand::EXEC], &[saved]));
+    }
+
+    /// One register, or a pair beyond it, above the allocated ones.
+    fn spare_sgprs(&mut self, count: u32) -> u8 {
+        let first = (self.allocation.sgprs + count - 1).next_multiple_of(count);
+        self.sgprs = self.sgprs.max(first + count);
+        first as u8
+    }
+
+    fn access_scratch(&mut self, data: Operand, dwords: u32, address: u32, is_store: bool) {
         let kind = if is_store { AccessKind::Store } else { AccessKind::Load };
-        let op = Op::for_access(Format::Scratch, kind, 4 * u32::from(reg.width), false)
-            .expect("up to four dwords");
-        let mut inst = Inst::new(op, &[], &[])
-            .with_imm((self.allocation.frame.private_bytes + 4 * slot) as i32);
-        *(if is_store { &mut inst.src[Inst::DATA] } else { &mut inst.dst[0] }) = self.register(reg);
+        let op =
+            Op::for_access(Format::Scratch, kind, 4 * dwords, false).expect("up to four dwords");
+        let mut inst = Inst::new(op, &[], &[]).with_imm(address as i32);
+        *(if is_store { &mut inst.src[Inst::DATA] } else { &mut inst.dst[0] }) = data;
         if !self.chip.has(Feature::ScratchWithoutAddress)
             || !op.offset_range(self.chip).contains(&inst.imm)
         {
-            self.needs_address_sgpr = true;
-            inst.src[Inst::BASE] = Operand::Sgpr(self.allocation.sgprs as u8);
+            inst.src[Inst::BASE] = Operand::Sgpr(self.spare_sgprs(1));
             let address = Operand::b32(std::mem::take(&mut inst.imm) as u32);
             self.push(Inst::new(Op::SMovB32, &[inst.src[Inst::BASE]], &[address]));
         }

@@ -102,8 +102,8 @@ pub(crate) enum Drain {
     Scalars,
     /// Those, and LDS.
     Lds,
-    /// Those, and the vector loads.
-    Loads,
+    /// Those, and all but so many of the latest vector loads.
+    Loads(u8),
     /// Those, and the stores.
     Stores,
     All,
@@ -143,9 +143,12 @@ pub(crate) struct Node {
     pub src: [Arg; 4],
     pub imm: i32,
     pub modifiers: Modifiers,
-    /// A `v_mov_b32` that leaves some lanes as they were has its destination as a second source.
+    /// A move or a `v_permlane` that leaves some lanes as they were has its destination as an
+    /// extra source.
     pub dpp: Option<Dpp16>,
     pub cache: CachePolicy,
+    /// It runs where it stands, even if nothing uses its result.
+    pub is_pinned: bool,
 }
 
 impl Node {
@@ -168,6 +171,7 @@ impl Node {
             modifiers: Modifiers::default(),
             dpp: None,
             cache: CachePolicy::NONE,
+            is_pinned: false,
         }
     }
 
@@ -187,6 +191,7 @@ impl Node {
                 let has_result = self.dst[0].reg().is_some() || info.format == Format::Sopc;
                 has_result
                     && !writes_memory
+                    && !self.is_pinned
                     && !info.has(Flag::WritesExec)
                     && self.dst[1] != Arg::VCC
             }
@@ -210,7 +215,10 @@ impl Node {
 /// A value that hardware puts in registers before the first instruction.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Input {
+    DispatchPointer,
+    QueuePointer,
     KernargPointer,
+    DispatchId,
     WorkgroupId(usize),
     ThreadId(usize),
 }

@@ -4,7 +4,7 @@ use std::fmt;
 
 use wavelift_base::{Diagnostic, Result};
 use wavelift_kir::{Kernel, Matrix, Op, Signature};
-use wavelift_target::{ArgumentLayout, Chip};
+use wavelift_target::Chip;
 
 /// The most that a launch can pass.
 const MAX_ARGUMENT_BYTES: u64 = 4096;
@@ -39,16 +39,13 @@ pub fn check_limits(kernel: &Signature, chip: &Chip) -> Result<()> {
     within("threads in a block", threads, Signature::MAX_THREADS.into(), "use smaller blocks")?;
     let remedy = "use smaller tiles, or keep some of the data in global memory";
     within("bytes of workgroup memory", kernel.workgroup_bytes, chip.lds_bytes.into(), remedy)?;
-    let mut layout = ArgumentLayout::default();
-    for parameter in &kernel.parameters {
-        layout.place(parameter.ty.bytes().saturating_mul(parameter.count).min(1 << 20));
-        within(
-            "bytes of arguments",
-            layout.size().into(),
-            MAX_ARGUMENT_BYTES,
-            "pass them in a memref",
-        )?;
-    }
+    let arguments = kernel.argument_layout().1.size().into();
+    within(
+        "bytes of arguments",
+        arguments,
+        MAX_ARGUMENT_BYTES,
+        "pass them in a memref or behind a pointer",
+    )?;
     check_scratch(kernel, kernel.private_bytes, chip)
 }
 

@@ -190,6 +190,7 @@ impl Importer<'_> {
 
     fn element_atomic(&mut self, place: Place, kind: AtomicKind, operand: Value) {
         let address = Address { align: self.b.ty(operand).bytes(), ..place.address(&mut self.b) };
+        let address = self.for_atomic(address);
         self.b.atomic(address, self.options.atomics.scope(Space::Buffer), kind, operand);
     }
 

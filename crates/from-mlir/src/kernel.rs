@@ -7,7 +7,7 @@ use wavelift_target::Space;
 
 use crate::values::{MemRef, declared_space, element_type, length};
 use crate::{ImportOptions, Importer, MemrefAbi, refusal};
-use wavelift_kir::{Parameter, ParameterKind, Signature, Type, Values};
+use wavelift_kir::{Parameter, Signature, Type, Values};
 
 /// A kernel of a module.
 #[derive(Clone, Debug)]
@@ -128,11 +128,7 @@ pub(crate) fn signature(
             return Err(refusal(ir, op, &cause, "pass a 1-D vector of whole bytes, or a memref"));
         } else {
             let passed = if element == Type::I1 { Type::I8 } else { element };
-            parameters.push(Parameter {
-                kind: ParameterKind::Value,
-                ty: passed,
-                count: length(ir, ty) as u32,
-            });
+            parameters.push(Parameter::vector(passed, length(ir, ty) as u32));
         }
     }
     Ok((signature, if by_pointer { Passing::Pointers } else { Passing::Descriptors }))

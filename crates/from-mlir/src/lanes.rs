@@ -303,7 +303,7 @@ impl Importer<'_> {
             return Ok(());
         }
         let ty = self.b.ty(total);
-        let totals = self.b.allocate(Space::Workgroup, u64::from(most_waves * ty.bytes()));
+        let totals = self.allocate_exposed(Space::Workgroup, u64::from(most_waves * ty.bytes()));
         let lane = self.b.id(Id::Lane);
         let is_first = self.b.compare_int(Predicate::EQ, lane, 0);
         self.where_true(is_first, &[], |this| {

@@ -8,6 +8,7 @@ mod buffer;
 mod cfg;
 mod control;
 mod globals;
+mod hint;
 mod kernel;
 mod lanes;
 mod math;
@@ -15,7 +16,6 @@ mod matrix;
 mod memory;
 mod permutes;
 mod size;
-mod steering;
 mod tiles;
 mod unroll;
 mod values;
@@ -81,27 +81,15 @@ impl ImportOptions {
 
 /// The kir of one of the kernels that [`find_kernels`] gave for `ir`.
 pub fn import(ir: &Ir, entry: &KernelEntry, options: &ImportOptions) -> Result<Kernel> {
-    let (mut kernel, asked) = import_once(ir, entry, options, Tables::Shared, 0)?;
-    // Dynamic workgroup memory starts after the kernel's own, whose size is only known by now.
-    let dynamic_start = kernel.signature.workgroup_bytes.min(u32::MAX.into()).next_multiple_of(16);
-    if asked && dynamic_start > 0 {
-        (kernel, _) = import_once(ir, entry, options, Tables::Shared, dynamic_start)?;
-    }
-    kernel.signature.has_dynamic_workgroup_memory |= asked;
-    if kernel.signature.has_dynamic_workgroup_memory {
-        kernel.signature.workgroup_bytes = dynamic_start;
-    }
-    Ok(kernel)
+    import_once(ir, entry, options, Tables::Shared)
 }
 
-/// Also says whether the kernel asked where dynamic workgroup memory starts.
 fn import_once(
     ir: &Ir,
     entry: &KernelEntry,
     options: &ImportOptions,
     tables: Tables,
-    dynamic_start: u64,
-) -> Result<(Kernel, bool)> {
+) -> Result<Kernel> {
     let (signature, abi) = kernel::signature(ir, entry, options)?;
     let mut importer = Importer {
         ir,
@@ -112,8 +100,6 @@ fn import_once(
         parts: Vec::with_capacity(192),
         globals: FxHashMap::default(),
         tables,
-        dynamic_start,
-        uses_dynamic_start: false,
         calls: Vec::new(),
         depth: 0,
         open_regions: 0,
@@ -126,8 +112,8 @@ fn import_once(
     let kernel = walked.map(|_| importer.b.finish());
     match kernel.and_then(|kernel| globals::check_read_only(&kernel).map(|()| kernel)) {
         // The fault may be that a table meets private memory.
-        Err(_) if may_copy => import_once(ir, entry, options, Tables::Copied, dynamic_start),
-        kernel => Ok((kernel?, importer.uses_dynamic_start)),
+        Err(_) if may_copy => import_once(ir, entry, options, Tables::Copied),
+        kernel => kernel,
     }
 }
 
@@ -144,8 +130,6 @@ struct Importer<'a> {
     /// The address of each `memref.global` in workgroup or constant memory.
     globals: FxHashMap<mlir::Op, Value>,
     tables: Tables,
-    dynamic_start: u64,
-    uses_dynamic_start: bool,
     /// The functions that are being inlined.
     calls: Vec<mlir::Op>,
     depth: usize,
@@ -323,7 +307,7 @@ impl Importer<'_> {
             | RocdlSchedBarrier
             | RocdlSchedGroupBarrier
             | RocdlIglpOpt
-            | RocdlSSetprio => self.steer(kind),
+            | RocdlSSetprio => self.hint(kind),
             AmdgpuDpp => self.dpp(),
             RocdlPermlanex16 => self.read_other_row(),
             AmdgpuSwizzleBitmode => self.swizzle(),

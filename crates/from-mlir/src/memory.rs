@@ -8,7 +8,9 @@ use wavelift_target::{AtomicKind, Scope, Space};
 
 use crate::Importer;
 use crate::values::{MemRef, declared_space, length, packed};
-use wavelift_kir::{Address, Binary, Fenced, Order, Signedness, Term, Type, Value, Values, Write};
+use wavelift_kir::{
+    Address, Assumptions, Binary, Fenced, Order, Signedness, Term, Type, Value, Values, Write,
+};
 
 /// As in LLVM, a vector is an array of its last dimension, which is padded to a power of two.
 #[derive(Clone, Copy)]
@@ -296,6 +298,7 @@ impl Importer<'_> {
     pub(crate) fn atomic(&mut self) -> Result<()> {
         let (address, kind, operand) =
             (self.address(1, None)?, atomic_kind(self.word()), self.scalar(self.operand(0)));
+        let address = self.for_atomic(address);
         self.ordered(address.space, |this, scope| Ok(this.b.atomic(address, scope, kind, operand)))
     }
 
@@ -330,7 +333,20 @@ impl Importer<'_> {
             shape.iter().zip(&strides).fold(offset as u64 + 1, reach)
         };
         let bytes = elements.saturating_mul(self.element_bytes(ty)?.into());
-        Ok(self.b.allocate(space, bytes))
+        Ok(self.allocate_exposed(space, bytes))
+    }
+
+    /// The address of new memory, whose accesses need not name it.
+    pub(crate) fn allocate_exposed(&mut self, space: Space, bytes: u64) -> Value {
+        let (object, address) = self.b.allocate(space, bytes, 16);
+        self.b.expose(object);
+        address
+    }
+
+    /// `address`, with what `--atomics` promises.
+    pub(crate) fn for_atomic(&self, mut address: Address) -> Address {
+        address.flags.assumptions = Assumptions::Setting(self.options.atomics);
+        address
     }
 
     /// Binds a memref whose type gives all its parts but the base.
@@ -379,7 +395,7 @@ impl Importer<'_> {
     /// What a kernel reserves lasts until it ends, so there is nothing to do.
     pub(crate) fn deallocate(&mut self) -> Result<()> {
         match self.memref(self.operand(0)).space {
-            Space::Global | Space::Buffer | Space::Constant => {
+            Space::Global | Space::Buffer | Space::Flat | Space::Constant => {
                 self.refuse("frees global memory inside a kernel", "free it on the host")
             }
             _ => Ok(()),
@@ -388,8 +404,7 @@ impl Importer<'_> {
 
     /// As in MLIR's own lowering, its size reads as 0: only the launch knows it.
     pub(crate) fn dynamic_workgroup_memory(&mut self) -> Result<()> {
-        self.uses_dynamic_start = true;
-        let (base, zero) = (self.b.bits(Type::I32, self.dynamic_start), self.index(0));
+        let (base, zero) = (self.b.dynamic_workgroup_memory(16), self.index(0));
         let unknown: Values = smallvec![zero];
         let memref = MemRef {
             space: Space::Workgroup,

@@ -6,8 +6,7 @@ use wavelift_mlir::{OpKind, key};
 use wavelift_target::Permutation;
 
 use crate::Importer;
-use wavelift_kir::Binary::{Add, And, LShr, Or, Shl, Sub, Xor};
-use wavelift_kir::{Id, Permute, Signedness, Type, Unary, Value, Values};
+use wavelift_kir::{Permute, RowPick, Signedness, Value, Values};
 
 impl Importer<'_> {
     pub(crate) fn dpp(&mut self) -> Result<()> {
@@ -64,20 +63,9 @@ impl Importer<'_> {
         let [old, mut parts] = [0, 1].map(|at| self.flatten(&[self.slot(self.operand(at))]));
         let [reads_inactive, fills_with_zero] =
             [key::FI, key::BOUND_CONTROL].map(|name| ir.int_attr(op, name) != Some(0));
-        let b = &mut self.b;
-        let (table, lane) = (b.pair(low, high), b.id(Id::Lane));
-        let entry = b.binary_int(Shl, lane, 2);
-        let entry = b.zero_extend(entry, Type::I64);
-        let picks = b.binary(LShr, table, entry);
-        let picks = b.low(picks);
-        let (place, row) = (b.binary_int(And, picks, 15), b.binary_int(And, lane, !15));
-        let other_row = b.binary_int(Xor, row, 16);
-        let source = b.binary(Or, other_row, place);
-        let is_readable = if reads_inactive { b.boolean(true) } else { b.is_active(source) };
+        let pick = RowPick { crosses: true, reads_inactive, fills_with_zero };
         for (part, old) in parts.iter_mut().zip(old) {
-            let missing = if fills_with_zero { b.bits(b.ty(old), 0) } else { old };
-            let theirs = b.shuffle(*part, source);
-            *part = b.select(is_readable, theirs, missing);
+            *part = self.b.pick_in_row(self.options.chip, pick, [*part, old], [low, high]);
         }
         self.define(0, &parts);
         Ok(())
@@ -95,12 +83,7 @@ impl Importer<'_> {
     }
 
     fn permute(&mut self, permute: Permute, value: Value, old: Value) -> Value {
-        match self.options.chip {
-            Some(chip) if permute.permutation.is_native(chip) => {
-                self.b.permute(permute, value, old)
-            }
-            _ => self.b.permute_by_shuffle(permute, value, old),
-        }
+        self.b.permute_on(self.options.chip, permute, value, old)
     }
 
     pub(crate) fn rocdl_lanes(&mut self, kind: OpKind) -> Result<()> {
@@ -130,24 +113,10 @@ impl Importer<'_> {
                     }
                     self.b.resize(mask, ty, Signedness::Unsigned)
                 }
-                _ => {
-                    let count = self.bits_below_lane(*part, kind == RocdlMbcntHi);
-                    self.b.binary(Add, count, self.scalar(self.operand(1)))
-                }
+                _ => self.b.count_below(*part, kind == RocdlMbcntHi, self.scalar(self.operand(1))),
             };
         }
         self.define(0, &parts);
         Ok(())
-    }
-
-    /// How many bits of one half of a mask belong to lanes below this one.
-    fn bits_below_lane(&mut self, half: Value, is_high: bool) -> Value {
-        let (one, lane) = (self.b.bits(Type::I64, 1), self.b.id(Id::Lane));
-        let lane = self.b.zero_extend(lane, Type::I64);
-        let own = self.b.binary(Shl, one, lane);
-        let lower = self.b.binary(Sub, own, one);
-        let lower = if is_high { self.b.high(lower) } else { self.b.low(lower) };
-        let counted = self.b.binary(And, half, lower);
-        self.b.unary(Unary::CountOnes, counted)
     }
 }

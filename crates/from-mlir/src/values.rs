@@ -256,6 +256,7 @@ impl Importer<'_> {
             Space::Global => {}
             Space::Buffer => parts.push(self.b.u32(0)),
             Space::Workgroup | Space::Private | Space::Constant => parts[0] = self.b.u32(0),
+            Space::Flat => unreachable!("no memref is in flat memory"),
         }
         Ok(Slot { space: Some(space), ..self.new_slot(&parts) })
     }

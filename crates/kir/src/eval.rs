@@ -2,7 +2,9 @@
 
 use half::{bf16, f16};
 
-use crate::ir::{Binary, Conversion, Domain, Op, Type, Unary};
+use wavelift_target::AtomicKind;
+
+use crate::ir::{Binary, Compound, Conversion, Domain, Flushing, Op, Type, Unary};
 
 /// The bits that `op` gives as a `ty`, for arguments with these bits, the first an `arg_ty`.
 ///
@@ -30,6 +32,7 @@ pub fn evaluate(op: Op, ty: Type, arg_ty: Type, args: &[u64]) -> Option<u64> {
                 _ => float_to_bits(a.mul_add(b, c), ty),
             })
         }
+        (Op::Compound(op), _) => compound(op, arg_ty, args),
         (Op::Compare(predicate), &[a, b]) => {
             let ordering = match predicate.domain {
                 Domain::Unsigned => Some(a.cmp(&b)),
@@ -47,6 +50,93 @@ pub fn evaluate(op: Op, ty: Type, arg_ty: Type, args: &[u64]) -> Option<u64> {
         (Op::High, &[pair]) => Some(pair >> ty.bits()),
         _ => None,
     }
+}
+
+impl Flushing {
+    /// As [`evaluate`], in a kernel with this mode.
+    #[inline]
+    pub fn evaluate(self, op: Op, ty: Type, arg_ty: Type, args: &[u64]) -> Option<u64> {
+        if self == Flushing::default() {
+            return evaluate(op, ty, arg_ty, args);
+        }
+        let floats = match op {
+            Op::Unary(Unary::FNeg | Unary::FAbs)
+            | Op::Binary(Binary::CopySign)
+            | Op::Convert(Conversion::Bitcast) => 0,
+            // These are made of integer operations.
+            Op::Convert(_) if ty == Type::Bf16 || (arg_ty, ty) == (Type::Bf16, Type::F32) => 0,
+            Op::Binary(Binary::Ldexp) => 1,
+            Op::Unary(_) | Op::Binary(_) | Op::Fma | Op::Compare(_) => args.len(),
+            Op::Convert(_) | Op::Compound(_) => args.len(),
+            _ => 0,
+        };
+        let mut read = [0; 3];
+        for (i, (read, &bits)) in read.iter_mut().zip(args).enumerate() {
+            *read = if i < floats { self.flushed(bits, arg_ty) } else { bits };
+        }
+        let result = evaluate(op, ty, arg_ty, &read[..args.len()])?;
+        Some(if floats > 0 { self.flushed(result, ty) } else { result })
+    }
+
+    fn flushed(self, bits: u64, ty: Type) -> u64 {
+        match ty.half() {
+            _ if !self.covers(ty) => bits,
+            Some(half) => self.flushed(bits & 0xffff, half) | self.flushed(bits >> 16, half) << 16,
+            None if bits & float_to_bits(f64::INFINITY, ty) == 0 => bits & ty.sign_bit(),
+            None => bits,
+        }
+    }
+}
+
+/// What an atomic makes of the bits in memory and those of its operand.
+pub(crate) fn atomic_update(kind: AtomicKind, ty: Type, old: u64, operand: u64) -> Option<u64> {
+    if let Some(op) = Binary::of_atomic(kind, ty) {
+        return evaluate(Op::Binary(op), ty, ty, &[old, operand]);
+    }
+    Some(match kind {
+        AtomicKind::Nand => !(old & operand) & ty.mask(),
+        AtomicKind::Increment if old >= operand => 0,
+        AtomicKind::Increment => old + 1,
+        AtomicKind::Decrement if (1..=operand).contains(&old) => old - 1,
+        AtomicKind::SubIfEnough => old.checked_sub(operand).unwrap_or(old),
+        AtomicKind::SubSaturating => old.saturating_sub(operand),
+        _ => operand,
+    })
+}
+
+fn compound(op: Compound, ty: Type, args: &[u64]) -> Option<u64> {
+    let float = |i: usize| float_from_bits(args[i], ty);
+    Some(match op {
+        Compound::PermuteBytes => {
+            let bytes = (args[0] << 32 | args[1]).to_le_bytes();
+            let pick = |selector: u8| match usize::from(selector) {
+                byte @ 0..8 => bytes[byte],
+                half @ 8..12 => (bytes[2 * (half - 8) + 1] as i8 >> 7) as u8,
+                12 => 0,
+                _ => 0xff,
+            };
+            u32::from_le_bytes((args[2] as u32).to_le_bytes().map(pick)).into()
+        }
+        Compound::ReverseBits => (args[0] as u32).reverse_bits().into(),
+        Compound::PackTowardZero => {
+            let truncated = |x: f64| {
+                let nearest = float_to_bits(x, Type::F16);
+                nearest - u64::from(float_from_bits(nearest, Type::F16).abs() > x.abs())
+            };
+            truncated(float(0)) | truncated(float(1)) << 16
+        }
+        Compound::Median => {
+            let mut numbers = [0, 1, 2].map(float);
+            numbers.sort_by(|a, b| a.is_nan().cmp(&b.is_nan()).then(a.total_cmp(b)));
+            float_to_bits(numbers[usize::from(!numbers[2].is_nan())], ty)
+        }
+        Compound::Mantissa => float_to_bits(libm::frexp(float(0)).0, ty),
+        Compound::Exponent => (libm::frexp(float(0)).1 as u32).into(),
+        Compound::Fraction => {
+            let (rest, one) = (float(0) - float(0).floor(), float_to_bits(1.0, ty));
+            Some(float_to_bits(rest, ty)).filter(|&rest| rest != one).unwrap_or(one - 1)
+        }
+    })
 }
 
 /// The number that `bits` are in the float type `ty`.
@@ -100,6 +190,7 @@ fn unary(op: Unary, ty: Type, a: u64) -> u64 {
         Unary::RoughRsqrt => float(|x| x.sqrt().recip()),
         Unary::RoughExp2 => float(f64::exp2),
         Unary::RoughLog2 => float(f64::log2),
+        Unary::RoughCosine => float(|turns| (turns * std::f64::consts::TAU).cos()),
         Unary::RoughSine => float(|turns| (turns * std::f64::consts::TAU).sin()),
     }
 }

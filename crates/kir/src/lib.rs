@@ -18,15 +18,16 @@ mod verify;
 pub use analysis::{Uniformity, Uses};
 pub use build::{
     Accuracy, Address, Arithmetic, Builder, CountedLoop, Direction, Function, Optimisation,
-    PairFunction, Rounding, Signedness, Term, Update, Values, Write,
+    PairFunction, Rounding, Signedness, Term, Tolerance, Update, Values, Write,
 };
 pub use eval::{evaluate, float_from_bits, float_to_bits};
 pub use ir::{
-    Access, Axis, Binary, Conversion, Domain, Fence, Fenced, Id, Kernel, Matrix, Op, Order,
-    Parameter, ParameterKind, Permute, Predicate, Region, RegionMarkers, Signature, Steering, Type,
-    Unary, Value,
+    Access, AccessFlags, Axis, Binary, Clock, Compound, Conversion, Domain, Fence, Fenced,
+    Flushing, Hint, Id, Kernel, Matrix, Object, ObjectInfo, Op, Order, Parameter, ParameterKind,
+    Permute, Placement, Predicate, Region, RegionMarkers, RowPick, Segment, Signature, Type, Unary,
+    Value,
 };
 pub use range::Range;
 pub use rebuild::Rebuilder;
 pub use verify::verify;
-pub use wavelift_target::{AtomicKind, Scope, Space};
+pub use wavelift_target::{Assumptions, AtomicKind, Scope, Space};

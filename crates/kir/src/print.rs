@@ -12,6 +12,7 @@ impl fmt::Display for Kernel {
         let parameters = signature.parameters.iter().map(|parameter| match parameter.kind {
             ParameterKind::Pointer => "pointer".into(),
             ParameterKind::WorkgroupPointer => "workgroup pointer".into(),
+            ParameterKind::SharedPointer => "shared pointer".into(),
             ParameterKind::Value if parameter.count == 1 => parameter.ty.to_string(),
             ParameterKind::Value => format!("{} x {}", parameter.count, parameter.ty),
         });
@@ -150,6 +151,7 @@ fn mnemonic(op: Op) -> String {
         Op::Parameter { index, element: 0 } => format!("parameter {index}"),
         Op::Parameter { index, element } => format!("parameter {index}[{element}]"),
         Op::Id(id) => format!("{id:?}"),
+        Op::Compound(op) => format!("{op:?}"),
         Op::Unary(op) => format!("{op:?}"),
         Op::Binary(op) => format!("{op:?}"),
         Op::Convert(conversion) => format!("convert.{conversion:?}"),
@@ -161,7 +163,7 @@ fn mnemonic(op: Op) -> String {
             let missing = if fills_with_zero { "zero" } else { "old" };
             format!("permute<{permutation:?}, rows {rows:#x}, banks {banks:#x}, else {missing}>")
         }
-        Op::Steer(steering) => format!("{steering:?}"),
+        Op::Hint(hint) => format!("{hint:?}"),
         Op::Matrix(matrix) => format!("matrix<{}>", matrix.product),
         Op::Load(access) => format!("load{}", access_suffix(access)),
         Op::Store(access) => format!("store{}", access_suffix(access)),
@@ -189,6 +191,9 @@ fn access_suffix(access: Access) -> String {
     let mut text = format!(".{:?}", access.space);
     if access.scope != wavelift_target::Scope::Thread {
         let _ = write!(text, ".{:?}", access.scope);
+    }
+    if access.flags.volatile {
+        text += ".volatile";
     }
     if access.displacement != 0 {
         let _ = write!(text, " [{:+}]", access.displacement);

@@ -52,7 +52,8 @@ fn has_right_types(kernel: &Kernel, value: Value) -> bool {
     let op = kernel.op(value);
     if let Some(access) = op.access() {
         let base = match access.space {
-            Space::Global => Type::I64,
+            Space::Flat if matches!(op, Op::Atomic(..) | Op::CompareSwap(_)) => return false,
+            Space::Global | Space::Flat => Type::I64,
             Space::Buffer => Type::Buffer,
             Space::Workgroup | Space::Private | Space::Constant => Type::I32,
         };
@@ -72,9 +73,18 @@ fn has_right_types(kernel: &Kernel, value: Value) -> bool {
         (Op::Pair, &[low, high]) => low == high && ty.half() == Some(low),
         (Op::Low | Op::High, &[pair]) => pair.half() == Some(ty),
         (Op::MakeBuffer { .. }, _) => types == [Type::I64, Type::I32],
-        (Op::Shuffle | Op::Permute(_) | Op::FirstLane | Op::Matrix(_), _) => {
-            types.iter().all(|&arg| arg == Type::I32)
-        }
+        (Op::ScalarOffset, _) => types == [Type::Buffer, Type::I32],
+        (Op::Descriptor, _) => types == [Type::I32; 4],
+        (Op::Compound(_), _) => types.iter().all(|&arg| arg == types[0]),
+        (
+            Op::Shuffle
+            | Op::Permute(_)
+            | Op::PickInRow(_)
+            | Op::Push
+            | Op::FirstLane
+            | Op::Matrix(_),
+            _,
+        ) => types.iter().all(|&arg| arg == Type::I32),
         (Op::Ballot | Op::If(_), _) => types == [Type::I1],
         (Op::Else(region) | Op::EndIf(region), _) => {
             types_of_results(kernel.markers(region).close).eq(types.iter().copied())

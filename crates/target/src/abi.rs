@@ -12,9 +12,13 @@ pub struct ArgumentLayout {
 impl ArgumentLayout {
     /// The offset of the next argument. Like LLVM, it pads a vector to a power of two.
     pub const fn place(&mut self, bytes: u32) -> u32 {
-        let padded = bytes.next_power_of_two();
-        let offset = self.size.next_multiple_of(padded);
-        self.size = offset + padded;
+        self.place_aligned(bytes.next_power_of_two(), bytes.next_power_of_two())
+    }
+
+    /// The offset of the next argument, which has this size and alignment.
+    pub const fn place_aligned(&mut self, bytes: u32, align: u32) -> u32 {
+        let offset = self.size.next_multiple_of(align);
+        self.size = offset + bytes;
         offset
     }
 
@@ -36,6 +40,11 @@ pub struct HiddenArguments {
 }
 
 impl HiddenArguments {
+    /// The offset of the first.
+    pub const fn start(self) -> u32 {
+        self.start
+    }
+
     /// The offset of the number of workgroups along `axis`, a u32.
     pub const fn block_count(self, axis: usize) -> u32 {
         self.start + 4 * axis as u32
@@ -46,9 +55,53 @@ impl HiddenArguments {
         self.start + 12 + 2 * axis as u32
     }
 
+    /// The offset of the size of the partial workgroup at the end of `axis`, a u16.
+    pub const fn remainder(self, axis: usize) -> u32 {
+        self.start + 18 + 2 * axis as u32
+    }
+
+    /// The offset of the first global id along `axis`, a u64.
+    pub const fn global_offset(self, axis: usize) -> u32 {
+        self.start + 40 + 8 * axis as u32
+    }
+
+    /// The offset of the number of axes, a u16.
+    pub const fn grid_dims(self) -> u32 {
+        self.start + 64
+    }
+
+    /// The offset of the size of the LDS that the launch adds, a u32.
+    pub const fn dynamic_lds_size(self) -> u32 {
+        self.start + 120
+    }
+
+    /// The offset of the address of the queue, a u64.
+    pub const fn queue_pointer(self) -> u32 {
+        self.start + 200
+    }
+
     /// The size of the segment with all that a launcher may write.
     pub const fn end(self) -> u32 {
         self.start + 256
+    }
+}
+
+/// Where HSA's dispatch packet has the dimensions of the launch.
+#[derive(Clone, Copy, Debug)]
+pub struct DispatchPacket;
+
+impl DispatchPacket {
+    /// Its size.
+    pub const BYTES: u32 = 64;
+
+    /// The offset of a workgroup's size along `axis`, a u16.
+    pub const fn group_size(axis: usize) -> u32 {
+        4 + 2 * axis as u32
+    }
+
+    /// The offset of the number of threads along `axis`, a u32.
+    pub const fn thread_count(axis: usize) -> u32 {
+        12 + 4 * axis as u32
     }
 }
 

@@ -13,6 +13,9 @@ pub enum Space {
     Global,
     /// Device memory, through a descriptor that can check bounds.
     Buffer,
+    /// Global, workgroup or private memory, by the aperture that the address lies in. It has only
+    /// loads and stores.
+    Flat,
     /// The memory that a workgroup shares: LDS.
     Workgroup,
     /// One thread's own memory.
@@ -26,6 +29,8 @@ pub enum Space {
 pub enum Scope {
     /// None but its own: a plain access.
     Thread,
+    /// Those of its wave. That asks nothing of the caches, but the access is not a plain one.
+    Wave,
     /// Those of its workgroup.
     Workgroup,
     /// Those of its device.
@@ -68,6 +73,16 @@ named! {
         Or "or",
         /// The bits that differ.
         Xor "xor",
+        /// The inverse of `And`.
+        Nand "nand",
+        /// One more, or 0 if the old value is at least the operand, as unsigned.
+        Increment "uinc_wrap",
+        /// One less, or the operand if the old value is 0 or above it.
+        Decrement "udec_wrap",
+        /// The unsigned difference, or the old value if that would wrap.
+        SubIfEnough "usub_cond",
+        /// The unsigned difference, or 0 if that would wrap.
+        SubSaturating "usub_sat",
         /// The signed minimum.
         SMin "smin",
         /// The signed maximum.
@@ -126,7 +141,7 @@ impl AtomicKind {
         match self {
             Exchange | Add | Mul => true,
             MinNum | MaxNum | Minimum | Maximum => ty.is_float(),
-            And | Or | Xor | SMin | SMax | UMin | UMax => !ty.is_float(),
+            _ => !ty.is_float(),
         }
     }
 }
@@ -142,6 +157,50 @@ impl AtomicType {
     }
 }
 
+/// What an atomic may take for granted about the memory that it updates.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Assumptions {
+    /// What `--atomics` says, for input that says nothing itself.
+    Setting(Atomics),
+    /// What the metadata of an `atomicrmw` says.
+    Metadata {
+        /// `!amdgpu.no.fine.grained.memory`.
+        no_fine_grained_memory: bool,
+        /// `!amdgpu.no.remote.memory`.
+        no_remote_memory: bool,
+        /// `!amdgpu.ignore.denormal.mode`, or a kernel that flushes f32 subnormals.
+        may_flush: bool,
+    },
+    /// That the hardware's instruction will do, because the input names it.
+    Instruction,
+}
+
+impl Assumptions {
+    /// An `atomicrmw` without metadata.
+    pub const NONE: Assumptions = Assumptions::Metadata {
+        no_fine_grained_memory: false,
+        no_remote_memory: false,
+        may_flush: false,
+    };
+
+    /// Whether a loop may leave out a write that changes nothing, which a release would need.
+    pub const fn allow_skipped_writes(self) -> bool {
+        matches!(self, Assumptions::Setting(Atomics::Relaxed))
+    }
+
+    /// Whether an f32 sum may flush subnormals.
+    pub const fn allow_flushing(self) -> bool {
+        use Assumptions::*;
+        matches!(self, Setting(Atomics::Relaxed) | Metadata { may_flush: true, .. } | Instruction)
+    }
+}
+
+impl Default for Assumptions {
+    fn default() -> Assumptions {
+        Assumptions::NONE
+    }
+}
+
 /// One atomic, as far as the choice of its code goes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct AtomicQuery {
@@ -153,6 +212,27 @@ pub struct AtomicQuery {
     pub space: Space,
     /// Whether the old value is used.
     pub result_used: bool,
+    /// Who must see it as indivisible.
+    pub scope: Scope,
+    /// What it takes for granted.
+    pub assumptions: Assumptions,
+}
+
+impl AtomicQuery {
+    /// An atomic of MLIR under a value of `--atomics`.
+    pub const fn under(
+        atomics: Atomics,
+        (kind, ty): (AtomicKind, AtomicType),
+        space: Space,
+        result_used: bool,
+    ) -> AtomicQuery {
+        let (scope, assumptions) = (atomics.scope(space), Assumptions::Setting(atomics));
+        AtomicQuery { kind, ty, space, result_used, scope, assumptions }
+    }
+
+    const fn computes_floats(self) -> bool {
+        self.ty.is_float() && !matches!(self.kind, AtomicKind::Exchange)
+    }
 }
 
 /// What an atomic becomes.
@@ -208,9 +288,16 @@ impl LoopReason {
         }
     }
 
-    /// What would remove this reason, if anything would.
-    pub fn remedy(self) -> Option<String> {
+    /// What would remove this reason for `atomic`, if anything would.
+    pub fn remedy(self, chip: &Chip, atomic: AtomicQuery) -> Option<String> {
+        let is_from_llvm = !matches!(atomic.assumptions, Assumptions::Setting(_));
         Some(match self {
+            Self::PropagatesNan if is_from_llvm => {
+                "`fmin` or `fmax` could use an instruction, if NaN cannot occur".into()
+            }
+            Self::FlushesSubnormals | Self::FineGrainedMemory if is_from_llvm => {
+                format!("{} would allow it, if that is true", missing_metadata(chip, atomic))
+            }
             Self::NoInstruction => return None,
             Self::Narrow => "a 32-bit element could use an instruction".into(),
             Self::PropagatesNan => {
@@ -241,35 +328,69 @@ impl Settings {
     }
 
     /// Why an instruction that exists must not be used.
-    fn objection(&self, AtomicQuery { kind, ty, space, .. }: AtomicQuery) -> Option<LoopReason> {
+    fn objection(&self, atomic: AtomicQuery) -> Option<LoopReason> {
         let chip = self.target.chip;
-        let computes_floats = ty.is_float() && kind != AtomicKind::Exchange;
-        if space != Space::Workgroup {
+        if atomic.space != Space::Workgroup {
             if chip.has(Feature::AtomicsNeedCas) {
                 return Some(LoopReason::UnreliableChip);
             }
-            if (kind, ty) == (AtomicKind::Add, AtomicType::F32)
-                && chip.has(Feature::AtomicAddF32Flushes)
-                && self.atomics != Atomics::Relaxed
-            {
+            if flushes_unasked(chip, atomic) {
                 return Some(LoopReason::FlushesSubnormals);
             }
-            // PCIe carries only the integer add, exchange and compare-and-swap.
-            let crosses_pcie =
-                !computes_floats && matches!(kind, AtomicKind::Add | AtomicKind::Exchange);
-            if self.atomics == Atomics::System && !crosses_pcie {
+            if may_be_lost(chip, atomic) {
                 return Some(LoopReason::FineGrainedMemory);
             }
         }
         let wants_loops =
             matches!(self.float_atomics, FloatAtomics::Emulated | FloatAtomics::Inline);
-        (computes_floats && wants_loops).then_some(LoopReason::Requested)
+        (atomic.computes_floats() && wants_loops).then_some(LoopReason::Requested)
     }
+}
+
+fn flushes_unasked(chip: &Chip, atomic: AtomicQuery) -> bool {
+    (atomic.kind, atomic.ty) == (AtomicKind::Add, AtomicType::F32)
+        && chip.has(Feature::AtomicAddF32Flushes)
+        && !atomic.assumptions.allow_flushing()
+}
+
+/// Whether the instruction could meet memory on which it has no effect.
+fn may_be_lost(chip: &Chip, atomic: AtomicQuery) -> bool {
+    // PCIe carries only the integer add, exchange and compare-and-swap.
+    if !atomic.computes_floats() && matches!(atomic.kind, AtomicKind::Add | AtomicKind::Exchange) {
+        return false;
+    }
+    match atomic.assumptions {
+        Assumptions::Setting(atomics) => atomics == Atomics::System,
+        Assumptions::Instruction => false,
+        Assumptions::Metadata { no_fine_grained_memory, no_remote_memory, .. } => {
+            let reaches_any = chip.has(Feature::FineGrainedAtomics) && atomic.scope < Scope::System;
+            let is_near = no_remote_memory && works_on_own_memory(chip, atomic);
+            !(no_fine_grained_memory || reaches_any || is_near)
+        }
+    }
+}
+
+/// Whether the instruction works on all of the device's own memory, fine-grained too.
+fn works_on_own_memory(chip: &Chip, atomic: AtomicQuery) -> bool {
+    !atomic.computes_floats() || chip.has(Feature::FineGrainedAtomics)
+}
+
+/// The least metadata that makes the instruction safe.
+fn missing_metadata(chip: &Chip, atomic: AtomicQuery) -> String {
+    let memory = match works_on_own_memory(chip, atomic) {
+        true => "`!amdgpu.no.remote.memory` or `!amdgpu.no.fine.grained.memory`",
+        false => "`!amdgpu.no.fine.grained.memory`",
+    };
+    let needed = [
+        may_be_lost(chip, atomic).then_some(memory),
+        flushes_unasked(chip, atomic).then_some("`!amdgpu.ignore.denormal.mode`"),
+    ];
+    Vec::from_iter(needed.into_iter().flatten()).join(" with ")
 }
 
 pub(crate) fn missing_instruction(chip: &Chip, atomic: AtomicQuery) -> Option<LoopReason> {
     use {AtomicKind::*, AtomicType::*, Feature::*};
-    let AtomicQuery { kind, ty, space, result_used } = atomic;
+    let AtomicQuery { kind, ty, space, result_used, .. } = atomic;
     let needs = |feature| (!chip.has(feature)).then_some(LoopReason::Lacks(feature));
     let needs_either = |silent, returning| match (chip.has(silent), chip.has(returning)) {
         (_, true) => None,
@@ -277,8 +398,10 @@ pub(crate) fn missing_instruction(chip: &Chip, atomic: AtomicQuery) -> Option<Lo
         (false, false) => Some(LoopReason::Lacks(returning)),
     };
     match (kind, ty, space) {
-        (Mul, ..) => Some(LoopReason::NoInstruction),
+        (Mul | Nand, ..) | (SubIfEnough | SubSaturating, I64, _) => Some(LoopReason::NoInstruction),
         _ if ty.is_narrow() => Some(LoopReason::Narrow),
+        (SubSaturating, _, Space::Global | Space::Buffer) => needs(AtomicSubClamp),
+        (SubIfEnough | SubSaturating, ..) => needs(AtomicCondSub),
         (Exchange, ..) | (_, I32 | I64, _) => None,
         (Minimum | Maximum, ..) => Some(LoopReason::PropagatesNan),
         (Add, F32, Space::Workgroup) | (MinNum | MaxNum, F32 | F64, Space::Workgroup) => None,

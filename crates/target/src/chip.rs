@@ -221,7 +221,7 @@ static WITHOUT_BACK_END: &[Chip] = &[
     GFX900.named("gfx803", 0x2a).without(&[Xnack]),
     Chip { vgpr_granule: 8, max_waves: 20, ..GFX1030.named("gfx1010", 0x33) }
         .with(&[MadMacF32, Xnack])
-        .without(&[Dot, DotAccumulate, ScratchWithoutAddress]),
+        .without(&[Dot, DotAccumulate, ScratchWithoutAddress, AtomicSubClamp]),
     Chip { lds_bytes: 320 << 10, ..GFX1200.named("gfx1250", 0x49) }
         .with_small_register_file()
         .with(&[AtomicAddF64, AtomicMinMaxF64, Minimum3PkF16, Xnack, SramEcc, WideBuffers])
@@ -267,7 +267,7 @@ const GFX90A: Chip = Chip {
 const GFX942: Chip = Chip { caches: CacheModel::Cdna3, ..GFX90A.named("gfx942", 0x4c) }
     .with(&[FmaakF32, MovB64, LshlAddU64, FlatAtomicAddF32, AtomicAddPk16, ForwardingHazards])
     .with(&[ArchitectedScratch, ScratchWithoutAddress, ScratchTwoAddresses, ScopeBits])
-    .with(&[Mfma3, DotWholeOperands])
+    .with(&[Mfma3, DotWholeOperands, FineGrainedAtomics])
     .without(&[MadMacF32, AtomicAddF32Flushes, ShiftLastRegisterBug]);
 
 const GFX950: Chip = Chip { lds_bytes: 160 << 10, ..GFX942.named("gfx950", 0x4f) }
@@ -288,7 +288,7 @@ const GFX1030: Chip = Chip {
     features: Features::NONE
         .with(&[Sdwa, DppRowMask, PermLane16, Vop3Literal, WideConstantBus])
         .with(&[FmacF32, FmaakF32, FmaMix, Xnor, Dot, DotAccumulate])
-        .with(&[AtomicMinMaxF32, AtomicMinMaxF64, L1BypassBit])
+        .with(&[AtomicMinMaxF32, AtomicMinMaxF64, AtomicSubClamp, L1BypassBit])
         .with(&[ScratchWithoutAddress, StoreCounter, BackOffBarrier, WorkgroupProcessor])
         .with(&[CmpxPermlaneHazard]),
 };
@@ -312,8 +312,8 @@ const GFX1151: Chip = GFX1100
 
 const GFX1200: Chip =
     Chip { encoding: Encoding::Gfx12, caches: CacheModel::Rdna4, ..GFX1151.named("gfx1200", 0x48) }
-        .with(&[Minimum2, Minimum3F32, Minimum3F16])
+        .with(&[Minimum2, Minimum3F32, Minimum3F16, AtomicCondSub, FineGrainedAtomics])
         .with(&[AtomicAddPkF16NoReturn, AtomicAddPkF16, AtomicAddPk16, BufferAtomicAddPkBf16])
         .with(&[WorkgroupIdsInTtmp, SplitCounters, SplitBarrier, SgprReadHazard])
-        .with(&[UnorderedLoadResults, StateReadHazard, OrderedDualIssue])
+        .with(&[UnorderedLoadResults, StateReadHazard, OrderedDualIssue, WideCycleCounter])
         .without(&[HalfRegisterNames]);

@@ -57,7 +57,7 @@ impl Chipset {
     /// Whether a raw buffer atomic must be a loop. Unlike `compile`, upstream takes any instruction
     /// that exists, whatever it does with subnormals or with fine-grained memory.
     pub fn emulates(&self, kind: AtomicKind, ty: AtomicType) -> bool {
-        let query = AtomicQuery { kind, ty, space: Space::Buffer, result_used: false };
+        let query = AtomicQuery::under(crate::Atomics::Relaxed, (kind, ty), Space::Buffer, false);
         self.chip.has(Feature::AtomicsNeedCas) || missing_instruction(self.chip, query).is_some()
     }
 

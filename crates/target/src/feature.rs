@@ -92,6 +92,9 @@ features! {
     BufferAtomicAddPkBf16 "buffer_atomic_add_pk_bf16" "Buffer packed bf16 add.",
     AtomicMinMaxF32 "atomic_min_max_f32" "Global, buffer and flat f32 min and max.",
     AtomicMinMaxF64 "atomic_min_max_f64" "Global, buffer and flat f64 min and max.",
+    AtomicSubClamp "atomic_sub_clamp" "Global and buffer subtraction that stops at 0.",
+    AtomicCondSub "atomic_cond_sub" "Subtraction that stops at 0, or is skipped if it would wrap, in every memory.",
+    FineGrainedAtomics "fine_grained_atomics" "Up to the device's scope, every atomic works on fine-grained and remote memory.",
     AtomicsNeedCas "atomics_need_cas" "Outside LDS, only compare-and-swap is reliable.",
 
     // Entry state and memory.
@@ -113,6 +116,7 @@ features! {
     SplitBarrier "split_barrier" "A barrier is a signal and a wait.",
     BackOffBarrier "back_off_barrier" "Memory accesses may be outstanding at a barrier.",
     WorkgroupProcessor "workgroup_processor" "A workgroup may span two compute units.",
+    WideCycleCounter "wide_cycle_counter" "The counter of cycles has a high half, in a register of its own.",
     WideBuffers "wide_buffers" "A buffer descriptor has a 57-bit address, a 45-bit size and no format.",
     Xnack "xnack" "The chip can replay a memory access after a page fault.",
     SramEcc "sramecc" "The chip can protect its registers with ECC.",

@@ -15,8 +15,10 @@ pub mod opencl;
 mod permutation;
 mod settings;
 
-pub use abi::{ArgumentLayout, BufferLayout, HiddenArguments};
-pub use atomic::{AtomicKind, AtomicPlan, AtomicQuery, AtomicType, LoopReason, Scope, Space};
+pub use abi::{ArgumentLayout, BufferLayout, DispatchPacket, HiddenArguments};
+pub use atomic::{
+    Assumptions, AtomicKind, AtomicPlan, AtomicQuery, AtomicType, LoopReason, Scope, Space,
+};
 pub use chip::{CacheModel, Chip, Encoding, Usage, WaveSize};
 pub use chipset::{BarrierForm, Chipset};
 pub use feature::{Feature, Features};

@@ -51,8 +51,6 @@ pub enum FloatAtomics {
 pub struct Settings {
     /// The chip, and its modes.
     pub target: TargetId,
-    /// What atomics promise.
-    pub atomics: Atomics,
     /// Whether float atomics may be single instructions.
     pub float_atomics: FloatAtomics,
     /// Whether to wait and pad after every instruction, so that no hazard can be at fault.
@@ -62,11 +60,6 @@ pub struct Settings {
 impl Settings {
     /// The defaults for `target`.
     pub fn new(target: TargetId) -> Settings {
-        Settings {
-            target,
-            atomics: Atomics::default(),
-            float_atomics: FloatAtomics::default(),
-            conservative: false,
-        }
+        Settings { target, float_atomics: FloatAtomics::default(), conservative: false }
     }
 }

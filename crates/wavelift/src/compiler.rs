@@ -164,13 +164,12 @@ impl Compiler {
     }
 
     fn job_for<'a>(&self, ir: &'a Ir, target: TargetId) -> Job<'a> {
-        let Options { atomics, float_atomics, explain, .. } = self.options;
-        let (atomics, float_atomics) = (atomics.setting(), float_atomics.setting());
+        let Options { float_atomics, explain, .. } = self.options;
+        let float_atomics = float_atomics.setting();
         Job {
             ir,
             import: self.options.import(ImportOptions::for_chip(target.chip)),
             settings: Settings {
-                atomics,
                 float_atomics,
                 conservative: self.conservative,
                 ..Settings::new(target)

@@ -4,7 +4,7 @@ use wavelift_base::Remark;
 use wavelift_kir::{
     Address, AtomicKind, Binary, Builder, Id, Predicate, Scope, Space, Type, Unary, Value, Write,
 };
-use wavelift_target::{AtomicPlan, AtomicQuery, AtomicType, Atomics, FloatAtomics};
+use wavelift_target::{AtomicPlan, AtomicQuery, AtomicType, FloatAtomics};
 
 use super::Lowering;
 
@@ -24,10 +24,13 @@ impl Lowering<'_> {
             ty: ty.atomic().unwrap_or(AtomicType::I8),
             space: address.space,
             result_used: self.b.uses.count(value) > 0,
+            scope,
+            assumptions: address.flags.assumptions,
         };
         let plan = self.settings.plan_atomic(query);
+        let is_associative = ty.is_integer() && Binary::of_atomic(kind, ty).is_some();
         let combines =
-            ty.is_integer() && kind != AtomicKind::Exchange && self.hits_one_address(value, query);
+            is_associative && !address.flags.volatile && self.hits_one_address(value, query);
         self.explain_atomic(value, query, plan, combines);
         if !combines {
             return self.issue(plan, address, scope, kind, operand);
@@ -78,7 +81,7 @@ impl Lowering<'_> {
             AtomicKind::Maximum => self.min_max(Binary::Maximum, [update.old, operand], [false; 2]),
             _ => self.b.combine(kind, update.old, operand),
         };
-        let may_skip = kind.is_min_or_max() && self.settings.atomics == Atomics::Relaxed;
+        let may_skip = kind.is_min_or_max() && address.flags.assumptions.allow_skipped_writes();
         self.b.end_update(update, new, if may_skip { Write::IfChanged } else { Write::Always })
     }
 
@@ -100,9 +103,11 @@ impl Lowering<'_> {
             };
             let (code, because, remedy) = match plan {
                 AtomicPlan::Native => ("one instruction", None, None),
-                AtomicPlan::Loop(reason) => {
-                    ("a compare-and-swap loop", Some(reason.cause(chip)), reason.remedy())
-                }
+                AtomicPlan::Loop(reason) => (
+                    "a compare-and-swap loop",
+                    Some(reason.cause(chip)),
+                    reason.remedy(chip, query),
+                ),
             };
             let once = if combines { ", issued once for each wave," } else { "" };
             let AtomicQuery { ty, kind, .. } = query;

@@ -9,7 +9,11 @@ const TWO_32: f64 = (1u64 << 32) as f64;
 pub(super) fn square_root(b: &mut Builder, x: Value) -> Value {
     // The residuals below are exact only well above the subnormals.
     let ty = b.ty(x);
-    let (least_exponent, boost) = if ty == Type::F32 { (-96, 32) } else { (-767, 256) };
+    let (least_exponent, boost) = match ty {
+        Type::F32 if b.signature.flushing.f32 => (-64, 64),
+        Type::F32 => (-96, 32),
+        _ => (-767, 256),
+    };
     let limit = b.float(ty, f64::from_bits(((1023 + least_exponent) as u64) << 52));
     let is_tiny = b.compare(Predicate::FLT, x, limit);
     let rescale = |b: &mut Builder, value, exponent: i64| {

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use wavelift_isa::{self as isa};
-use wavelift_kir::{Access, Address, Binary, Op, Space, Value, Values};
+use wavelift_kir::{Address, Binary, Builder, Op, Predicate, Scope, Space, Type, Value, Values};
 
 use super::Lowering;
 
@@ -11,18 +11,19 @@ impl Lowering<'_> {
     /// Rebuilds a load, a store or an atomic.
     pub(super) fn access(&mut self, value: Value) {
         let old = self.old;
-        let Some(Access { space, align, displacement, .. }) = old.op(value).access() else {
-            return;
-        };
-        let (base, offset) = (self.b.rebuilt_arg(value, 0), self.b.rebuilt_arg(value, 1));
-        let address = Address { space, base, offset, displacement, align: align.into() };
-        let last_live =
-            old.results(value).enumerate().filter(|&(_, r)| self.b.uses.is_live(r)).last();
-        let count = last_live.map_or(old.moved(value).1, |(i, _)| i + 1);
-        let results = if space == Space::Buffer && self.is_divergent(old.arg(value, 0)) {
+        let Some(access) = old.op(value).access() else { return };
+        let address =
+            Address::of(access, self.b.rebuilt_arg(value, 0), self.b.rebuilt_arg(value, 1));
+        let is_needed =
+            |&(_, result): &(usize, Value)| self.b.uses.is_live(result) || !access.is_plain();
+        let last_needed = old.results(value).enumerate().filter(is_needed).last();
+        let count = last_needed.map_or(old.moved(value).1, |(i, _)| i + 1);
+        let results = if access.space != Space::Buffer || !self.is_divergent(old.arg(value, 0)) {
+            self.access_at(value, address, 0..count)
+        } else if matches!(self.b.op(address.base), Op::MakeBuffer { .. }) {
             (0..count).flat_map(|i| self.access_without_descriptor(value, address, i)).collect()
         } else {
-            self.access_at(value, address, 0..count)
+            self.waterfall(value, address, count)
         };
         match old.op(value) {
             Op::Load(_) => {
@@ -38,14 +39,63 @@ impl Lowering<'_> {
         let (ty, _) = self.old.moved(value);
         let own = first.advanced(i as u32 * ty.bytes());
         let (address, inside) = self.b.without_descriptor(own, ty.bytes());
-        if self.b.constant(inside) == Some(1) {
-            return self.access_at(value, address, i..i + 1);
+        self.only_if(inside, |this| this.access_at(value, address, i..i + 1))
+    }
+
+    /// Makes the access once for each descriptor and scalar offset that some lane has. In each round,
+    /// the lanes that agree with the first one take part, and leave.
+    fn waterfall(&mut self, value: Value, address: Address, count: usize) -> Values {
+        let b = &mut self.b;
+        let (descriptor, scalar_offset) = match b.op(address.base) {
+            Op::ScalarOffset => (b.arg(address.base, 0), b.arg(address.base, 1)),
+            _ => (address.base, b.u32(0)),
+        };
+        let own =
+            [0, 1, 2, 3, 4].map(|i| b.args(descriptor).get(i).copied().unwrap_or(scalar_offset));
+        b.begin_loop(&[]);
+        b.assume_finite();
+        let first = own.map(|word| b.first_lane(word));
+        let agrees = own.into_iter().zip(first).fold(b.boolean(true), |so_far, (own, first)| {
+            let is_same = b.compare(Predicate::EQ, own, first);
+            b.binary(Binary::And, so_far, is_same)
+        });
+        let [words @ .., scalar_offset] = first;
+        let descriptor = b.descriptor(words);
+        let base = b.apply(Op::ScalarOffset, Type::Buffer, &[descriptor, scalar_offset]);
+        let results = self
+            .only_if(agrees, |this| this.access_at(value, Address { base, ..address }, 0..count));
+        self.b.exit_if(agrees, &results);
+        self.b.end_loop(&[])
+    }
+
+    /// Runs `access` where `condition` holds. Its values are 0 elsewhere.
+    fn only_if(&mut self, condition: Value, access: impl FnOnce(&mut Self) -> Values) -> Values {
+        if self.b.constant(condition) == Some(1) {
+            return access(self);
         }
-        self.b.begin_if(inside);
-        let results = self.access_at(value, address, i..i + 1);
+        self.b.begin_if(condition);
+        let results = access(self);
         self.b.begin_else(&results);
-        let zeros: Values = results.iter().map(|_| self.b.bits(ty, 0)).collect();
-        self.b.end_if(&zeros)
+        let b: &mut Builder = &mut self.b;
+        let zeros: Values = results.iter().map(|&it| b.bits(b.ty(it), 0)).collect();
+        b.end_if(&zeros)
+    }
+
+    /// A narrow value that never changes, from the whole word around it, which a scalar load can read.
+    fn narrow_from_word(&mut self, address: Address, ty: Type) -> Option<Value> {
+        let b = &mut self.b;
+        let is_in_segment =
+            matches!(b.op(address.base), Op::Segment(_)) && b.constant(address.offset) == Some(0);
+        let skipped = if is_in_segment { address.displacement.rem_euclid(4) } else { 0 };
+        let is_aligned = is_in_segment || address.flags.invariant && address.align >= 4;
+        if !is_aligned || ty.bytes() >= 4 || skipped % ty.bytes() as i32 != 0 {
+            return None;
+        }
+        let word = b.load(
+            Address { displacement: address.displacement - skipped, align: 4, ..address },
+            Type::I32,
+        );
+        Some(b.field(word, ty, skipped as usize / ty.bytes() as usize))
     }
 
     /// Makes the access for some of its values, the first of which lies at `address`.
@@ -53,6 +103,14 @@ impl Lowering<'_> {
         let (old, address) = (self.old, self.with_short_displacement(address));
         let data: Values = old.args(value)[2..].iter().map(|&arg| self.b.rebuilt(arg)).collect();
         match old.op(value) {
+            Op::Load(access)
+                if access.is_plain()
+                    && access.space == Space::Global
+                    && values.len() == 1
+                    && let Some(narrow) = self.narrow_from_word(address, old.moved(value).0) =>
+            {
+                Values::from_slice(&[narrow])
+            }
             Op::Load(access) => {
                 let load =
                     self.b.load_exactly(address, access.scope, old.moved(value).0, values.len());
@@ -65,7 +123,7 @@ impl Lowering<'_> {
                 Values::from_slice(&[self.b.compare_swap(address, access.scope, data[1], data[0])])
             }
             op => {
-                let scope = op.access().map_or(wavelift_kir::Scope::Thread, |access| access.scope);
+                let scope = op.access().map_or(Scope::Thread, |access| access.scope);
                 self.b.store_exactly(address, scope, &data[values]);
                 Values::new()
             }
@@ -74,8 +132,16 @@ impl Lowering<'_> {
 
     /// Moves what the offset field cannot hold into a register. That part is a round number, so
     /// that neighbouring accesses share it.
-    fn with_short_displacement(&mut self, address: Address) -> Address {
+    fn with_short_displacement(&mut self, mut address: Address) -> Address {
+        if address.space == Space::Workgroup && self.b.signature.has_dynamic_workgroup_memory {
+            address = self.b.with_constant_split(address);
+        }
         let sample = match address.space {
+            // Hardware picks the aperture before it adds the offset field.
+            Space::Flat => {
+                let (base, offset) = (self.b.flattened(address), self.b.u32(0));
+                return Address { base, offset, displacement: 0, ..address };
+            }
             Space::Global | Space::Constant => isa::Op::GlobalLoadB32,
             Space::Buffer => isa::Op::BufferLoadB32,
             Space::Workgroup => isa::Op::DsLoadB32,

@@ -106,16 +106,24 @@ impl Lowering<'_> {
     fn arithmetic(&mut self, value: Value, op: Op) -> Value {
         use Binary::*;
         let ty = self.old.ty(value);
-        let mut args = [Value::default(); 3];
+        let mut args = [Value::default(); 4];
         let count = self.old.args(value).len();
         (0..count).for_each(|i| args[i] = self.b.rebuilt_arg(value, i));
-        let [x, y, _] = args;
+        let [x, y, ..] = args;
         let b = &mut self.b;
         match op {
             Op::Binary(op @ (UDiv | SDiv | URem | SRem)) => divide::divide(b, op, x, y),
             Op::Binary(op @ (Minimum | Maximum)) => self.ieee_min_max(value, op),
             Op::Binary(op @ (UMulHigh | SMulHigh)) => wide::multiply_high(b, op, x, y),
+            // The steps of a division meet subnormals, unless its arguments are near 1.
+            Op::Binary(FDiv) if b.signature.flushing.covers(ty) => {
+                b.by_mantissas(x, y, |b, x, y| b.binary(FDiv, x, y))
+            }
             Op::Binary(op) => wide::binary(b, op, x, y),
+            Op::Id(Id::Wave) if !self.settings.target.chip.has(Feature::WorkgroupIdsInTtmp) => {
+                let wave = b.wave_of_thread();
+                b.first_lane(wave)
+            }
             Op::Unary(Unary::Sqrt) => float::square_root(b, x),
             Op::Unary(op) if ty == Type::I64 => wide::count_bits(b, op, x),
             Op::Convert(conversion @ (Conversion::ToSigned | Conversion::ToUnsigned))
@@ -128,10 +136,7 @@ impl Lowering<'_> {
             {
                 float::from_i64(b, conversion, x, ty)
             }
-            Op::Shuffle => b.shuffle(x, y),
             Op::Permute(permute) => b.permute(permute, x, y),
-            Op::FirstLane => b.first_lane(x),
-            Op::Ballot => b.ballot(x),
             _ => b.apply(op, ty, &args[..count]),
         }
     }

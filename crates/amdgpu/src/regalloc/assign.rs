@@ -141,6 +141,9 @@ impl Assigner {
             if candidate.end > 0 {
                 candidate.fixed = function.inputs.iter().find(|input| input.1 == group).map(
                     |input| match input.0 {
+                        Input::DispatchPointer => entry.dispatch_sgpr(),
+                        Input::QueuePointer => entry.queue_sgpr(),
+                        Input::DispatchId => entry.dispatch_id_sgpr(),
                         Input::KernargPointer => entry.kernarg_sgpr(),
                         Input::WorkgroupId(axis) => entry.workgroup_id_sgpr(axis, chip),
                         Input::ThreadId(axis) => axis as u8,

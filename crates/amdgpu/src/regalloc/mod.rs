@@ -9,13 +9,13 @@ mod liveness;
 mod spill;
 
 use wavelift_base::Result;
-use wavelift_isa::object::EntryState;
+use wavelift_isa::object::{EntryState, SubnormalMode};
 use wavelift_kir::Signature;
 use wavelift_target::{Chip, Feature, TargetId};
 
 use crate::mir::{Function, Input};
+use crate::report::internal_error;
 use crate::report::{self};
-use crate::report::{internal_error, refusal};
 
 /// The number that stands for `vcc` among the scalar registers.
 pub(crate) const VCC: u8 = 106;
@@ -23,6 +23,8 @@ pub(crate) const VCC: u8 = 106;
 const RESERVED_SGPRS: u32 = 4;
 /// However many vector registers hold spilled scalars, this many must remain.
 const LEAST_VGPRS: u32 = 48;
+/// A wish for more waves is not followed below so many vector registers.
+const LEAST_BUDGET: u32 = 64;
 /// Each round leaves room for the reloads that it adds, so two or three are usual.
 const MAX_ROUNDS: usize = 64;
 
@@ -46,17 +48,34 @@ pub(crate) struct Frame {
     pub vector_slots: u32,
     /// The accumulation registers that the kernel may have.
     pub accumulators: u32,
-    /// Lanes of the vector registers above the allocated ones.
+    /// Lanes of pages, each as large as a vector register.
     pub scalar_slots: u32,
+    pub lanes: u32,
+    /// The pages that may stay in the registers above the allocated ones. The others lie in scratch
+    /// after the vectors, and pass through one more register.
+    pub most_resident: u32,
 }
 
 impl Frame {
     pub fn scratch_bytes(self) -> u32 {
+        self.page_address(self.pages())
+    }
+
+    /// Where a page that is not resident lies.
+    pub fn page_address(self, page: u32) -> u32 {
+        self.vectors_end() + 4 * page.saturating_sub(self.most_resident)
+    }
+
+    fn vectors_end(self) -> u32 {
         self.private_bytes + 4 * self.vector_slots.saturating_sub(self.accumulators)
     }
 
-    pub fn lane_registers(self, chip: &Chip) -> u32 {
-        self.scalar_slots.div_ceil(chip.wave_size.lanes())
+    pub fn lane_registers(self) -> u32 {
+        self.pages().min(self.most_resident + 1)
+    }
+
+    fn pages(self) -> u32 {
+        self.scalar_slots.div_ceil(self.lanes)
     }
 }
 
@@ -76,27 +95,19 @@ impl Allocator {
         target: TargetId,
     ) -> Result<Allocation<'_>> {
         let chip = target.chip;
-        // A whole workgroup must fit on four SIMDs.
-        let waves = kernel.max_threads().div_ceil(chip.wave_size.lanes()).div_ceil(4);
+        let waves = waves_per_simd(kernel, chip);
         let vgpr_limit = chip.max_vgprs(waves).min(256);
         let mut frame = Frame {
             private_bytes: (kernel.private_bytes as u32).next_multiple_of(16),
             accumulators: chip.max_vgprs(waves) - vgpr_limit,
+            lanes: chip.wave_size.lanes(),
+            most_resident: (vgpr_limit - LEAST_VGPRS).min(vgpr_limit / 2) - 1,
             ..Frame::default()
         };
         for _ in 0..MAX_ROUNDS {
             report::check_scratch(kernel, frame.scratch_bytes().into(), chip)?;
-            let vgprs = vgpr_limit.saturating_sub(frame.lane_registers(chip));
-            if vgprs < LEAST_VGPRS {
-                let remedy =
-                    "keep fewer conditions and uniform values live at once, or use smaller blocks";
-                return Err(refusal(
-                    kernel,
-                    "needs more scalar registers than can be spilled",
-                    remedy,
-                ));
-            }
-            let entry = entry_state(function, frame, chip);
+            let vgprs = vgpr_limit - frame.lane_registers();
+            let entry = entry_state(function, kernel, frame, chip);
             self.liveness.compute(function, target);
             self.sets.coalesce(function, &mut self.liveness, chip);
             self.assigner.free_accumulators = frame.accumulators.saturating_sub(frame.vector_slots);
@@ -123,10 +134,24 @@ impl Allocator {
     }
 }
 
-fn entry_state(function: &Function, frame: Frame, chip: &Chip) -> EntryState {
+/// The waves that must fit on one SIMD: a whole workgroup on four, and as many as the kernel asks.
+fn waves_per_simd(kernel: &Signature, chip: &Chip) -> u32 {
+    let needed = kernel.max_threads().div_ceil(chip.wave_size.lanes()).div_ceil(4);
+    let mut asked = needed..=kernel.waves_per_simd.min(chip.max_waves);
+    asked.rfind(|&waves| chip.max_vgprs(waves) >= LEAST_BUDGET).unwrap_or(needed)
+}
+
+fn entry_state(function: &Function, kernel: &Signature, frame: Frame, chip: &Chip) -> EntryState {
     let [_, y, z] = function.workgroup_ids;
+    let mode = |flushes| if flushes { SubnormalMode::Flush } else { SubnormalMode::Keep };
+    let needs = |wanted| function.inputs.iter().any(|&(input, _)| input == wanted);
     EntryState {
-        kernarg_pointer: function.inputs.iter().any(|&(input, _)| input == Input::KernargPointer),
+        dispatch_pointer: needs(Input::DispatchPointer),
+        queue_pointer: needs(Input::QueuePointer),
+        kernarg_pointer: needs(Input::KernargPointer),
+        dispatch_id: needs(Input::DispatchId),
+        subnormals_f32: mode(kernel.flushing.f32),
+        subnormals_f16_f64: mode(kernel.flushing.f64_and_f16),
         flat_scratch_init: frame.scratch_bytes() > 0 && !chip.has(Feature::ArchitectedScratch),
         // LLVM always asks for x, so that is what hardware is known to handle.
         workgroup_ids: [true, y, z],

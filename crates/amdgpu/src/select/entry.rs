@@ -2,9 +2,9 @@
 
 use smallvec::SmallVec;
 use wavelift_isa::object::{self, Argument, ArgumentKind};
-use wavelift_isa::{AccessKind, Format, Inst, Op, Operand};
-use wavelift_kir::{self as kir, Axis, Id, ParameterKind, Value};
-use wavelift_target::{ArgumentLayout, Feature, HiddenArguments};
+use wavelift_isa::{AccessKind, Format, Inst, Op, Operand, Special};
+use wavelift_kir::{self as kir, Axis, Id, ParameterKind, Segment, Value};
+use wavelift_target::{Feature, HiddenArguments};
 
 use super::{Place, Selector, spread, word};
 use crate::assemble::UNKNOWN_DISTANCE;
@@ -28,25 +28,31 @@ impl Selector<'_> {
     /// Gives every parameter and id its place, and says how the kernel is launched.
     pub(super) fn read_inputs(&mut self) -> object::Signature {
         let kernel = self.kernel;
-        let mut layout = ArgumentLayout::default();
-        let place = |parameter: &kir::Parameter| {
-            let size = (parameter.ty.bytes() * parameter.count).next_power_of_two();
+        let (offsets, layout) = kernel.signature.argument_layout();
+        let declare = |(parameter, offset): (&kir::Parameter, u32)| {
             let kind = match parameter.kind {
                 ParameterKind::Pointer => ArgumentKind::GlobalBuffer,
                 ParameterKind::WorkgroupPointer => ArgumentKind::WorkgroupOffset,
+                ParameterKind::SharedPointer => ArgumentKind::WorkgroupPointer,
                 ParameterKind::Value => ArgumentKind::ByValue,
             };
-            Argument { offset: layout.place(size), size, kind }
+            Argument { offset, size: parameter.bytes, kind }
         };
-        let mut arguments: Vec<Argument> = kernel.signature.parameters.iter().map(place).collect();
+        let mut arguments: Vec<Argument> =
+            kernel.signature.parameters.iter().zip(offsets).map(declare).collect();
         let hidden = layout.hidden();
 
         let (mut fields, mut ids) =
             (SmallVec::<[Field; 16]>::new(), SmallVec::<[(Value, Id); 8]>::new());
+        let mut segments = SmallVec::<[(Value, Segment); 4]>::new();
         for &value in kernel.order() {
             let bytes = kernel.ty(value).bytes();
             let (offset, bytes) = match kernel.op(value) {
-                kir::Op::Parameter { .. } | kir::Op::Id(_) if !self.uses.is_live(value) => continue,
+                kir::Op::Parameter { .. } | kir::Op::Id(_) | kir::Op::Segment(_)
+                    if !self.uses.is_live(value) =>
+                {
+                    continue;
+                }
                 kir::Op::Parameter { index, element } => {
                     (arguments[index as usize].offset + element * bytes, bytes)
                 }
@@ -56,6 +62,10 @@ impl Selector<'_> {
                     ids.push((value, id));
                     continue;
                 }
+                kir::Op::Segment(segment) => {
+                    segments.push((value, segment));
+                    continue;
+                }
                 _ => break,
             };
             fields.push(Field { value, offset, bytes });
@@ -63,14 +73,19 @@ impl Selector<'_> {
         fields.sort_unstable_by_key(|field| field.offset);
 
         let mut kernarg_bytes = layout.size().next_multiple_of(4);
-        if fields.last().is_some_and(|field| field.offset >= layout.size()) {
-            arguments.extend(hidden_arguments(hidden));
+        let reads_any = segments.iter().any(|&(_, segment)| segment == Segment::HiddenArguments);
+        if reads_any || fields.last().is_some_and(|field| field.offset >= layout.size()) {
+            arguments.extend(launch_sizes(hidden));
+            arguments.extend(other_hidden_arguments(hidden).filter(|_| reads_any));
             kernarg_bytes = hidden.end();
         }
         let loads = self.load_fields(&fields, kernarg_bytes / 4);
         self.read_ids(&ids);
         if !kernel.signature.constants.is_empty() {
             self.constants = self.address_of_constants();
+        }
+        for (value, segment) in segments {
+            self.notes[value.index()].place = self.segment(segment, hidden);
         }
         fields.iter().for_each(|&field| self.unpack_field(field, &loads));
         object::Signature {
@@ -140,11 +155,35 @@ impl Selector<'_> {
         self.add_or_subtract(kir::Binary::Add, [low, high], distance)
     }
 
+    fn segment(&mut self, segment: Segment, hidden: HiddenArguments) -> Place {
+        let constants = self.constants;
+        let mut given = |input| spread(self.input(input, Bank::Scalar, 2).into());
+        let aperture = match segment {
+            Segment::Workgroup => Special::SharedBase,
+            Segment::Private => Special::PrivateBase,
+
+            Segment::Constants => return constants,
+            Segment::Arguments => return given(Input::KernargPointer),
+            Segment::DispatchPacket => return given(Input::DispatchPointer),
+            Segment::Queue => return given(Input::QueuePointer),
+            Segment::DispatchId => return given(Input::DispatchId),
+            Segment::HiddenArguments => {
+                let (start, distance) =
+                    (given(Input::KernargPointer), [hidden.start(), 0].map(Arg::Const));
+                return self.add_or_subtract(kir::Binary::Add, start, distance);
+            }
+        };
+        // Only a 64-bit read gives the high half.
+        spread(self.scalar(Op::SMovB64, &[Arg::Fixed(Operand::Special(aperture))]))
+    }
+
     fn read_ids(&mut self, ids: &[(Value, Id)]) {
         for &(value, id) in ids {
             let arg = match id {
                 Id::Thread(axis) => self.thread_id(value, axis),
                 Id::Block(axis) => self.workgroup_id(axis),
+                Id::Wave => self
+                    .scalar(Op::SBfeU32, &[Arg::Fixed(Operand::Ttmp(8)), Arg::Const(25 | 5 << 16)]),
                 _ => self.lanes_below([Arg::Const(u32::MAX); 2]),
             };
             self.notes[value.index()].place = word(arg);
@@ -190,10 +229,28 @@ impl Selector<'_> {
     }
 }
 
-fn hidden_arguments(hidden: HiddenArguments) -> impl Iterator<Item = Argument> {
+fn launch_sizes(hidden: HiddenArguments) -> impl Iterator<Item = Argument> {
     let counts = (0..3)
         .map(move |axis| (hidden.block_count(axis), 4, ArgumentKind::HiddenBlockCount(axis as u8)));
     let sizes = (0..3)
         .map(move |axis| (hidden.group_size(axis), 2, ArgumentKind::HiddenGroupSize(axis as u8)));
     counts.chain(sizes).map(|(offset, size, kind)| Argument { offset, size, kind })
+}
+
+fn other_hidden_arguments(hidden: HiddenArguments) -> impl Iterator<Item = Argument> {
+    let remainders = (0..3)
+        .map(move |axis| (hidden.remainder(axis), 2, ArgumentKind::HiddenRemainder(axis as u8)));
+    let offsets = (0..3).map(move |axis| {
+        (hidden.global_offset(axis), 8, ArgumentKind::HiddenGlobalOffset(axis as u8))
+    });
+    let rest = [
+        (hidden.grid_dims(), 2, ArgumentKind::HiddenGridDims),
+        (hidden.dynamic_lds_size(), 4, ArgumentKind::HiddenDynamicLdsSize),
+        (hidden.queue_pointer(), 8, ArgumentKind::HiddenQueuePointer),
+    ];
+    remainders.chain(offsets).chain(rest).map(|(offset, size, kind)| Argument {
+        offset,
+        size,
+        kind,
+    })
 }

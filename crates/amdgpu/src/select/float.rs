@@ -69,6 +69,7 @@ impl Selector<'_> {
             Unary::RoughSqrt => [VSqrtF16, VSqrtF32, VSqrtF64],
             Unary::RoughExp2 if ty == Type::F32 => [VExpF32; 3],
             Unary::RoughLog2 if ty == Type::F32 => [VLogF32; 3],
+            Unary::RoughCosine if ty == Type::F32 => [VCosF32; 3],
             Unary::RoughSine if ty == Type::F32 => [VSinF32; 3],
             _ => unreachable!("lowering leaves no {op:?} on {ty}"),
         };

@@ -1,8 +1,8 @@
 //! Operations that see other lanes.
 
 use wavelift_isa::Op::*;
-use wavelift_isa::{Dpp16, DppControl, Flag, Inst, Modifiers, Slot, Type};
-use wavelift_kir::{Binary, Id, Op, Permute, Value};
+use wavelift_isa::{Dpp16, DppControl, Flag, Inst, Modifiers, Operand, Slot, Type};
+use wavelift_kir::{Binary, Id, Op, Permute, RowPick, Value};
 use wavelift_target::{Feature, Permutation};
 
 use super::{Place, Selector, spread};
@@ -31,12 +31,38 @@ impl Selector<'_> {
         if let Some(bits @ 0..32) = flipped {
             return self.swizzle(data, Permutation::Swizzle([31, 0, bits]));
         }
-        let address = self.on_words(Binary::Shl, self.word(lane), Arg::Const(2));
-        let (address, result) = (self.in_vector(address), self.fresh(Bank::Vector, 1).into());
-        let mut node = Node::new(DsBpermuteB32, &[result], &[address]);
+        self.through_crossbar(DsBpermuteB32, value)
+    }
+
+    /// `ds_bpermute_b32` or `ds_permute_b32` of a value and a lane.
+    pub(super) fn through_crossbar(&mut self, op: wavelift_isa::Op, value: Value) -> Arg {
+        let address = self.on_words(Binary::Shl, self.word_of(value, 1), Arg::Const(2));
+        let [address, data] = [address, self.word_of(value, 0)].map(|arg| self.in_vector(arg));
+        let result = self.fresh(Bank::Vector, 1).into();
+        let mut node = Node::new(op, &[result], &[address]);
         node.src[Inst::DATA] = data;
         self.push(node);
         result
+    }
+
+    pub(super) fn pick_in_row(&mut self, value: Value, pick: RowPick) -> Arg {
+        let data = self.in_vector(self.word_of(value, 0));
+        let [low, high] = [2, 3].map(|i| match self.word_of(value, i) {
+            Arg::Const(bits) if let Some(inline) = Operand::inline(bits.into(), Type::B32) => {
+                Arg::Fixed(inline)
+            }
+            half => self.tuple(&[half], Bank::Scalar).into(),
+        });
+        let result = self.function.new_group(Bank::Vector, 1, Role::Variable);
+        let op = if pick.crosses { VPermlanex16B32 } else { VPermlane16B32 };
+        let mut node = Node::new(op, &[result.into()], &[data, low, high]);
+        node.modifiers.op_sel = u8::from(pick.reads_inactive) | u8::from(pick.fills_with_zero) << 1;
+        if node.modifiers.op_sel == 0 {
+            self.copy(result, self.word_of(value, 1));
+            node.src[3] = result.into();
+        }
+        self.push(node);
+        result.into()
     }
 
     pub(super) fn permute(&mut self, value: Value, permute: Permute) -> Arg {
@@ -54,7 +80,11 @@ impl Selector<'_> {
             Permutation::WaveRor => DppControl::WaveRor,
             Permutation::Broadcast15 => DppControl::RowBcast15,
             Permutation::Broadcast31 => DppControl::RowBcast31,
-            swizzle @ Permutation::Swizzle(_) => return self.swizzle(data, swizzle),
+            Permutation::RowShare(place) => DppControl::RowShare(place),
+            Permutation::RowXor(bits) => DppControl::RowXmask(bits),
+            swizzle @ (Permutation::Swizzle(_)
+            | Permutation::Rotate { .. }
+            | Permutation::Reverse(_)) => return self.swizzle(data, swizzle),
         };
         if !permute.keeps_old() {
             return self.move_all_lanes(data, control);
@@ -121,7 +151,7 @@ impl Selector<'_> {
 
     pub(super) fn lanes_below(&mut self, mask: Place) -> Arg {
         let low = self.vector(VMbcntLoU32B32, &[mask[0], Arg::Const(0)]);
-        if self.chip.wave_size.lanes() == 32 {
+        if self.chip.wave_size.lanes() == 32 || mask[1] == Arg::Const(0) {
             low
         } else {
             self.vector(VMbcntHiU32B32, &[mask[1], low])

@@ -1,13 +1,13 @@
 //! Loads, stores and atomics.
 
 use smallvec::SmallVec;
-use wavelift_isa::{AccessKind, AtomicOp, Format, Inst, Op};
-use wavelift_kir::{Access, AtomicKind, Binary, Scope, Space, Type, Value};
+use wavelift_isa::{AccessKind, AtomicOp, CachePolicy, Format, Inst, Op};
+use wavelift_kir::{Access, AtomicKind, Binary, Space, Type, Value};
 use wavelift_target::Feature;
 
 use super::neighbours::{self, Neighbour};
 use super::{Place, Selector, is_scalar, parts, spread, word};
-use crate::mir::{Arg, Bank, Node, Reg, Role};
+use crate::mir::{Arg, Bank, Drain, Kind, Node, Reg, Role};
 
 type Dwords = SmallVec<[Arg; 4]>;
 
@@ -17,6 +17,8 @@ struct Addressing {
     format: Format,
     vector: Arg,
     scalar: Arg,
+    /// A buffer's scalar offset.
+    extra: Arg,
     offset: i32,
 }
 
@@ -24,6 +26,7 @@ impl Addressing {
     fn node(self, op: Op) -> Node {
         let mut node = Node { imm: self.offset, ..Node::new(op, &[], &[]) };
         (node.src[Inst::ADDRESS], node.src[Inst::BASE]) = (self.vector, self.scalar);
+        node.src[Inst::EXTRA] = self.extra;
         node
     }
 
@@ -87,6 +90,10 @@ impl Selector<'_> {
         let high = self.on_words(Binary::And, high, Arg::Const(0xffff));
         let flags = Arg::Const(self.chip.buffer_flags(bounds_check));
         word(self.copy_of(&[low, high, self.word_of(value, 1), flags], Bank::Scalar).into())
+    }
+
+    pub(super) fn descriptor_of_words(&mut self, value: Value) -> Place {
+        word(self.copy_of(&[0, 1, 2, 3].map(|i| self.word_of(value, i)), Bank::Scalar).into())
     }
 
     pub(super) fn load(&mut self, value: Value, access: Access) {
@@ -174,9 +181,10 @@ impl Selector<'_> {
     /// The scalar cache does not see vector stores, so it serves only memory that none has touched.
     fn scalar_load(&mut self, value: Value, access: Access, bytes: u32) -> Option<Dwords> {
         let (base, offset) = (self.base(value, access), self.word_of(value, 1));
-        let is_untouched = (access.space, access.scope) == (Space::Global, Scope::Thread)
-            && self.notes[value.index()].precedes_writes;
+        let is_untouched =
+            access.space == Space::Global && self.notes[value.index()].precedes_writes;
         let suits = (is_untouched || access.space == Space::Constant)
+            && access.is_plain()
             && bytes >= 4
             && is_scalar(base)
             && !offset.is_vector()
@@ -189,22 +197,18 @@ impl Selector<'_> {
             return None;
         }
         let scalar = self.tuple(&base, Bank::Scalar).into();
-        let addressing = Addressing {
-            format: Format::Smem,
-            vector: Arg::None,
-            scalar,
-            offset: access.displacement,
-        };
-        let register = if offset == Arg::Const(0) {
+        let extra = if offset == Arg::Const(0) {
             Arg::None
         } else {
             self.tuple(&[offset], Bank::Scalar).into()
         };
+        let offset = access.displacement;
+        let addressing =
+            Addressing { format: Format::Smem, vector: Arg::None, scalar, extra, offset };
         let mut dwords = Dwords::new();
         while let left @ 1.. = bytes - 4 * dwords.len() as u32 {
             let piece = 1 << left.ilog2();
-            let mut node = addressing.access(AccessKind::Load, piece, bytes - left, false);
-            node.src[Inst::EXTRA] = register;
+            let node = addressing.access(AccessKind::Load, piece, bytes - left, false);
             dwords.extend(self.receive(node, Bank::Scalar, piece));
         }
         Some(dwords)
@@ -227,10 +231,18 @@ impl Selector<'_> {
                 }
                 None => addressing.access(kind, piece.bytes, piece.start, false),
             };
-            node.cache = self.load_policy(access);
+            (node.cache, node.is_pinned) = (self.load_policy(access), !access.is_plain());
             dwords.extend(self.receive(node, Bank::Vector, piece.bytes));
         }
+        self.await_volatile(access, Drain::Loads(0));
         dwords
+    }
+
+    /// Volatile accesses reach memory in order. Those to LDS do so by themselves.
+    fn await_volatile(&mut self, access: Access, drain: Drain) {
+        if access.flags.volatile && access.space != Space::Workgroup {
+            self.push(Node::pseudo(Kind::Drain(drain)));
+        }
     }
 
     /// Emits a load into new registers, and gives them.
@@ -270,8 +282,13 @@ impl Selector<'_> {
             };
             node.src[Inst::DATA] = self.tuple(data, Bank::Vector).into();
             node.cache = self.store_policy(access);
+            // RDNA4 lets a store of the system's scope overtake earlier accesses.
+            if node.cache.contains(CachePolicy::SCOPE_SYS) {
+                self.push(Node::pseudo(Kind::Drain(Drain::All)));
+            }
             self.push(node);
         }
+        self.await_volatile(access, Drain::Stores);
     }
 
     /// An atomic of this kind, or else a compare-and-swap.
@@ -282,8 +299,11 @@ impl Selector<'_> {
         kind: Option<AtomicKind>,
     ) -> Place {
         let ty = self.kernel.ty(value);
-        // LDS has no exchange without a result.
-        let always_returns = access.space == Space::Workgroup && kind == Some(AtomicKind::Exchange);
+        let always_returns = match kind {
+            Some(AtomicKind::Exchange) => access.space == Space::Workgroup,
+            // These are documented only with a result.
+            _ => matches!(kind, Some(AtomicKind::SubIfEnough | AtomicKind::SubSaturating)),
+        };
         let (width, returns) = (self.dwords(ty), always_returns || self.uses.count(value) > 0);
         let dwords = self.dwords_of(&self.kernel.args(value)[2..]);
         let op = kind.map_or(AtomicOp::CmpSwap, |kind| atomic_op(kind, ty));
@@ -335,6 +355,7 @@ impl Selector<'_> {
                 (Format::Scratch, Arg::None, self.tuple(&[offset], Bank::Scalar).into())
             }
             Space::Private => (Format::Scratch, Arg::None, Arg::None),
+            Space::Flat => (Format::Flat, self.tuple(&base, Bank::Vector).into(), Arg::None),
             Space::Global | Space::Constant if is_scalar(base) => {
                 (Format::Global, self.in_vector(offset), self.tuple(&base, Bank::Scalar).into())
             }
@@ -343,7 +364,12 @@ impl Selector<'_> {
                 (Format::Global, self.tuple(&address, Bank::Vector).into(), Arg::None)
             }
         };
-        Addressing { format, vector, scalar, offset: access.displacement }
+        let extra = match base[1] {
+            Arg::None | Arg::Const(0) => Arg::None,
+            _ if format != Format::Buffer => Arg::None,
+            scalar_offset => self.tuple(&[scalar_offset], Bank::Scalar).into(),
+        };
+        Addressing { format, vector, scalar, extra, offset: access.displacement }
     }
 }
 
@@ -357,13 +383,17 @@ fn atomic_op(kind: AtomicKind, ty: Type) -> AtomicOp {
         (AtomicKind::And, _) => AtomicOp::And,
         (AtomicKind::Or, _) => AtomicOp::Or,
         (AtomicKind::Xor, _) => AtomicOp::Xor,
+        (AtomicKind::Increment, _) => AtomicOp::Inc,
+        (AtomicKind::Decrement, _) => AtomicOp::Dec,
+        (AtomicKind::SubIfEnough, _) => AtomicOp::CondSub,
+        (AtomicKind::SubSaturating, _) => AtomicOp::SubClamp,
         (AtomicKind::SMin, _) => AtomicOp::SMin,
         (AtomicKind::SMax, _) => AtomicOp::SMax,
         (AtomicKind::UMin, _) => AtomicOp::UMin,
         (AtomicKind::UMax, _) => AtomicOp::UMax,
         (AtomicKind::MinNum, _) => AtomicOp::FMin,
         (AtomicKind::MaxNum, _) => AtomicOp::FMax,
-        (AtomicKind::Mul | AtomicKind::Minimum | AtomicKind::Maximum, _) => {
+        (AtomicKind::Mul | AtomicKind::Nand | AtomicKind::Minimum | AtomicKind::Maximum, _) => {
             unreachable!("lowering makes a loop of every {kind}")
         }
     }

@@ -5,6 +5,9 @@
 //! liveness drops it later. A boolean is a lane mask whose inactive bits are garbage, and a value
 //! of 8 or 16 bits has garbage above it.
 
+mod caches;
+mod clobbers;
+mod compound;
 mod control;
 mod emit;
 mod entry;
@@ -19,12 +22,13 @@ mod predicate;
 mod wide;
 
 use wavelift_isa::object;
-use wavelift_kir::{Conversion, Fenced, Kernel, Op, Order, Space, Type, Uniformity, Uses, Value};
+use wavelift_kir::{Conversion, Kernel, Op, Type, Uniformity, Uses, Value};
 use wavelift_target::Chip;
 
 use crate::mir::{Arg, Function, Node};
 
-/// Where a value is: one operand for each of its dwords. A buffer descriptor is one wide register.
+/// Where a value is: one operand for each of its dwords. A buffer is one wide register, and any
+/// scalar offset.
 type Place = [Arg; 2];
 
 /// What selection has learnt about a value.
@@ -37,7 +41,7 @@ struct Notes {
     wants_sign: bool,
     /// It is a narrow value with copies of its sign above it if `wants_sign`, and zeros if not.
     is_extended: bool,
-    /// It is a load that no write to global memory can precede.
+    /// It is a load that no write to its memory can precede.
     precedes_writes: bool,
     /// It is an `If` whose second arm computes nothing.
     has_empty_else: bool,
@@ -78,7 +82,7 @@ pub(crate) fn select(kernel: &Kernel, chip: &Chip, function: &mut Function) -> o
         accesses: neighbours::AccessOrder::default(),
         held_store: None,
         lds_rebase: None,
-        constants: Place::default(),
+        constants: [Arg::Const(0); 2],
     };
     selector.look_ahead();
     let signature = selector.read_inputs();
@@ -98,7 +102,8 @@ impl Selector<'_> {
             self.accesses.next += 1;
         }
         let place = match self.kernel.op(value) {
-            Op::Const(_) | Op::Result | Op::Parameter { .. } | Op::Id(_) => return,
+            Op::Const(_) | Op::Result | Op::Parameter { .. } | Op::Id(_) | Op::Segment(_) => return,
+            Op::DynamicStart => unreachable!("a finished kernel has none"),
             Op::Unary(op) if ty.is_float() => self.float_unary(value, op),
             Op::Unary(op) => self.count_bits(value, op),
             Op::Binary(op) => match ty {
@@ -108,11 +113,17 @@ impl Selector<'_> {
                 _ => self.float_binary(value, op),
             },
             Op::Fma => self.fma(value),
+            Op::Compound(op) => spread(self.compound(value, op)),
             Op::Compare(predicate) => self.compare(value, predicate),
             Op::Select => self.choose(value),
             Op::Convert(conversion) => self.convert(value, conversion),
             Op::Pair | Op::Low | Op::High => self.halves(value),
             Op::MakeBuffer { bounds_check } => self.descriptor(value, bounds_check),
+            Op::Descriptor => self.descriptor_of_words(value),
+            Op::ScalarOffset => [self.word_of(value, 0), self.in_scalar(self.word_of(value, 1))],
+            Op::PickInRow(pick) => word(self.pick_in_row(value, pick)),
+            Op::Push => word(self.through_crossbar(wavelift_isa::Op::DsPermuteB32, value)),
+            Op::Clock(clock) => self.clock(clock),
             Op::Shuffle => word(self.shuffle(value)),
             Op::Permute(permute) => word(self.permute(value, permute)),
             Op::FirstLane => word(self.in_scalar(self.word_of(value, 0))),
@@ -125,7 +136,7 @@ impl Selector<'_> {
             Op::CompareSwap(access) => self.atomic(value, access, None),
             Op::Fence(fence) => return self.fence(fence),
             Op::Barrier => return self.barrier(),
-            Op::Steer(steering) => return self.steer(steering),
+            Op::Hint(hint) => return self.hint(hint),
             Op::Trap => return self.trap(),
             Op::If(region) => return self.begin_if(region),
             Op::Else(region) => return self.begin_else(region),
@@ -140,10 +151,8 @@ impl Selector<'_> {
     /// Notes what an instruction must know of those after it.
     fn look_ahead(&mut self) {
         let kernel = self.kernel;
-        let (mut previous, mut loop_depth) = (None, 0);
-        let mut written = false;
-        // The loads of the outermost loop, which a write later in that loop precedes too.
-        let mut in_doubt = Vec::new();
+        let mut previous = None;
+        let mut clobbers = clobbers::Clobbers::new(kernel);
         for (&value, position) in
             kernel.order().iter().filter(|&&value| self.uses.is_live(value)).zip(1..)
         {
@@ -164,23 +173,9 @@ impl Selector<'_> {
                 Op::EndIf(region) if previous == Some(Op::Else(region)) => {
                     self.notes[kernel.markers(region).open.index()].has_empty_else = true;
                 }
-                Op::Loop(_) => loop_depth += 1,
-                Op::Continue(_) => loop_depth -= 1,
-                Op::Load(_) => in_doubt.push(value),
-                Op::Fence(fence) => {
-                    written |= (fence.order, fence.memory) == (Order::Acquire, Fenced::All)
-                }
-                _ => {
-                    written |= op
-                        .access()
-                        .is_some_and(|a| matches!(a.space, Space::Global | Space::Buffer))
-                }
+                _ => {}
             }
-            if loop_depth == 0 {
-                in_doubt
-                    .drain(..)
-                    .for_each(|load| self.notes[load.index()].precedes_writes = !written);
-            }
+            clobbers.pass(value, |load| self.notes[load.index()].precedes_writes = true);
             previous = Some(op);
         }
     }

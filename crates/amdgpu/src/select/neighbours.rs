@@ -5,7 +5,7 @@
 use std::ops::Range;
 
 use smallvec::SmallVec;
-use wavelift_kir::{Access, Op, Scope, Space, Value};
+use wavelift_kir::{Access, Op, Space, Value};
 
 use super::Selector;
 
@@ -44,9 +44,12 @@ impl Selector<'_> {
     /// Whether two accesses are whole dwords at one base and offset. A buffer checks each access
     /// by itself, so those stay apart.
     fn are_related(&self, first: &Neighbour, second: &Neighbour) -> bool {
-        let is_plain = |one: &Neighbour| one.access.scope == Scope::Thread && one.len() >= 4;
+        let is_plain = |one: &Neighbour| one.access.is_plain() && one.len() >= 4;
         first.access.space == second.access.space
             && first.access.space != Space::Buffer
+            && first.access.flags == second.access.flags
+            && (first.access.object == second.access.object
+                || first.access.space == Space::Workgroup)
             && is_plain(first)
             && is_plain(second)
             && (first.bytes.start - second.bytes.start) % 4 == 0
@@ -57,7 +60,7 @@ impl Selector<'_> {
     pub(super) fn related_loads(&self, load: &Neighbour) -> SmallVec<[Neighbour; 4]> {
         let later = self.accesses.values[self.accesses.next..].iter().take(REACH);
         let loads = later.map_while(|&value| match self.kernel.op(value) {
-            Op::Load(access) => Some((value, access)),
+            Op::Load(access) if access.is_plain() => Some((value, access)),
             _ => None,
         });
         let address = &self.kernel.args(load.value)[..2];

@@ -1,58 +1,18 @@
-//! The memory model: the cache bits of each access, and the work of fences and barriers.
+//! What orders a wave: fences, barriers, hints and clocks.
 
-use wavelift_isa::{CachePolicy, Op};
-use wavelift_kir::{Access, Fence, Fenced, Order, Scope, Space, Steering};
+use wavelift_isa::{HardwareField, Op};
+use wavelift_kir::{Clock, Fence, Fenced, Hint, Order, Scope};
 use wavelift_target::{CacheModel, Feature};
 
-use super::Selector;
-use crate::mir::{Arg, Drain, Kind, Node};
+use super::{Place, Selector, spread};
+use crate::mir::{Arg, Bank, Drain, Kind, Node};
 
 impl Selector<'_> {
-    pub(super) fn load_policy(&self, access: Access) -> CachePolicy {
-        match (self.chip.caches, coherence(access)) {
-            (_, Scope::Thread) | (CacheModel::Gcn | CacheModel::Cdna2, Scope::Workgroup) => {
-                CachePolicy::NONE
-            }
-            (CacheModel::Cdna3 | CacheModel::Rdna4, scope) => self.scope_bits(scope),
-            (_, Scope::Device | Scope::System) if self.chip.has(Feature::L1BypassBit) => {
-                CachePolicy::GLC | CachePolicy::DLC
-            }
-            _ => CachePolicy::GLC,
-        }
-    }
-
-    pub(super) fn store_policy(&self, access: Access) -> CachePolicy {
-        match access.space {
-            Space::Workgroup => CachePolicy::NONE,
-            _ if self.chip.has(Feature::WriteThroughStores) => CachePolicy::SC0 | CachePolicy::SC1,
-            _ => self.scope_bits(coherence(access)),
-        }
-    }
-
-    pub(super) fn atomic_policy(&self, access: Access) -> CachePolicy {
-        match (self.chip.caches, coherence(access)) {
-            // Here `sc0` asks for the result, and every atomic reaches the device.
-            (CacheModel::Cdna3, Scope::System) => CachePolicy::SC1,
-            (CacheModel::Cdna3, _) => CachePolicy::NONE,
-            (_, scope) => self.scope_bits(scope),
-        }
-    }
-
-    /// The bits that name `scope`, on the chips that have such bits.
-    fn scope_bits(&self, scope: Scope) -> CachePolicy {
-        match (self.chip.caches, scope) {
-            (CacheModel::Cdna3, Scope::Workgroup) => CachePolicy::SC0,
-            (CacheModel::Cdna3, Scope::Device) => CachePolicy::SC1,
-            (CacheModel::Cdna3, Scope::System) => CachePolicy::SC0 | CachePolicy::SC1,
-            (CacheModel::Rdna4, Scope::Workgroup) => CachePolicy::SCOPE_SE,
-            (CacheModel::Rdna4, Scope::Device) => CachePolicy::SCOPE_DEV,
-            (CacheModel::Rdna4, Scope::System) => CachePolicy::SCOPE_SYS,
-            _ => CachePolicy::NONE,
-        }
-    }
-
     pub(super) fn fence(&mut self, Fence { order, scope, memory }: Fence) {
         use {CacheModel::*, Scope::*};
+        if scope == Wave {
+            return self.push(Node::pseudo(Kind::Drain(Drain::Nothing)));
+        }
         // On gfx9 a workgroup shares one L1, which sees its accesses in order.
         let shares_cache = scope == Workgroup && !self.chip.has(Feature::WorkgroupProcessor);
         if memory == Fenced::Workgroup || shares_cache {
@@ -87,22 +47,59 @@ impl Selector<'_> {
         self.push(Node { imm: ABORT, ..Node::new(Op::STrap, &[], &[]) });
     }
 
-    pub(super) fn steer(&mut self, steering: Steering) {
+    pub(super) fn hint(&mut self, hint: Hint) {
         const WORKGROUP_BARRIER: i32 = -1;
         let control = |op, imm| Node { imm, ..Node::new(op, &[], &[]) };
-        match steering {
-            Steering::Wait { loads, stores, lds } => {
-                let drains = [(loads, Drain::Loads), (stores, Drain::Stores), (lds, Drain::Lds)];
-                for (_, drain) in drains.into_iter().filter(|&(is_asked, _)| is_asked) {
+        match hint {
+            Hint::Wait { loads, stores, lds } => {
+                let drains = [
+                    loads.map(Drain::Loads),
+                    stores.then_some(Drain::Stores),
+                    lds.then_some(Drain::Lds),
+                ];
+                for drain in drains.into_iter().flatten() {
                     self.push(Node::pseudo(Kind::Drain(drain)));
                 }
             }
-            Steering::KeepOrder(_) => self.push(Node::pseudo(Kind::Drain(Drain::Nothing))),
-            Steering::Priority(priority) => self.push(control(Op::SSetprio, priority.into())),
-            Steering::Arrive => {
+            Hint::KeepOrder(_) => self.push(Node::pseudo(Kind::Drain(Drain::Nothing))),
+            Hint::Priority(priority) => self.push(control(Op::SSetprio, priority.into())),
+            Hint::Sleep(time) => self.push(control(Op::SSleep, time.into())),
+            // These are wishes for a scheduler, and change no result.
+            Hint::Group { .. } | Hint::Interleave(_) => {}
+            Hint::Arrive => {
                 self.scalar(Op::SBarrierSignal, &[Arg::Const(WORKGROUP_BARRIER as u32)]);
             }
-            Steering::AwaitOthers => self.push(control(Op::SBarrierWait, WORKGROUP_BARRIER)),
+            Hint::AwaitOthers => self.push(control(Op::SBarrierWait, WORKGROUP_BARRIER)),
+        }
+    }
+
+    pub(super) fn clock(&mut self, clock: Clock) -> Place {
+        const CYCLES: [u8; 2] = [HardwareField::SHADER_CYCLES, HardwareField::SHADER_CYCLES_HI];
+        /// The message that asks for the real time.
+        const GET_REALTIME: i32 = 131;
+        let field = |register, width| HardwareField { register, offset: 0, width }.pack();
+        let chip = self.chip;
+        let mut read = |op, imm, dwords| {
+            let result = self.fresh(Bank::Scalar, dwords).into();
+            self.push(Node { imm, is_pinned: true, ..Node::new(op, &[result], &[]) });
+            result
+        };
+        match clock {
+            Clock::Cycles if Op::SMemtime.exists_on(chip) => spread(read(Op::SMemtime, 0, 2)),
+            Clock::RealTime if Op::SMemrealtime.exists_on(chip) => {
+                spread(read(Op::SMemrealtime, 0, 2))
+            }
+            Clock::RealTime => spread(read(Op::SSendmsgRtnB64, GET_REALTIME, 2)),
+            Clock::Cycles if !chip.has(Feature::WideCycleCounter) => {
+                [read(Op::SGetregB32, field(CYCLES[0], 20), 1), Arg::Const(0)]
+            }
+            // If the low half wrapped between the reads, it was 0 at some time.
+            Clock::Cycles => {
+                let [before, low, high] =
+                    [1, 0, 1].map(|half| read(Op::SGetregB32, field(CYCLES[half], 32), 1));
+                self.scalar(Op::SCmpEqU32, &[before, high]);
+                [self.scalar(Op::SCselectB32, &[low, Arg::Const(0)]), high]
+            }
         }
     }
 
@@ -117,15 +114,10 @@ impl Selector<'_> {
             self.push(Node::pseudo(Kind::Drain(Drain::All)));
         }
         if self.chip.has(Feature::SplitBarrier) {
-            self.steer(Steering::Arrive);
-            self.steer(Steering::AwaitOthers);
+            self.hint(Hint::Arrive);
+            self.hint(Hint::AwaitOthers);
         } else {
             self.push(Node::new(Op::SBarrier, &[], &[]));
         }
     }
-}
-
-/// The scope that the caches must keep for `access`. LDS and scratch have none to keep.
-fn coherence(access: Access) -> Scope {
-    if matches!(access.space, Space::Global | Space::Buffer) { access.scope } else { Scope::Thread }
 }

@@ -24,8 +24,18 @@ struct Access {
     /// What it will write. Of the accesses that write none, only the latest in each queue is kept.
     result: Registers,
     queue: Queue,
+    /// A flat access is in two queues, and leaves each out of turn.
+    is_flat: bool,
+    writes_memory: bool,
     /// How many were issued after it in its queue, at least.
     younger: u8,
+}
+
+impl Access {
+    fn is_like(&self, other: &Access) -> bool {
+        (self.result, self.queue, self.is_flat) == (other.result, other.queue, other.is_flat)
+            && self.writes_memory == other.writes_memory
+    }
 }
 
 /// How many accesses may remain in each queue.
@@ -49,11 +59,7 @@ impl Outstanding {
     pub(super) fn merge(&mut self, other: &Outstanding) -> bool {
         let mut is_new = false;
         for access in &other.0 {
-            match self
-                .0
-                .iter_mut()
-                .find(|known| (known.result, known.queue) == (access.result, access.queue))
-            {
+            match self.0.iter_mut().find(|known| known.is_like(access)) {
                 Some(known) if known.younger <= access.younger => continue,
                 Some(known) => *known = *access,
                 None => self.0.push(*access),
@@ -84,6 +90,7 @@ impl Outstanding {
 
         let queue = match info.format {
             Format::Smem => Queue::Scalar,
+            _ if inst.op == Op::SSendmsgRtnB64 => Queue::Scalar,
             Format::Ds => Queue::Lds,
             // An invalidation may count too. Leaving it out can only make a wait stricter.
             _ if info.access.is_none() && !matches!(inst.op, Op::BufferWbl2 | Op::GlobalWb) => {
@@ -92,12 +99,23 @@ impl Outstanding {
             _ if !inst.dst[0].is_some() && chip.has(Feature::StoreCounter) => Queue::Stores,
             _ => Queue::Memory,
         };
-        self.0.retain(|access| {
-            access.younger = access.younger.saturating_add(u8::from(access.queue == queue)).min(62);
-            (access.result, access.queue) != (writes[0], queue)
-        });
-        self.0.push(Access { result: writes[0], queue, younger: 0 });
+        let is_flat = info.format == Format::Flat;
+        let access = Access { result: writes[0], queue, is_flat, writes_memory, younger: 0 };
+        self.issue(access);
+        if is_flat {
+            self.issue(Access { queue: Queue::Lds, ..access });
+        }
         waits
+    }
+
+    #[inline]
+    fn issue(&mut self, new: Access) {
+        self.0.retain(|access| {
+            access.younger =
+                access.younger.saturating_add(u8::from(access.queue == new.queue)).min(62);
+            !access.is_like(&new)
+        });
+        self.0.push(new);
     }
 
     /// Emits the waits of a fence, and says how many there are.
@@ -107,8 +125,16 @@ impl Outstanding {
             let is_awaited = match (drain, access.queue) {
                 (Drain::Nothing, _) => false,
                 (Drain::All, _) | (_, Queue::Scalar) => true,
-                (Drain::Lds, Queue::Lds) | (Drain::Loads, Queue::Memory) => true,
-                (Drain::Stores, Queue::Memory) => !chip.has(Feature::StoreCounter),
+                (Drain::Lds, Queue::Lds) => true,
+                (Drain::Loads(_) | Drain::Stores, Queue::Memory) => {
+                    let remaining = if let Drain::Loads(count) = drain { count } else { u8::MAX };
+                    if access.writes_memory {
+                        limits.cover(access);
+                    } else if access.younger >= remaining {
+                        limits.cover(&Access { younger: remaining, ..*access });
+                    }
+                    false
+                }
                 (drain, queue) => (drain, queue) == (Drain::Stores, Queue::Stores),
             };
             if is_awaited {
@@ -122,6 +148,10 @@ impl Outstanding {
     fn wait(&mut self, mut limits: Limits, chip: &Chip, out: &mut Vec<Line>) -> u8 {
         if limits == Limits::NONE {
             return 0;
+        }
+        for access in self.0.iter().filter(|access| access.is_flat) {
+            let limit = &mut limits.0[access.queue as usize];
+            *limit = if *limit == Limits::ANY { *limit } else { 0 };
         }
         let Limits([memory, stores, lds, scalar]) = &mut limits;
         let before = out.len();

@@ -33,6 +33,7 @@ impl Function<'_> {
             Unary::RoughExp2 => "amdgcn.exp2",
             Unary::RoughLog2 => "amdgcn.log",
             Unary::RoughSine => "amdgcn.sin",
+            Unary::RoughCosine => "amdgcn.cos",
         };
         self.intrinsic(name, &[a])
     }

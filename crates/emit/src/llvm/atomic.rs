@@ -1,7 +1,7 @@
 //! Each atomic as `target` plans it: a form that llc makes one instruction of, or a loop.
 
 use wavelift_kir::{Access, AtomicKind, Binary, Op, Scope, Space, Type, Value};
-use wavelift_target::{AtomicPlan, AtomicQuery, AtomicType, Atomics, CacheModel};
+use wavelift_target::{Assumptions, AtomicPlan, AtomicQuery, AtomicType, Atomics, CacheModel};
 
 use super::function::Function;
 use super::memory::{Place, buffer_arguments, sync_scope};
@@ -22,7 +22,14 @@ fn operation_names(kind: AtomicKind, ty: Type) -> Option<(&'static str, &'static
         AtomicKind::UMax => ("umax", "umax"),
         AtomicKind::MinNum => ("fmin", "fmin"),
         AtomicKind::MaxNum => ("fmax", "fmax"),
-        AtomicKind::Mul | AtomicKind::Minimum | AtomicKind::Maximum => return None,
+        AtomicKind::Increment => ("uinc_wrap", "inc"),
+        AtomicKind::Decrement => ("udec_wrap", "dec"),
+        AtomicKind::Nand
+        | AtomicKind::SubIfEnough
+        | AtomicKind::SubSaturating
+        | AtomicKind::Mul
+        | AtomicKind::Minimum
+        | AtomicKind::Maximum => return None,
     })
 }
 
@@ -34,6 +41,8 @@ impl Function<'_> {
             ty: ty.atomic().unwrap_or(AtomicType::I8),
             space: access.space,
             result_used: self.uses.count(value) > 0,
+            scope: access.scope,
+            assumptions: access.flags.assumptions,
         });
         match operation_names(kind, ty).filter(|_| plan == AtomicPlan::Native) {
             Some(names) => self.native_atomic(value, access, kind, names),
@@ -64,7 +73,7 @@ impl Function<'_> {
                 "atomicrmw {operation} {pointer}, {operand} {}monotonic, align {}{}",
                 sync_scope(access.scope),
                 ty.bytes(),
-                self.promises(access.space, kind, ty)
+                promises(access, kind, ty)
             ),
             Place::Buffer { descriptor, offset } => {
                 let mut args = vec![operand];
@@ -73,20 +82,6 @@ impl Function<'_> {
             }
         };
         self.cast("bitcast", old, ty)
-    }
-
-    /// What `--atomics` promises about the memory. Without it, llc makes a loop to be safe.
-    fn promises(&self, space: Space, kind: AtomicKind, ty: Type) -> String {
-        let mut promises = String::new();
-        if space == Space::Global && self.settings.atomics != Atomics::System {
-            promises += ", !amdgpu.no.fine.grained.memory !{}, !amdgpu.no.remote.memory !{}";
-            if self.settings.atomics == Atomics::Relaxed
-                && (kind, ty) == (AtomicKind::Add, Type::F32)
-            {
-                promises += ", !amdgpu.ignore.denormal.mode !{}";
-            }
-        }
-        promises
     }
 
     /// A buffer intrinsic has no scope, only the cache bits that one stands for.
@@ -192,4 +187,17 @@ impl Function<'_> {
             old.bare
         )
     }
+}
+
+/// What an atomic assumes about the memory. Without it, llc makes a loop to be safe.
+fn promises(access: Access, kind: AtomicKind, ty: Type) -> String {
+    let (assumptions, mut promises) = (access.flags.assumptions, String::new());
+    // The plan has found the instruction safe.
+    if access.space == Space::Global && assumptions != Assumptions::Setting(Atomics::System) {
+        promises += ", !amdgpu.no.fine.grained.memory !{}, !amdgpu.no.remote.memory !{}";
+        if assumptions.allow_flushing() && (kind, ty) == (AtomicKind::Add, Type::F32) {
+            promises += ", !amdgpu.ignore.denormal.mode !{}";
+        }
+    }
+    promises
 }

@@ -70,9 +70,16 @@ impl<'a> Function<'a> {
             Op::Store(access) => return self.store(value, access),
             Op::Fence(fence) => return self.fence(fence),
             Op::Barrier => return self.barrier(),
-            Op::Steer(steering) => return self.steer(steering),
+            Op::Hint(hint) => return self.hint(hint),
             Op::Trap => return self.trap(value),
-            Op::Const(_) | Op::Result => return,
+            Op::Const(_) | Op::Result | Op::DynamicStart => return,
+            op @ (Op::Segment(_)
+            | Op::Compound(_)
+            | Op::Descriptor
+            | Op::ScalarOffset
+            | Op::PickInRow(_)
+            | Op::Push
+            | Op::Clock(_)) => self.amd_operation(value, op),
             Op::Atomic(access, kind) => self.atomic(value, access, kind),
             Op::CompareSwap(access) => self.compare_swap(value, access),
             Op::MakeBuffer { bounds_check } => self.descriptor(value, bounds_check),

@@ -1,7 +1,7 @@
 //! What a kernel gets from its launch: arguments, memory, ids, and the other lanes of its wave.
 
 use wavelift_kir::{Axis, Id, Op, Parameter, ParameterKind, Permute, Type, Value};
-use wavelift_target::{ArgumentLayout, Feature, Mode, Permutation, WaveSize};
+use wavelift_target::{ArgumentLayout, Feature, Mode, WaveSize};
 
 use super::function::Function;
 use super::memory::{CONSTANT, GLOBAL, PRIVATE, WORKGROUP};
@@ -32,7 +32,7 @@ pub(super) fn variables(index: usize) -> [String; 2] {
 fn argument(index: usize, parameter: Parameter) -> Operand {
     let ty = match parameter.kind {
         ParameterKind::Pointer => Ty::Pointer(GLOBAL),
-        ParameterKind::WorkgroupPointer => Ty::Pointer(WORKGROUP),
+        ParameterKind::WorkgroupPointer | ParameterKind::SharedPointer => Ty::Pointer(WORKGROUP),
         ParameterKind::Value => Ty::several(parameter.count, parameter.ty),
     };
     Operand::new(ty, format!("%arg{index}"))
@@ -179,6 +179,7 @@ impl Function<'_> {
             Id::GridSize(axis) => {
                 self.hidden_argument(hidden.block_count(axis as usize), Type::I32)
             }
+            Id::Wave => self.call(Type::I32, "amdgcn.wave.id", &[]),
             Id::Lane => {
                 let wave64 = self.kernel.signature.wave_size == WaveSize::Wave64;
                 let mask = if wave64 { Type::I64 } else { Type::I32 };
@@ -204,7 +205,7 @@ impl Function<'_> {
 
     pub(super) fn permute(&mut self, permute: Permute, [value, old]: [Operand; 2]) -> Operand {
         let code = Operand::i32(permute.permutation.code().into());
-        if matches!(permute.permutation, Permutation::Swizzle(_)) {
+        if permute.permutation.is_swizzle() {
             return self.call(Type::I32, "amdgcn.ds.swizzle", &[value, code]);
         }
         let [rows, banks] = [permute.rows, permute.banks].map(|mask| Operand::i32(mask.into()));

@@ -24,6 +24,7 @@ pub(super) enum Place {
 pub(super) fn sync_scope(scope: Scope) -> &'static str {
     match scope {
         Scope::Thread => "syncscope(\"singlethread\") ",
+        Scope::Wave => "syncscope(\"wavefront\") ",
         Scope::Workgroup => "syncscope(\"workgroup\") ",
         Scope::Device => "syncscope(\"agent\") ",
         Scope::System => "",
@@ -76,6 +77,11 @@ impl Function<'_> {
             Space::Buffer => {
                 let offset = self.whole_offset(value, access);
                 return Place::Buffer { descriptor: self.arg(value, 0), offset };
+            }
+            Space::Flat => {
+                let global = self.global_pointer(self.kernel.arg(value, 0), value, access);
+                let address = self.cast("ptrtoint", global, Type::I64);
+                return Place::Pointer(self.cast("inttoptr", address, Ty::Pointer(0)));
             }
             Space::Workgroup => self.workgroup_memory(),
             Space::Private => self.private_memory(),
@@ -180,7 +186,7 @@ impl Function<'_> {
             Order::Release => "release",
         };
         let only = match memory {
-            Fenced::All => "",
+            Fenced::All | Fenced::Global => "",
             Fenced::Workgroup => ", !mmra !{!\"amdgpu-synchronize-as\", !\"local\"}",
         };
         emit!(self, "fence {}{order}{only}", sync_scope(scope));
@@ -190,6 +196,9 @@ impl Function<'_> {
 /// What goes before the type of a load or store, and what goes after its address.
 fn coherence(access: Access, bytes: u32) -> (&'static str, String) {
     match access.scope {
+        Scope::Thread if access.flags.volatile => {
+            ("volatile ", format!(", align {}", access.align))
+        }
         Scope::Thread => ("", format!(", align {}", access.align)),
         scope => ("atomic ", format!(" {}monotonic, align {bytes}", sync_scope(scope))),
     }

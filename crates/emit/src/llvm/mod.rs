@@ -20,14 +20,15 @@ macro_rules! compute {
     }};
 }
 
+mod amd;
 mod arithmetic;
 mod atomic;
 mod function;
+mod hint;
 mod launch;
 mod matrix;
 mod memory;
 mod operand;
-mod steering;
 
 use std::collections::{BTreeSet, HashSet};
 

@@ -84,6 +84,7 @@ fn id_query(id: Id) -> String {
         Id::Block(axis) => along("get_group_id", axis),
         Id::BlockSize(axis) => along("get_local_size", axis),
         Id::GridSize(axis) => along("get_num_groups", axis),
+        Id::Wave => unreachable!("the portable pass computes it"),
         Id::Lane => "get_sub_group_local_id()".into(),
     }
 }

@@ -10,7 +10,7 @@ use crate::portable::Role;
 
 pub(super) fn qualifier(space: Space) -> &'static str {
     match space {
-        Space::Global | Space::Buffer => "global",
+        Space::Global | Space::Buffer | Space::Flat => "global",
         Space::Workgroup => "local",
         Space::Private => "private",
         Space::Constant => "constant",
@@ -19,7 +19,7 @@ pub(super) fn qualifier(space: Space) -> &'static str {
 
 fn scope_name(scope: Scope) -> &'static str {
     match scope {
-        Scope::Thread | Scope::Workgroup => "work_group",
+        Scope::Thread | Scope::Wave | Scope::Workgroup => "work_group",
         Scope::Device => "device",
         Scope::System => "all_svm_devices",
     }
@@ -43,7 +43,7 @@ impl Writer<'_> {
                     access,
                     kernel.ty(value.result(0)),
                     &address,
-                    function.volatile.contains(&access.space),
+                    function.is_volatile(value),
                 );
                 self.define(value.result(0), &place);
             }
@@ -51,7 +51,8 @@ impl Writer<'_> {
                 self.line(&format!("return {};", self.name(args[2])));
             }
             Op::Store(_) => {
-                let place = self.place(access, kernel.ty(args[2]), &address, false);
+                let place =
+                    self.place(access, kernel.ty(args[2]), &address, function.is_volatile(value));
                 self.line(&format!("{place} = {};", self.name(args[2])));
             }
             _ => {
@@ -113,7 +114,7 @@ impl Writer<'_> {
             Some(Xor) => "xor",
             Some(SMin | UMin | MinNum) => "min",
             Some(SMax | UMax | MaxNum) => "max",
-            Some(Mul | Minimum | Maximum) => return None,
+            Some(_) => return None,
         };
         if ty.bits() == 64 {
             self.needs.insert(Need::Atomics64);

@@ -60,7 +60,7 @@ fn parameter_name(index: usize, element: u32, count: u32) -> String {
 
 fn fence_flags(memory: Fenced) -> &'static str {
     match memory {
-        Fenced::All => "CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE",
+        Fenced::All | Fenced::Global => "CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE",
         Fenced::Workgroup => "CLK_LOCAL_MEM_FENCE",
     }
 }

@@ -5,7 +5,7 @@ use wavelift_kir::{
     Type, Value, Write,
 };
 use wavelift_target::opencl::{Body, FloatAtomicPlan, Linking};
-use wavelift_target::{AtomicType, Atomics, FloatAtomics, WaveSize};
+use wavelift_target::{AtomicType, FloatAtomics, WaveSize};
 
 use super::{Function, Lowering, Result, Role, float};
 
@@ -15,7 +15,7 @@ pub(crate) struct Helper {
     pub(crate) kind: AtomicKind,
     pub(crate) ty: Type,
     pub(crate) space: Space,
-    scope: Scope,
+    pub(crate) scope: Scope,
     /// How its loop writes. Without a loop, it is native.
     write: Option<Write>,
 }
@@ -23,13 +23,14 @@ pub(crate) struct Helper {
 impl Helper {
     pub(crate) fn function(self) -> Function {
         let Helper { kind, ty, space, scope, write } = self;
-        let symbol = format!("wavelift_atomic_{kind}_{ty}_{}", memory(space));
+        let reach = if scope == Scope::System { "_system" } else { "" };
+        let symbol = format!("wavelift_atomic_{kind}_{ty}_{}{reach}", memory(space));
         let mut signature = Signature::new(&symbol, WaveSize::Wave32);
         signature.parameters = vec![Parameter::POINTER, Parameter::scalar(ty)];
         let mut b = Builder::new(signature, Optimisation::Lowering);
         let (zero, operand) = (b.u32(0), b.parameter(1, 0));
         let base = if space == Space::Global { b.parameter(0, 0) } else { zero };
-        let address = Address { space, base, offset: zero, displacement: 0, align: ty.bytes() };
+        let address = Address::new(space, base, zero, ty.bytes());
         let old = match write {
             None => b.atomic(address, scope, kind, operand),
             Some(write) => {
@@ -65,7 +66,7 @@ impl Lowering<'_> {
         self.check_atomic_width(ty)?;
         let atomic_ty = ty.atomic().unwrap_or(AtomicType::I8);
         let subject = format!("this {atomic_ty} {kind} in {} memory", memory(space));
-        let may_skip = kind.is_min_or_max() && self.settings.atomics == Atomics::Relaxed;
+        let may_skip = kind.is_min_or_max() && address.flags.assumptions.allow_skipped_writes();
         let write = if may_skip { Write::IfChanged } else { Write::Always };
         let a_loop = match write {
             Write::Always => "a compare-and-swap loop",
@@ -114,6 +115,9 @@ impl Lowering<'_> {
                 None
             }
         };
+        // One function serves every scope up to that of its memory.
+        let scope =
+            if space == Space::Workgroup { Scope::Workgroup } else { scope.max(Scope::Device) };
         let helper = Helper { kind, ty, space, scope, write };
         if !self.helpers.contains(&helper) {
             self.helpers.push(helper);
@@ -124,7 +128,12 @@ impl Lowering<'_> {
     /// Why an atomic that computes no float is a loop.
     fn obstacle(&self, kind: AtomicKind, ty: Type) -> Option<&'static str> {
         match kind {
-            AtomicKind::Mul => Some("OpenCL has no such operation"),
+            AtomicKind::Mul
+            | AtomicKind::Nand
+            | AtomicKind::Increment
+            | AtomicKind::Decrement
+            | AtomicKind::SubIfEnough
+            | AtomicKind::SubSaturating => Some("OpenCL has no such operation"),
             _ if ty.bits() < 32 => Some("atomic operations update 32 or 64 bits"),
             AtomicKind::Add | AtomicKind::Exchange => None,
             _ => (ty.bits() == 64 && !self.settings.device.extended_atomics_64)
@@ -152,7 +161,7 @@ impl Lowering<'_> {
         let update = self.b.begin_update(address, scope, ty);
         let new = match Binary::of_atomic(kind, ty) {
             Some(op) => self.arithmetic(Op::Binary(op), ty, &[update.old, operand])?,
-            None => operand,
+            None => self.b.combine(kind, update.old, operand),
         };
         Ok(self.b.end_update(update, new, write))
     }

@@ -65,6 +65,7 @@ impl Lowering<'_> {
             Op::Unary(Unary::RoughExp2) if ty == Type::F32 => rough::exp2(&mut self.b, x),
             Op::Unary(Unary::RoughLog2) if ty == Type::F32 => rough::log2(&mut self.b, x),
             Op::Unary(Unary::RoughSine) => rough::sine(&mut self.b, x),
+            Op::Unary(Unary::RoughCosine) => rough::cosine(&mut self.b, x),
             Op::Unary(op) if op.is_rough() => return Err(unsupported(self.old, self.at)),
             _ => self.b.apply(op, ty, args),
         })

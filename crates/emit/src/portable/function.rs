@@ -30,9 +30,9 @@ impl Unit<'_> {
         let (Role::Kernel, Op::Atomic(access, kind)) = (caller.role, kernel.op(value)) else {
             return None;
         };
-        let wanted = (kind, kernel.ty(value), access.space);
+        let wanted = (kind, kernel.ty(value), access.space, access.scope);
         self.helpers.iter().find(|function| {
-            matches!(function.role, Role::Helper(it) if (it.kind, it.ty, it.space) == wanted)
+            matches!(function.role, Role::Helper(it) if (it.kind, it.ty, it.space, it.scope) == wanted)
         })
     }
 }
@@ -62,7 +62,7 @@ pub(crate) struct Function {
     pub(crate) uses: Uses,
     pub(crate) steps: Vec<Step>,
     /// The memories whose loads are volatile, so that no driver repeats them after a barrier.
-    pub(crate) volatile: &'static [Space],
+    pub(super) volatile: &'static [Space],
 }
 
 impl Function {
@@ -98,6 +98,12 @@ impl Function {
             Step::Instruction(value) => Some(value),
             Step::Barrier(_) => None,
         })
+    }
+
+    /// The first instruction that needs the address of a segment.
+    pub(crate) fn first_use_of_segment(&self) -> Option<Value> {
+        let is_segment = |&arg: &Value| matches!(self.kernel.op(arg), Op::Segment(_));
+        self.instructions().find(|&value| self.kernel.args(value).iter().any(is_segment))
     }
 
     /// The first instruction that makes or takes an `F64`.
@@ -136,6 +142,13 @@ impl Function {
         let (words, _) = self.kernel.signature.constants.as_chunks();
         self.memory_bytes(Space::Constant)?;
         Some(words.iter().map(|&word| u64::from_le_bytes(word)).collect())
+    }
+
+    /// Whether a driver must make a load or a store just as it is written.
+    pub(crate) fn is_volatile(&self, value: Value) -> bool {
+        let op = self.kernel.op(value);
+        let is_guarded = |space| matches!(op, Op::Load(_)) && self.volatile.contains(&space);
+        op.access().is_some_and(|access| access.flags.volatile || is_guarded(access.space))
     }
 
     /// Whether `store` is what a helper returns.

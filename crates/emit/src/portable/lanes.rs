@@ -53,29 +53,17 @@ impl Lowering<'_> {
         self.b.signature.wave_size.lanes().into()
     }
 
-    /// The thread's place in its block, with x changing fastest.
-    fn thread(&mut self) -> Value {
-        let b = &mut self.b;
-        let mut thread = b.id(Id::Thread(Axis::Z));
-        for axis in [Axis::Y, Axis::X] {
-            let (size, inner) = (b.id(Id::BlockSize(axis)), b.id(Id::Thread(axis)));
-            let outer = b.binary(Mul, thread, size);
-            thread = b.binary(Add, outer, inner);
-        }
-        thread
-    }
-
     pub(super) fn lane(&mut self) -> Value {
         if self.settings.device.waves_are_subgroups(self.b.signature.block_size) {
             return self.b.id(Id::Lane);
         }
-        let (thread, lanes) = (self.thread(), self.lanes());
+        let (thread, lanes) = (self.b.linear_thread(), self.lanes());
         self.b.binary_int(And, thread, lanes - 1)
     }
 
     fn word(&mut self, index: Value) -> Address {
         let (base, offset) = (self.b.u32(0), self.b.binary_int(Shl, index, 2));
-        Address { space: Space::Workgroup, base, offset, displacement: 0, align: 4 }
+        Address::new(Space::Workgroup, base, offset, 4)
     }
 
     /// Has each thread publish a word, for `read` to find. That is given the wave's first thread.
@@ -86,7 +74,7 @@ impl Lowering<'_> {
         };
         self.remark(false, "this lane operation goes through local memory".into(), because, None);
 
-        let (thread, lanes) = (self.thread(), self.lanes());
+        let (thread, lanes) = (self.b.linear_thread(), self.lanes());
         let own = self.word(thread);
         self.b.store(own, &[word]);
         self.b.barrier(Fenced::Workgroup);

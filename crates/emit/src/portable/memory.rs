@@ -1,21 +1,24 @@
 //! Accesses without descriptors, each aligned to its type.
 
-use wavelift_kir::Binary::{LShr, Or, Shl};
 use wavelift_kir::{Access, Address, Builder, Op, Scope, Space, Type, Value, Values};
 
-use super::{Lowering, Result};
+use super::{Lowering, Result, launch};
 use crate::opencl::unsupported;
 
 impl Lowering<'_> {
     /// Rebuilds a load, a store or an atomic, and gives those of its values that are live.
     pub(super) fn access(&mut self, value: Value) -> Result<Values> {
         let old = self.old;
-        let Some(Access { space, scope, align, displacement }) = old.op(value).access() else {
+        let Some(access @ Access { space, scope, .. }) = old.op(value).access() else {
             return Err(unsupported(old, value));
         };
         let args = self.b.rebuilt_args(value);
         let (base, offset, data) = (args[0], args[1], &args[2..]);
-        let mut address = Address { space, base, offset, displacement, align: align.into() };
+        let mut address = Address::of(access, base, offset);
+        if space == Space::Flat {
+            let remedy = "cast the pointer to its address space, or compile for an AMD chip";
+            return self.refuse("OpenCL 1.2 has no flat accesses", remedy);
+        }
         if let (Space::Workgroup, Some(emulation)) = (space, &self.emulation) {
             address = address.advanced(emulation.bytes);
         }
@@ -25,7 +28,9 @@ impl Lowering<'_> {
         let scope = scope.min(self.settings.device.widest_scope.max(Scope::Device));
         let ((ty, count), mut results) = (old.moved(value), Values::new());
         for i in 0..count {
-            if matches!(old.op(value), Op::Load(_)) && !self.b.uses.is_live(value.result(i)) {
+            let is_unused =
+                matches!(old.op(value), Op::Load(_)) && !self.b.uses.is_live(value.result(i));
+            if is_unused && access.is_plain() {
                 continue;
             }
             let (mut address, mut inside) = (address.advanced(i as u32 * ty.bytes()), None);
@@ -33,12 +38,13 @@ impl Lowering<'_> {
                 let (global, fits) = self.b.without_descriptor(address, ty.bytes());
                 (address, inside) = (global, Some(fits));
             }
-            results.extend(self.only_where(inside, |this| {
+            let moved = self.only_where(inside, |this| {
                 Ok(this
                     .access_one(value, address, scope, data.get(i..).unwrap_or_default())?
                     .into_iter()
                     .collect())
-            })?);
+            })?;
+            results.extend(moved.into_iter().filter(|_| !is_unused));
         }
         Ok(results)
     }
@@ -53,6 +59,7 @@ impl Lowering<'_> {
     ) -> Result<Option<Value>> {
         let (ty, _) = self.old.moved(value);
         Ok(Some(match self.old.op(value) {
+            Op::Load(_) if let Some(field) = launch::field(&mut self.b, address, ty) => field,
             Op::Load(_) => load(&mut self.b, address, scope, ty),
             Op::Atomic(_, kind) => self.atomic(address, scope, kind, data[0])?,
             Op::CompareSwap(_) => {
@@ -67,37 +74,42 @@ impl Lowering<'_> {
     }
 }
 
-/// The type of the pieces in which a plain access of `ty` must be made, unless it is aligned.
+/// The integer in which an access of `ty` must be made, unless it can be made as it is.
 fn piece(address: Address, scope: Scope, ty: Type) -> Option<Type> {
+    if scope != Scope::Thread {
+        return ty.is_float().then(|| ty.as_integer());
+    }
     let pieces = [Type::I8, Type::I16, Type::I32].into_iter();
-    pieces
-        .filter(|piece| piece.bytes() < ty.bytes() && scope == Scope::Thread)
-        .find(|piece| piece.bytes() >= address.align)
+    pieces.filter(|piece| piece.bytes() < ty.bytes()).find(|piece| piece.bytes() >= address.align)
+}
+
+/// OpenCL has no atomic access of a narrow value or of private memory, but a volatile one is whole.
+fn as_volatile(mut address: Address, scope: Scope, ty: Type) -> (Address, Scope) {
+    let is_own = matches!(address.space, Space::Private | Space::Constant);
+    if scope == Scope::Thread || ty.bits() >= 32 && !is_own {
+        return (address, scope);
+    }
+    address.flags.volatile = true;
+    (address, Scope::Thread)
 }
 
 fn load(b: &mut Builder, address: Address, scope: Scope, ty: Type) -> Value {
+    let (address, scope) = as_volatile(address, scope, ty);
     let Some(piece) = piece(address, scope, ty) else {
         return b.load_exactly(address, scope, ty, 1).result(0);
     };
-    let mut bits = b.bits(ty.as_integer(), 0);
-    for at in (0..ty.bytes()).step_by(piece.bytes() as usize) {
-        let part = b.load_exactly(address.advanced(at), scope, piece, 1).result(0);
-        let part = b.zero_extend(part, ty.as_integer());
-        let placed = b.binary_int(Shl, part, (8 * at).into());
-        bits = b.binary(Or, bits, placed);
-    }
-    b.bitcast(bits, ty)
+    let places = (0..ty.bytes()).step_by(piece.bytes() as usize);
+    let pieces: Values =
+        places.map(|at| b.load_exactly(address.advanced(at), scope, piece, 1).result(0)).collect();
+    b.joined(&pieces, ty)
 }
 
 fn store(b: &mut Builder, address: Address, scope: Scope, value: Value) {
-    let ty = b.ty(value);
-    let Some(piece) = piece(address, scope, ty) else {
+    let (address, scope) = as_volatile(address, scope, b.ty(value));
+    let Some(piece) = piece(address, scope, b.ty(value)) else {
         return b.store_exactly(address, scope, &[value]);
     };
-    let bits = b.bitcast(value, ty.as_integer());
-    for at in (0..ty.bytes()).step_by(piece.bytes() as usize) {
-        let shifted = b.binary_int(LShr, bits, (8 * at).into());
-        let part = b.truncate(shifted, piece);
-        b.store_exactly(address.advanced(at), scope, &[part]);
+    for (part, i) in b.split(value, piece).into_iter().zip(0..) {
+        b.store_exactly(address.advanced(i * piece.bytes()), scope, &[part]);
     }
 }

@@ -15,11 +15,15 @@ mod float;
 mod function;
 mod integer;
 mod lanes;
+mod launch;
 mod memory;
 mod rough;
 
 use wavelift_base::{Diagnostic, Remark};
-use wavelift_kir::{Id, Kernel, Op, Optimisation, Rebuilder, Scope, Space, Type, Uses, Value};
+use wavelift_kir::{
+    Fenced, Flushing, Hint, Id, Kernel, Op, Optimisation, Rebuilder, Scope, Space, Type, Uses,
+    Value,
+};
 use wavelift_target::opencl::{Linking, Settings};
 
 use crate::opencl::unsupported;
@@ -63,6 +67,7 @@ pub(crate) fn lower(
     let mut signature = kernel.signature.clone();
     let emulation_bytes = emulation.as_ref().map_or(0, |emulation| emulation.bytes.into());
     signature.workgroup_bytes = signature.workgroup_bytes.saturating_add(emulation_bytes);
+    signature.flushing = Flushing::default();
     let b = Rebuilder::new(kernel, uses, signature, Optimisation::Lowering);
     let mut lowering = Lowering {
         old: kernel,
@@ -76,6 +81,10 @@ pub(crate) fn lower(
         active: None,
         open: Vec::new(),
     };
+    if kernel.signature.flushing != Flushing::default() {
+        let because = "an OpenCL kernel cannot ask for flushing";
+        lowering.remark(false, "this kernel keeps its subnormals".into(), because, None);
+    }
     while let Some(value) = lowering.b.next_instruction() {
         lowering.at = value;
         lowering.instruction(value)?;
@@ -107,6 +116,10 @@ fn check_limits(function: &Function, settings: &Settings) -> Result {
     let remedy = "keep some of the data in global memory";
     within("bytes of local memory", signature.workgroup_bytes, device.local_bytes, remedy)?;
     within("bytes of private memory", signature.private_bytes, MAX_PRIVATE_BYTES, remedy)?;
+    if let Some(value) = function.first_use_of_segment() {
+        let cause = "this needs an address or a field that only AMD's launchers give";
+        return Err(Diagnostic::new(kernel.span(value), cause, "compile it for an AMD chip"));
+    }
     match function.first_f64() {
         Some(value) if !device.f64 => Err(Diagnostic::new(
             kernel.span(value),
@@ -132,11 +145,14 @@ impl Lowering<'_> {
                 }
             }
             Op::Fence(fence) => {
+                let memory =
+                    if fence.memory == Fenced::Global { Fenced::All } else { fence.memory };
                 let scope = fence.scope.min(self.settings.device.widest_scope);
                 self.check_scope(fence.scope);
-                self.b.fence(fence.order, scope, fence.memory);
+                self.b.fence(fence.order, scope, memory);
             }
-            Op::Barrier => self.b.execution_barrier(),
+            Op::Barrier | Op::Hint(Hint::AwaitOthers) => self.b.execution_barrier(),
+            Op::Hint(_) => {}
             Op::Trap => {
                 let cause = "this assertion may fail, and an OpenCL kernel cannot abort";
                 return Err(Diagnostic::new(self.old.span(value), cause, "remove it"));
@@ -159,6 +175,11 @@ impl Lowering<'_> {
     fn arithmetic(&mut self, op: Op, ty: Type, args: &[Value]) -> Result<Value> {
         Ok(match op {
             Op::Id(Id::Lane) => self.lane(),
+            Op::Id(Id::Wave) => self.b.wave_of_thread(),
+            Op::Segment(segment) if let Some(bits) = launch::aperture(segment) => {
+                self.b.bits(ty, bits)
+            }
+            Op::Compound(op) => self.b.expand(op, args),
             Op::Shuffle => self.shuffle(args[0], args[1]),
             Op::FirstLane => self.first_lane(args[0]),
             Op::Ballot => self.ballot(args[0]),

@@ -83,8 +83,24 @@ pub(super) fn log2(b: &mut Builder, x: Value) -> Value {
     result
 }
 
+/// The sine of a quarter turn less.
+pub(super) fn cosine(b: &mut Builder, turns: Value) -> Value {
+    let (quarter, turns) = (b.float(Type::F32, 0.25), within_half_turn(b, turns));
+    let magnitude = b.unary(Unary::FAbs, turns);
+    let rest = b.binary(FSub, quarter, magnitude);
+    sine(b, rest)
+}
+
+/// A zero keeps its sign.
+fn within_half_turn(b: &mut Builder, turns: Value) -> Value {
+    let whole = b.unary(Unary::RoundEven, turns);
+    let whole = b.binary_float(FAdd, whole, 0.0);
+    b.binary(FSub, turns, whole)
+}
+
 /// Taylor's series on the distance to the nearest zero, which is at most a quarter turn.
 pub(super) fn sine(b: &mut Builder, turns: Value) -> Value {
+    let turns = within_half_turn(b, turns);
     let (half, magnitude) = (b.float(Type::F32, 0.5), b.unary(Unary::FAbs, turns));
     let rest = b.binary(FSub, half, magnitude);
     let distance = b.binary(MinNum, magnitude, rest);

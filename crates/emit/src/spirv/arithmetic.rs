@@ -92,6 +92,7 @@ impl Writer<'_> {
             Id::Block(axis) => (BuiltIn::WorkgroupId, axis),
             Id::BlockSize(axis) => (BuiltIn::WorkgroupSize, axis),
             Id::GridSize(axis) => (BuiltIn::NumWorkgroups, axis),
+            Id::Wave => unreachable!("the portable pass computes it"),
             Id::Lane => {
                 let ty = self.module.ty(Type::I32);
                 return self.read(BuiltIn::SubgroupLocalInvocationId, ty);

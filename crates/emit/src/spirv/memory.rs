@@ -7,7 +7,7 @@ use super::Writer;
 
 pub(super) fn class(space: Space) -> StorageClass {
     match space {
-        Space::Global | Space::Buffer => StorageClass::CrossWorkgroup,
+        Space::Global | Space::Buffer | Space::Flat => StorageClass::CrossWorkgroup,
         Space::Workgroup => StorageClass::Workgroup,
         Space::Private => StorageClass::Function,
         Space::Constant => StorageClass::UniformConstant,
@@ -17,7 +17,7 @@ pub(super) fn class(space: Space) -> StorageClass {
 impl Writer<'_> {
     fn scope(&mut self, scope: Scope) -> Word {
         self.module.u32(match scope {
-            Scope::Thread | Scope::Workgroup => spirv::Scope::Workgroup,
+            Scope::Thread | Scope::Wave | Scope::Workgroup => spirv::Scope::Workgroup,
             Scope::Device => spirv::Scope::Device,
             Scope::System => spirv::Scope::CrossDevice,
         } as u32)
@@ -25,7 +25,7 @@ impl Writer<'_> {
 
     fn semantics(&mut self, order: MemorySemantics, memory: Fenced) -> Word {
         let mut semantics = order | MemorySemantics::WORKGROUP_MEMORY;
-        semantics.set(MemorySemantics::CROSS_WORKGROUP_MEMORY, memory == Fenced::All);
+        semantics.set(MemorySemantics::CROSS_WORKGROUP_MEMORY, memory != Fenced::Workgroup);
         self.module.u32(semantics.bits())
     }
 
@@ -63,13 +63,13 @@ impl Writer<'_> {
         let pointer =
             if ty == Type::I8 { bytes } else { self.typed(S::Bitcast, pointer, &[bytes]) };
         if access.scope == Scope::Thread {
+            let mut flags = MemoryAccess::ALIGNED;
+            flags.set(MemoryAccess::VOLATILE, function.is_volatile(value));
             if matches!(op, Op::Load(_)) {
-                let mut flags = MemoryAccess::ALIGNED;
-                flags.set(MemoryAccess::VOLATILE, function.volatile.contains(&access.space));
                 return Some(self.op(S::Load, ty, &[pointer, flags.bits(), ty.bytes()]));
             }
             if matches!(op, Op::Store(_)) {
-                self.put(S::Store, &[pointer, data[0], MemoryAccess::ALIGNED.bits(), ty.bytes()]);
+                self.put(S::Store, &[pointer, data[0], flags.bits(), ty.bytes()]);
                 return Some(pointer);
             }
         }
@@ -81,6 +81,10 @@ impl Writer<'_> {
         let mut operands = vec![pointer, self.scope(access.scope), relaxed];
         let atomic = match op {
             Op::Load(_) => S::AtomicLoad,
+            Op::Store(_) => {
+                self.put(S::AtomicStore, &[operands, data].concat());
+                return Some(pointer);
+            }
             Op::Atomic(_, kind) if ty.is_float() => self.float_atomic(kind, ty)?,
             Op::Atomic(_, kind) => integer_atomic(kind)?,
             Op::CompareSwap(_) => {

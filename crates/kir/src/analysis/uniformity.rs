@@ -56,14 +56,18 @@ impl Uniformity {
         for &value in kernel.order() {
             let any_arg = || kernel.args(value).iter().any(|&arg| self.is_divergent(arg));
             self.divergent[value.index()] = match kernel.op(value) {
-                Op::Id(Id::Thread(_)) | Op::Ballot | Op::FirstLane | Op::Shuffle
+                Op::Id(Id::Thread(_) | Id::Wave)
+                | Op::Clock(_)
+                | Op::Ballot
+                | Op::FirstLane
+                | Op::Shuffle
                     if self.whole_block =>
                 {
                     true
                 }
                 Op::Id(Id::Thread(axis)) => varies_in_wave(kernel, axis),
                 Op::Id(Id::Lane) | Op::LanesBelow | Op::Atomic(..) | Op::CompareSwap(_) => true,
-                Op::Permute(_) => true,
+                Op::Permute(_) | Op::PickInRow(_) | Op::Push => true,
                 Op::Ballot | Op::FirstLane => false,
                 Op::Shuffle => kernel.args(value).iter().all(|&arg| self.is_divergent(arg)),
                 Op::Matrix(_) => {
@@ -72,7 +76,9 @@ impl Uniformity {
                 }
                 Op::Load(access) => {
                     // Waves read at different times, so they may see different values.
-                    let divergent = access.space == Space::Private || self.whole_block || any_arg();
+                    let divergent = matches!(access.space, Space::Private | Space::Flat)
+                        || self.whole_block
+                        || any_arg();
                     kernel
                         .results(value)
                         .for_each(|result| self.divergent[result.index()] = divergent);

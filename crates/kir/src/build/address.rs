@@ -4,16 +4,16 @@ use smallvec::SmallVec;
 use wavelift_target::Space;
 
 use super::{Builder, Signedness};
-use crate::ir::Binary::{self, Add, Mul, Shl, Sub};
-use crate::ir::{Op, Predicate, Type, Value};
+use crate::ir::Binary::{Add, Mul, Shl, Sub};
+use crate::ir::{Access, AccessFlags, Object, Op, Type, Value};
 use crate::range::Range;
 
-/// A place in memory. [`Access`](crate::Access) explains the parts.
+/// A place in memory. [`Access`] explains the parts.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Address {
     /// Which memory.
     pub space: Space,
-    /// A global address, a buffer descriptor, or 0.
+    /// A global or flat address, a buffer descriptor, or 0.
     pub base: Value,
     /// An unsigned `I32`.
     pub offset: Value,
@@ -21,9 +21,25 @@ pub struct Address {
     pub displacement: i32,
     /// A power of two that divides the whole address.
     pub align: u32,
+    /// What lies there, if that is known.
+    pub object: Option<Object>,
+    /// What holds for the accesses that are made with it.
+    pub flags: AccessFlags,
 }
 
 impl Address {
+    /// `base + offset`, in no known object and with no flags.
+    pub fn new(space: Space, base: Value, offset: Value, align: u32) -> Address {
+        let (align, flags) = (align.min(MAX_ALIGN), AccessFlags::default());
+        Address { space, base, offset, displacement: 0, align, object: None, flags }
+    }
+
+    /// Where `access` goes with these first two arguments.
+    pub fn of(access: Access, base: Value, offset: Value) -> Address {
+        let Access { space, align, displacement, object, flags, scope: _ } = access;
+        Address { space, base, offset, displacement, align: align.into(), object, flags }
+    }
+
     /// The place so many bytes further on, in the same access.
     pub fn advanced(self, bytes: u32) -> Address {
         let align = 1 << (self.align | bytes).trailing_zeros();
@@ -43,35 +59,13 @@ pub struct Term {
 /// Constants beyond this stay in the offset, which leaves room for [`Address::advanced`].
 const MAX_DISPLACEMENT: i64 = 1 << 30;
 /// No instruction gains from more alignment.
-const MAX_ALIGN: u32 = 16;
+pub(super) const MAX_ALIGN: u32 = 16;
 /// How far into an index a constant is looked for.
 const SEARCH_DEPTH: u32 = 5;
 
 impl Builder {
-    /// Reserves workgroup or private memory for the whole kernel, and gives its address, an `I32`.
-    /// The back end refuses a kernel that reserves more than the chip has.
-    pub fn allocate(&mut self, space: Space, bytes: u64) -> Value {
-        let signature = &mut self.kernel.signature;
-        let used = match space {
-            Space::Workgroup => &mut signature.workgroup_bytes,
-            _ => &mut signature.private_bytes,
-        };
-        let start = used.checked_next_multiple_of(MAX_ALIGN.into()).unwrap_or(u64::MAX);
-        *used = start.saturating_add(bytes);
-        self.bits(Type::I32, start)
-    }
-
-    /// Adds a table to constant memory, and gives its address, an `I32`.
-    pub fn add_constants(&mut self, bytes: impl Iterator<Item = u8>) -> Value {
-        let constants = &mut self.kernel.signature.constants;
-        let start = constants.len();
-        constants.extend(bytes);
-        // An empty table takes room too, so that a kernel with a table has constant memory.
-        constants.resize(constants.len().max(start + 1).next_multiple_of(MAX_ALIGN as usize), 0);
-        self.u32(start as u32)
-    }
-
-    /// The address `base + terms`, where `base` is an `I64` in global memory and an `I32` elsewhere.
+    /// The address `base + terms`, where `base` is an `I64` in global or flat memory and an `I32`
+    /// elsewhere. It has no object and no flags.
     ///
     /// The caller promises that `align` divides the address. With an `extent`, it promises that the
     /// terms add up to at least 0 and less than that.
@@ -136,64 +130,7 @@ impl Builder {
         } else {
             (self.sum(Type::I64, &variable, base), zero, constant)
         };
-        Address {
-            space,
-            base,
-            offset,
-            displacement: displacement as i32,
-            align: align.min(MAX_ALIGN),
-        }
-    }
-
-    /// Element `index` of the `count` that start at the global address `start`. Both are unsigned
-    /// `I32`, and `count` elements are less than 4 GiB.
-    pub fn buffer_address(
-        &mut self,
-        start: Value,
-        count: Value,
-        index: Value,
-        element_bytes: u32,
-        bounds_check: bool,
-    ) -> Address {
-        let bytes = self.binary_int(Mul, count, element_bytes.into());
-        let op = Op::MakeBuffer { bounds_check };
-        let base = self.pure(op, Type::Buffer, &[start, bytes], Range::full(Type::Buffer));
-        let last_safe = u64::from((u32::MAX - 0xffff) / element_bytes);
-        let (index, displacement) = match self.split_constant(index, 0) {
-            (Some(part), constant @ 1..4096) if self.range(part).max() + 4096 <= last_safe => {
-                (part, constant)
-            }
-            // An offset that wrapped could land inside again.
-            _ if bounds_check && self.range(index).max() > last_safe => {
-                (self.binary(Binary::UMin, index, count), 0)
-            }
-            _ => (index, 0),
-        };
-        let offset = self.binary_int(Mul, index, element_bytes.into());
-        let displacement = displacement as i32 * element_bytes as i32;
-        Address {
-            space: Space::Buffer,
-            base,
-            offset,
-            displacement,
-            align: element_bytes.min(MAX_ALIGN),
-        }
-    }
-
-    /// The global address that a buffer address stands for, and whether so many `bytes` from it may
-    /// be accessed.
-    pub fn without_descriptor(&mut self, address: Address, bytes: u32) -> (Address, Value) {
-        let (start, limit) = (self.arg(address.base, 0), self.arg(address.base, 1));
-        let inside = if self.op(address.base) == (Op::MakeBuffer { bounds_check: true }) {
-            // The offset is compared by itself, because a sum with it could wrap.
-            let beyond = self.u32(address.displacement as u32 + bytes - 1);
-            let lost = self.binary(Binary::UMin, limit, beyond);
-            let end = self.binary(Sub, limit, lost);
-            self.compare(Predicate::ULT, address.offset, end)
-        } else {
-            self.boolean(true)
-        };
-        (Address { space: Space::Global, base: start, ..address }, inside)
+        Address { displacement: displacement as i32, ..Address::new(space, base, offset, align) }
     }
 
     /// The whole address as one integer: an `I64` in global memory, and an `I32` elsewhere.
@@ -201,6 +138,12 @@ impl Builder {
         let offset = self.zero_extend(address.offset, self.ty(address.base));
         let sum = self.binary(Add, address.base, offset);
         self.binary_int(Add, sum, address.displacement.into())
+    }
+
+    /// `address` in workgroup memory, with any constant that is left in its offset taken out.
+    pub fn with_constant_split(&mut self, address: Address) -> Address {
+        let Address { offset, displacement, align, object, flags, .. } = address;
+        Address { object, flags, ..self.workgroup_address(offset, &[], displacement.into(), align) }
     }
 
     fn workgroup_address(
@@ -229,7 +172,7 @@ impl Builder {
     ) -> Address {
         let zeros = self.range(offset).zeros().min(displacement.trailing_zeros());
         let align = align.max(1 << zeros.min(MAX_ALIGN.ilog2())).min(MAX_ALIGN);
-        Address { space, base: self.u32(0), offset, displacement, align }
+        Address { displacement, ..Address::new(space, self.u32(0), offset, align) }
     }
 
     /// `start + terms`, wrapped to `ty`.
@@ -257,7 +200,7 @@ impl Builder {
     }
 
     /// A variable part and a constant whose wrapping sum is `value`.
-    fn split_constant(&mut self, value: Value, depth: u32) -> (Option<Value>, i64) {
+    pub(super) fn split_constant(&mut self, value: Value, depth: u32) -> (Option<Value>, i64) {
         let ty = self.ty(value);
         let whole = (Some(value), 0);
         match self.op(value) {

@@ -5,7 +5,7 @@
 use wavelift_target::{AtomicKind, Scope, Space};
 
 use super::{Address, Builder};
-use crate::ir::{Binary, Op, Predicate, Type, Value};
+use crate::ir::{AccessFlags, Binary, Op, Predicate, Type, Value};
 
 /// Whether an update writes a value that is already there.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -34,10 +34,39 @@ pub struct Update {
 impl Builder {
     /// What an atomic of this kind makes of `old` and `operand`.
     pub fn combine(&mut self, kind: AtomicKind, old: Value, operand: Value) -> Value {
-        Binary::of_atomic(kind, self.ty(old)).map_or(operand, |op| self.binary(op, old, operand))
+        if let Some(op) = Binary::of_atomic(kind, self.ty(old)) {
+            return self.binary(op, old, operand);
+        }
+        match kind {
+            AtomicKind::Nand => {
+                let both = self.binary(Binary::And, old, operand);
+                self.not(both)
+            }
+            AtomicKind::Increment => {
+                let (more, zero) =
+                    (self.binary_int(Binary::Add, old, 1), self.int(self.ty(old), 0));
+                let wraps = self.compare(Predicate::UGE, old, operand);
+                self.select(wraps, zero, more)
+            }
+            // One below 0 is the greatest number.
+            AtomicKind::Decrement => {
+                let less = self.binary_int(Binary::Sub, old, 1);
+                self.binary(Binary::UMin, less, operand)
+            }
+            AtomicKind::SubIfEnough => {
+                let less = self.binary(Binary::Sub, old, operand);
+                self.binary(Binary::UMin, less, old)
+            }
+            AtomicKind::SubSaturating => {
+                let taken = self.binary(Binary::UMin, old, operand);
+                self.binary(Binary::Sub, old, taken)
+            }
+            _ => operand,
+        }
     }
 
-    /// Updates memory of any type, and gives the old value. A back end decides how.
+    /// Updates memory of any type, and gives the old value. A back end decides how, by the
+    /// [`assumptions`](crate::AccessFlags::assumptions) of the address.
     pub fn atomic(
         &mut self,
         address: Address,
@@ -114,7 +143,8 @@ impl Builder {
             (address, shift) = (word, Some(bits));
         }
         let word_ty = if ty.bits() == 64 { Type::I64 } else { Type::I32 };
-        let first = self.load_exactly(address, scope, word_ty, 1).result(0);
+        let plainly = Address { flags: AccessFlags::default(), ..address };
+        let first = self.load_exactly(plainly, scope, word_ty, 1).result(0);
         let seen = self.begin_loop(&[first])[0];
         let bits = shift.map_or(seen, |shift| self.binary(Binary::LShr, seen, shift));
         let bits = self.truncate(bits, ty.as_integer());

@@ -1,21 +1,107 @@
 //! Values that move between the lanes of a wave.
 
-use wavelift_target::Permutation;
+use wavelift_target::{Chip, Feature, Permutation};
 
 use super::Builder;
 use crate::ir::Binary::{Add, And, LShr, Or, Shl, Sub, Xor};
-use crate::ir::{Id, Matrix, Op, Permute, Predicate, Type, Value};
+use crate::ir::{Id, Matrix, Op, Permute, Predicate, RowPick, Type, Value};
 use crate::range::Range;
 
 impl Builder {
     /// The `value`, of any type, that lane `lane` has. `lane` is an `I32`.
     pub fn shuffle(&mut self, value: Value, lane: Value) -> Value {
-        self.by_words([value], &mut |b, [word]| b.read_lane(Op::Shuffle, &[word, lane]))
+        self.by_words([value], &mut |b, [word]| b.of_another_lane(Op::Shuffle, &[word, lane]))
     }
 
     /// The `value`, of any type, that the lowest active lane has.
     pub fn first_lane(&mut self, value: Value) -> Value {
-        self.by_words([value], &mut |b, [word]| b.read_lane(Op::FirstLane, &[word]))
+        self.by_words([value], &mut |b, [word]| b.of_another_lane(Op::FirstLane, &[word]))
+    }
+
+    /// `v_readlane_b32` of any type: a shuffle from the lane that the lowest active one names. If that
+    /// lane left at an enclosing `if`, AMD's chips give the value that it had there.
+    pub fn read_lane(&mut self, value: Value, lane: Value) -> Value {
+        let lane = self.first_lane(lane);
+        self.shuffle(value, lane)
+    }
+
+    /// `v_writelane_b32` of any type: `old`, but in one lane the uniform `value`.
+    pub fn write_lane(&mut self, value: Value, lane: Value, old: Value) -> Value {
+        let (value, lane) = (self.first_lane(value), self.first_lane(lane));
+        let lane = self.binary_int(And, lane, (self.signature.wave_size.lanes() - 1).into());
+        let own = self.id(Id::Lane);
+        let is_own = self.compare(Predicate::EQ, own, lane);
+        self.select(is_own, value, old)
+    }
+
+    /// `ds_permute_b32` of any type: each lane sends `value` to `lane`, modulo the wave size.
+    pub fn push_to_lane(&mut self, value: Value, lane: Value) -> Value {
+        self.by_words([value], &mut |b, [word]| b.append(Op::Push, Type::I32, &[word, lane]))
+    }
+
+    /// `v_permlane64_b32` of any type: the `value` of the same lane in the other half of 64.
+    pub fn swap_halves(&mut self, value: Value) -> Value {
+        if self.signature.wave_size.lanes() == 32 {
+            return value;
+        }
+        let lane = self.id(Id::Lane);
+        let other = self.binary_int(Xor, lane, 32);
+        self.shuffle(value, other)
+    }
+
+    /// `v_permlane16_b32` or `v_permlanex16_b32` of any type, with the two `I32` of its table. A target
+    /// that lacks them gets a shuffle.
+    pub fn pick_in_row(
+        &mut self,
+        chip: Option<&Chip>,
+        pick: RowPick,
+        [value, old]: [Value; 2],
+        table: [Value; 2],
+    ) -> Value {
+        let [low, high] = table.map(|half| self.first_lane(half));
+        if chip.is_some_and(|chip| chip.has(Feature::PermLane16)) {
+            return self.by_words([value, old], &mut |b, [value, old]| {
+                let old = if pick.reads_inactive || pick.fills_with_zero { value } else { old };
+                b.append(Op::PickInRow(pick), Type::I32, &[value, old, low, high])
+            });
+        }
+        let (table, lane) = (self.pair(low, high), self.id(Id::Lane));
+        let entry = self.binary_int(Shl, lane, 2);
+        let entry = self.zero_extend(entry, Type::I64);
+        let picks = self.binary(LShr, table, entry);
+        let picks = self.low(picks);
+        let (place, row) = (self.binary_int(And, picks, 15), self.binary_int(And, lane, !15));
+        let row = self.binary_int(Xor, row, if pick.crosses { 16 } else { 0 });
+        let source = self.binary(Or, row, place);
+        let is_readable =
+            if pick.reads_inactive { self.boolean(true) } else { self.is_active(source) };
+        let missing = if pick.fills_with_zero { self.bits(self.ty(old), 0) } else { old };
+        let theirs = self.shuffle(value, source);
+        self.select(is_readable, theirs, missing)
+    }
+
+    /// `v_mbcnt_lo_u32_b32` or `v_mbcnt_hi_u32_b32`: `addend` and those bits of one half of any mask that
+    /// belong to lower lanes. All are `I32`.
+    pub fn count_below(&mut self, half: Value, is_high: bool, addend: Value) -> Value {
+        let zero = self.u32(0);
+        let (mask, addend) = match (self.mask_type(), is_high) {
+            (Type::I32, true) => return addend,
+            (Type::I32, false) => (half, addend),
+            (_, false) => (self.pair(half, zero), addend),
+            (_, true) => match self.low_half_counted_by(addend) {
+                Some(low) => (self.pair(low, half), zero),
+                None => (self.pair(zero, half), addend),
+            },
+        };
+        let count = self.lanes_below(mask);
+        self.binary(Add, count, addend)
+    }
+
+    /// The low half of the mask that `count` is a `LanesBelow` of, if the high half is 0.
+    fn low_half_counted_by(&mut self, count: Value) -> Option<Value> {
+        let mask = (self.op(count) == Op::LanesBelow).then(|| self.arg(count, 0))?;
+        let high = self.high(mask);
+        (self.constant(high) == Some(0)).then(|| self.low(mask))
     }
 
     /// The active lanes where `condition` holds: an `I32` or an `I64`, by the wave size.
@@ -32,10 +118,29 @@ impl Builder {
         owner
     }
 
-    /// How many bits of a ballot belong to lanes below this one, as an `I32`.
+    /// How many bits of a mask belong to lanes below this one, as an `I32`.
     pub fn lanes_below(&mut self, mask: Value) -> Value {
+        if self.constant(mask) == Some(self.mask_type().mask()) {
+            return self.id(Id::Lane);
+        }
         let range = Range::between(0, self.signature.wave_size.lanes() - 1, Type::I32);
         self.pure(Op::LanesBelow, Type::I32, &[mask], range)
+    }
+
+    /// A `Permute` of any type, by a shuffle if the target lacks the instruction.
+    /// [`Permutation::from_dpp`] and [`Permutation::from_swizzle`] read the raw control words, and
+    /// [`Permutation::is_native`] says whether a chip has one.
+    pub fn permute_on(
+        &mut self,
+        chip: Option<&Chip>,
+        permute: Permute,
+        value: Value,
+        old: Value,
+    ) -> Value {
+        match chip {
+            Some(chip) if permute.permutation.is_native(chip) => self.permute(permute, value, old),
+            _ => self.permute_by_shuffle(permute, value, old),
+        }
     }
 
     /// A `Permute` of any type.
@@ -97,6 +202,18 @@ impl Builder {
                 let last = self.binary_int(Or, lane, 15);
                 return self.binary_int(Sub, last, 16);
             }
+            Permutation::RowXor(bits) => return self.binary_int(Xor, lane, bits.into()),
+            Permutation::RowShare(place) => (!15, self.u32(place.into())),
+            Permutation::Rotate { by, mask } => {
+                (!31 | i64::from(mask), self.binary_int(Add, lane, by.into()))
+            }
+            Permutation::Reverse(mask) => {
+                let reversed = self.reverse_bits(lane);
+                let top = self.binary_int(LShr, reversed, 27);
+                let moved = self.binary_int(LShr, top, mask.count_ones().into());
+                let kept = self.binary_int(And, lane, !31 | i64::from(mask));
+                return self.binary(Or, kept, moved);
+            }
             Permutation::RowRor(by) => (!15, self.binary_int(Sub, lane, by.into())),
             Permutation::Quad(picks) => {
                 let (picks, doubled) = (self.u32(picks.into()), self.binary_int(Shl, lane, 1));
@@ -140,7 +257,7 @@ impl Builder {
     }
 
     /// An operation that gives another lane's first argument. All lanes have the same constants.
-    fn read_lane(&mut self, op: Op, args: &[Value]) -> Value {
+    pub(super) fn of_another_lane(&mut self, op: Op, args: &[Value]) -> Value {
         if self.constant(args[0]).is_some() { args[0] } else { self.append(op, Type::I32, args) }
     }
 

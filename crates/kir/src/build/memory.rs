@@ -3,7 +3,7 @@
 use wavelift_target::{Scope, Space};
 
 use super::{Address, Builder, Values};
-use crate::ir::{Access, Binary, Fence, Fenced, Op, Order, Steering, Type, Value};
+use crate::ir::{Access, Binary, Clock, Fence, Fenced, Hint, Op, Order, Type, Value};
 use crate::range::Range;
 
 /// The widest access that any chip has.
@@ -11,13 +11,20 @@ const MAX_ACCESS_BYTES: usize = 16;
 
 impl Address {
     pub(super) fn access(self, scope: Scope) -> Access {
-        let Address { space, displacement, .. } = self;
-        Access { space, scope, align: self.align as u8, displacement }
+        let Address { space, displacement, object, flags, .. } = self;
+        let align = self.align.min(MAX_ACCESS_BYTES as u32) as u8;
+        Access { space, scope, align, displacement, object, flags }
     }
 
     /// Whether a word can be accessed here at once.
     fn takes_words(self) -> bool {
         self.align >= 4 || matches!(self.space, Space::Global | Space::Buffer | Space::Constant)
+    }
+
+    /// The integers in which a `ty` must be moved here, unless it can be moved at once.
+    fn pieces_of(self, ty: Type) -> Option<Type> {
+        let piece = if self.align == 1 { Type::I8 } else { Type::I16 };
+        (!self.takes_words() && piece.bytes() < ty.bytes()).then_some(piece)
     }
 }
 
@@ -40,6 +47,11 @@ impl Builder {
             let halves = self.load_many(address, half, 2 * count);
             return halves.chunks(2).map(|halves| self.pair(halves[0], halves[1])).collect();
         }
+        if let Some(piece) = address.pieces_of(ty) {
+            let each = (ty.bytes() / piece.bytes()) as usize;
+            let pieces = self.load_many(address, piece, each * count);
+            return pieces.chunks(each).map(|pieces| self.joined(pieces, ty)).collect();
+        }
         let size = ty.bytes() as usize;
         let mut values = Values::new();
         if size < 4 && count * size >= 4 && address.takes_words() {
@@ -57,6 +69,28 @@ impl Builder {
         values
     }
 
+    /// The `ty` with the bits of these integers, the first lowest.
+    pub fn joined(&mut self, pieces: &[Value], ty: Type) -> Value {
+        let mut bits = self.bits(ty.as_integer(), 0);
+        for (&piece, i) in pieces.iter().zip(0..) {
+            let wide = self.zero_extend(piece, ty.as_integer());
+            let placed = self.binary_int(Binary::Shl, wide, (i * self.ty(piece).bits()).into());
+            bits = self.binary(Binary::Or, bits, placed);
+        }
+        self.bitcast(bits, ty)
+    }
+
+    /// The bits of `value` as narrower integers, the lowest first.
+    pub fn split(&mut self, value: Value, piece: Type) -> Values {
+        let ty = self.ty(value);
+        let bits = self.bitcast(value, ty.as_integer());
+        let at = |start: u32| {
+            let shifted = self.binary_int(Binary::LShr, bits, start.into());
+            self.truncate(shifted, piece)
+        };
+        (0..ty.bits()).step_by(piece.bits() as usize).map(at).collect()
+    }
+
     /// What lies at a fixed place in constant memory.
     fn known_contents(&mut self, address: Address, ty: Type, count: usize) -> Option<Values> {
         if address.space != Space::Constant || !self.optimises() {
@@ -70,7 +104,7 @@ impl Builder {
         Some(bytes.chunks(size).map(|bytes| self.bits(ty, bits(bytes))).collect())
     }
 
-    /// One `Load` instruction, whose results are the values.
+    /// One `Load` instruction, whose results are the values. With a scope it is a relaxed atomic load.
     pub fn load_exactly(
         &mut self,
         address: Address,
@@ -102,6 +136,11 @@ impl Builder {
                 values.iter().flat_map(|&pair| [self.low(pair), self.high(pair)]).collect();
             return self.store(address, &halves);
         }
+        if let Some(piece) = address.pieces_of(ty) {
+            let pieces: Values =
+                values.iter().flat_map(|&value| self.split(value, piece)).collect();
+            return self.store(address, &pieces);
+        }
         let size = ty.bytes() as usize;
         let mut done = 0;
         if size < 4 && values.len() * size >= 4 && address.takes_words() {
@@ -116,13 +155,14 @@ impl Builder {
         }
     }
 
-    /// One `Store` instruction.
+    /// One `Store` instruction. With a scope it is a relaxed atomic store.
     pub fn store_exactly(&mut self, address: Address, scope: Scope, values: &[Value]) {
         let args: Values = [address.base, address.offset].iter().chain(values).copied().collect();
         self.append(Op::Store(address.access(scope)), Type::Void, &args);
     }
 
-    /// Orders accesses to `memory` for the threads of `scope`.
+    /// Orders accesses to `memory` for the threads of `scope`. A stronger fence is a release and then
+    /// an acquire. A sequentially consistent access has a release before it, even if it is a load.
     pub fn fence(&mut self, order: Order, scope: Scope, memory: Fenced) {
         if scope != Scope::Thread {
             self.append(Op::Fence(Fence { order, scope, memory }), Type::Void, &[]);
@@ -149,8 +189,13 @@ impl Builder {
     }
 
     /// Tells an AMD chip how to run the wave.
-    pub fn steer(&mut self, steering: Steering) {
-        self.append(Op::Steer(steering), Type::Void, &[]);
+    pub fn hint(&mut self, hint: Hint) {
+        self.append(Op::Hint(hint), Type::Void, &[]);
+    }
+
+    /// What a counter shows now, as an `I64`.
+    pub fn clock(&mut self, clock: Clock) -> Value {
+        self.append(Op::Clock(clock), Type::I64, &[])
     }
 
     /// The 8- or 16-bit value number `i` in an `I32`.

@@ -6,15 +6,20 @@
 
 mod address;
 mod atomic;
+mod buffer;
 mod compare;
+mod compound;
 mod control;
 mod convert;
 mod counted;
 mod float;
 mod integer;
 mod lanes;
+mod launch;
 mod math;
 mod memory;
+mod objects;
+mod relaxed;
 
 use std::hash::{BuildHasher, Hash, Hasher};
 use std::ops::Deref;
@@ -27,13 +32,12 @@ pub use address::{Address, Term};
 pub use atomic::{Update, Write};
 pub use counted::{CountedLoop, Signedness};
 pub use math::{Accuracy, Arithmetic, Direction, Function, PairFunction, Rounding};
+pub use relaxed::Tolerance;
 
 use wavelift_base::Span;
 
-use crate::eval::{evaluate, float_to_bits};
-use crate::ir::{
-    Binary, Id, Inst, Kernel, Op, Region, RegionMarkers, Signature, Type, Unary, Value,
-};
+use crate::eval::float_to_bits;
+use crate::ir::{Binary, Inst, Kernel, Op, Region, RegionMarkers, Signature, Type, Unary, Value};
 use crate::range::Range;
 
 /// A few values.
@@ -76,7 +80,7 @@ pub struct Builder {
     /// The order so far, as a linked list, so that an invariant is hoisted in constant time.
     next: Vec<Value>,
     last: Value,
-    /// The parameters and ids, which come before everything else.
+    /// The parameters, ids and segments, which come before everything else.
     inputs: Vec<Value>,
     arms: Vec<Arm>,
     /// For each region, its place in `arms` while it is open.
@@ -85,6 +89,8 @@ pub struct Builder {
     numbered: HashTable<(u32, Value)>,
     /// How many rewrites are in progress, one inside another.
     rewrite_depth: u32,
+    /// The alignment of dynamic workgroup memory.
+    dynamic_align: u64,
 }
 
 impl Deref for Builder {
@@ -131,13 +137,15 @@ impl Builder {
             loops: Vec::new(),
             numbered: HashTable::with_capacity(values),
             rewrite_depth: 0,
+            dynamic_align: 16,
         };
         builder.create(Op::Const(0), Type::Void, &[], Range::full(Type::Void), 0);
         builder
     }
 
     /// The kernel. Every region must be closed.
-    pub fn finish(self) -> Kernel {
+    pub fn finish(mut self) -> Kernel {
+        self.settle_dynamic_start();
         debug_assert_eq!(self.arms.len(), 1, "a region is still open");
         let mut kernel = self.kernel;
         kernel.order = self.inputs;
@@ -192,33 +200,6 @@ impl Builder {
         }
     }
 
-    /// One element of a parameter of the signature.
-    pub fn parameter(&mut self, index: usize, element: u32) -> Value {
-        let ty = self.signature.parameters[index].ty;
-        self.number(Op::Parameter { index: index as u32, element }, ty, &[], Range::full(ty))
-    }
-
-    /// A position or size in the launch, as an `I32`.
-    pub fn id(&mut self, id: Id) -> Value {
-        let signature = &self.kernel.signature;
-        let block_size = |axis| match signature.block_size {
-            Some(size) => (size[axis as usize].max(1), size[axis as usize].max(1)),
-            None => (1, Signature::MAX_THREADS),
-        };
-        let grid_size = |axis| match signature.grid_size {
-            Some(size) => (size[axis as usize].max(1), size[axis as usize].max(1)),
-            None => (1, u32::MAX / block_size(axis).0),
-        };
-        let (min, max) = match id {
-            Id::Thread(axis) => (0, block_size(axis).1 - 1),
-            Id::Block(axis) => (0, grid_size(axis).1 - 1),
-            Id::BlockSize(axis) => block_size(axis),
-            Id::GridSize(axis) => grid_size(axis),
-            Id::Lane => (0, signature.wave_size.lanes() - 1),
-        };
-        self.pure(Op::Id(id), Type::I32, &[], Range::between(min, max, Type::I32))
-    }
-
     /// `op` of `a`, which may have any type that suits it.
     pub fn unary(&mut self, op: Unary, a: Value) -> Value {
         if self.ty(a).is_integer() { self.count_bits(op, a) } else { self.float_unary(op, a) }
@@ -241,13 +222,14 @@ impl Builder {
         self.integer_binary(op, a, b)
     }
 
-    /// Any pure operation, by way of the method for its kind.
+    /// Any operation that is no marker and has no results, by way of the method for its kind.
     pub fn apply(&mut self, op: Op, ty: Type, args: &[Value]) -> Value {
         match (op, args) {
             (Op::Binary(op), &[a, b]) => self.binary(op, a, b),
             (Op::Const(bits), _) => self.bits(ty, bits),
             (Op::Parameter { index, element }, _) => self.parameter(index as usize, element),
             (Op::Id(id), _) => self.id(id),
+            (Op::Compound(op), _) => self.compound(op, args),
             (Op::Unary(op), &[a]) => self.unary(op, a),
             (Op::Fma, &[a, b, c]) => self.fma(a, b, c),
             (Op::Compare(predicate), &[a, b]) => self.compare(predicate, a, b),
@@ -257,6 +239,8 @@ impl Builder {
             (Op::Low, &[pair]) => self.low(pair),
             (Op::High, &[pair]) => self.high(pair),
             (Op::LanesBelow, &[mask]) => self.lanes_below(mask),
+            (Op::Shuffle | Op::FirstLane, _) => self.of_another_lane(op, args),
+            _ if !op.is_pure() => self.append(op, ty, args),
             _ => self.pure(op, ty, args, Range::full(ty)),
         }
     }
@@ -286,7 +270,8 @@ impl Builder {
         for (bits, &arg) in bits.iter_mut().zip(args) {
             *bits = self.constant(arg)?;
         }
-        let bits = evaluate(op, ty, self.ty(args[0]), &bits[..args.len()])?;
+        let bits =
+            self.signature.flushing.evaluate(op, ty, self.ty(args[0]), &bits[..args.len()])?;
         Some(self.bits(ty, bits))
     }
 

@@ -3,13 +3,14 @@
 //! Blocks run one after another. The waves of a block take turns, and the lanes of a wave run in
 //! step. Every instruction runs, dead ones too, so the analyses that back ends rely on play no part.
 
+mod access;
 mod matrix;
 mod memory;
 mod wave;
 
 use std::fmt;
 
-use memory::Memory;
+use memory::{Memory, Segments};
 use wave::{Pause, Wave};
 
 use wavelift_base::Span;
@@ -113,13 +114,19 @@ pub fn run(kernel: &Kernel, launch: &Launch, buffers: &mut [&mut [u8]]) -> Resul
         .step_by(lanes as usize)
         .map(|first| Wave::new(&program, first, lanes.min(threads - first)))
         .collect();
-    let mut steps = launch.max_steps;
+    let (mut steps, mut segments) = (launch.max_steps, Segments::new(signature, launch));
     let [x, y, z] = launch.grid;
     for block in (0..z).flat_map(|z| (0..y).flat_map(move |y| (0..x).map(move |x| [x, y, z]))) {
         waves.iter_mut().for_each(|wave| wave.restart(block));
         run_block(
             &mut waves,
-            &mut Memory::new(signature, threads, launch.dynamic_workgroup_bytes, buffers),
+            &mut Memory::new(
+                signature,
+                threads,
+                launch.dynamic_workgroup_bytes,
+                buffers,
+                &mut segments,
+            ),
             &mut steps,
         )?;
     }

@@ -1,12 +1,11 @@
 //! One wave: a value of each instruction for each lane, and a mask of the lanes that are active.
 
 use smallvec::SmallVec;
-use wavelift_target::{Scope, Space};
 
 use super::matrix::{self, Row};
-use super::memory::{Memory, Place, buffer_address};
+use super::memory::{Memory, buffer_address, segment_address};
 use super::{Argument, Fault, FaultKind, GARBAGE, Program};
-use crate::{Access, Binary, Id, Matrix, Op, Steering, Value, evaluate};
+use crate::{Hint, Id, Matrix, Op, Value};
 
 /// Why a wave has stopped running.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -18,9 +17,9 @@ pub(super) enum Pause {
 }
 
 pub(super) struct Wave<'a> {
-    program: &'a Program<'a>,
+    pub(super) program: &'a Program<'a>,
     block: [u32; 3],
-    first_thread: u32,
+    pub(super) first_thread: u32,
     /// The lanes that have a thread.
     launched: u64,
     width: usize,
@@ -69,7 +68,7 @@ impl<'a> Wave<'a> {
             let fault = |kind| Fault { kind, span: kernel.span(value), block };
             *steps = steps.checked_sub(1).ok_or(fault(FaultKind::Endless))?;
             match kernel.op(value) {
-                Op::Barrier | Op::Steer(Steering::AwaitOthers) => return Ok(Pause::Barrier),
+                Op::Barrier | Op::Hint(Hint::AwaitOthers) => return Ok(Pause::Barrier),
                 Op::Trap if self.ballot(kernel.arg(value, 0)) != 0 => {
                     return Err(fault(FaultKind::Trap));
                 }
@@ -82,7 +81,12 @@ impl<'a> Wave<'a> {
                     self.control(value)
                 }
                 // One access completes before the next begins, and a descriptor is read where it is used.
-                Op::Fence(_) | Op::Steer(_) | Op::MakeBuffer { .. } => {}
+                Op::Fence(_) | Op::Hint(_) => {}
+                Op::MakeBuffer { .. } | Op::Descriptor | Op::ScalarOffset => {}
+                Op::Clock(_) => {
+                    let now = self.program.launch.max_steps - *steps;
+                    lanes_of(self.active).for_each(|lane| self.set(value, lane, now));
+                }
                 Op::Matrix(matrix) => self.multiply(value, matrix).map_err(fault)?,
                 op if let Some(access) = op.access() => {
                     lanes_of(self.active)
@@ -96,11 +100,11 @@ impl<'a> Wave<'a> {
         Ok(Pause::End)
     }
 
-    fn get(&self, value: Value, lane: usize) -> u64 {
+    pub(super) fn get(&self, value: Value, lane: usize) -> u64 {
         self.registers[value.index() * self.width + lane]
     }
 
-    fn set(&mut self, value: Value, lane: usize, bits: u64) {
+    pub(super) fn set(&mut self, value: Value, lane: usize, bits: u64) {
         self.registers[value.index() * self.width + lane] =
             bits & self.program.kernel.ty(value).mask();
     }
@@ -133,13 +137,35 @@ impl<'a> Wave<'a> {
                     None => self.get(args[1], lane),
                 }
             }
+            Op::Segment(segment) => segment_address(segment),
+            Op::PickInRow(pick) => {
+                let table = self.get(args[2], lane) | self.get(args[3], lane) << 32;
+                let row = lane & !15 ^ if pick.crosses { 16 } else { 0 };
+                match row | (table >> (4 * (lane % 16))) as usize & 15 {
+                    source if self.active >> source & 1 == 1 => self.get(args[0], source),
+                    _ if pick.reads_inactive => GARBAGE,
+                    _ if pick.fills_with_zero => 0,
+                    _ => self.get(args[1], lane),
+                }
+            }
+            Op::Push => {
+                let sends_here =
+                    |&other: &usize| self.get(args[1], other) as usize % self.width == lane;
+                lanes_of(self.active)
+                    .filter(sends_here)
+                    .last()
+                    .map_or(0, |it| self.get(args[0], it))
+            }
             Op::FirstLane => self.get(args[0], self.active.trailing_zeros() as usize),
             Op::Ballot => self.ballot(args[0]),
             Op::LanesBelow => (self.get(args[0], lane) & ((1 << lane) - 1)).count_ones().into(),
             _ => {
                 let mut bits = [0; 3];
                 bits.iter_mut().zip(args).for_each(|(bits, &arg)| *bits = self.get(arg, lane));
-                evaluate(op, kernel.ty(value), kernel.ty(args[0]), &bits[..args.len()])
+                kernel
+                    .signature
+                    .flushing
+                    .evaluate(op, kernel.ty(value), kernel.ty(args[0]), &bits[..args.len()])
                     .unwrap_or(GARBAGE)
             }
         }
@@ -168,6 +194,7 @@ impl<'a> Wave<'a> {
             Id::BlockSize(axis) => launch.block[axis as usize],
             Id::GridSize(axis) => launch.grid[axis as usize],
             Id::Lane => lane,
+            Id::Wave => self.first_thread / self.width as u32,
         }
     }
 
@@ -230,80 +257,5 @@ impl<'a> Wave<'a> {
 
     fn leave_region(&mut self) {
         self.active = self.regions.pop().expect("markers are balanced").0;
-    }
-
-    /// Where `size` bytes lie, `skip` bytes into an access. Nowhere, if a descriptor rules them out.
-    fn place(
-        &self,
-        value: Value,
-        access: Access,
-        lane: usize,
-        skip: u32,
-        size: u32,
-    ) -> Result<Option<Place>, FaultKind> {
-        let kernel = self.program.kernel;
-        let base = kernel.arg(value, 0);
-        let offset =
-            self.get(kernel.arg(value, 1), lane).wrapping_add_signed(access.displacement.into());
-        let address = match (access.space, kernel.op(base)) {
-            (_, Op::MakeBuffer { bounds_check }) => {
-                let [start, length] = [0, 1].map(|i| self.get(kernel.arg(base, i), lane));
-                if bounds_check && offset.saturating_add((skip + size).into()) > length {
-                    return Ok(None);
-                }
-                start.wrapping_add(offset)
-            }
-            (Space::Workgroup, _) => u64::from(offset as u32),
-            _ => self.get(base, lane).wrapping_add(offset),
-        };
-        if address % u64::from(access.align) != 0 {
-            return Err(FaultKind::Misaligned(address));
-        }
-        Ok(Some(Place {
-            space: access.space,
-            address: address.wrapping_add(skip.into()),
-            thread: self.first_thread + lane as u32,
-            may_overhang: access.scope != Scope::Thread,
-        }))
-    }
-
-    fn access(
-        &mut self,
-        value: Value,
-        access: Access,
-        lane: usize,
-        memory: &mut Memory,
-    ) -> Result<(), FaultKind> {
-        let kernel = self.program.kernel;
-        let (op, data) = (kernel.op(value), &kernel.args(value)[2..]);
-        let moved: SmallVec<[Value; 4]> = match op {
-            Op::Load(_) => kernel.results(value).collect(),
-            Op::Store(_) => data.into(),
-            _ => [value][..].into(),
-        };
-        for (i, moved) in moved.into_iter().enumerate() {
-            let (ty, size) = (kernel.ty(moved), kernel.ty(moved).bytes());
-            let place = self.place(value, access, lane, i as u32 * size, size)?;
-            let old = place.map_or(Ok(0), |place| memory.read(place, size))?;
-            let new = match op {
-                Op::Store(_) => Some(self.get(moved, lane)),
-                Op::CompareSwap(_) => {
-                    (old == self.get(data[1], lane)).then(|| self.get(data[0], lane))
-                }
-                Op::Atomic(_, kind) => match (Binary::of_atomic(kind, ty), self.get(data[0], lane))
-                {
-                    (Some(op), operand) => evaluate(Op::Binary(op), ty, ty, &[old, operand]),
-                    (None, operand) => Some(operand),
-                },
-                _ => None,
-            };
-            if let Some((place, new)) = place.zip(new) {
-                memory.write(place, size, new)?;
-            }
-            if !matches!(op, Op::Store(_)) {
-                self.set(moved, lane, old);
-            }
-        }
-        Ok(())
     }
 }

@@ -1,16 +1,19 @@
 //! The data of a kernel: flat arrays that a [`Value`] indexes.
 
+mod launch;
+mod memory;
 mod op;
 mod types;
+mod wave;
 
 use wavelift_base::Span;
-use wavelift_target::WaveSize;
+use wavelift_target::Space;
 
-pub use op::{
-    Access, Axis, Binary, Conversion, Domain, Fence, Fenced, Id, Matrix, Op, Order, Permute,
-    Predicate, Steering, Unary,
-};
+pub use launch::{Axis, Flushing, Id, Parameter, ParameterKind, Segment, Signature};
+pub use memory::{Access, AccessFlags, Fence, Fenced, Object, ObjectInfo, Order, Placement};
+pub use op::{Binary, Compound, Conversion, Domain, Op, Predicate, Unary};
 pub use types::Type;
+pub use wave::{Clock, Hint, Matrix, Permute, RowPick};
 
 use crate::range::Range;
 
@@ -58,95 +61,6 @@ pub struct RegionMarkers {
     pub close: Value,
     /// Whether it is known to end, so that it may go if nothing needs it.
     pub finite: bool,
-}
-
-/// How a launch fills a parameter.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum ParameterKind {
-    /// With the address of global memory.
-    Pointer,
-    /// With the `I32` address of workgroup memory that the launch adds to the kernel's own.
-    WorkgroupPointer,
-    /// With a value.
-    Value,
-}
-
-/// One argument of the launch.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Parameter {
-    /// What it is.
-    pub kind: ParameterKind,
-    /// The type of its elements. Never `I1`: pass an `I8`.
-    pub ty: Type,
-    /// How many elements it has; 1 unless it is a vector.
-    pub count: u32,
-}
-
-impl Parameter {
-    /// The address of global memory.
-    pub const POINTER: Parameter =
-        Parameter { kind: ParameterKind::Pointer, ty: Type::I64, count: 1 };
-
-    /// The address of workgroup memory.
-    pub const WORKGROUP_POINTER: Parameter =
-        Parameter { kind: ParameterKind::WorkgroupPointer, ty: Type::I32, count: 1 };
-
-    /// One value.
-    pub const fn scalar(ty: Type) -> Parameter {
-        Parameter { kind: ParameterKind::Value, ty, count: 1 }
-    }
-}
-
-/// What a launch must know about a kernel.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Signature {
-    /// Its symbol.
-    pub name: String,
-    /// Where it is defined.
-    pub span: Span,
-    /// Its arguments.
-    pub parameters: Vec<Parameter>,
-    /// The only block size that it may have. Without one, any of up to 1024 threads.
-    pub block_size: Option<[u32; 3]>,
-    /// The only grid size that it may have.
-    pub grid_size: Option<[u32; 3]>,
-    /// The wave size that its lane operations assume.
-    pub wave_size: WaveSize,
-    /// Its workgroup memory.
-    pub workgroup_bytes: u64,
-    /// Whether it also accesses workgroup memory beyond that, whose size the launch gives.
-    pub has_dynamic_workgroup_memory: bool,
-    /// The private memory of each thread.
-    pub private_bytes: u64,
-    /// The contents of its constant memory.
-    pub constants: Vec<u8>,
-}
-
-impl Signature {
-    /// The most threads that any block has.
-    pub const MAX_THREADS: u32 = 1024;
-
-    /// A kernel with no parameters and no memory, for any launch.
-    pub fn new(name: impl Into<String>, wave_size: WaveSize) -> Signature {
-        Signature {
-            name: name.into(),
-            span: Span::default(),
-            parameters: Vec::new(),
-            block_size: None,
-            grid_size: None,
-            wave_size,
-            workgroup_bytes: 0,
-            has_dynamic_workgroup_memory: false,
-            private_bytes: 0,
-            constants: Vec::new(),
-        }
-    }
-
-    /// The most threads that one of its blocks has.
-    pub fn max_threads(&self) -> u32 {
-        self.block_size
-            .map_or(Self::MAX_THREADS, |size| size.into_iter().fold(1, u32::saturating_mul))
-    }
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -234,6 +148,28 @@ impl Kernel {
             Op::Store(_) => (self.ty(self.arg(access, 2)), self.args(access).len() - 2),
             _ => (self.ty(access), 1),
         }
+    }
+
+    /// What is known of `object`.
+    #[inline]
+    pub fn object(&self, object: Object) -> ObjectInfo {
+        self.signature.objects[object.index()]
+    }
+
+    /// Whether two accesses may touch the same byte, by their spaces and objects alone.
+    pub fn may_alias(&self, a: Access, b: Access) -> bool {
+        use Space::*;
+        let share_memory = match (a.space, b.space) {
+            (Constant, _) | (_, Constant) => false,
+            (Flat, _) | (_, Flat) | (Global | Buffer, Global | Buffer) => true,
+            (a, b) => a == b,
+        };
+        share_memory
+            && match (a.object, b.object) {
+                (Some(a), Some(b)) => a == b,
+                (Some(known), None) | (None, Some(known)) => self.object(known).is_exposed,
+                (None, None) => true,
+            }
     }
 
     /// The instruction that a result belongs to, and which of its results it is.

@@ -2,9 +2,9 @@
 
 use std::cmp::Ordering;
 
-use wavelift_target::{AtomicKind, Broadcasts, MatrixProduct, Permutation, Scope, Space};
+use wavelift_target::AtomicKind;
 
-use super::{Region, Type};
+use super::{Access, Clock, Fence, Hint, Id, Matrix, Permute, Region, RowPick, Segment, Type};
 
 /// What an instruction does. Each variant lists its arguments.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -20,6 +20,10 @@ pub enum Op {
     },
     /// An `I32` that says where the thread is in the launch.
     Id(Id),
+    /// An `I64` that the wave is given.
+    Segment(Segment),
+    /// The `I32` address of dynamic workgroup memory. A finished kernel has a constant in its place.
+    DynamicStart,
     /// `(owner)`: one of the values that directly follow a `Load`, `Matrix`, `EndIf`, `Loop` or `Continue`.
     Result,
 
@@ -29,6 +33,8 @@ pub enum Op {
     Binary(Binary),
     /// `(a, b, c)`: `a * b + c`, rounded once.
     Fma,
+    /// One instruction of AMD's chips, with the arguments that its variant lists.
+    Compound(Compound),
     /// `(a, b)`, giving an `I1`.
     Compare(Predicate),
     /// `(condition, if true, if false)`.
@@ -46,16 +52,25 @@ pub enum Op {
         /// Whether a load outside gives 0, and a store or atomic outside does nothing.
         bounds_check: bool,
     },
+    /// `(four words)`: the descriptor with these bits. Each dword of an access is checked by itself.
+    Descriptor,
+    /// `(descriptor, bytes)`: a `Descriptor` with a scalar offset, which moves every access.
+    ScalarOffset,
 
     /// `(value, lane)`: the `I32` of that lane, modulo the wave size. An inactive lane gives any.
     Shuffle,
     /// `(value, old)`: the `I32` of the lane that a fixed pattern names, or else `old` or 0.
     Permute(Permute),
+    /// `(value, old, low, high)`: the `I32` of the lane of a row that four bits of a uniform 64-bit
+    /// table name, or else `old` or 0.
+    PickInRow(RowPick),
+    /// `(value, lane)`: the `I32` of the highest active lane that names this one, or else 0.
+    Push,
     /// `(value)`: the `I32` of the lowest active lane.
     FirstLane,
     /// `(condition)`: one bit for each active lane where it holds, in an integer as wide as the wave.
     Ballot,
-    /// `(mask)`: how many bits of a uniform ballot belong to lower lanes.
+    /// `(mask)`: how many bits of a mask as wide as the wave belong to lower lanes.
     LanesBelow,
     /// `(dwords of A, of B and of C)`: a product on the matrix cores, whose results are the dwords of
     /// D. All are `I32`, and every lane must be active.
@@ -74,7 +89,9 @@ pub enum Op {
     /// Waits for the whole workgroup. It orders no access.
     Barrier,
     /// Tells an AMD chip how to run the wave.
-    Steer(Steering),
+    Hint(Hint),
+    /// The `I64` that a counter shows now.
+    Clock(Clock),
     /// `(condition)`: aborts the launch if it holds for any thread here.
     Trap,
 
@@ -101,6 +118,11 @@ impl Op {
             Const(_)
                 | Parameter { .. }
                 | Id(_)
+                | Segment(_)
+                | DynamicStart
+                | Compound(_)
+                | Descriptor
+                | ScalarOffset
                 | Unary(_)
                 | Binary(_)
                 | Fma
@@ -117,6 +139,9 @@ impl Op {
 
     /// Whether it must run even if nothing uses its value.
     pub const fn has_effect(self) -> bool {
+        if let Op::Load(access) = self {
+            return !access.is_plain();
+        }
         matches!(
             self,
             Op::Store(_)
@@ -124,14 +149,16 @@ impl Op {
                 | Op::CompareSwap(_)
                 | Op::Fence(_)
                 | Op::Barrier
-                | Op::Steer(_)
+                | Op::Hint(_)
+                | Op::Clock(_)
                 | Op::Trap
         )
     }
 
     /// Whether its value depends on other lanes, and on nothing in memory.
     pub const fn crosses_lanes(self) -> bool {
-        matches!(self, Op::Shuffle | Op::Permute(_) | Op::FirstLane | Op::Ballot | Op::Matrix(_))
+        use Op::*;
+        matches!(self, Shuffle | Permute(_) | PickInRow(_) | Push | FirstLane | Ballot | Matrix(_))
     }
 
     /// How it reaches memory, if it does.
@@ -144,37 +171,6 @@ impl Op {
             _ => None,
         }
     }
-}
-
-/// A dimension of the launch.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Axis {
-    /// The first.
-    X,
-    /// The second.
-    Y,
-    /// The third.
-    Z,
-}
-
-impl Axis {
-    /// All three.
-    pub const ALL: [Axis; 3] = [Axis::X, Axis::Y, Axis::Z];
-}
-
-/// A position or size in the launch. A launch has fewer than 2^32 threads along each axis.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Id {
-    /// The thread's place in its block.
-    Thread(Axis),
-    /// The block's place in the grid.
-    Block(Axis),
-    /// The threads in a block.
-    BlockSize(Axis),
-    /// The blocks in the grid.
-    GridSize(Axis),
-    /// The thread's place in its wave.
-    Lane,
 }
 
 /// An operation whose result has the type of its one argument.
@@ -211,15 +207,39 @@ pub enum Unary {
     RoughExp2,
     /// `log2(a)`.
     RoughLog2,
-    /// `sin(2 pi a)`, for an `F32` of at most a half either way. Its error is small beside 1.
+    /// `sin(2 pi a)`, for an `F32` of at most 256 either way. Its error is small beside 1.
     RoughSine,
+    /// `cos(2 pi a)`, likewise.
+    RoughCosine,
+}
+
+/// An operation that [`Builder::expand`](crate::Builder::expand) can write with the others.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Compound {
+    /// `(high, low, selector)`, all `I32`. Each byte of the selector picks one of the eight bytes
+    /// (0 to 7), the sign of one of the four halves (8 to 11), 0 (12) or 0xff.
+    PermuteBytes,
+    /// `(a)`: an `I32` with its bits in reverse order.
+    ReverseBits,
+    /// `(low, high)`: two `F32`, rounded towards zero, as an `F16x2`.
+    PackTowardZero,
+    /// `(a, b, c)`: the middle one of three `F32`, or their `MinNum` if one is NaN.
+    Median,
+    /// `(a)`: an `F32` or `F64`, scaled by a power of two to at least a half and below 1 either way.
+    /// Zeros, infinities and NaN stay.
+    Mantissa,
+    /// `(a)`: the `I32` exponent that undoes that.
+    Exponent,
+    /// `(a)`: `a - floor(a)` for an `F32` or `F64`, but never as much as 1.
+    Fraction,
 }
 
 impl Unary {
     /// Whether its result may differ between targets.
     pub const fn is_rough(self) -> bool {
         use Unary::*;
-        matches!(self, RoughRcp | RoughRsqrt | RoughSqrt | RoughExp2 | RoughLog2 | RoughSine)
+        matches!(self, RoughRcp | RoughRsqrt | RoughSqrt | RoughExp2 | RoughLog2)
+            || matches!(self, RoughSine | RoughCosine)
     }
 }
 
@@ -289,11 +309,16 @@ pub enum Binary {
 }
 
 impl Binary {
-    /// What an atomic applies to the old value and its operand. An exchange applies nothing.
+    /// What an atomic applies to the old value and its operand. Some kinds are no such operation.
     pub const fn of_atomic(kind: AtomicKind, ty: Type) -> Option<Binary> {
         let is_float = ty.is_float();
         Some(match kind {
-            AtomicKind::Exchange => return None,
+            AtomicKind::Exchange
+            | AtomicKind::Nand
+            | AtomicKind::Increment
+            | AtomicKind::Decrement
+            | AtomicKind::SubIfEnough
+            | AtomicKind::SubSaturating => return None,
             AtomicKind::Add if is_float => Binary::FAdd,
             AtomicKind::Mul if is_float => Binary::FMul,
             AtomicKind::Add => Binary::Add,
@@ -435,117 +460,4 @@ impl Predicate {
         };
         self.outcomes & outcome != 0
     }
-}
-
-/// The fixed part of a memory operation. Its address is `base + offset + displacement`.
-///
-/// `offset` is an unsigned `I32`. In global memory `base` is an `I64`, and for a buffer it is the
-/// descriptor. Workgroup, private and constant memory start at 0, and their `base` is that constant.
-/// `offset + displacement` wraps round 32 bits only in workgroup memory.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct Access {
-    /// Which memory.
-    pub space: Space,
-    /// Who it is coherent with.
-    pub scope: Scope,
-    /// A power of two that divides the address.
-    pub align: u8,
-    /// The constant part of the address.
-    pub displacement: i32,
-}
-
-/// The fixed part of a matrix product.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct Matrix {
-    /// Its shape and types.
-    pub product: MatrixProduct,
-    /// How lanes share their factors.
-    pub broadcasts: Broadcasts,
-    /// Whether the integers of A, and those of B, are unsigned.
-    pub unsigned: [bool; 2],
-    /// Whether an integer sum saturates.
-    pub saturates: bool,
-    /// Whether 16-bit sums that have a dword each are in its high half. The other half is kept.
-    pub high_half: bool,
-}
-
-/// The fixed part of a permutation of lanes.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct Permute {
-    /// Which lane each one reads.
-    pub permutation: Permutation,
-    /// One bit for each row of 16 lanes. The others keep `old`.
-    pub rows: u8,
-    /// Likewise, for each four lanes of a row.
-    pub banks: u8,
-    /// Whether a lane whose source is missing or inactive gets 0, and not `old`.
-    pub fills_with_zero: bool,
-}
-
-impl Permute {
-    /// The one that has no use for `old`. A swizzle has no other form.
-    pub const fn of_all(permutation: Permutation) -> Permute {
-        Permute { permutation, rows: 0b1111, banks: 0b1111, fills_with_zero: true }
-    }
-
-    /// Whether some lane may keep `old`.
-    pub fn keeps_old(self) -> bool {
-        self != Permute::of_all(self.permutation)
-    }
-
-    /// Whether `lane` is in its rows and banks.
-    pub const fn writes(self, lane: u32) -> bool {
-        self.rows >> (lane / 16) & self.banks >> (lane / 4 % 4) & 1 == 1
-    }
-}
-
-/// What a wave of an AMD chip is told.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Steering {
-    /// To wait until its earlier accesses of some kinds are complete.
-    Wait {
-        /// Those that read global or private memory.
-        loads: bool,
-        /// Those that write it.
-        stores: bool,
-        /// Those to workgroup memory.
-        lds: bool,
-    },
-    /// To run what is before this first. The mask is LLVM's, of what may pass nevertheless.
-    KeepOrder(u16),
-    /// How it ranks among other waves, from 0 to 3.
-    Priority(u8),
-    /// The first half of a `Barrier`.
-    Arrive,
-    /// The second half.
-    AwaitOthers,
-}
-
-/// Which way a fence orders.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Order {
-    /// Later accesses see what was released to an earlier atomic or barrier.
-    Acquire,
-    /// Earlier accesses are complete before a later atomic or barrier.
-    Release,
-}
-
-/// The memory that a fence orders.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Fenced {
-    /// Global and workgroup memory.
-    All,
-    /// Workgroup memory alone.
-    Workgroup,
-}
-
-/// An ordering of memory accesses.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct Fence {
-    /// Which way.
-    pub order: Order,
-    /// For whom.
-    pub scope: Scope,
-    /// Of what.
-    pub memory: Fenced,
 }

@@ -3,7 +3,7 @@
 use std::fmt;
 
 use super::Capabilities;
-use crate::{AtomicKind, AtomicType, Atomics, FloatAtomics};
+use crate::{AtomicKind, AtomicType, FloatAtomics};
 
 /// Whether a library can be linked to the kernel.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -21,8 +21,6 @@ pub enum Linking {
 pub struct Settings<'a> {
     /// What the kernel may rely on.
     pub device: &'a Capabilities,
-    /// What atomics promise.
-    pub atomics: Atomics,
     /// What the user asked for.
     pub float_atomics: FloatAtomics,
     /// Whether a library can be linked.
@@ -121,8 +119,8 @@ impl fmt::Display for LoopReason {
 impl<'a> Settings<'a> {
     /// The defaults for a device.
     pub fn new(device: &'a Capabilities, linking: Linking) -> Settings<'a> {
-        let (atomics, float_atomics) = Default::default();
-        Settings { device, atomics, float_atomics, linking, native_f64_min_max: false }
+        let float_atomics = FloatAtomics::default();
+        Settings { device, float_atomics, linking, native_f64_min_max: false }
     }
 
     /// The code for an atomic that computes with floats. It is the same in global and local memory.

@@ -81,10 +81,10 @@ pub fn on_simulator(
     progress: &mut dyn FnMut(usize, usize),
 ) -> Result<Report, Error> {
     let atomics = Atomics::Relaxed;
-    let settings = Settings { atomics: atomics.setting(), ..Settings::new(target.compilable()?) };
+    let settings = Settings::new(target.compilable()?);
     let prepare = |way: Way, ty: AtomicType| {
         let query =
-            AtomicQuery { kind: AtomicKind::MinNum, ty, space: Space::Global, result_used: false };
+            AtomicQuery::under(atomics.setting(), (AtomicKind::MinNum, ty), Space::Global, false);
         if way == Way::Native && settings.plan_atomic(query) != AtomicPlan::Native {
             return Ok(None);
         }

@@ -84,7 +84,6 @@ impl Compiler {
         let start = Instant::now();
         let settings = Settings {
             device,
-            atomics: self.options.atomics.setting(),
             float_atomics: self.options.float_atomics.setting(),
             linking,
             native_f64_min_max: self.native_f64_min_max,

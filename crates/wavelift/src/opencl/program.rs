@@ -97,7 +97,9 @@ impl Compiler {
 fn entry(emit::Entry { symbol, signature, dynamic_start, .. }: &emit::Entry) -> runtime::Entry {
     let parameter = |parameter: &wavelift_kir::Parameter| match parameter.kind {
         ParameterKind::Pointer => runtime::Parameter::Pointer,
-        ParameterKind::WorkgroupPointer => runtime::Parameter::LocalAddress,
+        ParameterKind::WorkgroupPointer | ParameterKind::SharedPointer => {
+            runtime::Parameter::LocalAddress
+        }
         ParameterKind::Value => {
             runtime::Parameter::Values { bytes: parameter.ty.bytes(), count: parameter.count }
         }

@@ -41,8 +41,8 @@ fn grouped<K, V: PartialEq>(pairs: impl IntoIterator<Item = (K, V)>) -> Vec<(Vec
     groups
 }
 
-fn is_native(chip: &'static Chip, atomics: Atomics, query: AtomicQuery) -> bool {
-    Settings { atomics, ..Settings::new(chip.into()) }.plan_atomic(query) == AtomicPlan::Native
+fn is_native(chip: &'static Chip, query: AtomicQuery) -> bool {
+    Settings::new(chip.into()).plan_atomic(query) == AtomicPlan::Native
 }
 
 fn having(chip: &Chip, features: &[(Feature, &str)]) -> String {
@@ -54,10 +54,10 @@ pub(super) fn overview() -> String {
     let cells = |chip: &'static Chip| {
         let native = |kind| {
             let types = [F32, F64, F16x2, Bf16x2].into_iter().filter_map(|ty| {
-                let query =
-                    |result_used| AtomicQuery { kind, ty, space: Space::Global, result_used };
-                let [used, unused] =
-                    [true, false].map(|used| is_native(chip, Atomics::Relaxed, query(used)));
+                let query = |result_used| {
+                    AtomicQuery::under(Atomics::Relaxed, (kind, ty), Space::Global, result_used)
+                };
+                let [used, unused] = [true, false].map(|used| is_native(chip, query(used)));
                 unused.then(|| format!("{ty}{}", if used { "" } else { "*" }))
             });
             joined(types, " ")
@@ -94,10 +94,10 @@ fn when_native(chip: &'static Chip, kind: AtomicKind, ty: AtomicType, space: Spa
             (Atomics::Device, "device, relaxed"),
             (Atomics::Relaxed, "relaxed"),
         ];
-        let query = AtomicQuery { kind, ty, space, result_used };
+        let query = |atomics| AtomicQuery::under(atomics, (kind, ty), space, result_used);
         modes
             .into_iter()
-            .find(|&(atomics, _)| is_native(chip, atomics, query))
+            .find(|&(atomics, _)| is_native(chip, query(atomics)))
             .map(|(_, name)| name)
     };
     match (strictest(true), strictest(false)) {

@@ -1,21 +1,23 @@
 //! Waits, hints and the halves of a barrier.
 
-use wavelift_kir::{Steering, Type};
+use wavelift_kir::{Hint, Type};
 use wavelift_target::Feature;
 
 use super::function::Function;
 use super::operand::Operand;
 
 impl Function<'_> {
-    pub(super) fn steer(&mut self, steering: Steering) {
-        let (name, ty, bits) = match steering {
-            Steering::Wait { loads, stores, lds } => return self.wait(loads, stores, lds),
-            Steering::KeepOrder(mask) => ("sched.barrier", Type::I32, mask.into()),
-            Steering::Priority(priority) => ("s.setprio", Type::I16, priority.into()),
-            Steering::Arrive => ("s.barrier.signal", Type::I32, u32::MAX.into()),
-            Steering::AwaitOthers => ("s.barrier.wait", Type::I16, u16::MAX.into()),
+    pub(super) fn hint(&mut self, hint: Hint) {
+        let (name, ty, bits) = match hint {
+            Hint::Wait { loads, stores, lds } => return self.wait(loads.is_some(), stores, lds),
+            Hint::Group { .. } | Hint::Interleave(_) => return,
+            Hint::Sleep(time) => ("s.sleep", Type::I32, time.into()),
+            Hint::KeepOrder(mask) => ("sched.barrier", Type::I32, mask.into()),
+            Hint::Priority(priority) => ("s.setprio", Type::I16, priority.into()),
+            Hint::Arrive => ("s.barrier.signal", Type::I32, u32::MAX.into()),
+            Hint::AwaitOthers => ("s.barrier.wait", Type::I16, u16::MAX.into()),
         };
-        if matches!(steering, Steering::Arrive | Steering::AwaitOthers) {
+        if matches!(hint, Hint::Arrive | Hint::AwaitOthers) {
             self.pin_accesses("");
         }
         self.call_for_effect(&format!("amdgcn.{name}"), &[Operand::constant(ty, bits)]);

@@ -1,19 +1,19 @@
-//! The operations of `amdgpu` and `rocdl` that steer a wave: bare barriers, waits and hints.
+//! The operations of `amdgpu` and `rocdl` that instruct a wave: bare barriers, waits and hints.
 
 use wavelift_base::Result;
 use wavelift_mlir::{OpKind, key};
 use wavelift_target::Feature;
 
 use crate::Importer;
-use wavelift_kir::{Fenced, Steering};
+use wavelift_kir::{Fenced, Hint};
 
 impl Importer<'_> {
-    pub(crate) fn steer(&mut self, kind: OpKind) -> Result<()> {
+    pub(crate) fn hint(&mut self, kind: OpKind) -> Result<()> {
         use OpKind::*;
         let (ir, op) = (self.ir, self.op);
         let number = |name| ir.int_attr(op, name).unwrap_or(0);
-        let wait = |loads, stores, lds| Steering::Wait { loads, stores, lds };
-        let steering = match kind {
+        let wait = |loads: bool, stores, lds| Hint::Wait { loads: loads.then_some(0), stores, lds };
+        let hint = match kind {
             // A count is one of instructions, which no two compilers agree on. Zero is always enough.
             AmdgpuMemoryCounterWait => {
                 let [loads, stores, lds] =
@@ -24,17 +24,17 @@ impl Importer<'_> {
             RocdlSWaitStorecnt => wait(false, true, false),
             RocdlSWaitDscnt => wait(false, false, true),
             RocdlSWaitcnt => wait(true, true, true),
-            AmdgpuSchedBarrier => Steering::KeepOrder(ir.scheduling_mask(op).unwrap_or(0) as u16),
-            RocdlSchedBarrier => Steering::KeepOrder(number(key::MASK) as u16),
+            AmdgpuSchedBarrier => Hint::KeepOrder(ir.scheduling_mask(op).unwrap_or(0) as u16),
+            RocdlSchedBarrier => Hint::KeepOrder(number(key::MASK) as u16),
             RocdlSSetprio => match number(key::PRIORITY) {
-                priority @ 0..=3 => Steering::Priority(priority as u8),
+                priority @ 0..=3 => Hint::Priority(priority as u8),
                 _ => return self.refuse("has a priority that no chip has", "use 0, 1, 2 or 3"),
             },
             // These two are wishes for a scheduler, and change no result.
             _ => return Ok(()),
         };
         if self.options.chip.is_some() {
-            self.b.steer(steering);
+            self.b.hint(hint);
         }
         Ok(())
     }
@@ -49,8 +49,8 @@ impl Importer<'_> {
         }
         let splits = self.options.chip.is_some_and(|chip| chip.has(Feature::SplitBarrier));
         match kind {
-            OpKind::RocdlSBarrierSignal if splits => self.b.steer(Steering::Arrive),
-            OpKind::RocdlSBarrierWait if splits => self.b.steer(Steering::AwaitOthers),
+            OpKind::RocdlSBarrierSignal if splits => self.b.hint(Hint::Arrive),
+            OpKind::RocdlSBarrierWait if splits => self.b.hint(Hint::AwaitOthers),
             OpKind::RocdlSBarrierSignal => {}
             _ if self.options.chip.is_some() => self.b.execution_barrier(),
             // Other targets have no waits, so the barrier does their work.

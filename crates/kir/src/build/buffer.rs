@@ -1,0 +1,113 @@
+//! Addresses behind a descriptor, which can check bounds.
+
+use wavelift_target::Space;
+
+use super::{Address, Builder};
+use crate::ir::Binary::{self, Add, And, LShr, Mul, Sub};
+use crate::ir::{Op, Predicate, Type, Value};
+use crate::range::Range;
+
+impl Builder {
+    /// The descriptor with these four `I32`, which may differ between lanes. It is only ever an
+    /// argument of [`Self::raw_buffer_address`]: across control flow, carry the words.
+    pub fn descriptor(&mut self, words: [Value; 4]) -> Value {
+        self.pure(Op::Descriptor, Type::Buffer, &words, Range::full(Type::Buffer))
+    }
+
+    /// What a raw buffer instruction makes of a [`Self::descriptor`] and two `I32` offsets in bytes.
+    /// The caller promises that `align` divides the address.
+    pub fn raw_buffer_address(
+        &mut self,
+        descriptor: Value,
+        offset: Value,
+        scalar_offset: Value,
+        align: u32,
+    ) -> Address {
+        let base = match self.constant(scalar_offset) {
+            Some(0) => descriptor,
+            _ => self.apply(Op::ScalarOffset, Type::Buffer, &[descriptor, scalar_offset]),
+        };
+        // A constant goes into the instruction only if adding it back cannot wrap.
+        let (offset, displacement) = match self.split_constant(offset, 0) {
+            (None, constant @ 0..0x10_0000) => (self.u32(0), constant),
+            (Some(part), constant @ 1..0x10_0000)
+                if self.range(part).max() + constant as u64 <= u64::from(u32::MAX - 0xffff) =>
+            {
+                (part, constant)
+            }
+            _ => (offset, 0),
+        };
+        Address {
+            displacement: displacement as i32,
+            ..Address::new(Space::Buffer, base, offset, align)
+        }
+    }
+
+    /// Element `index` of the `count` that start at the global address `start`. Both are unsigned
+    /// `I32`, and `count` elements are less than 4 GiB.
+    pub fn buffer_address(
+        &mut self,
+        start: Value,
+        count: Value,
+        index: Value,
+        element_bytes: u32,
+        bounds_check: bool,
+    ) -> Address {
+        let bytes = self.binary_int(Mul, count, element_bytes.into());
+        let op = Op::MakeBuffer { bounds_check };
+        let base = self.pure(op, Type::Buffer, &[start, bytes], Range::full(Type::Buffer));
+        let last_safe = u64::from((u32::MAX - 0xffff) / element_bytes);
+        let (index, displacement) = match self.split_constant(index, 0) {
+            (Some(part), constant @ 1..4096) if self.range(part).max() + 4096 <= last_safe => {
+                (part, constant)
+            }
+            // An offset that wrapped could land inside again.
+            _ if bounds_check && self.range(index).max() > last_safe => {
+                (self.binary(Binary::UMin, index, count), 0)
+            }
+            _ => (index, 0),
+        };
+        let offset = self.binary_int(Mul, index, element_bytes.into());
+        let displacement = displacement as i32 * element_bytes as i32;
+        let address = Address::new(Space::Buffer, base, offset, element_bytes);
+        Address { displacement, ..address }
+    }
+
+    /// The global address that a buffer address stands for, and whether so many `bytes` from it may
+    /// be accessed. A descriptor from words is taken to be of a raw buffer.
+    pub fn without_descriptor(&mut self, address: Address, bytes: u32) -> (Address, Value) {
+        let (start, limit, is_unchecked) = self.buffer_fields(address.base);
+        // The offset is compared by itself, because a sum with it could wrap.
+        let inside = if self.constant(is_unchecked) == Some(1) {
+            is_unchecked
+        } else {
+            let beyond = self.u32(address.displacement as u32 + bytes - 1);
+            let lost = self.binary(Binary::UMin, limit, beyond);
+            let end = self.binary(Sub, limit, lost);
+            let fits = self.compare(Predicate::ULT, address.offset, end);
+            self.binary(Binary::Or, fits, is_unchecked)
+        };
+        (Address { space: Space::Global, base: start, ..address }, inside)
+    }
+
+    /// The address of a buffer, its size, and whether that is ignored.
+    fn buffer_fields(&mut self, buffer: Value) -> (Value, Value, Value) {
+        /// RDNA's `OOB_SELECT` for a buffer without bounds. Other chips have 0 there.
+        const UNCHECKED: i64 = 2;
+        let [first, second] = [0, 1].map(|i| self.arg(buffer, i));
+        match self.op(buffer) {
+            Op::MakeBuffer { bounds_check } => (first, second, self.boolean(!bounds_check)),
+            Op::ScalarOffset => {
+                let (start, limit, is_unchecked) = self.buffer_fields(first);
+                let skipped = self.zero_extend(second, Type::I64);
+                (self.binary(Add, start, skipped), limit, is_unchecked)
+            }
+            _ => {
+                let (limit, flags) = (self.arg(buffer, 2), self.arg(buffer, 3));
+                let (high, select) =
+                    (self.binary_int(And, second, 0xffff), self.binary_int(LShr, flags, 28));
+                (self.pair(first, high), limit, self.compare_int(Predicate::EQ, select, UNCHECKED))
+            }
+        }
+    }
+}

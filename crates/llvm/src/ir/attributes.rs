@@ -1,5 +1,7 @@
 //! The attributes of functions, parameters, results and calls.
 
+use std::sync::Arc;
+
 use super::{Align, AttributeWord, Denormal, Pointee, Type};
 
 /// The integers from `start` up to, but without, `end`. It wraps round if `end` is the lesser.
@@ -26,8 +28,8 @@ pub enum Attribute {
     Pointee(Pointee, Type),
     /// `range(T start, end)`
     Range(IntRange),
-    /// `"name"="value"`. The value is empty if the text has none.
-    String(Box<str>, Box<str>),
+    /// `"name"="value"`. The value is empty if the text has none. Many functions may share both.
+    String(Arc<str>, Arc<str>),
     /// Text for the printer to write as it is. The reader makes none.
     Verbatim(Box<str>),
 }

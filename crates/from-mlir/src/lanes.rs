@@ -9,23 +9,13 @@ use wavelift_target::Space;
 use crate::Importer;
 use crate::arithmetic::ceiling_unsigned;
 use crate::vector::combiner;
-use wavelift_kir::Binary::{Add, And, LShr, Mul, Or, Sub, UDiv, Xor};
+use wavelift_kir::Binary::{Add, And, Mul, Or, Sub, UDiv, Xor};
 use wavelift_kir::{
-    Address, Axis, Fenced, Id, Predicate, Signedness, Term, Type, Unary, Value, Values,
+    ActiveLanes, Address, Axis, Fenced, Id, Predicate, Signedness, Term, Type, Value, Values,
 };
 
 /// The most waves whose partial results are combined without a loop.
 const MAX_UNROLLED_WAVES: u64 = 8;
-
-/// What is known of the lanes that take part in a reduction.
-#[derive(Clone, Copy)]
-enum Active {
-    All,
-    /// The lowest lanes, this many. The last wave of a block may not be full.
-    Lowest(Value),
-    /// Those of this ballot.
-    Some(Value),
-}
 
 impl Importer<'_> {
     fn lanes(&self) -> i64 {
@@ -202,26 +192,11 @@ impl Importer<'_> {
         let size = ir.int_attr(op, key::CLUSTER_SIZE).unwrap_or(self.lanes());
         let stride = ir.int_attr(op, key::CLUSTER_STRIDE).unwrap_or(1);
         self.check_span("cluster", Some(size.saturating_mul(stride)))?;
-        let active = self.active_lanes(ir.has_attr(op, key::UNIFORM) || self.open_regions == 0);
+        let active = self.b.active_lanes(ir.has_attr(op, key::UNIFORM) || self.open_regions == 0);
         let reduced =
             self.reduce_wave(self.flatten(&[self.slot(self.operand(0))]), active, size, stride)?;
         self.define(0, &reduced);
         Ok(())
-    }
-
-    fn active_lanes(&mut self, is_converged: bool) -> Active {
-        let has_full_waves = self.b.signature.block_size.is_some()
-            && i64::from(self.b.signature.max_threads()) % self.lanes() == 0;
-        if is_converged && has_full_waves {
-            return Active::All;
-        }
-        let always = self.b.boolean(true);
-        let ballot = self.b.ballot(always);
-        if !is_converged {
-            return Active::Some(ballot);
-        }
-        let count = self.b.unary(Unary::CountOnes, ballot);
-        Active::Lowest(self.b.truncate(count, Type::I32))
     }
 
     /// Combines two values as the current reduction does: by its kind, or else by its region.
@@ -233,21 +208,15 @@ impl Importer<'_> {
     }
 
     /// Gives each active lane the total of the active lanes of its cluster.
-    ///
-    /// Before each step, every active lane holds the total of its group. The step joins two groups,
-    /// so a lane may read any active lane of the other one, and keeps its total if there is none.
     fn reduce_wave(
         &mut self,
         mut totals: Values,
-        active: Active,
+        active: ActiveLanes,
         size: i64,
         stride: i64,
     ) -> Result<Values> {
-        let lane = self.b.id(Id::Lane);
         for step in 0..size.ilog2() {
-            let distance = stride << step;
-            let opposite = self.b.binary_int(Xor, lane, distance);
-            let (partner, exists) = self.partner(opposite, active, distance, stride);
+            let (partner, exists) = self.b.butterfly_partner(active, stride << step, stride);
             let theirs: Values =
                 totals.iter().map(|&total| self.b.shuffle(total, partner)).collect();
             totals = self.where_true(exists, &totals, |this| {
@@ -261,39 +230,11 @@ impl Importer<'_> {
         Ok(totals)
     }
 
-    /// An active lane in the group of `opposite`, and whether there is one.
-    fn partner(
-        &mut self,
-        opposite: Value,
-        active: Active,
-        distance: i64,
-        stride: i64,
-    ) -> (Value, Value) {
-        let mut lowest = || self.b.binary_int(And, opposite, !(distance - stride));
-        match active {
-            Active::All => (opposite, self.b.boolean(true)),
-            Active::Lowest(count) => {
-                let lowest = lowest();
-                (lowest, self.b.compare(Predicate::ULT, lowest, count))
-            }
-            Active::Some(ballot) => {
-                let lowest = lowest();
-                let shift = self.b.zero_extend(lowest, self.b.ty(ballot));
-                let from_lowest = self.b.binary(LShr, ballot, shift);
-                let from_lowest = self.b.truncate(from_lowest, Type::I32);
-                let group = (0..distance).step_by(stride as usize).map(|member| 1 << member).sum();
-                let members = self.b.binary_int(And, from_lowest, group);
-                let first = self.b.unary(Unary::TrailingZeros, members);
-                (self.b.binary(Add, lowest, first), self.b.compare_int(Predicate::NE, members, 0))
-            }
-        }
-    }
-
     /// Reduces each wave, and then the waves' totals by way of workgroup memory. Every thread
     /// combines those in the same order, so all get the same bits.
     pub(crate) fn all_reduce(&mut self) -> Result<()> {
         // MLIR requires all threads of a block to run this together, or none.
-        let active = self.active_lanes(true);
+        let active = self.b.active_lanes(true);
         let total =
             self.reduce_wave(smallvec![self.scalar(self.operand(0))], active, self.lanes(), 1)?[0];
         let most_waves = self.b.signature.max_threads().div_ceil(self.options.wave_size.lanes());

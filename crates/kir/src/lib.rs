@@ -17,8 +17,9 @@ mod verify;
 
 pub use analysis::{Uniformity, Uses};
 pub use build::{
-    Accuracy, Address, Arithmetic, Builder, CountedLoop, Direction, Function, Optimisation,
-    PairFunction, Rounding, Signedness, Term, Tolerance, Update, Values, Write,
+    Accuracy, ActiveLanes, Address, Arithmetic, Builder, ComplexFunction, CountedLoop, Direction,
+    Function, Optimisation, PairFunction, Rounding, Scan, Signedness, Term, Tolerance, Update,
+    Values, Write,
 };
 pub use eval::{evaluate, float_from_bits, float_to_bits};
 pub use ir::{

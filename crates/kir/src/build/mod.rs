@@ -7,6 +7,7 @@
 mod address;
 mod atomic;
 mod buffer;
+mod collective;
 mod compare;
 mod compound;
 mod control;
@@ -30,8 +31,11 @@ use smallvec::SmallVec;
 
 pub use address::{Address, Term};
 pub use atomic::{Update, Write};
+pub use collective::{ActiveLanes, Scan};
 pub use counted::{CountedLoop, Signedness};
-pub use math::{Accuracy, Arithmetic, Direction, Function, PairFunction, Rounding};
+pub use math::{
+    Accuracy, Arithmetic, ComplexFunction, Direction, Function, PairFunction, Rounding,
+};
 pub use relaxed::Tolerance;
 
 use wavelift_base::Span;

@@ -3,24 +3,22 @@
 //! Those that use an exponent take an `F32` or an `F64`. The others take any float.
 
 use super::expr::{Expr, Operand, iterate};
-use crate::eval::{float_from_bits, float_to_bits};
 use crate::ir::Binary::{self, MaxNum, MinNum, SMax};
-use crate::ir::{Type, Unary};
+use crate::ir::{Compound, Type, Unary};
 
 /// C's `frexp`: a significand from a half to 1, and an `I32`. What has neither stays, with 0.
 pub fn frexp(x: Expr) -> [Expr; 2] {
-    let exponent = x.abs().exponent(0.5).unless(!(x.is_finite() & x.ne(0.0)), 0);
-    [x.ldexp(-exponent), exponent]
+    [Compound::Mantissa, Compound::Exponent].map(|part| x.build(|b| b.compound(part, &[x.value])))
 }
 
 /// The exponent as an `I32`: the least for 0, and the greatest for an infinity or NaN.
 pub fn ilogb(x: Expr) -> Expr {
-    let exponent = x.abs().exponent(1.0).unless(x.eq(0.0), i64::from(i32::MIN));
+    let exponent = (frexp(x)[1] - 1).unless(x.eq(0.0), i64::from(i32::MIN));
     exponent.unless(!x.is_finite(), i64::from(i32::MAX))
 }
 
 pub fn logb(x: Expr) -> Expr {
-    let exponent = x.abs().exponent(1.0).to(x.ty());
+    let exponent = (frexp(x)[1] - 1).to(x.ty());
     exponent.unless(x.eq(0.0), f64::NEG_INFINITY).unless(!x.is_finite(), x.abs())
 }
 
@@ -38,8 +36,7 @@ pub fn modf(x: Expr) -> [Expr; 2] {
 
 /// OpenCL's `fract`: what `x` has above its floor, which never rounds up to 1, and that floor.
 pub fn fract(x: Expr) -> [Expr; 2] {
-    let below_one = float_from_bits(float_to_bits(1.0, x.ty()) - 1, x.ty());
-    let fraction = (x - x.floor()).at_most(below_one);
+    let fraction = x.build(|b| b.compound(Compound::Fraction, &[x.value]));
     [fraction.unless(x.is_infinite() | x.eq(0.0), 0.0.like(x).with_sign_of(x)), x.floor()]
 }
 

@@ -7,7 +7,7 @@ use crate::ir::Binary::{MaxNum, MinNum};
 use crate::ir::{Type, Unary};
 
 /// Above this, `e^-x` no longer shows beside `e^x`.
-const ONE_SIDED: f64 = 20.0;
+pub const ONE_SIDED: f64 = 20.0;
 
 /// An exponential as `2^exponent * (1 + excess)`.
 #[derive(Clone, Copy)]
@@ -19,7 +19,11 @@ pub struct Exponential<'a> {
 impl<'a> Exponential<'a> {
     /// `e^x`, for any `x`.
     pub fn of(x: Wide<'a>) -> Exponential<'a> {
-        let limit = x.high.by_type(110.0, 760.0);
+        Exponential::within(x, x.high.by_type(110.0, 760.0))
+    }
+
+    /// `e^x`, where an `x` beyond `limit` either way counts as that.
+    pub fn within(x: Wide<'a>, limit: f64) -> Exponential<'a> {
         let is_beyond = x.high.abs().gt(limit);
         let high = x.high.unless(is_beyond, limit.like(x.high).with_sign_of(x.high));
         let low = x.low.unless(is_beyond, -0.0);
@@ -81,7 +85,7 @@ pub fn exp2(x: Expr) -> Expr {
         return Exponential::reduced(whole, rest).value();
     }
     // The rough operation flushes a subnormal result.
-    let is_tiny = x.lt(-126.0);
+    let is_tiny = x.lt(-126.0) & x.keeps_subnormals();
     (x + x.pick(is_tiny, 64.0, 0.0)).unary(Unary::RoughExp2) * x.pick(is_tiny, 2f64.powi(-64), 1.0)
 }
 

@@ -218,6 +218,16 @@ impl<'a> Expr<'a> {
         self.abs().eq(f64::INFINITY)
     }
 
+    /// Whether the kernel's arithmetic on this type has subnormals, as a constant.
+    pub fn keeps_subnormals(self) -> Expr<'a> {
+        self.build(|b| b.boolean(!b.signature.flushing.covers(b.ty(self.value))))
+    }
+
+    /// Whether a number that is not negative must be scaled up to be normal.
+    pub fn is_below_normal(self) -> Expr<'a> {
+        self.lt(self.by_type(f32::MIN_POSITIVE.into(), f64::MIN_POSITIVE)) & self.keeps_subnormals()
+    }
+
     /// Whether it has no fraction. An infinity has none.
     pub fn is_whole(self) -> Expr<'a> {
         self.nearest_whole().eq(self)
@@ -263,7 +273,7 @@ impl<'a> Expr<'a> {
     /// For a positive finite float, the `I32` `e` that puts `self / 2^e` in `least..2 * least`.
     pub fn exponent(self, least: f64) -> Expr<'a> {
         const BOOST: i64 = 64;
-        let is_tiny = self.lt(self.by_type(f32::MIN_POSITIVE.into(), f64::MIN_POSITIVE));
+        let is_tiny = self.is_below_normal();
         let normal = self * self.pick(is_tiny, 2f64.powi(BOOST as i32), 1.0);
         let e =
             (normal.top_word() - least.like(self).top_word()).binary(AShr, self.by_type(23, 20));

@@ -8,7 +8,7 @@ use super::wide::Wide;
 use crate::ir::Unary;
 
 /// Above this, 1 no longer shows beside `x^2`.
-const HUGE: f64 = (1 << 28) as f64;
+pub const HUGE: f64 = (1 << 28) as f64;
 
 /// How many bits a logarithm has beyond those of its type.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -64,7 +64,7 @@ pub fn log2(x: Expr) -> Expr {
         );
     }
     // The rough operation flushes a subnormal argument.
-    let is_tiny = x.lt(f64::from(f32::MIN_POSITIVE));
+    let is_tiny = x.is_below_normal();
     (x * x.pick(is_tiny, 2f64.powi(32), 1.0)).unary(Unary::RoughLog2) - x.pick(is_tiny, 32.0, 0.0)
 }
 

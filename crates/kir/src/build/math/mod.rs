@@ -5,6 +5,7 @@
 
 mod approximate;
 mod bessel;
+mod complex;
 mod constants;
 mod error_function;
 mod exact;
@@ -20,6 +21,7 @@ mod wide;
 use std::cell::RefCell;
 
 use bessel::Order;
+pub use complex::ComplexFunction;
 use expr::{Expr, Operand};
 pub use rounding::{Arithmetic, Direction, Rounding};
 use smallvec::SmallVec;

@@ -1,5 +1,6 @@
 //! Powers, roots and the lengths of vectors.
 
+use super::exact::frexp;
 use super::exponential::Exponential;
 use super::expr::{Expr, Operand, iterate};
 use super::logarithm::{Spare, or_special, wide_log};
@@ -102,7 +103,7 @@ pub fn rsqrt(x: Expr) -> Expr {
         return 1.0.like(x) / x.sqrt();
     }
     // The rough operation flushes a subnormal argument.
-    let is_tiny = x.lt(f64::from(f32::MIN_POSITIVE));
+    let is_tiny = x.is_below_normal();
     (x * x.pick(is_tiny, 2f64.powi(24), 1.0)).unary(Unary::RoughRsqrt)
         * x.pick(is_tiny, 4096.0, 1.0)
 }
@@ -126,7 +127,7 @@ pub fn cbrt(x: Expr) -> Expr {
 /// scaling; and whether one is infinite, which outweighs a NaN.
 fn scaled_squares<'a>(first: Expr<'a>, others: &[Expr<'a>]) -> [Expr<'a>; 3] {
     let largest = others.iter().fold(first.abs(), |largest, x| largest.binary(MaxNum, x.abs()));
-    let exponent = largest.exponent(1.0);
+    let exponent = frexp(largest)[1];
     let scaled = |x: Expr<'a>| x.ldexp(-exponent);
     let square = scaled(first) * scaled(first);
     let sum = others.iter().fold(square, |sum, &x| scaled(x).fma(scaled(x), sum));

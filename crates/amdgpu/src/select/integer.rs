@@ -92,6 +92,11 @@ impl Selector<'_> {
 
     fn fused_vector(&mut self, value: Value, op: Binary) -> Option<Arg> {
         let orders = self.either_order(value);
+        if op == Or
+            && let Some(packed) = self.gather_bytes(value)
+        {
+            return Some(packed);
+        }
         if op == Add
             && let Some(sum) =
                 orders.into_iter().find_map(|(flag, other)| self.add_flag(value, other, flag))

@@ -5,6 +5,7 @@
 //! liveness drops it later. A boolean is a lane mask whose inactive bits are garbage, and a value
 //! of 8 or 16 bits has garbage above it.
 
+mod bytes;
 mod caches;
 mod clobbers;
 mod compound;

@@ -7,3 +7,4 @@ mod harness;
 mod lanes;
 mod launch;
 mod memory;
+mod pressure;

@@ -3,6 +3,7 @@
 mod launch;
 mod memory;
 mod op;
+mod predicate;
 mod types;
 mod wave;
 
@@ -11,7 +12,8 @@ use wavelift_target::Space;
 
 pub use launch::{Axis, Flushing, Id, Parameter, ParameterKind, Segment, Signature};
 pub use memory::{Access, AccessFlags, Fence, Fenced, Object, ObjectInfo, Order, Placement};
-pub use op::{Binary, Compound, Conversion, Domain, Op, Predicate, Unary};
+pub use op::{Binary, Compound, Conversion, Op, Unary};
+pub use predicate::{Domain, Predicate};
 pub use types::Type;
 pub use wave::{Clock, Hint, Matrix, Permute, RowPick};
 

@@ -2,46 +2,49 @@
 
 use smallvec::smallvec;
 use wavelift_base::Result;
-use wavelift_mlir::ops::{FloatPredicate, IndexPredicate, IntPredicate, RoundingMode, Word};
+use wavelift_mlir::ops::{
+    FloatPredicate, IndexPredicate, IntPredicate, LlvmFloatPredicate, RoundingMode, Word,
+};
 use wavelift_mlir::{self as mlir, AffineOp, AffineStep, AttrKind, OpKind, key};
 
 use crate::Importer;
 use crate::values::length;
 use wavelift_kir::Binary::*;
 use wavelift_kir::{
-    Binary, Builder, Conversion, Direction, Domain, Predicate, Rounding, Signedness, Value, Values,
+    Binary, Builder, Conversion, Direction, Domain, Predicate, Rounding, Signedness, Type, Value,
+    Values,
 };
 
 /// The operations that are one binary operation of kir.
 fn binary_of(kind: OpKind) -> Option<Binary> {
     use OpKind::*;
     Some(match kind {
-        ArithAddi | IndexAdd => Add,
-        ArithSubi | IndexSub => Sub,
-        ArithMuli | IndexMul => Mul,
-        ArithDivui | IndexDivu => UDiv,
-        ArithDivsi | IndexDivs => SDiv,
-        ArithRemui | IndexRemu => URem,
-        ArithRemsi | IndexRems => SRem,
-        ArithAndi | IndexAnd => And,
-        ArithOri | IndexOr => Or,
-        ArithXori | IndexXor => Xor,
-        ArithShli | IndexShl => Shl,
-        ArithShrui | IndexShru => LShr,
-        ArithShrsi | IndexShrs => AShr,
+        ArithAddi | IndexAdd | LlvmAdd => Add,
+        ArithSubi | IndexSub | LlvmSub => Sub,
+        ArithMuli | IndexMul | LlvmMul => Mul,
+        ArithDivui | IndexDivu | LlvmUdiv => UDiv,
+        ArithDivsi | IndexDivs | LlvmSdiv => SDiv,
+        ArithRemui | IndexRemu | LlvmUrem => URem,
+        ArithRemsi | IndexRems | LlvmSrem => SRem,
+        ArithAndi | IndexAnd | LlvmAnd => And,
+        ArithOri | IndexOr | LlvmOr => Or,
+        ArithXori | IndexXor | LlvmXor => Xor,
+        ArithShli | IndexShl | LlvmShl => Shl,
+        ArithShrui | IndexShru | LlvmLshr => LShr,
+        ArithShrsi | IndexShrs | LlvmAshr => AShr,
         ArithMinui | IndexMinu | LlvmUmin => UMin,
         ArithMaxui | IndexMaxu | LlvmUmax => UMax,
         ArithMinsi | IndexMins | LlvmSmin => SMin,
         ArithMaxsi | IndexMaxs | LlvmSmax => SMax,
-        ArithAddf => FAdd,
-        ArithSubf => FSub,
-        ArithMulf => FMul,
-        ArithDivf => FDiv,
+        ArithAddf | LlvmFadd => FAdd,
+        ArithSubf | LlvmFsub => FSub,
+        ArithMulf | LlvmFmul => FMul,
+        ArithDivf | LlvmFdiv => FDiv,
         ArithMinnumf | LlvmMinnum => MinNum,
         ArithMaxnumf | LlvmMaxnum => MaxNum,
         ArithMinimumf | LlvmMinimum => Minimum,
         ArithMaximumf | LlvmMaximum => Maximum,
-        MathCopysign => CopySign,
+        MathCopysign | LlvmCopysign => CopySign,
         _ => return None,
     })
 }
@@ -130,13 +133,25 @@ impl Importer<'_> {
     pub(crate) fn arithmetic(&mut self, kind: OpKind) -> Result<()> {
         use OpKind::*;
         if let Some(op) = binary_of(kind) {
+            if op.is_float()
+                && self
+                    .ir
+                    .word_attr(self.op)
+                    .is_some_and(|it: RoundingMode| it != RoundingMode::NearestEven)
+            {
+                return self.refuse("has a rounding mode", "round to the nearest");
+            }
             let op = self.with_fastmath(op);
             self.each_part(0, |b, [x, y]| b.binary(op, x, y));
             return Ok(());
         }
         match kind {
-            ArithConstant | IndexConstant | IndexBoolConstant => return self.constant(),
-            ArithSelect => return self.select(),
+            ArithConstant | ArithTrunci | ArithIndexCast | ArithIndexCastui
+                if self.makes_swizzle_stride() => {}
+            ArithConstant | IndexConstant | IndexBoolConstant | LlvmMlirConstant => {
+                return self.constant();
+            }
+            ArithSelect | LlvmSelect => return self.select(),
             UbPoison => {
                 let slot = self.any_value(self.ir.result_type(self.op))?;
                 self.bind_all(self.ir.results(self.op), &[slot]);
@@ -145,9 +160,12 @@ impl Importer<'_> {
                 let bits = self.index(64);
                 self.define(0, &[bits]);
             }
-            ArithCmpi | IndexCmp | ArithCmpf => {
+            ArithCmpi | IndexCmp | ArithCmpf | LlvmIcmp | LlvmFcmp => {
                 let predicate = match kind {
-                    ArithCmpi => int_predicate(self.word()),
+                    LlvmFcmp => float_predicate(
+                        FloatPredicate::ALL[self.word::<LlvmFloatPredicate>() as usize],
+                    ),
+                    ArithCmpi | LlvmIcmp => int_predicate(self.word()),
                     IndexCmp => int_predicate(self.word::<IndexPredicate>().into()),
                     _ => float_predicate(self.word()),
                 };
@@ -169,6 +187,16 @@ impl Importer<'_> {
                     b.compare(Predicate::ULT, sum, x)
                 });
             }
+            ArithSubuiExtended => {
+                self.each_part(0, |b, [x, y]| b.binary(Sub, x, y));
+                self.each_part(1, |b, [x, y]| b.compare(Predicate::ULT, x, y));
+            }
+            ArithMaximumnumf | LlvmMaximumnum => {
+                self.each_element(|b, [x, y]| among_numbers(b, Maximum, x, y))
+            }
+            ArithMinimumnumf | LlvmMinimumnum => {
+                self.each_element(|b, [x, y]| among_numbers(b, Minimum, x, y))
+            }
             ArithMulsiExtended | ArithMuluiExtended => {
                 let high = if kind == ArithMulsiExtended { SMulHigh } else { UMulHigh };
                 self.each_part(0, |b, [x, y]| b.binary(Mul, x, y));
@@ -176,7 +204,9 @@ impl Importer<'_> {
             }
             ArithExtsi | ArithExtui | ArithTrunci | ArithIndexCast | ArithIndexCastui
             | IndexCasts | IndexCastu | ArithExtf | ArithTruncf | ArithSitofp | ArithUitofp
-            | ArithFptosi | ArithFptoui | ArithBitcast => return self.cast(kind),
+            | ArithFptosi | ArithFptoui | ArithBitcast | ArithConvertf | LlvmSext | LlvmZext
+            | LlvmTrunc | LlvmFpext | LlvmFptrunc | LlvmSitofp | LlvmUitofp | LlvmFptosi
+            | LlvmFptoui | LlvmPtrtoint | LlvmPtrtoaddr | LlvmInttoptr => return self.cast(kind),
             AffineApply | AffineMin | AffineMax => self.affine(kind),
             AffineDelinearizeIndex => self.delinearize(),
             AffineLinearizeIndex => self.linearize(),
@@ -189,9 +219,17 @@ impl Importer<'_> {
         let (ir, ty) = (self.ir, self.ir.result_type(self.op));
         let element = self.element_type(ty)?;
         let elements = match ir.attr(self.op, key::VALUE).map(|value| ir.attr_kind(value)) {
-            Some(&AttrKind::Int(value, _)) => smallvec![self.b.int(element, value)],
-            Some(&AttrKind::Float(bits, _)) => smallvec![self.b.bits(element, bits)],
-            Some(&AttrKind::Dense(values, _)) => {
+            // Only the `llvm` dialect lets the two types differ.
+            Some(&AttrKind::Int(value, own))
+                if own == ty || ir.is_int(ty) && own != mlir::Type::I1 =>
+            {
+                smallvec![self.b.int(element, value)]
+            }
+            Some(&AttrKind::Float(bits, own)) if own == ty => smallvec![self.b.bits(element, bits)],
+            Some(&AttrKind::Dense(values, own))
+                if ir.is_vector(ty)
+                    && (ir.element(own), ir.shape(own)) == (ir.element(ty), ir.shape(ty)) =>
+            {
                 let values = ir.ints(values).iter().cycle().take(length(ir, ty));
                 values.map(|&bits| self.b.int(element, bits)).collect()
             }
@@ -225,16 +263,25 @@ impl Importer<'_> {
     fn cast(&mut self, kind: OpKind) -> Result<()> {
         use OpKind::*;
         let to = self.element_type(self.ir.result_type(self.op))?;
-        let rounding = if kind == ArithTruncf { self.ir.word_attr(self.op) } else { None };
+        let rounding = if matches!(kind, ArithTruncf | ArithConvertf) {
+            self.ir.word_attr(self.op)
+        } else {
+            None
+        };
+        let rounding = rounding.map_or(Rounding::NearestEven, rounding_of);
         self.each_element(|b, [x]| match kind {
-            ArithExtsi | ArithIndexCast | IndexCasts => b.resize(x, to, Signedness::Signed),
-            ArithExtf | ArithTruncf => {
-                b.round_float(x, to, rounding.map_or(Rounding::NearestEven, rounding_of))
+            ArithExtsi | ArithIndexCast | IndexCasts | LlvmSext => {
+                b.resize(x, to, Signedness::Signed)
             }
-            ArithSitofp => b.convert(Conversion::FromSigned, x, to),
-            ArithUitofp => b.convert(Conversion::FromUnsigned, x, to),
-            ArithFptosi => b.convert(Conversion::ToSigned, x, to),
-            ArithFptoui => b.convert(Conversion::ToUnsigned, x, to),
+            ArithExtf | ArithTruncf | LlvmFpext | LlvmFptrunc => b.round_float(x, to, rounding),
+            ArithConvertf => {
+                let exact = b.resize_float(x, if to.bits() > 16 { to } else { Type::F32 });
+                b.round_float(exact, to, rounding)
+            }
+            ArithSitofp | LlvmSitofp => b.convert(Conversion::FromSigned, x, to),
+            ArithUitofp | LlvmUitofp => b.convert(Conversion::FromUnsigned, x, to),
+            ArithFptosi | LlvmFptosi => b.convert(Conversion::ToSigned, x, to),
+            ArithFptoui | LlvmFptoui => b.convert(Conversion::ToUnsigned, x, to),
             ArithBitcast => b.bitcast(x, to),
             _ => b.resize(x, to, Signedness::Unsigned),
         });
@@ -318,6 +365,15 @@ impl Importer<'_> {
         };
         constants.iter().map(entry).collect()
     }
+}
+
+/// `op` of two floats, or the one that is not NaN. A signalling NaN loses too.
+fn among_numbers(b: &mut Builder, op: Binary, x: Value, y: Value) -> Value {
+    let [x, y] = [(x, y), (y, x)].map(|(own, other)| {
+        let is_nan = b.compare(Predicate::NAN, own, own);
+        b.select(is_nan, other, own)
+    });
+    b.binary(op, x, y)
 }
 
 /// The right side of a division in an affine map is positive.

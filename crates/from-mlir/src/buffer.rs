@@ -33,6 +33,10 @@ impl Place {
     }
 }
 
+fn is_swizzle_stride(ir: &mlir::Ir, ty: mlir::Type) -> bool {
+    ir.is_int(ty) && ir.bit_width(ty) == Some(14)
+}
+
 impl Importer<'_> {
     pub(crate) fn raw_buffer(&mut self, kind: OpKind) -> Result<()> {
         let place = self.place(match kind {
@@ -117,6 +121,24 @@ impl Importer<'_> {
         Ok(self.b.low(length))
     }
 
+    /// Defines the result with no parts if it is an `i14`, which only a `cacheSwizzleStride` may be.
+    pub(crate) fn makes_swizzle_stride(&mut self) -> bool {
+        let is_stride = is_swizzle_stride(self.ir, self.ir.result_type(self.op));
+        if is_stride {
+            self.has_swizzle_stride = true;
+            self.define(0, &[]);
+        }
+        is_stride
+    }
+
+    /// Refuses any other use of one.
+    pub(crate) fn check_swizzle_strides(&self) -> Result<()> {
+        let may_use = self.ir.kind(self.op) == OpKind::AmdgpuFatRawBufferCast;
+        let mut strides =
+            self.ir.operand_types(self.op).filter(|&ty| !may_use && is_swizzle_stride(self.ir, ty));
+        strides.try_for_each(|ty| self.element_type(ty).map(drop))
+    }
+
     /// `cacheSwizzleStride` changes no result, and is not used.
     pub(crate) fn fat_buffer(&mut self) -> Result<()> {
         let (ir, op) = (self.ir, self.op);
@@ -176,41 +198,51 @@ impl Importer<'_> {
     }
 
     fn buffer_atomic(&mut self, mut place: Place, kind: AtomicKind) -> Result<()> {
-        for part in self.flatten(&[self.slot(self.operand(0))]) {
-            if self.b.ty(part).is_packed() {
-                self.pair_atomic(place, kind, part)?;
-                place = place.advanced(&mut self.b, 2);
+        let mut parts = self.flatten(&[self.slot(self.operand(0))]);
+        for part in &mut parts {
+            let is_pair = self.b.ty(*part).is_packed();
+            *part = if is_pair {
+                self.pair_atomic(place, kind, *part)?
             } else {
-                self.element_atomic(place, kind, part);
-                place = place.advanced(&mut self.b, 1);
-            }
+                self.element_atomic(place, kind, *part)
+            };
+            place = place.advanced(&mut self.b, 1 + i64::from(is_pair));
+        }
+        if !self.ir.results(self.op).is_empty() {
+            self.define(0, &parts);
         }
         Ok(())
     }
 
-    fn element_atomic(&mut self, place: Place, kind: AtomicKind, operand: Value) {
+    fn element_atomic(&mut self, place: Place, kind: AtomicKind, operand: Value) -> Value {
         let address = Address { align: self.b.ty(operand).bytes(), ..place.address(&mut self.b) };
         let address = self.for_atomic(address);
-        self.b.atomic(address, self.options.atomics.scope(Space::Buffer), kind, operand);
+        self.b.atomic(address, self.options.atomics.scope(Space::Buffer), kind, operand)
     }
 
     /// A packed instruction needs a whole word, so a pair at an odd index is updated by halves.
-    fn pair_atomic(&mut self, place: Place, kind: AtomicKind, pair: Value) -> Result<()> {
+    fn pair_atomic(&mut self, place: Place, kind: AtomicKind, pair: Value) -> Result<Value> {
         let from_base = self.b.binary(Add, place.skipped, place.index);
         let parity = self.b.binary_int(And, from_base, 1);
         let is_even = self.b.compare_int(Predicate::EQ, parity, 0);
+        let has_result = !self.ir.results(self.op).is_empty();
+        let give = |this: &mut Self, old| {
+            Ok(has_result.then(|| this.new_slot(&[old])).into_iter().collect())
+        };
         let whole = |this: &mut Self| {
-            this.element_atomic(place, kind, pair);
-            Ok(Default::default())
+            let old = this.element_atomic(place, kind, pair);
+            give(this, old)
         };
         let halves = |this: &mut Self| {
             let (low, high, next) =
                 (this.b.low(pair), this.b.high(pair), place.advanced(&mut this.b, 1));
-            this.element_atomic(place, kind, low);
-            this.element_atomic(next, kind, high);
-            Ok(Default::default())
+            let (low, high) =
+                (this.element_atomic(place, kind, low), this.element_atomic(next, kind, high));
+            let old = this.b.pair(low, high);
+            give(this, old)
         };
-        self.branch(is_even, whole, halves).map(drop)
+        let old = self.branch(is_even, whole, halves)?;
+        Ok(old.first().map_or(pair, |&old| self.parts(old)[0]))
     }
 
     fn buffer_compare_swap(&mut self, place: Place) -> Result<()> {

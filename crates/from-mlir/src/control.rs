@@ -231,7 +231,7 @@ impl Importer<'_> {
         let (mut loops, mut carried) = (Vec::new(), self.flatten(&first));
         for (position, index) in self.arguments(body).iter().enumerate() {
             let bounds = [0, 1, 2].map(|group| self.scalar(ir.operand_group(op, group)[position]));
-            let counted = self.b.begin_for(bounds, Signedness::Signed, &carried);
+            let counted = self.b.begin_for(bounds, self.loop_signedness(op), &carried);
             let slot = self.new_slot(&[counted.index]);
             self.slots.insert(index, slot);
             carried.clone_from(&counted.carried);

@@ -1,66 +1,14 @@
-//! What a launch sees of a kernel: its symbol, its arguments and its block size.
+//! What a launch sees of a kernel: its arguments and its sizes.
 
-use rustc_hash::{FxHashMap, FxHashSet};
-use wavelift_base::{Diagnostic, Result};
+use wavelift_base::Result;
+use wavelift_kir::{Parameter, Signature, Type, Values};
 use wavelift_mlir::{self as mlir, Ir, Name, OpKind, key};
 use wavelift_target::Space;
 
+use crate::aggregates::{Layouts, is_aggregate};
+use crate::pointers::pointer_space;
 use crate::values::{MemRef, declared_space, element_type, length};
-use crate::{ImportOptions, Importer, MemrefAbi, refusal};
-use wavelift_kir::{Parameter, Signature, Type, Values};
-
-/// A kernel of a module.
-#[derive(Clone, Debug)]
-pub struct KernelEntry {
-    /// Its symbol: its own name, or `MODULE.NAME` if another kernel has that name too.
-    pub name: String,
-    /// The function that defines it.
-    pub op: mlir::Op,
-}
-
-/// Every kernel of a file, in the order of the source. A file with none is an error.
-pub fn find_kernels(ir: &Ir) -> Result<Vec<KernelEntry>> {
-    let mut functions = Vec::new();
-    collect_kernels(ir, ir.root(), &mut functions);
-    if functions.is_empty() {
-        let remedy = "mark a `gpu.func` in a `gpu.module` with `kernel`, or outline `gpu.launch` \
-                      with `mlir-opt --gpu-kernel-outlining`";
-        return Err(Diagnostic::new(ir.span(ir.root()), "this file has no kernel", remedy));
-    }
-    let name_of = |op| ir.symbol_name(op).unwrap_or_default();
-    let mut counts = FxHashMap::<&str, usize>::default();
-    functions.iter().for_each(|&op| *counts.entry(name_of(op)).or_default() += 1);
-    let entry = |op| match name_of(op) {
-        name if counts[name] == 1 => KernelEntry { name: name.into(), op },
-        name => KernelEntry { name: format!("{}.{name}", ir.parent(op).map_or("", name_of)), op },
-    };
-    let entries: Vec<KernelEntry> = functions.into_iter().map(entry).collect();
-
-    let mut taken = FxHashSet::default();
-    for KernelEntry { name, op } in &entries {
-        if name.is_empty() || name.contains('\0') {
-            let cause = "has a name that is empty or holds a zero byte, as no symbol can";
-            return Err(refusal(ir, *op, cause, "rename it"));
-        }
-        if !taken.insert(name) {
-            let cause = format!("would have the symbol `{name}`, as an earlier kernel does");
-            return Err(refusal(ir, *op, &cause, "rename the kernel or its module"));
-        }
-    }
-    Ok(entries)
-}
-
-fn collect_kernels(ir: &Ir, module: mlir::Op, kernels: &mut Vec<mlir::Op>) {
-    for op in ir.ops_in(ir.regions(module)[0]) {
-        match ir.kind(op) {
-            kind if kind.is_module() => collect_kernels(ir, op, kernels),
-            OpKind::GpuFunc | OpKind::FuncFunc if ir.has_attr(op, key::GPU_KERNEL) => {
-                kernels.push(op)
-            }
-            _ => {}
-        }
-    }
-}
+use crate::{ImportOptions, Importer, KernelEntry, MemrefAbi, launch, refusal};
 
 /// How the memrefs of one kernel are passed.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -69,69 +17,134 @@ pub(crate) enum Passing {
     Descriptors,
 }
 
-pub(crate) fn signature(
-    ir: &Ir,
-    entry: &KernelEntry,
-    options: &ImportOptions,
-) -> Result<(Signature, Passing)> {
-    let op = entry.op;
-    let (inputs, results) = ir.signature(op).unwrap_or_default();
-    if !results.is_empty() || ir.entry(ir.regions(op)[0]).is_none() {
-        return Err(refusal(
+/// The values that a launch passes.
+pub(crate) fn inputs(ir: &Ir, op: mlir::Op) -> Result<Vec<mlir::Value>> {
+    if ir.kind(op) == OpKind::GpuLaunch {
+        if !ir.operand_group(op, 7).is_empty() {
+            return Err(refusal(ir, op, "has clusters", "launch blocks alone"));
+        }
+        return Ok(launch::captured_values(ir, op));
+    }
+    let body = ir.regions(op)[0];
+    match (ir.signature(op), ir.entry(body), ir.unread_body(body)) {
+        (Some((inputs, [])), Some(entry), _) => {
+            Ok(ir.arguments(entry).iter().take(inputs.len()).collect())
+        }
+        (.., Some(why)) => Err(Box::new(why.clone())),
+        _ => Err(refusal(
             ir,
             op,
             "is a kernel with results or with no body",
             "define it with no results",
-        ));
+        )),
     }
-    let is_plain = |&ty: &mlir::Type| {
+}
+
+pub(crate) fn signature(
+    ir: &Ir,
+    entry: &KernelEntry,
+    inputs: &[mlir::Value],
+    layouts: &mut Layouts,
+    options: &ImportOptions,
+) -> Result<(Signature, Passing)> {
+    let (op, types) = (entry.op, inputs.iter().map(|&input| ir.type_of(input)));
+    let is_plain = |ty: mlir::Type| {
         ir.memref(ty)
             .is_none_or(|memref| memref.layout.is_none() && !ir.shape(ty).contains(&mlir::DYNAMIC))
     };
-    let by_pointer = options.memref_abi == MemrefAbi::Auto && inputs.iter().all(is_plain);
+    let by_pointer = options.memref_abi == MemrefAbi::Auto && types.clone().all(is_plain);
 
     let mut signature = Signature::new(&entry.name, options.wave_size);
     signature.span = ir.span(op);
-    signature.block_size = known_size(ir, op, [key::KNOWN_BLOCK_SIZE, key::GPU_KNOWN_BLOCK_SIZE])?;
-    signature.grid_size = known_size(ir, op, [key::KNOWN_GRID_SIZE, key::GPU_KNOWN_GRID_SIZE])?;
+    [signature.grid_size, signature.block_size] = sizes(ir, op, options)?;
     if signature.max_threads() > Signature::MAX_THREADS {
         let cause = format!("has a block of more than {} threads", Signature::MAX_THREADS);
-        return Err(refusal(ir, op, &cause, "make `known_block_size` smaller"));
+        return Err(refusal(ir, op, &cause, "make its block, or `known_block_size`, smaller"));
     }
-    for &ty in inputs {
-        let element = element_type(ir, op, ty)?;
+    for (position, ty) in types.enumerate() {
+        let parameter = parameter(ir, op, position, ty, layouts)?;
+        signature.has_dynamic_workgroup_memory |=
+            [Parameter::WORKGROUP_POINTER, Parameter::SHARED_POINTER].contains(&parameter);
         let parameters = &mut signature.parameters;
-        if ir.memref(ty).is_some() {
-            let pointer = match declared_space(ir, op, ty)? {
-                Some(Space::Private) => {
-                    let remedy = "declare it with `private(...)` instead";
-                    return Err(refusal(ir, op, "has an argument in private memory", remedy));
-                }
-                Some(Space::Buffer) => {
-                    let remedy = "pass global memory, and use `amdgpu.fat_raw_buffer_cast` on it";
-                    return Err(refusal(ir, op, "has a buffer as an argument", remedy));
-                }
-                Some(Space::Workgroup) => Parameter::WORKGROUP_POINTER,
-                _ => Parameter::POINTER,
-            };
-            signature.has_dynamic_workgroup_memory |= pointer == Parameter::WORKGROUP_POINTER;
-            parameters.push(pointer);
-            if !by_pointer {
-                parameters.push(pointer);
-                parameters.resize(
-                    parameters.len() + 1 + 2 * ir.shape(ty).len(),
-                    Parameter::scalar(Type::I64),
-                );
-            }
-        } else if ir.shape(ty).len() > 1 || ir.is_vector(ty) && element == Type::I1 {
-            let cause = format!("takes a `{}`, which a launch cannot pass", ir.show_type(ty));
-            return Err(refusal(ir, op, &cause, "pass a 1-D vector of whole bytes, or a memref"));
-        } else {
-            let passed = if element == Type::I1 { Type::I8 } else { element };
-            parameters.push(Parameter::vector(passed, length(ir, ty) as u32));
+        parameters.push(parameter);
+        if ir.memref(ty).is_some() && !by_pointer {
+            parameters.push(parameter);
+            parameters.extend(std::iter::repeat_n(
+                Parameter::scalar(Type::I64),
+                1 + 2 * ir.shape(ty).len(),
+            ));
         }
     }
     Ok((signature, if by_pointer { Passing::Pointers } else { Passing::Descriptors }))
+}
+
+/// How an argument is passed, or the pointer of one that is a memref.
+fn parameter(
+    ir: &Ir,
+    op: mlir::Op,
+    position: usize,
+    ty: mlir::Type,
+    layouts: &mut Layouts,
+) -> Result<Parameter> {
+    let refuse = |cause: &str, remedy| Err(refusal(ir, op, cause, remedy));
+    let attributes = ir.attr(op, key::ARG_ATTRS).and_then(|all| ir.as_array(all)?.get(position));
+    if let Some(mlir::AttrKind::Dictionary(entries)) = attributes.map(|&it| ir.attr_kind(it))
+        && entries.iter().any(|it| matches!(ir.text(it.name), "llvm.byval" | "llvm.byref"))
+    {
+        return refuse("has an argument that is `byval` or `byref`", "pass the struct itself");
+    }
+    if is_aggregate(ir, ty) {
+        let layout = layouts.of(ir, op, ty)?;
+        return match u16::try_from(layout.bytes) {
+            Ok(bytes @ 1..) => Ok(Parameter::aggregate(bytes.into(), layout.align as u32)),
+            _ => refuse("has an argument that is empty or too large", "pass a pointer to it"),
+        };
+    }
+    let (element, is_memref) = (element_type(ir, op, ty)?, ir.memref(ty).is_some());
+    match declared_space(ir, op, ty)?.or(pointer_space(ir, ty)) {
+        Some(Space::Private) => {
+            refuse("has an argument in private memory", "declare it with `private(...)` instead")
+        }
+        Some(Space::Buffer) => refuse(
+            "has a buffer as an argument",
+            "pass global memory, and use `amdgpu.fat_raw_buffer_cast` on it",
+        ),
+        Some(Space::Workgroup) if is_memref => Ok(Parameter::WORKGROUP_POINTER),
+        Some(Space::Workgroup) => Ok(Parameter::SHARED_POINTER),
+        space if is_memref || space.is_some() => Ok(Parameter::POINTER),
+        _ if ir.shape(ty).len() > 1 || ir.is_vector(ty) && element == Type::I1 => {
+            let cause = format!("takes a `{}`, which a launch cannot pass", ir.show_type(ty));
+            refuse(&cause, "pass a 1-D vector of whole bytes, or a memref")
+        }
+        _ => Ok(Parameter::vector(
+            if element == Type::I1 { Type::I8 } else { element },
+            length(ir, ty) as u32,
+        )),
+    }
+}
+
+/// The only sizes that the grid and a block may have, as far as they are known.
+fn sizes(ir: &Ir, op: mlir::Op, options: &ImportOptions) -> Result<[Option<[u32; 3]>; 2]> {
+    if ir.kind(op) == OpKind::GpuLaunch {
+        return Ok(launch::constant_sizes(ir, op));
+    }
+    // IREE and Wave say here what they have distributed the work over.
+    let plan = |name| ir.parameter(ir.attr_named(op, "translation_info")?, name);
+    if let Some(lanes) =
+        plan("subgroup_size").filter(|&it| it.parse() != Ok(options.wave_size.lanes()))
+    {
+        let cause = format!("is for waves of {lanes} lanes, which this target lacks");
+        return Err(refusal(ir, op, &cause, "compile it for the chip that it was made for"));
+    }
+    let planned = plan("workgroup_size").and_then(|list| {
+        let sizes: Option<Vec<u32>> =
+            list.split(',').map(|it| it.trim().parse().ok().filter(|&it| it > 0)).collect();
+        sizes?.try_into().ok()
+    });
+    Ok([
+        known_size(ir, op, [key::KNOWN_GRID_SIZE, key::GPU_KNOWN_GRID_SIZE])?,
+        known_size(ir, op, [key::KNOWN_BLOCK_SIZE, key::GPU_KNOWN_BLOCK_SIZE])?.or(planned),
+    ])
 }
 
 fn known_size(ir: &Ir, op: mlir::Op, names: [Name; 2]) -> Result<Option<[u32; 3]>> {
@@ -150,26 +163,50 @@ fn known_size(ir: &Ir, op: mlir::Op, names: [Name; 2]) -> Result<Option<[u32; 3]
 }
 
 impl Importer<'_> {
-    /// Binds the arguments of the kernel's first block: its parameters, and then its own memory.
-    pub(crate) fn kernel_arguments(&mut self, passing: Passing) -> Result<()> {
+    /// Binds what the kernel is given: its parameters, the ids of a launch, and its own memory.
+    pub(crate) fn kernel_arguments(
+        &mut self,
+        inputs: &[mlir::Value],
+        passing: Passing,
+    ) -> Result<()> {
         let (ir, op) = (self.ir, self.op);
+        let mut next = 0;
+        for &input in inputs {
+            next += self.parameter(input, next, passing)?;
+        }
         let arguments =
             ir.entry(ir.regions(op)[0]).map(|entry| ir.arguments(entry)).unwrap_or_default();
-        let inputs = ir.signature(op).map_or(0, |(inputs, _)| inputs.len());
-        let in_workgroup = ir.int_attr(op, key::WORKGROUP_ATTRIBUTIONS).unwrap_or(0) as usize;
-        let mut next = 0;
-        for (position, argument) in arguments.iter().enumerate() {
-            match position.checked_sub(inputs) {
-                None => next += self.parameter(argument, next, passing)?,
-                Some(attribution) => {
-                    let space =
-                        if attribution < in_workgroup { Space::Workgroup } else { Space::Private };
-                    let base = self.reserve(space, ir.type_of(argument))?;
-                    self.bind_static_memref(argument, space, base)?;
-                }
+        let before = match ir.kind(op) {
+            OpKind::GpuLaunch => {
+                self.bind_launch_ids(arguments);
+                launch::IDS
             }
+            _ => inputs.len(),
+        };
+        let in_workgroup = ir.int_attr(op, key::WORKGROUP_ATTRIBUTIONS).unwrap_or(0) as usize;
+        for (position, argument) in arguments.iter().skip(before).enumerate() {
+            let space = if position < in_workgroup { Space::Workgroup } else { Space::Private };
+            let base = self.reserve(space, ir.type_of(argument))?;
+            self.bind_static_memref(argument, space, base)?;
         }
         Ok(())
+    }
+
+    /// The parts of a parameter that is not a memref.
+    fn value_parameter(&mut self, index: usize, ty: mlir::Type) -> Result<Values> {
+        if is_aggregate(self.ir, ty) {
+            return self.gather(ty, |this, offset, element, count| {
+                let field =
+                    |at| this.b.parameter_field(index, offset + at * element.bytes(), element);
+                Ok((0..count as u32).map(field).collect())
+            });
+        }
+        let mut elements: Values =
+            (0..length(self.ir, ty)).map(|at| self.b.parameter(index, at as u32)).collect();
+        if ty == mlir::Type::I1 {
+            elements[0] = self.b.truncate(elements[0], Type::I1);
+        }
+        Ok(self.pack(elements))
     }
 
     /// Binds an argument to the parameters from `first` on, and returns how many it takes.
@@ -181,12 +218,7 @@ impl Importer<'_> {
     ) -> Result<usize> {
         let ty = self.ir.type_of(argument);
         if self.ir.memref(ty).is_none() {
-            let mut elements: Values =
-                (0..length(self.ir, ty)).map(|at| self.b.parameter(first, at as u32)).collect();
-            if ty == mlir::Type::I1 {
-                elements[0] = self.b.truncate(elements[0], Type::I1);
-            }
-            let parts = self.pack(elements);
+            let parts = self.value_parameter(first, ty)?;
             let slot = self.new_slot(&parts);
             self.slots.insert(argument, slot);
             return Ok(1);

@@ -2,16 +2,16 @@
 
 use smallvec::smallvec;
 use wavelift_base::Result;
-use wavelift_mlir::ops::{BroadcastKind, Dimension, GpuReduction, ShuffleMode};
+use wavelift_mlir::ops::{BarrierScope, BroadcastKind, Dimension, GpuReduction, ShuffleMode};
 use wavelift_mlir::{OpKind, key};
-use wavelift_target::Space;
+use wavelift_target::{Scope, Space};
 
 use crate::Importer;
 use crate::arithmetic::ceiling_unsigned;
 use crate::vector::combiner;
 use wavelift_kir::Binary::{Add, And, Mul, Or, Sub, UDiv, Xor};
 use wavelift_kir::{
-    ActiveLanes, Address, Axis, Fenced, Id, Predicate, Signedness, Term, Type, Value, Values,
+    ActiveLanes, Address, Axis, Fenced, Id, Order, Predicate, Signedness, Term, Type, Value, Values,
 };
 
 /// The most waves whose partial results are combined without a loop.
@@ -65,6 +65,7 @@ impl Importer<'_> {
             RocdlGridDimX => self.b.id(Id::GridSize(X)),
             RocdlGridDimY => self.b.id(Id::GridSize(Y)),
             RocdlGridDimZ => self.b.id(Id::GridSize(Z)),
+            RocdlWaveId => self.wave_id(),
             _ => self.b.u32(self.options.wave_size.lanes()),
         };
         let id = match self.ir.result_type(self.op) {
@@ -97,9 +98,50 @@ impl Importer<'_> {
     }
 
     pub(crate) fn barrier(&mut self, kind: OpKind) -> Result<()> {
-        let is_for_lds = kind == OpKind::AmdgpuLdsBarrier;
-        self.b.barrier(if is_for_lds { Fenced::Workgroup } else { Fenced::All });
+        let memory = if kind == OpKind::AmdgpuLdsBarrier {
+            Some(Fenced::Workgroup)
+        } else {
+            self.fenced_memory()?
+        };
+        match (self.ir.word_attr(self.op).unwrap_or(BarrierScope::Workgroup), memory) {
+            (BarrierScope::Cluster, _) => {
+                return self.refuse("waits for a cluster", "wait for the workgroup");
+            }
+            (BarrierScope::Workgroup, None) if self.options.chip.is_some() => {
+                self.b.execution_barrier()
+            }
+            (BarrierScope::Workgroup, _) => self.b.barrier(memory.unwrap_or(Fenced::Workgroup)),
+            // The lanes of a wave are in step, so only their accesses need an order.
+            (BarrierScope::Subgroup, Some(memory)) => {
+                self.b.fence(Order::Release, Scope::Wave, memory);
+                self.b.fence(Order::Acquire, Scope::Wave, memory);
+            }
+            (BarrierScope::Subgroup, None) => {}
+        }
         Ok(())
+    }
+
+    /// What the `memfence` of a barrier names. Without one, it is all memory.
+    fn fenced_memory(&self) -> Result<Option<Fenced>> {
+        let Some(spaces) = self.ir.attr(self.op, key::ADDRESS_SPACES) else {
+            return Ok(Some(Fenced::All));
+        };
+        let mut fenced = None;
+        for &space in self.ir.as_array(spaces).unwrap_or(&[spaces]) {
+            let own = match self.ir.dialect_body(space, "gpu.address_space") {
+                Some("global") => Fenced::Global,
+                Some("workgroup") => Fenced::Workgroup,
+                Some("private" | "constant") => continue,
+                _ => {
+                    return self.refuse(
+                        "fences an unknown memory",
+                        "list `#gpu.address_space` attributes",
+                    );
+                }
+            };
+            fenced = Some(if fenced.is_none_or(|it| it == own) { own } else { Fenced::All });
+        }
+        Ok(fenced)
     }
 
     /// Refuses a span of lanes that is known to be longer than a wave.

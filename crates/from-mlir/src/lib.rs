@@ -3,18 +3,24 @@
 //! The importer walks a kernel once, in the order in which it runs, and gives each MLIR value its
 //! parts in kir. Calls are inlined and short loops unrolled by walking their bodies again.
 
+mod aggregates;
 mod arithmetic;
 mod buffer;
 mod cfg;
 mod control;
+mod entries;
 mod globals;
 mod hint;
 mod kernel;
 mod lanes;
+mod launch;
+mod llvm;
 mod math;
 mod matrix;
 mod memory;
+mod ordered;
 mod permutes;
+mod pointers;
 mod size;
 mod tiles;
 mod unroll;
@@ -27,8 +33,8 @@ use wavelift_base::{Diagnostic, Result};
 use wavelift_mlir::{self as mlir, Ir, OpKind};
 use wavelift_target::{Atomics, Chip, WaveSize};
 
+pub use entries::{KernelEntry, find_kernels, function_as_kernel, no_kernel};
 use globals::Tables;
-pub use kernel::{KernelEntry, find_kernels};
 use values::Slot;
 
 use wavelift_kir::{Builder, Kernel, Optimisation, Value};
@@ -90,11 +96,13 @@ fn import_once(
     options: &ImportOptions,
     tables: Tables,
 ) -> Result<Kernel> {
-    let (signature, abi) = kernel::signature(ir, entry, options)?;
+    let (inputs, mut layouts) = (kernel::inputs(ir, entry.op)?, aggregates::Layouts::default());
+    let (signature, abi) = kernel::signature(ir, entry, &inputs, &mut layouts, options)?;
     let mut importer = Importer {
         ir,
         b: Builder::new(signature, options.optimisation),
         options: *options,
+        kernel: entry.op,
         op: entry.op,
         slots: FxHashMap::with_capacity_and_hasher(112, Default::default()),
         parts: Vec::with_capacity(192),
@@ -105,8 +113,11 @@ fn import_once(
         open_regions: 0,
         imported: 0,
         sizes: size::Sizes::default(),
+        layouts,
+        has_flat_pointers: None,
+        has_swizzle_stride: false,
     };
-    importer.kernel_arguments(abi)?;
+    importer.kernel_arguments(&inputs, abi)?;
     let walked = importer.region(ir.regions(entry.op)[0]);
     let may_copy = tables == Tables::Shared && !importer.b.signature.constants.is_empty();
     let kernel = walked.map(|_| importer.b.finish());
@@ -121,6 +132,7 @@ struct Importer<'a> {
     ir: &'a Ir,
     b: Builder,
     options: ImportOptions,
+    kernel: mlir::Op,
     /// The operation that is being imported, which errors point at.
     op: mlir::Op,
     /// What each MLIR value stood for when its definition was last walked.
@@ -137,6 +149,11 @@ struct Importer<'a> {
     open_regions: usize,
     imported: usize,
     sizes: size::Sizes,
+    layouts: aggregates::Layouts,
+    /// Found when the first generic pointer is used.
+    has_flat_pointers: Option<bool>,
+    /// Whether an `i14` has been made.
+    has_swizzle_stride: bool,
 }
 
 /// The terminators that the importer understands. It must not take any other for a return.
@@ -150,6 +167,7 @@ fn ends_block(kind: OpKind) -> bool {
             | FuncReturn
             | GpuReturn
             | GpuYield
+            | GpuTerminator
             | AffineYield
             | ScfYield
             | ScfCondition
@@ -208,6 +226,9 @@ impl Importer<'_> {
             self.enter(op);
             self.imported += 1;
             self.check_growth()?;
+            if self.has_swizzle_stride {
+                self.check_swizzle_strides()?;
+            }
             if ends_block(self.ir.kind(op)) {
                 return Ok(op);
             }
@@ -294,7 +315,7 @@ impl Importer<'_> {
             | GpuSubgroupId | GpuSubgroupSize | GpuNumSubgroups => self.id(kind),
             RocdlWorkitemIdX | RocdlWorkitemIdY | RocdlWorkitemIdZ | RocdlWorkgroupIdX
             | RocdlWorkgroupIdY | RocdlWorkgroupIdZ | RocdlWorkgroupDimX | RocdlWorkgroupDimY
-            | RocdlWorkgroupDimZ | RocdlGridDimX | RocdlGridDimY | RocdlGridDimZ
+            | RocdlWorkgroupDimZ | RocdlGridDimX | RocdlGridDimY | RocdlGridDimZ | RocdlWaveId
             | RocdlWavefrontsize => self.rocdl_id(kind),
             GpuBarrier | RocdlBarrier | AmdgpuLdsBarrier => self.barrier(kind),
             RocdlSBarrier | RocdlSBarrierSignal | RocdlSBarrierWait => self.bare_barrier(kind),
@@ -315,10 +336,28 @@ impl Importer<'_> {
                 self.rocdl_lanes(kind)
             }
             AmdgpuMfma | AmdgpuWmma => self.matrix(kind),
+            GpuBallot => self.rocdl_lanes(RocdlBallot),
+            RocdlRcp | RocdlRsq | RocdlSqrt | RocdlExp2 | RocdlLog | RocdlSin | RocdlCos
+            | RocdlTanh | RocdlFmed3 => self.rocdl_math(kind),
+            RocdlCvtPkrtz => self.pack_toward_zero(),
             GpuShuffle => self.shuffle(),
             GpuRotate => self.rotate(),
             GpuSubgroupBroadcast => self.broadcast(),
             GpuSubgroupReduce => self.subgroup_reduce(),
+
+            LlvmAlloca
+            | LlvmGetelementptr
+            | LlvmAddrspacecast
+            | MemrefExtractAlignedPointerAsIndex
+            | StreamBindingSubspan => self.pointer_operation(kind),
+            LlvmLoad | LlvmStore | LlvmAtomicrmw | LlvmCmpxchg | LlvmFence => {
+                self.pointer_access(kind)
+            }
+            LlvmExtractvalue | LlvmInsertvalue => self.member_of_value(),
+            LlvmMlirPoison | LlvmMlirUndef | LlvmMlirZero | LlvmFreeze | LlvmBitcast
+            | LlvmShufflevector | LlvmExtractelement | LlvmInsertelement => self.llvm_value(kind),
+            // The lanes of a wave are always in step, and the others only allow more.
+            RocdlWaveBarrier | LlvmAssume | LlvmLifetimeStart | LlvmLifetimeEnd => Ok(()),
 
             _ => self.arithmetic(kind),
         }

@@ -2,6 +2,7 @@
 //!
 //! - A scalar is one part, and an `index` is an `I64`.
 //! - A vector is its elements in row-major order, with 16-bit floats packed in pairs.
+//! - An `!llvm.ptr` is its address, and a struct or an array the parts of its members.
 //! - A memref is its base address, its offset, its sizes, its strides and, in a buffer, its limit:
 //!   see [`MemRef`].
 
@@ -10,6 +11,8 @@ use wavelift_base::Result;
 use wavelift_mlir::{self as mlir, DYNAMIC, Ir};
 use wavelift_target::Space;
 
+use crate::aggregates::is_aggregate;
+use crate::pointers::pointer_space;
 use crate::{Importer, refusal};
 use wavelift_kir::{Type, Value, Values};
 
@@ -55,6 +58,13 @@ pub(crate) fn element_type(ir: &Ir, op: mlir::Op, ty: mlir::Type) -> Result<Type
         mlir::Type::BF16 => Type::Bf16,
         mlir::Type::F32 => Type::F32,
         mlir::Type::F64 => Type::F64,
+        _ if let Some(space) = pointer_space(ir, ty) => {
+            if space == Space::Global {
+                Type::I64
+            } else {
+                Type::I32
+            }
+        }
         _ if ir.is_vector(ty) && ir.element_count(ty).is_none_or(|count| count > MAX_ELEMENTS) => {
             let cause = format!("uses a vector of more than {MAX_ELEMENTS} elements");
             return Err(refusal(ir, op, &cause, "work on it in parts, in a loop"));
@@ -93,7 +103,7 @@ pub(crate) fn declared_space(ir: &Ir, op: mlir::Op, ty: mlir::Type) -> Result<Op
         (number, _) if number == Some(7) || spelt[1] == Some("fat_raw_buffer") => {
             Ok(Some(Space::Buffer))
         }
-        (Some(1 | 4), _) | (_, Some("global")) => Ok(Some(Space::Global)),
+        (Some(1 | 4), _) | (_, Some("global" | "constant")) => Ok(Some(Space::Global)),
         (Some(3), _) | (_, Some("workgroup")) => Ok(Some(Space::Workgroup)),
         (Some(5), _) | (_, Some("private")) => Ok(Some(Space::Private)),
         _ => {
@@ -158,11 +168,12 @@ impl Importer<'_> {
     /// The elements of a scalar or a vector, unpacked.
     pub(crate) fn elements(&mut self, value: mlir::Value) -> Values {
         let parts = Values::from_slice(self.parts(self.slot(value)));
-        if !self.b.ty(parts[0]).is_packed() {
-            return parts;
-        }
+        if self.b.ty(parts[0]).is_packed() { self.unpack(&parts) } else { parts }
+    }
+
+    pub(crate) fn unpack(&mut self, parts: &[Value]) -> Values {
         let mut elements = Values::new();
-        for part in parts {
+        for &part in parts {
             if self.b.ty(part).is_packed() {
                 elements.extend([self.b.low(part), self.b.high(part)]);
             } else {
@@ -242,8 +253,14 @@ impl Importer<'_> {
         self.b.int(Type::I64, value)
     }
 
-    /// Some value of a type, for where any will do.
+    /// Some value of a type, for where any will do. All its bits are 0.
     pub(crate) fn any_value(&mut self, ty: mlir::Type) -> Result<Slot> {
+        if is_aggregate(self.ir, ty) {
+            let parts = self.gather(ty, |this, _, element, count| {
+                Ok(smallvec![this.b.bits(element, 0); count])
+            })?;
+            return Ok(self.new_slot(&parts));
+        }
         let element = self.element_type(ty)?;
         if self.ir.memref(ty).is_none() {
             let zero = self.b.bits(element, 0);

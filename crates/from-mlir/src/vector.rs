@@ -58,7 +58,10 @@ impl Importer<'_> {
             _ => self.elements(self.operand(0)),
         };
         let elements = match kind {
-            VectorStep => (0..count).map(|at| self.index(at as i64)).collect(),
+            VectorStep => {
+                let ty = self.element_type(ir.result_type(op))?;
+                (0..count).map(|at| self.b.int(ty, at as i64)).collect()
+            }
             VectorCreateMask | VectorConstantMask => self.mask(shape, count),
             VectorFromElements => self.scalars(ir.operands(op)),
             VectorToElements => {

@@ -1,4 +1,5 @@
 //! MLIR's generic IR, with a reader, a verifier and a printer for the text of MLIR 22.
+//! The reader takes the spellings of 23 and 24 as well.
 //!
 //! The IR is open: an operation is a name, operands, attributes and regions. The table in [`ops`]
 //! gives each known operation its shape and its rules. An operation that the table lacks is
@@ -40,8 +41,8 @@ pub fn read_file(source: &str, origin: Origin) -> Result<Ir> {
     verify(&ir).map(|()| ir)
 }
 
-/// As [`read`], but a function outside every `gpu.module` loses its body if that has an operation
-/// whose syntax is unknown. Host code may be in any dialect, and compiling kernels does not need it.
+/// As [`read`], but what has an unknown syntax is passed over where it cannot be part of a kernel.
+/// Host code may be in any dialect, and compiling kernels does not need it.
 pub fn read_device_code(source: &str) -> Result<Ir> {
     let ir = read::parse(source, None, read::HostCode::Optional, syntax::read)?;
     verify(&ir).map(|()| ir)

@@ -4,4 +4,4 @@
 pub mod opt;
 mod translate;
 
-pub use translate::{Translated, translate};
+pub use translate::{Translated, has_llvm_kernels, llvm_kernels, translate};

@@ -207,6 +207,12 @@ impl fmt::Debug for Compiler {
 pub(crate) fn chosen_kernels(ir: &Ir, only: Option<&str>) -> Result<Vec<KernelEntry>, Error> {
     const MOST_NAMES: usize = 8;
     let mut entries = wavelift_from_mlir::find_kernels(ir).map_err(from_stage)?;
+    if let Some(only) = only.filter(|&only| entries.iter().all(|entry| entry.name != only)) {
+        entries.extend(wavelift_from_mlir::function_as_kernel(ir, only).map_err(from_stage)?);
+    }
+    if entries.is_empty() {
+        return Err(from_stage(wavelift_from_mlir::no_kernel(ir)).into());
+    }
     let Some(only) = only else { return Ok(entries) };
     if let Some(index) = entries.iter().position(|entry| entry.name == only) {
         return Ok(vec![entries.swap_remove(index)]);

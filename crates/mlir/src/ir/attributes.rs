@@ -136,6 +136,14 @@ impl Ir {
         }
     }
 
+    /// A string that is text.
+    pub fn as_text(&self, attr: Attr) -> Option<&str> {
+        match *self.attr_kind(attr) {
+            AttrKind::String(text) => Some(self.text(text)),
+            _ => None,
+        }
+    }
+
     /// `#name<body>`
     pub fn dialect_attr(&mut self, name: &str, body: &str) -> Attr {
         let (name, body) = (self.intern(name), Some(self.intern(body)));

@@ -10,14 +10,16 @@ mod display;
 mod edit;
 mod llvm_types;
 mod names;
+mod parameters;
 mod types;
 
 use std::borrow::Cow;
 use std::iter::successors;
 use std::sync::LazyLock;
 
+pub use cranelift_entity::EntityRef;
 use cranelift_entity::packed_option::PackedOption;
-use cranelift_entity::{EntityRef, PrimaryMap, entity_impl};
+use cranelift_entity::{PrimaryMap, entity_impl};
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
 pub use affine::{AffineMap, AffineOp, AffineSet, AffineStep};
@@ -26,6 +28,7 @@ pub use cfg::{Cfg, reverse_postorder};
 pub use edit::Aliased;
 pub use llvm_types::LlvmType;
 pub use names::{Name, key};
+pub use parameters::parameter;
 pub use types::{DYNAMIC, MemRefType, Signedness, Type, TypeKind};
 
 use crate::{Diagnostic, OpKind, Span};
@@ -184,7 +187,7 @@ pub struct Ir {
     unread_bodies: FxHashMap<Region, Diagnostic>,
     /// The operation that defines each name in each module.
     symbols: FxHashMap<(Region, Name), Op>,
-    /// Only [`read_file`](crate::read_file) keeps these two.
+    /// Only [`read_file`](crate::read_file) keeps the file's metadata, and all of its aliases.
     pub(crate) aliases: FxHashMap<Box<str>, Aliased>,
     pub(crate) file_metadata: Option<String>,
     pub(crate) source_bytes: usize,
@@ -242,6 +245,11 @@ impl Ir {
     pub fn intern(&mut self, text: &str) -> Name {
         let found = self.names.get_index_of(text);
         Name(found.unwrap_or_else(|| self.names.insert_full(text.to_owned().into()).0) as u32)
+    }
+
+    /// The handle of a string that has one.
+    pub fn find_name(&self, text: &str) -> Option<Name> {
+        self.names.get_index_of(text).map(|index| Name(index as u32))
     }
 
     /// The text of a name.
@@ -324,6 +332,14 @@ impl Ir {
     /// The operation that holds an operation.
     pub fn parent(&self, op: Op) -> Option<Op> {
         self.regions[self.parent_region(op)?].parent.expand()
+    }
+
+    /// The operation that a value is a result of.
+    pub fn definer(&self, value: Value) -> Option<Op> {
+        // Results are numbered in the order in which their operations were made.
+        let made = self.ops.values().as_slice();
+        let position = made.partition_point(|op| op.results.first + op.results.len <= value.0);
+        (made.get(position)?.results.first <= value.0).then(|| Op::new(position))
     }
 
     /// The type of a value.
@@ -522,6 +538,10 @@ impl Ir {
             self.values.push(ty);
         }
         Values { first, len: self.values.len() as u32 - first }
+    }
+
+    pub(crate) fn set_type(&mut self, value: Value, ty: Type) {
+        self.values[value] = ty;
     }
 
     pub(crate) fn set_root(&mut self, root: Op) {

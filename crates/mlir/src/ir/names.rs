@@ -188,4 +188,29 @@ keys! {
     VISIBILITY = "visibility_",
     VOLATILE = "volatile_",
     WEAK = "weak",
+    COMDAT = "comdat",
+    DEREFERENCEABLE = "dereferenceable",
+    INVARIANT_GROUP = "invariantGroup",
+    LEN = "len",
+    LOOP_ANNOTATION = "loop_annotation",
+    OP_BUNDLE_TAGS = "op_bundle_tags",
+    POS = "pos",
+    PROB = "prob",
+    PREFETCH_WRITES = "rw",
+    PREFETCH_LOCALITY = "hint",
+    PREFETCH_CACHE = "cache",
+    FLAGS = "flags",
+
+    // Of `gpu.launch`, of later releases, and of IREE.
+    ADDRESS_SPACES = "address_spaces",
+    AUX = "aux",
+    COOPERATIVE = "cooperative",
+    FUNCTION = "function",
+    MODULE = "module",
+    SCOPE = "scope",
+    SUBGROUP_SIZE = "subgroup_size",
+    TARGET = "target",
+
+    // No attribute: the type of a result of host code that was passed over, until a use gives one.
+    UNKNOWN_TYPE = "!unknown",
 }

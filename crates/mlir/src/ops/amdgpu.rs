@@ -6,7 +6,7 @@ pub(super) const PRINTF: Definition =
     Definition { operands: &[many(Any)], attrs: &[Needs(key::FORMAT, AnyAttr)], ..PLAIN };
 
 /// What may move across a `sched_barrier`, from the lowest bit of its mask up.
-const MOVABLE: [&str; 11] = [
+pub(crate) const MOVABLE: [&str; 11] = [
     "non_mem_non_sideffect",
     "valu",
     "salu",

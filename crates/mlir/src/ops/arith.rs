@@ -54,6 +54,9 @@ pub(super) const FLOAT_UNARY: Definition = Definition {
 
 pub(super) const FLOAT_BINARY: Definition = Definition { operands: &[SAME, SAME], ..FLOAT_UNARY };
 
+pub(super) const ROUNDED: Definition =
+    Definition { attrs: &[FASTMATH_RULE, MayWord(RoundingMode::KEYWORDS)], ..FLOAT_BINARY };
+
 pub(super) const FMA: Definition = Definition { operands: &[SAME, SAME, SAME], ..FLOAT_UNARY };
 
 pub(super) const CLAMP: Definition = FMA;
@@ -152,6 +155,8 @@ pub(super) const TRUNCATE_FLOAT: Definition = Definition {
     attrs: &[FASTMATH_RULE, MayWord(RoundingMode::KEYWORDS)],
     ..TRUNCATE_INT
 };
+
+pub(super) const CONVERT_FLOAT: Definition = Definition { check: BITCAST.check, ..TRUNCATE_FLOAT };
 
 pub(super) const INT_TO_FLOAT: Definition = Definition { classes: &[IntLike, FloatLike], ..CAST };
 

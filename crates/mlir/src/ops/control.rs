@@ -26,6 +26,7 @@ fn check_parent(ir: &Ir, op: Op) -> Result<()> {
         VectorYield => parent == VectorMask || parent == Unknown,
         MemrefAtomicYield => parent == MemrefGenericAtomicRmw,
         MemrefAllocaScopeReturn => parent == MemrefAllocaScope,
+        GpuTerminator => parent == GpuLaunch || parent == Unknown,
         _ => parent == GpuAllReduce || parent == Unknown,
     };
     if fits {

@@ -100,6 +100,8 @@ pub(crate) enum Class {
     MemRef,
     RankedOrNot,
     Pointer,
+    PointerLike,
+    IntOrPointerLike,
     BufferDescriptor,
 }
 

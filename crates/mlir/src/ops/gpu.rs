@@ -9,7 +9,13 @@ use super::vector::check_combines;
 const VALUE: Group = one(Of(A));
 const UPPER_BOUND_RULE: AttrRule = May(key::UPPER_BOUND, Positive);
 
-pub(super) const BARRIER: Definition = PLAIN;
+pub(super) const BARRIER: Definition = Definition {
+    attrs: &[May(key::ADDRESS_SPACES, AnyAttr), MayWord(BarrierScope::KEYWORDS)],
+    ..PLAIN
+};
+
+pub(super) const BALLOT: Definition =
+    Definition { operands: &[one(I1)], results: &[VALUE], classes: &[IntOrIndex], ..PLAIN };
 
 pub(super) const DYNAMIC_SHARED_MEMORY: Definition = Definition {
     results: &[VALUE],
@@ -121,6 +127,10 @@ pub(super) const BUFFER_CMPSWAP: Definition = Definition {
     check: Some(|ir, op| check_buffer(ir, op, 2, ir.result_type(op))),
     ..BUFFER_LOAD
 };
+
+/// Later releases give the old value.
+pub(super) const BUFFER_ATOMIC: Definition =
+    Definition { results: &[maybe(Of(A))], ..BUFFER_WRITE };
 
 fn check_buffer(ir: &Ir, op: Op, buffer: usize, value: Type) -> Result<()> {
     let element = ir.element(value);

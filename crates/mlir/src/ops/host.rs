@@ -37,3 +37,31 @@ pub(super) const LAUNCH_FUNC: Definition = Definition {
     attrs: &[Needs(key::KERNEL, Symbol)],
     ..WAIT
 };
+
+const COUNT: Group = one(INDEX);
+const CLUSTERS: Group = maybe(INDEX);
+
+#[rustfmt::skip]
+pub(super) const LAUNCH: Definition = Definition {
+    operands: &[TOKENS, COUNT, COUNT, COUNT, COUNT, COUNT, COUNT, CLUSTERS, CLUSTERS, CLUSTERS, maybe(I32)],
+    attrs: &[May(key::MODULE, Symbol), May(key::FUNCTION, Symbol)],
+    structure: Structure::Regions(1),
+    check: Some(check_launch),
+    ..WAIT
+};
+
+fn check_launch(ir: &Ir, op: Op) -> Result<()> {
+    let ids = if ir.operand_group(op, 7).is_empty() { 12 } else { 18 };
+    let entry = ir.entry(ir.regions(op)[0]);
+    let types: Vec<Type> = entry.into_iter().flat_map(|it| ir.argument_types(it)).collect();
+    let in_workgroup = ir.int_attr(op, key::WORKGROUP_ATTRIBUTIONS).unwrap_or(0);
+    let fits = types.split_at_checked(ids).is_some_and(|(ids, attributions)| {
+        ids.iter().all(|&ty| ty == Type::INDEX)
+            && attributions.iter().all(|&ty| ir.memref(ty).is_some())
+            && (0..=attributions.len() as i64).contains(&in_workgroup)
+    });
+    let remedy = "give it an index for each id and size, and then a memref for each attribution";
+    require(ir, op, fits, "has a region with the wrong arguments", remedy)
+}
+
+pub(super) const TERMINATOR: Definition = Definition { operands: &[], ..super::control::YIELD };

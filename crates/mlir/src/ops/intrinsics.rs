@@ -5,6 +5,7 @@
 use super::arith;
 use super::definition::prelude::*;
 use super::llvm::{FASTMATH_RULE, NO_BUNDLES, NULLARY};
+use crate::Value;
 
 const SAME: Group = one(Of(A));
 const ANY: Group = one(Any);
@@ -43,7 +44,7 @@ pub(super) const MEMORY: Definition =
 pub(super) const MASKED_LOAD: Definition = Definition {
     operands: &[ANY, ANY, maybe(Any)],
     results: &[ANY],
-    attrs: &[Needs(key::ALIGNMENT, Int)],
+    attrs: &[May(key::ALIGNMENT, Int)],
     ..PLAIN
 };
 
@@ -51,8 +52,36 @@ pub(super) const MASKED_STORE: Definition =
     Definition { operands: &[ANY; 3], results: &[], ..MASKED_LOAD };
 
 pub(super) const CONSUME: Definition = Definition { operands: &[ANY], ..PLAIN };
-pub(super) const ASSUME: Definition =
-    Definition { operands: &[one(I1)], attrs: &[NO_BUNDLES], ..CONSUME };
+pub(super) const ASSUME: Definition = Definition {
+    operands: &[one(I1), many(Any)],
+    attrs: &[NO_BUNDLES, May(key::OP_BUNDLE_TAGS, AnyAttr)],
+    check: Some(|ir, op| {
+        let remedy = "give each a tag and a size";
+        require(
+            ir,
+            op,
+            ir.bundles(op).is_some(),
+            "has bundles that do not fit its operands",
+            remedy,
+        )
+    }),
+    ..PLAIN
+};
+
+impl Ir {
+    /// The tag and the operands of each bundle of an `llvm.intr.assume`.
+    pub fn bundles(&self, op: Op) -> Option<Vec<(&[u8], &[Value])>> {
+        let tags =
+            self.attr(op, key::OP_BUNDLE_TAGS).map_or(Some(&[][..]), |it| self.as_array(it))?;
+        let (sizes, mut rest) =
+            (self.ints_attr(op, key::OP_BUNDLE_SIZES), self.operand_group(op, 1));
+        let bundle = |(&tag, &size): (_, &i64)| {
+            Some((self.as_bytes(tag)?, rest.split_off(..usize::try_from(size).ok()?)?))
+        };
+        let bundles = tags.iter().zip(sizes).map(bundle).collect::<Option<_>>();
+        bundles.filter(|_| tags.len() == sizes.len() && rest.is_empty())
+    }
+}
 
 pub(super) const ID: Definition =
     Definition { classes: &[IntLike], attrs: &[May(key::RANGE, AnyAttr)], ..NULLARY };
@@ -113,6 +142,60 @@ pub(super) const BUFFER_WRITE: Definition =
     Definition { operands: &[SAME, one(Of(B)), WORD, WORD, WORD], results: &[], ..BUFFER_LOAD };
 pub(super) const BUFFER_CMPSWAP: Definition =
     Definition { operands: &[SAME, SAME, one(Of(B)), WORD, WORD, WORD], ..BUFFER_LOAD };
+
+pub(super) const BUFFER_ATOMIC: Definition =
+    Definition { results: &[maybe(Of(A))], ..BUFFER_WRITE };
+pub(super) const SCALAR_LOAD: Definition =
+    Definition { operands: &[one(Of(B)), WORD, WORD], ..BUFFER_LOAD };
+pub(super) const WORDS_LOAD: Definition =
+    Definition { classes: &[Anything, Vector], ..BUFFER_LOAD };
+pub(super) const WORDS_WRITE: Definition =
+    Definition { classes: &[Anything, Vector], ..BUFFER_WRITE };
+pub(super) const WORDS_ATOMIC: Definition =
+    Definition { classes: &[Anything, Vector], ..BUFFER_ATOMIC };
+pub(super) const WORDS_CMPSWAP: Definition =
+    Definition { classes: &[Anything, Vector], ..BUFFER_CMPSWAP };
+pub(super) const PACK: Definition = Definition { operands: &[one(Is(Type::F32)); 2], ..NULLARY };
+pub(super) const DOT: Definition =
+    Definition { attrs: &[Defaults(key::CLAMP, Bool, "false")], ..WMMA };
+pub(super) const PERMLANE_BY_LANE: Definition =
+    Definition { operands: &[WORD; 3], results: &[WORD], ..PERMLANE };
+pub(super) const POINTER_MASK: Definition = Definition { operands: &[SAME, ANY], ..FIRST_LANE };
+pub(super) const IS_CONSTANT: Definition =
+    Definition { operands: &[ANY], results: &[one(I1)], ..PLAIN };
+pub(super) const EXPECT: Definition =
+    Definition { attrs: &[Needs(key::PROB, Typed)], ..super::llvm::INT_BINARY };
+pub(super) const PREFETCH: Definition = Definition {
+    attrs: &[
+        Needs(key::PREFETCH_WRITES, Int),
+        Needs(key::PREFETCH_LOCALITY, Int),
+        Needs(key::PREFETCH_CACHE, Int),
+    ],
+    ..CONSUME
+};
+pub(super) const MEMORY_INLINE: Definition = Definition {
+    operands: &[ANY; 2],
+    attrs: &[Needs(key::LEN, Int), Needs(key::IS_VOLATILE, Bool)],
+    ..PLAIN
+};
+pub(super) const EXPAND: Definition = Definition { operands: &[ANY; 3], results: &[ANY], ..PLAIN };
+pub(super) const COMPRESS: Definition = Definition { results: &[], ..EXPAND };
+pub(super) const SUBVECTOR: Definition = Definition {
+    operands: &[SAME],
+    results: &[one(Of(B))],
+    classes: &[Vector, Vector],
+    attrs: &[Needs(key::POS, Int)],
+    ..PLAIN
+};
+pub(super) const INTO_VECTOR: Definition =
+    Definition { operands: &[SAME, one(Of(B))], results: &[SAME], ..SUBVECTOR };
+pub(super) const LANE_MASK: Definition = Definition { operands: &[ANY; 2], ..NULLARY };
+pub(super) const INVARIANT_START: Definition =
+    Definition { attrs: &[Needs(key::SIZE, Int)], results: &[one(Any)], ..CONSUME };
+pub(super) const INVARIANT_END: Definition =
+    Definition { operands: &[ANY; 2], results: &[], ..INVARIANT_START };
+/// Debug information or a scope of aliasing, which changes no value.
+pub(super) const NOTE: Definition = Definition { operands: &[many(Any)], ..PLAIN };
 
 /// An operation that is nothing but constants.
 macro_rules! immediates {

@@ -127,6 +127,10 @@ words! {
     ShuffleMode(MODE, Encoding::Dialect("gpu", "shuffle_mode ")) {
         Xor = "xor", Down = "down", Up = "up", Idx = "idx",
     }
+    /// The threads that a `gpu.barrier` waits for.
+    BarrierScope(SCOPE, Encoding::Dialect("gpu.barrier_scope", "")) {
+        Workgroup = "workgroup", Subgroup = "subgroup", Cluster = "cluster",
+    }
     /// The lane that `gpu.subgroup_broadcast` reads.
     BroadcastKind(BROADCAST_TYPE, Encoding::Dialect("gpu", "broadcast ")) {
         FirstActiveLane = "first_active_lane", SpecificLane = "specific_lane",

@@ -43,14 +43,17 @@ pub(super) const FREEZE: Definition = Definition { classes: &[Anything], ..arith
 pub(super) const FNEG: Definition =
     Definition { classes: &[FloatLike], attrs: &[FASTMATH_RULE], ..FREEZE };
 
-pub(super) const ICMP: Definition = Definition { classes: &[Anything], ..arith::CMPI };
+pub(super) const ICMP: Definition = Definition { classes: &[IntOrPointerLike], ..arith::CMPI };
 
 pub(super) const FCMP: Definition =
     Definition { attrs: &[NeedsWord(LlvmFloatPredicate::KEYWORDS), FASTMATH_RULE], ..arith::CMPF };
 
 pub(super) const SELECT: Definition = Definition { attrs: &[FASTMATH_RULE], ..arith::SELECT };
 
-pub(super) const CAST: Definition = Definition { classes: &[Anything, Anything], ..arith::CAST };
+const CAST: Definition = Definition { classes: &[Anything, Anything], ..arith::CAST };
+pub(super) const TO_INTEGER: Definition = Definition { classes: &[PointerLike, IntLike], ..CAST };
+pub(super) const TO_POINTER: Definition = Definition { classes: &[IntLike, PointerLike], ..CAST };
+pub(super) const TO_SPACE: Definition = Definition { classes: &[PointerLike, PointerLike], ..CAST };
 pub(super) const BITCAST: Definition = Definition { check: None, ..CAST };
 pub(super) const ZEXT: Definition = arith::EXTEND_INT;
 pub(super) const UITOFP: Definition = arith::INT_TO_FLOAT;
@@ -74,7 +77,6 @@ pub(super) const EXTRACT_ELEMENT: Definition = Definition {
     ..PLAIN
 };
 
-/// The value is written before the vector, and stored after it.
 pub(super) const INSERT_ELEMENT: Definition = Definition {
     operands: &[SAME, one(ElementOf(A)), one(Of(B))],
     results: &[SAME],

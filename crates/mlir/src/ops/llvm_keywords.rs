@@ -22,6 +22,7 @@ words! {
         Xor = "_xor", Max = "max", Min = "min", UMax = "umax", UMin = "umin", FAdd = "fadd",
         FSub = "fsub", FMax = "fmax", FMin = "fmin", UIncWrap = "uinc_wrap", UDecWrap = "udec_wrap",
         USubCond = "usub_cond", USubSat = "usub_sat", FMaximum = "fmaximum", FMinimum = "fminimum",
+        FMaximumNum = "fmaximumnum", FMinimumNum = "fminimumnum",
     }
     /// The syntax of `llvm.inline_asm`.
     AsmDialect(ASM_DIALECT, Encoding::Int(Type::I64)) { Att = "att", Intel = "intel" }
@@ -45,6 +46,11 @@ words! {
         C = "ccc", Fast = "fastcc", Cold = "coldcc", AmdgpuKernel = "amdgpu_kernelcc",
         AmdgpuGfx = "amdgpu_gfxcc", SpirFunction = "spir_funccc", SpirKernel = "spir_kernelcc",
         PtxKernel = "ptx_kernelcc", PtxDevice = "ptx_devicecc",
+    }
+    /// Which of several definitions of a symbol a linker keeps.
+    ComdatKind(COMDAT, Encoding::Int(Type::I64)) {
+        Any = "any", ExactMatch = "exactmatch", Largest = "largest", All = "nodeduplicate",
+        SameSize = "samesize",
     }
     /// Whether a call may reuse its caller's frame.
     TailCall(TAIL_CALL_KIND, Encoding::Dialect("llvm.tailcallkind", "")) {

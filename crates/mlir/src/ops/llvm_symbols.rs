@@ -131,3 +131,9 @@ fn check_call(ir: &Ir, op: Op) -> Result<()> {
         ("the callee returns", result.iter().copied()),
     )
 }
+
+pub(super) const MODULE_FLAGS: Definition =
+    Definition { attrs: &[Needs(key::FLAGS, AnyAttr)], ..PLAIN };
+pub(super) const COMDATS: Definition = function::GPU_MODULE;
+pub(super) const SELECTOR: Definition =
+    Definition { attrs: &[Needs(key::SYM_NAME, Text), NeedsWord(ComdatKind::KEYWORDS)], ..PLAIN };

@@ -138,3 +138,5 @@ pub(super) const GET_GLOBAL: Definition = Definition {
     }),
     ..PLAIN
 };
+
+pub(super) const ADDRESS: Definition = RANK;

@@ -11,12 +11,14 @@ mod gpu;
 mod host;
 mod index;
 mod intrinsics;
+mod iree;
 mod keywords;
 mod llvm;
 mod llvm_keywords;
 mod llvm_symbols;
 mod matrix;
 mod memref;
+mod rocdl_enums;
 mod rules;
 mod table;
 mod tiles;
@@ -35,11 +37,12 @@ pub use keywords::*;
 pub use llvm::{DYNAMIC_INDEX, no_wrap_words};
 pub(crate) use llvm::{NO_WRAP_FLAGS, member_at};
 pub use llvm_keywords::*;
+pub(crate) use rocdl_enums::rocdl_enum_value;
 pub use rules::fail;
 pub(crate) use rules::require;
 pub use table::OpKind;
 pub(crate) use table::every_operation;
-pub(crate) use {amdgpu::SCHEDULING_OPTIONS, function::VISIBILITIES, host::TOKEN};
+pub(crate) use {amdgpu::MOVABLE, amdgpu::SCHEDULING_OPTIONS, function::VISIBILITIES, host::TOKEN};
 pub(crate) use {matrix::PRODUCT_SIZES, tiles::ITERATORS, tiles::mask_shape};
 
 static BY_NAME: LazyLock<FxHashMap<&str, OpKind>> =
@@ -54,6 +57,11 @@ impl OpKind {
     /// The name, with its dialect. That of [`OpKind::Unknown`] is empty.
     pub fn name(self) -> &'static str {
         table::ROWS[self as usize].0
+    }
+
+    /// What comes before the first dot of its name.
+    pub fn dialect(self) -> &'static str {
+        self.name().split('.').next().unwrap_or_default()
     }
 
     /// Whether the operation ends a block.

@@ -243,11 +243,11 @@ fn check_count(ir: &Ir, op: Op, vector: Type, count: usize) -> Result<()> {
 
 pub(super) const STEP: Definition = Definition {
     results: &[FIRST],
-    classes: &[Vector],
+    classes: &[IndexVector],
     check: Some(|ir, op| {
         let ty = ir.result_type(op);
-        let fits = ir.shape(ty).len() == 1 && ir.element(ty) == Type::INDEX;
-        require(ir, op, fits, "needs a 1-D vector of `index`", "correct its type")
+        let fits = ir.shape(ty).len() == 1;
+        require(ir, op, fits, "needs a 1-D vector", "correct its type")
     }),
     ..PLAIN
 };

@@ -120,7 +120,7 @@ impl<'s> Parser<'s> {
     }
 
     #[inline]
-    pub(super) fn word(&mut self, what: &str) -> Result<&'s str> {
+    pub(crate) fn word(&mut self, what: &str) -> Result<&'s str> {
         let word = self.peek_word();
         if word.is_empty() {
             return Err(self.expected(what));
@@ -194,7 +194,7 @@ impl<'s> Parser<'s> {
     }
 
     /// The offset after the string whose opening quote is at `start`.
-    fn end_of_string(&self, start: usize) -> Result<usize> {
+    pub(super) fn end_of_string(&self, start: usize) -> Result<usize> {
         let mut at = start + 1;
         while at < self.source.len() {
             match self.byte_at(at) {
@@ -373,7 +373,7 @@ impl<'s> Parser<'s> {
         let found: String = self.source[span.range()].escape_debug().take(40).collect();
         let remedy = match self.op.new.kind {
             crate::OpKind::Unknown => format!("write {what} here"),
-            kind => format!("write {what} here, as MLIR 22's syntax for `{}` asks", kind.name()),
+            kind => format!("write {what} here, as MLIR's syntax for `{}` asks", kind.name()),
         };
         let found = if self.peek() == b'"' { "a string".into() } else { format!("`{found}`") };
         Diagnostic::new(span, format!("expected {what}, found {found}"), remedy)

@@ -15,9 +15,15 @@ impl Parser<'_> {
                 OpKind::from_name(&self.scratch_text)
             })
         });
-        let Some(kind) = kind else { return Err(self.unknown_operation(start, name)) };
-        self.op.new.kind = kind;
         self.op.new.span = self.span_from(start);
+        let Some(kind) = kind else {
+            return if self.pass_over(name)? {
+                Ok(())
+            } else {
+                Err(self.unknown_operation(start, name))
+            };
+        };
+        self.op.new.kind = kind;
         self.op.slots = [None; 4];
         self.op.groups.clear();
         let definition = kind.definition();
@@ -43,6 +49,11 @@ impl Parser<'_> {
                 .into(),
         };
         self.error_from(start, format!("wavelift does not know the operation `{name}`"), remedy)
+    }
+
+    /// A number without its type.
+    pub(crate) fn integer_attr(&mut self, name: Name, ty: Type) -> Result<()> {
+        self.number_of_type(ty).map(|value| self.set(name, AttrKind::Int(value, ty)))
     }
 
     /// `[1, 2]`, as a dense array.

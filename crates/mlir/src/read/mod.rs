@@ -4,10 +4,12 @@ mod affine;
 mod attributes;
 mod cursor;
 mod custom;
+mod foreign;
 mod literals;
 mod llvm_types;
 mod operations;
 mod origin;
+mod releases;
 mod scope;
 mod types;
 
@@ -57,6 +59,8 @@ pub fn decode(bytes: &[u8]) -> Result<&str> {
 pub(crate) enum HostCode {
     Read,
     Optional,
+    /// Only each `gpu.launch` must be, and the other operations as far as their syntax is known.
+    AroundLaunch,
 }
 
 /// Reads what follows the name of an operation in custom form.
@@ -79,6 +83,8 @@ pub(crate) struct Parser<'s> {
     custom_syntax: CustomSyntax,
     /// The dialect of operations that are written without one.
     default_dialect: &'static str,
+    /// The operation whose region is being read.
+    parent: OpKind,
     host_code: HostCode,
     /// Whether the error that is being returned is for an operation of unknown syntax.
     met_unknown_syntax: bool,
@@ -116,6 +122,7 @@ pub(crate) fn parse(
         spare_ops: Vec::new(),
         scopes: Scopes::default(),
         default_dialect: "builtin",
+        parent: OpKind::Module,
         custom_syntax,
         host_code,
         met_unknown_syntax: false,
@@ -133,7 +140,7 @@ pub(crate) fn parse(
     parser.advance_to(if source.starts_with(BYTE_ORDER_MARK) { BYTE_ORDER_MARK.len() } else { 0 });
     parser.lines = origin.map(|origin| Lines::new(&mut parser.ir, source, origin));
     parser.file()?;
-    parser.keep_for_printing();
+    parser.keep_aliases();
     Ok(parser.ir)
 }
 
@@ -207,6 +214,11 @@ impl Parser<'_> {
 
     pub(crate) fn set_attr(&mut self, name: Name, value: Attr) {
         self.op.new.attrs.push(crate::NamedAttr { name, value });
+    }
+
+    /// An attribute that the operation that is being read already has.
+    pub(crate) fn pending_attr(&self, name: Name) -> Option<Attr> {
+        self.op.new.attrs.iter().find(|entry| entry.name == name).map(|entry| entry.value)
     }
 
     /// Adds an `array<ty: ...>`.

@@ -21,6 +21,13 @@ pub(crate) struct PendingOp<'s> {
     result_names: Vec<(&'s str, u32, Span)>,
 }
 
+impl PendingOp<'_> {
+    /// How many results have a name before the `=`.
+    pub fn named_results(&self) -> usize {
+        self.result_names.iter().map(|&(_, count, _)| count as usize).sum()
+    }
+}
+
 /// An argument of a block.
 #[derive(Clone, Copy)]
 pub(crate) struct Argument<'s> {
@@ -61,11 +68,13 @@ impl<'s> Parser<'s> {
         if self.peek() == b'%' {
             self.result_names()?;
         }
-        if self.peek() == b'"' { self.generic_operation() } else { self.custom_operation() }?;
+        let is_generic = self.peek() == b'"';
+        if is_generic { self.generic_operation() } else { self.custom_operation() }?;
         for mention in &self.op.uses {
             self.op.new.operands.push(self.scopes.resolve(&mut self.ir, mention)?);
         }
         self.op.uses.clear();
+        self.adapt(block, is_generic)?;
         let op = self.ir.create_op(&mut self.op.new);
         self.op.new.kind = OpKind::Unknown;
         self.ir.append_op(block, op);
@@ -89,7 +98,7 @@ impl<'s> Parser<'s> {
 
     fn name_results(&mut self, op: Op) -> Result<()> {
         let results = self.ir.results(op);
-        let named: usize = self.op.result_names.iter().map(|&(_, count, _)| count as usize).sum();
+        let named = self.op.named_results();
         if named != results.len() && !self.op.result_names.is_empty() {
             let (name, count) = (self.ir.op_name(op), results.len());
             let cause = format!("this `{name}` has {count} result(s), but {named} are named");
@@ -280,36 +289,18 @@ impl<'s> Parser<'s> {
             _ => outer_dialect,
         };
         self.scopes.enter(matches!(structure, Structure::Module | Structure::Function));
-        let host_code = self.host_code;
-        if kind == OpKind::GpuModule {
+        let (host_code, parent) = (self.host_code, std::mem::replace(&mut self.parent, kind));
+        if matches!(kind, OpKind::GpuModule | OpKind::GpuLaunch) {
             self.host_code = HostCode::Read;
         }
         let read = self.nested(|parser| parser.blocks(region));
         // An error unwinds all this too, since `function_body` may go on after it.
         let left = self.scopes.leave();
-        (self.default_dialect, self.host_code) = (outer_dialect, host_code);
+        (self.default_dialect, self.host_code, self.parent) = (outer_dialect, host_code, parent);
         let inner = std::mem::replace(&mut self.op, outer);
         read.and(left)?;
         self.spare_ops.push(inner);
         Ok(region)
-    }
-
-    /// Reads the body of a `func.func`, or passes over it if it is host code that cannot be read.
-    pub(crate) fn function_body(&mut self) -> Result<()> {
-        let start = self.at;
-        let Err(error) = self.region_with_block(None) else { return Ok(()) };
-        let is_kernel = self.op.new.attrs.iter().any(|entry| entry.name == crate::key::GPU_KERNEL);
-        if !std::mem::take(&mut self.met_unknown_syntax)
-            || self.host_code == HostCode::Read
-            || is_kernel
-        {
-            return Err(error);
-        }
-        self.skip_braces(start)?;
-        self.op.new.regions.clear();
-        let region = self.empty_region();
-        self.ir.mark_unread(region, *error);
-        Ok(())
     }
 
     /// Reads a region that has a block even if none is written, and whose terminator may be left out.

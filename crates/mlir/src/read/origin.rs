@@ -43,14 +43,22 @@ impl<'s> Parser<'s> {
         Some(WrittenLocation::Known(lines.location(&mut self.ir, start)))
     }
 
-    pub(super) fn keep_for_printing(&mut self) {
-        let Some(lines) = &self.lines else { return };
-        if self.ir.location(self.ir.root()).is_none() {
+    pub(super) fn keep_aliases(&mut self) {
+        if let Some(lines) = &self.lines
+            && self.ir.location(self.ir.root()).is_none()
+        {
             let whole_file = lines.location(&mut self.ir, (0, 0));
             self.ir.set_location(self.ir.root(), whole_file);
         }
-        let attrs =
-            self.attr_aliases.iter().map(|(&name, &attr)| (name.into(), Aliased::Attr(attr)));
+        // The body of one dialect's attribute may name another, and is kept as text.
+        let is_wanted = |attr| {
+            self.lines.is_some() || matches!(self.ir.attr_kind(attr), AttrKind::Dialect { .. })
+        };
+        let attrs = self
+            .attr_aliases
+            .iter()
+            .filter(|&(_, &attr)| is_wanted(attr))
+            .map(|(&name, &attr)| (name.into(), Aliased::Attr(attr)));
         let types = self.type_aliases.iter().map(|(&name, &ty)| (name.into(), Aliased::Type(ty)));
         self.ir.aliases = attrs.chain(types).collect();
     }

@@ -4,7 +4,7 @@ use std::collections::hash_map::Entry;
 
 use rustc_hash::FxHashMap;
 
-use crate::{Block, Diagnostic, Ir, Result, Span, Type, Value, Values};
+use crate::{Block, Diagnostic, Ir, Result, Span, Type, TypeKind, Value, Values, key};
 
 /// A mention of a value: `%name` or `%name#index`.
 #[derive(Clone, Copy)]
@@ -109,7 +109,9 @@ impl<'s> Scopes<'s> {
     #[inline]
     pub fn resolve(&mut self, ir: &mut Ir, mention: &Use<'s>) -> Result<Value> {
         match self.names.values.get(mention.name) {
-            Some(&values) => pick(ir, values, mention),
+            Some(&values) => {
+                pick(ir, values, mention).or_else(|_| pick_untyped(ir, values, mention))
+            }
             None => self.stand_in(ir, mention),
         }
     }
@@ -159,6 +161,17 @@ fn pick(ir: &Ir, values: Values, mention: &Use) -> Result<Value> {
         return Err(Diagnostic::new(mention.span, cause, remedy));
     }
     check_type(ir, values.at(mention.index as usize), mention)
+}
+
+/// A result of host code that was passed over takes its type from its first use.
+#[cold]
+fn pick_untyped(ir: &mut Ir, values: Values, mention: &Use) -> Result<Value> {
+    if let (Some(value), Some(ty)) = (values.iter().nth(mention.index as usize), mention.ty)
+        && *ir.type_kind(ir.type_of(value)) == TypeKind::Opaque(key::UNKNOWN_TYPE)
+    {
+        ir.set_type(value, ty);
+    }
+    pick(ir, values, mention)
 }
 
 #[inline]

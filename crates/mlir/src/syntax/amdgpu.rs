@@ -1,5 +1,6 @@
 //! The operations of `amdgpu` other than raw buffers and matrix products, and `gpu.printf`.
 
+use super::later::Holds;
 use super::piece::prelude::*;
 
 pub(super) const PRINTF: Syntax =
@@ -8,8 +9,15 @@ pub(super) const PRINTF: Syntax =
 #[rustfmt::skip]
 pub(super) const SCHED_BARRIER: Syntax = &[
     Token("allow"), Token("="),
-    Both(|parser| parser.stripped(key::OPTS, SCHEDULING_OPTIONS), |printer| printer.stripped_attr(key::OPTS), &[key::OPTS]), Attrs,
+    Both(scheduling_options, |printer| printer.stripped_attr(key::OPTS), &[key::OPTS]), Attrs,
 ];
+
+fn scheduling_options(parser: &mut Parser) -> Result<()> {
+    match parser.peek_word() {
+        "" => parser.stripped(key::OPTS, SCHEDULING_OPTIONS),
+        _ => parser.immediate(key::OPTS, "sched_group_mask"),
+    }
+}
 
 macro_rules! counter {
     ($word:literal, $key:ident) => {
@@ -48,7 +56,12 @@ fn swizzle_type(parser: &mut Parser) -> Result<()> {
 #[rustfmt::skip]
 pub(super) const DPP: Syntax = &[
     Operands, Operands, Space, Keyword(DppKind::KEYWORDS),
-    Optional(&[Token("("), Attribute(key::PERM_ARGUMENT), Token(")")]), Attrs, COLON, TypeOf(A),
+    Optional(&[Token("("), Attribute(key::PERM_ARGUMENT), Token(")")]),
+    Clauses(&[
+        (key::DPP_ROW_MASK, Holds::Number(Type::I32)), (key::DPP_BANK_MASK, Holds::Number(Type::I32)),
+        (key::DPP_BOUND_CTRL, Holds::Number(Type::I1)),
+    ]),
+    Attrs, COLON, TypeOf(A),
 ];
 
 #[rustfmt::skip]

@@ -81,7 +81,7 @@ fn select_types(parser: &mut Parser) -> Result<()> {
 }
 
 pub(super) const CAST: Syntax = &[Operands, Attrs, COLON, TypeOf(A), Token("to"), TypeOf(B)];
-pub(super) const EXTEND_INT: Syntax = CAST;
+pub(super) const EXTEND_INT: Syntax = UNSIGNED_CAST;
 pub(super) const TRUNCATE_INT: Syntax =
     &[Operands, OVERFLOW, Attrs, COLON, TypeOf(A), Token("to"), TypeOf(B)];
 pub(super) const EXTEND_FLOAT: Syntax =
@@ -93,7 +93,25 @@ pub(super) const TRUNCATE_FLOAT: Syntax = &[
     COLON, TypeOf(A), Token("to"), TypeOf(B),
 ];
 
-pub(super) const INT_TO_FLOAT: Syntax = CAST;
+pub(super) const INT_TO_FLOAT: Syntax = UNSIGNED_CAST;
 pub(super) const FLOAT_TO_INT: Syntax = CAST;
 pub(super) const BITCAST: Syntax = CAST;
-pub(super) const INDEX_CAST: Syntax = CAST;
+pub(super) const INDEX_CAST: Syntax = UNSIGNED_CAST;
+
+/// Later releases let these say how they round, and those that they are not negative.
+const ROUNDING: Piece = Later(|parser| {
+    let is_there = RoundingMode::KEYWORDS.words.contains(&parser.peek_word());
+    if is_there { parser.keyword(RoundingMode::KEYWORDS) } else { Ok(()) }
+});
+const NON_NEGATIVE: Piece = Later(|parser| {
+    if parser.eat("nneg") {
+        parser.set(key::NON_NEG, AttrKind::Unit);
+    }
+    Ok(())
+});
+
+pub(super) const ROUNDED: Syntax =
+    &[Operands, COMMA, Operands, ROUNDING, FASTMATH, Attrs, COLON, TypeOf(A)];
+pub(super) const CONVERT_FLOAT: Syntax = TRUNCATE_FLOAT;
+const UNSIGNED_CAST: Syntax =
+    &[Operands, NON_NEGATIVE, Attrs, COLON, TypeOf(A), Token("to"), TypeOf(B)];

@@ -72,6 +72,7 @@ pub(super) fn assignments(parser: &mut Parser) -> Result<()> {
 
 #[rustfmt::skip]
 pub(super) const PARALLEL: Syntax = &[
+    Flag("unsigned", key::UNSIGNED_CMP),
     Both(parallel_header, show::parallel_header, &[]),
     Both(|parser| parser.region_with_block(Some(OpKind::ScfReduce)), show::body, &[]), Attrs,
 ];

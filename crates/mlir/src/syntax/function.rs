@@ -8,7 +8,8 @@ pub(super) const SYMBOL_NAME: Piece = Both(symbol_name, show::symbol_name, &[key
 const SIGNATURE: Piece =
     Both(signature, show::signature, &[key::FUNCTION_TYPE, key::ARG_ATTRS, key::RES_ATTRS]);
 pub(super) const BODY: Piece = Both(body, show::body, &[]);
-const SYMBOLS: Piece = Both(|parser| parser.region_with_block(None), show::body, &[]);
+pub(super) const VISIBILITY: Piece = Both(visibility, show::visibility, &[key::SYM_VISIBILITY]);
+pub(super) const SYMBOLS: Piece = Both(|parser| parser.region_with_block(None), show::body, &[]);
 
 #[rustfmt::skip]
 pub(super) const MODULE: Syntax = &[
@@ -18,7 +19,7 @@ pub(super) const MODULE: Syntax = &[
 
 #[rustfmt::skip]
 pub(super) const GPU_MODULE: Syntax = &[
-    SYMBOL_NAME, Optional(&[Token("<"), Attribute(key::OFFLOADING_HANDLER), Token(">")]),
+    Later(visibility), SYMBOL_NAME, Optional(&[Token("<"), Attribute(key::OFFLOADING_HANDLER), Token(">")]),
     Both(targets, show::targets, &[key::TARGETS]), KeywordAttrs, SYMBOLS,
 ];
 
@@ -40,15 +41,11 @@ fn targets(parser: &mut Parser) -> Result<()> {
     Ok(())
 }
 
-#[rustfmt::skip]
-pub(super) const FUNC: Syntax = &[
-    Both(visibility, show::visibility, &[key::SYM_VISIBILITY]), SYMBOL_NAME, SIGNATURE,
-    KeywordAttrs, BODY,
-];
+pub(super) const FUNC: Syntax = &[VISIBILITY, SYMBOL_NAME, SIGNATURE, KeywordAttrs, BODY];
 
 #[rustfmt::skip]
 pub(super) const GPU_FUNC: Syntax = &[
-    SYMBOL_NAME, SIGNATURE,
+    Later(visibility), SYMBOL_NAME, SIGNATURE,
     Both(attributions, show::attributions, &[key::WORKGROUP_ATTRIBUTIONS, key::WORKGROUP_ATTRIB_ATTRS, key::PRIVATE_ATTRIB_ATTRS]),
     Flag("kernel", key::GPU_KERNEL), KeywordAttrs, Both(|parser| parser.region().map(drop), show::body, &[]),
 ];
@@ -129,7 +126,7 @@ fn signature(parser: &mut Parser) -> Result<()> {
     Ok(())
 }
 
-fn attributions(parser: &mut Parser) -> Result<()> {
+pub(super) fn attributions(parser: &mut Parser) -> Result<()> {
     let mut count = 0;
     if parser.eat("workgroup") {
         count = Parameters::parse(parser, key::WORKGROUP_ATTRIB_ATTRS)?.len();

@@ -1,5 +1,7 @@
 //! The operations of `gpu` that run on the host.
 
+use super::function::attributions;
+use super::later::Holds;
 use super::memref;
 use super::piece::prelude::*;
 
@@ -34,7 +36,7 @@ pub(super) const MEMCPY: Syntax =
     &[ASYNCHRONOUS, Operands, COMMA, Operands, COLON, TypeOf(A), COMMA, TypeOf(B), Attrs];
 pub(super) const REGISTER: Syntax = memref::DEALLOC;
 pub(super) const LAUNCH_FUNC: Syntax =
-    &[ASYNCHRONOUS, Both(launch, show::launch, &[key::KERNEL]), Attrs];
+    &[ASYNCHRONOUS, Both(launch, show::launch, &[key::KERNEL]), COOPERATIVE, Attrs];
 
 fn typed_operand(parser: &mut Parser) -> Result<()> {
     let position = parser.op.uses.len();
@@ -88,5 +90,44 @@ fn launch(parser: &mut Parser) -> Result<()> {
     parser.end_group(start);
     parser.op.uses.extend(stream);
     parser.op.groups.push(has_stream.into());
+    Ok(())
+}
+
+const COOPERATIVE: Piece = Clauses(&[(key::COOPERATIVE, Holds::Nothing)]);
+
+#[rustfmt::skip]
+pub(super) const LAUNCH: Syntax = &[
+    ASYNCHRONOUS, With(launch_sizes), Optional(&[Token("dynamic_shared_memory_size"), Operands]),
+    Clauses(&[(key::COOPERATIVE, Holds::Nothing), (key::MODULE, Holds::Any), (key::FUNCTION, Holds::Any)]),
+    With(attributions), Piece::Region, Attrs,
+];
+
+pub(super) const TERMINATOR: Syntax = PLAIN;
+
+/// Up to three of `keyword(%x, %y, %z) in (%a = %size, ...)`. The region takes the ids of blocks and
+/// threads, then the sizes of both, and then the ids and sizes of clusters.
+fn launch_sizes(parser: &mut Parser) -> Result<()> {
+    let (first, has_clusters) = (parser.op.uses.len(), parser.sees("clusters"));
+    for keyword in ["clusters", "blocks", "threads"].into_iter().skip((!has_clusters).into()) {
+        parser.expect(keyword)?;
+        for position in 0..6 {
+            [&["("][..], &[","], &[","], &[")", "in", "("], &[","], &[","]][position]
+                .iter()
+                .try_for_each(|token| parser.expect(token))?;
+            parser.argument().map(|argument| parser.op.arguments.push(argument))?;
+            if position >= 3 {
+                parser.expect("=")?;
+                parser.operand()?;
+            }
+        }
+        parser.expect(")")?;
+    }
+    let op = &mut parser.op;
+    if has_clusters {
+        op.uses[first..].rotate_left(3);
+        op.arguments.rotate_left(6);
+    }
+    op.arguments[3..9].rotate_left(3);
+    op.groups.extend([1; 6].into_iter().chain([i64::from(has_clusters); 3]));
     Ok(())
 }

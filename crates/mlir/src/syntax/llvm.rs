@@ -1,6 +1,6 @@
 //! The instructions of the `llvm` dialect.
 
-use super::arith;
+use super::arith::{self, CAST};
 use super::control::{TARGET, switch_cases};
 use super::piece::prelude::*;
 
@@ -51,11 +51,13 @@ pub(super) const SELECT: Syntax = &[Operands, COMMA, Operands, COMMA, Operands, 
 const NON_NEGATIVE_CAST: Syntax =
     &[Flag("nneg", key::NON_NEG), Operands, Attrs, COLON, TypeOf(A), Token("to"), TypeOf(B)];
 
-pub(super) const CAST: Syntax = arith::CAST;
+pub(super) const TO_INTEGER: Syntax = CAST;
+pub(super) const TO_POINTER: Syntax = CAST;
+pub(super) const TO_SPACE: Syntax = CAST;
 pub(super) const BITCAST: Syntax = CAST;
 pub(super) const ZEXT: Syntax = NON_NEGATIVE_CAST;
 pub(super) const UITOFP: Syntax = NON_NEGATIVE_CAST;
-pub(super) const FPEXT: Syntax = arith::EXTEND_INT;
+pub(super) const FPEXT: Syntax = CAST;
 pub(super) const FPTRUNC: Syntax = FPEXT;
 pub(super) const TRUNC: Syntax =
     &[Operands, OVERFLOW, Attrs, COLON, TypeOf(A), Token("to"), TypeOf(B)];
@@ -67,8 +69,11 @@ pub(super) const EXTRACT_ELEMENT: Syntax =
 
 #[rustfmt::skip]
 pub(super) const INSERT_ELEMENT: Syntax = &[
-    Both(value_into, show::llvm::value_into, &[]), OPEN, Operands, COLON, TypeOf(B), CLOSE, Attrs, COLON, TypeOf(A),
+    VALUE_INTO, OPEN, Operands, COLON, TypeOf(B), CLOSE, Attrs, COLON, TypeOf(A),
 ];
+
+/// The value is written before the vector, and stored after it.
+pub(super) const VALUE_INTO: Piece = Both(value_into, show::llvm::value_into, &[]);
 
 fn value_into(parser: &mut Parser) -> Result<()> {
     parser.operand()?;
@@ -97,7 +102,7 @@ pub(super) const EXTRACT_VALUE: Syntax =
 
 #[rustfmt::skip]
 pub(super) const INSERT_VALUE: Syntax = &[
-    Both(value_into, show::llvm::value_into, &[]), POSITION, Attrs, COLON, TypeOf(A), Space, MEMBER,
+    VALUE_INTO, POSITION, Attrs, COLON, TypeOf(A), Space, MEMBER,
 ];
 
 fn member(parser: &mut Parser) -> Result<()> {
@@ -198,6 +203,18 @@ fn cases(parser: &mut Parser) -> Result<()> {
 #[rustfmt::skip]
 pub(super) const INLINE_ASM: Syntax = &[
     Flag("has_side_effects", key::HAS_SIDE_EFFECTS), Flag("is_align_stack", key::IS_ALIGN_STACK),
-    Optional(&[Token("asm_dialect"), Token("="), Keyword(AsmDialect::KEYWORDS)]), Attrs,
+    Later(assembly_options), Optional(&[Token("asm_dialect"), Token("="), Keyword(AsmDialect::KEYWORDS)]), Attrs,
     Attribute(key::ASM_STRING), COMMA, Attribute(key::CONSTRAINTS), Operands, COLON, FunctionType,
 ];
+
+fn assembly_options(parser: &mut Parser) -> Result<()> {
+    if parser.eat("tail_call_kind") {
+        parser.expect("=")?;
+        parser.stripped(key::ASM_TAIL_CALL_KIND, "llvm.tailcallkind")?;
+    }
+    if parser.eat("convergent") {
+        let name = parser.ir.intern("convergent");
+        parser.set(name, AttrKind::Unit);
+    }
+    Ok(())
+}

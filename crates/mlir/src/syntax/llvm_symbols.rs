@@ -5,6 +5,7 @@ use super::function::{self, BODY, Parameters, SYMBOL_NAME};
 use super::piece::prelude::*;
 use crate::LlvmType;
 
+const COMDAT: Piece = Optional(&[Token("comdat"), Token("("), Attribute(key::COMDAT), Token(")")]);
 const LINKAGE: Piece = Optional(&[Keyword(Linkage::KEYWORDS)]);
 const VISIBILITY: Piece = Optional(&[Keyword(Visibility::KEYWORDS)]);
 const UNNAMED_ADDR: Piece = Optional(&[Keyword(UnnamedAddr::KEYWORDS)]);
@@ -13,7 +14,8 @@ const CONVENTION: Piece = Optional(&[Keyword(CallingConvention::KEYWORDS)]);
 #[rustfmt::skip]
 pub(super) const FUNC: Syntax = &[
     LINKAGE, VISIBILITY, UNNAMED_ADDR, CONVENTION, SYMBOL_NAME,
-    Both(signature, show::llvm::signature, &[key::FUNCTION_TYPE, key::ARG_ATTRS, key::RES_ATTRS]), KeywordAttrs, BODY,
+    Both(signature, show::llvm::signature, &[key::FUNCTION_TYPE, key::ARG_ATTRS, key::RES_ATTRS]),
+    COMDAT, KeywordAttrs, BODY,
 ];
 
 fn signature(parser: &mut Parser) -> Result<()> {
@@ -40,7 +42,7 @@ pub(super) const RETURN: Syntax = YIELD;
 pub(super) const GLOBAL: Syntax = &[
    
     LINKAGE, VISIBILITY, UNNAMED_ADDR, Flag("thread_local", key::THREAD_LOCAL), Flag("constant", key::CONSTANT),
-    SYMBOL_NAME, Token("("), Both(initial_value, show::llvm::initial_value, &[key::VALUE]), Token(")"), Attrs,
+    SYMBOL_NAME, Token("("), Both(initial_value, show::llvm::initial_value, &[key::VALUE]), Token(")"), COMDAT, Attrs,
     Both(global_type, show::llvm::global_type, &[key::GLOBAL_TYPE]), BODY,
 ];
 
@@ -54,19 +56,16 @@ fn initial_value(parser: &mut Parser) -> Result<()> {
 
 /// A string needs no type. This also fills in what MLIR prints even if it was not written.
 fn global_type(parser: &mut Parser) -> Result<()> {
-    let written = |parser: &Parser, name| {
-        parser.op.new.attrs.iter().find(|it| it.name == name).map(|it| it.value)
-    };
-    let text = written(parser, key::VALUE).and_then(|value| parser.ir.as_bytes(value));
+    let text = parser.pending_attr(key::VALUE).and_then(|value| parser.ir.as_bytes(value));
     let ty = match text.map(|text| text.len() as u32).filter(|_| !parser.sees(":")) {
         Some(length) => parser.ir.intern_type(TypeKind::Llvm(LlvmType::Array(length, Type::I8))),
         None => parser.expect(":").and_then(|()| parser.ty())?,
     };
     parser.set(key::GLOBAL_TYPE, AttrKind::Type(ty));
-    if written(parser, key::ADDR_SPACE).is_none() {
+    if parser.pending_attr(key::ADDR_SPACE).is_none() {
         parser.set(key::ADDR_SPACE, AttrKind::Int(0, Type::I32));
     }
-    if written(parser, key::LINKAGE).is_none() {
+    if parser.pending_attr(key::LINKAGE).is_none() {
         let external = parser.ir.dialect_attr("llvm.linkage", Linkage::External.word());
         parser.set_attr(key::LINKAGE, external);
     }
@@ -120,3 +119,7 @@ fn call_type(parser: &mut Parser) -> Result<()> {
     parser.op.uses.iter_mut().zip(types).for_each(|(mention, ty)| mention.ty = Some(ty));
     Ok(())
 }
+
+pub(super) const MODULE_FLAGS: Syntax = &[Attribute(key::FLAGS), Attrs];
+pub(super) const COMDATS: Syntax = &[SYMBOL_NAME, function::SYMBOLS, Attrs];
+pub(super) const SELECTOR: Syntax = &[SYMBOL_NAME, Keyword(ComdatKind::KEYWORDS), Attrs];

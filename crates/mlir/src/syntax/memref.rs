@@ -1,11 +1,12 @@
 //! The operations of `memref` that touch, make or measure memory.
 
 use super::function::symbol_name;
+use super::later::HINTS;
 use super::piece::prelude::*;
 
-pub(super) const LOAD: Syntax = &[Operands, OPEN, Operands, CLOSE, Attrs, COLON, TypeOf(A)];
+pub(super) const LOAD: Syntax = &[Operands, OPEN, Operands, CLOSE, HINTS, Attrs, COLON, TypeOf(A)];
 pub(super) const STORE: Syntax =
-    &[Operands, COMMA, Operands, OPEN, Operands, CLOSE, Attrs, COLON, TypeOf(A)];
+    &[Operands, COMMA, Operands, OPEN, Operands, CLOSE, HINTS, Attrs, COLON, TypeOf(A)];
 
 #[rustfmt::skip]
 pub(super) const ATOMIC_RMW: Syntax = &[
@@ -18,7 +19,7 @@ pub(super) const GENERIC_ATOMIC_RMW: Syntax =
 
 #[rustfmt::skip]
 pub(super) const ALLOCATE: Syntax = &[
-    Token("("), Operands, Token(")"), Optional(&[OPEN, Operands, CLOSE]), Attrs, COLON, TypeOf(A),
+    Token("("), Operands, Token(")"), Optional(&[OPEN, Operands, CLOSE]), HINTS, Attrs, COLON, TypeOf(A),
 ];
 
 pub(super) const DEALLOC: Syntax = &[Operands, Attrs, COLON, TypeOf(A)];
@@ -30,11 +31,11 @@ pub(super) const COPY: Syntax =
 #[rustfmt::skip]
 pub(super) const GLOBAL: Syntax = &[
     Both(
-        global,
-        show::global,
-        &[key::SYM_VISIBILITY, key::CONSTANT, key::SYM_NAME, key::TYPE, key::INITIAL_VALUE],
+    global,
+    show::global,
+    &[key::SYM_VISIBILITY, key::CONSTANT, key::SYM_NAME, key::TYPE, key::INITIAL_VALUE],
     ),
-    Attrs,
+    HINTS, Attrs,
 ];
 
 fn global(parser: &mut Parser) -> Result<()> {
@@ -65,3 +66,5 @@ fn global(parser: &mut Parser) -> Result<()> {
 }
 
 pub(super) const GET_GLOBAL: Syntax = &[Attribute(key::NAME), COLON, TypeOf(A), Attrs];
+
+pub(super) const ADDRESS: Syntax = &[Operands, COLON, TypeOf(A), ARROW, RESULT_TYPES, Attrs];

@@ -12,6 +12,8 @@ mod gpu;
 mod host;
 mod index;
 mod intrinsics;
+mod iree;
+mod later;
 mod llvm;
 mod llvm_symbols;
 mod matrix;

@@ -1,5 +1,6 @@
 //! What custom syntax is made of.
 
+use super::later::Holds;
 use crate::ops::{Keywords, Slot};
 use crate::print::Printer;
 use crate::read::Parser;
@@ -48,14 +49,18 @@ pub(crate) enum Piece {
     With(fn(&mut Parser) -> Result<()>),
     /// Likewise, with code to print it, and the attributes that it stands for.
     Both(fn(&mut Parser) -> Result<()>, fn(&mut Printer), &'static [Name]),
+    /// Attributes that later releases write here, in any order.
+    Clauses(&'static [(Name, Holds)]),
+    /// Anything else that they may have here. Nothing is printed for it.
+    Later(fn(&mut Parser) -> Result<()>),
 }
 
 /// The vocabulary of the files that hold syntax.
 pub(super) mod prelude {
     pub(crate) use super::Piece::{
-        AnyOrder, Attribute, Attrs, Both, Flag, Flags, FunctionType, Glued, Integer, Integers,
-        Keyword, KeywordAttrs, Mixed, OperandTypes, Operands, Optional, Space, Token,
-        Type as TypeOf, With,
+        AnyOrder, Attribute, Attrs, Both, Clauses, Flag, Flags, FunctionType, Glued, Integer,
+        Integers, Keyword, KeywordAttrs, Later, Mixed, OperandTypes, Operands, Optional, Space,
+        Token, Type as TypeOf, With,
     };
     pub(crate) use super::{Piece, Syntax};
     pub(crate) use crate::ops::Slot::*;

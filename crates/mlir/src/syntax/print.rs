@@ -124,7 +124,7 @@ impl Printer<'_> {
                 }
                 Piece::Region => self.next_region(Implied::NOTHING),
                 Piece::Both(_, print, _) => print(self),
-                Piece::With(_) => {}
+                Piece::With(_) | Piece::Clauses(_) | Piece::Later(_) => {}
             }
         }
     }
@@ -139,7 +139,7 @@ impl Printer<'_> {
         let decides = |piece: &Piece| match *piece {
             Piece::Token(_) | Piece::Glued(_) | Piece::Space => None,
             Piece::Optional(inner) => self.is_present(inner).then_some(true),
-            Piece::AnyOrder(_) => None,
+            Piece::AnyOrder(_) | Piece::Clauses(_) | Piece::Later(_) => None,
             Piece::Operands => Some(!self.peek_group().is_empty()),
             Piece::OperandTypes(group) => Some(!ir.operand_group(op, group).is_empty()),
             Piece::Type(_) | Piece::Both(_, _, []) => Some(!ir.results(op).is_empty()),

@@ -34,7 +34,13 @@ impl Parser<'_> {
                     let start = self.op.groups[..group].iter().sum::<i64>() as usize;
                     self.operand_types(start, start + self.op.groups[group] as usize)?;
                 }
-                Piece::Attrs => self.attrs()?,
+                Piece::Attrs => {
+                    let may_have_clauses = self.peek() == b'<' || self.peek().is_ascii_lowercase();
+                    if may_have_clauses && matches!(self.op.new.kind.dialect(), "llvm" | "rocdl") {
+                        self.llvm_clauses()?;
+                    }
+                    self.attrs()?;
+                }
                 Piece::KeywordAttrs => self.keyword_attrs()?,
                 Piece::Type(slot) => self.op.slots[slot as usize] = Some(self.ty()?),
                 Piece::FunctionType => self.function_type()?,
@@ -57,10 +63,7 @@ impl Parser<'_> {
                         );
                     }
                 }
-                Piece::Integer(name, ty) => {
-                    let value = self.number_of_type(ty)?;
-                    self.set(name, AttrKind::Int(value, ty));
-                }
+                Piece::Integer(name, ty) => self.integer_attr(name, ty)?,
                 Piece::Integers(name, ty) => self.integers(name, ty)?,
                 Piece::Attribute(name) => {
                     let attr = self.attribute()?;
@@ -68,7 +71,8 @@ impl Parser<'_> {
                 }
                 Piece::Mixed(open, name, close) => self.mixed(open, name, close)?,
                 Piece::Region => drop(self.region()?),
-                Piece::With(parse) | Piece::Both(parse, ..) => parse(self)?,
+                Piece::Clauses(clauses) => self.clauses(clauses)?,
+                Piece::With(parse) | Piece::Both(parse, ..) | Piece::Later(parse) => parse(self)?,
             }
         }
         Ok(())

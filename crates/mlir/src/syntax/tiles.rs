@@ -19,10 +19,7 @@ pub(super) const TRANSFER_WRITE: Syntax = &[
 fn transfer_defaults(parser: &mut Parser) -> Result<()> {
     let [source, vector] = [A, B].map(|slot| parser.op.slots[slot as usize].unwrap_or(Type::I1));
     let (dims, rank) = (parser.ir.shape(source).len() as u32, parser.ir.shape(vector).len());
-    let written = |parser: &Parser, name| {
-        parser.op.new.attrs.iter().find(|entry| entry.name == name).map(|entry| entry.value)
-    };
-    if written(parser, key::PERMUTATION_MAP).is_none() {
+    if parser.pending_attr(key::PERMUTATION_MAP).is_none() {
         let steps: Box<[_]> =
             (dims.saturating_sub(rank as u32)..dims).map(AffineStep::Dim).collect();
         parser.set(
@@ -30,12 +27,12 @@ fn transfer_defaults(parser: &mut Parser) -> Result<()> {
             AttrKind::AffineMap(AffineMap { dims, symbols: 0, results: steps.len() as u32, steps }),
         );
     }
-    if written(parser, key::IN_BOUNDS).is_none() {
+    if parser.pending_attr(key::IN_BOUNDS).is_none() {
         let unknown = parser.ir.intern_attr(AttrKind::Int(0, Type::I1));
         parser.set(key::IN_BOUNDS, AttrKind::Array(vec![unknown; rank].into()));
     }
     if let Some(AttrKind::AffineMap(map)) =
-        written(parser, key::PERMUTATION_MAP).map(|map| parser.ir.attr_kind(map))
+        parser.pending_attr(key::PERMUTATION_MAP).map(|map| parser.ir.attr_kind(map))
     {
         let shape = mask_shape(&map.as_projection().unwrap_or_default(), parser.ir.shape(vector));
         let shape = parser.ir.intern_ints(&shape);

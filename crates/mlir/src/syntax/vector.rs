@@ -1,34 +1,37 @@
 //! The `vector` dialect.
 
 use super::arith::{CAST, FASTMATH};
+use super::later::{HINTS, Holds};
 use super::piece::prelude::*;
 
 pub(super) const LOAD: Syntax =
-    &[Operands, OPEN, Operands, CLOSE, Attrs, COLON, TypeOf(A), COMMA, TypeOf(B)];
-pub(super) const STORE: Syntax =
-    &[Operands, COMMA, Operands, OPEN, Operands, CLOSE, Attrs, COLON, TypeOf(A), COMMA, TypeOf(B)];
+    &[Operands, OPEN, Operands, CLOSE, HINTS, Attrs, COLON, TypeOf(A), COMMA, TypeOf(B)];
+#[rustfmt::skip]
+pub(super) const STORE: Syntax = &[
+    Operands, COMMA, Operands, OPEN, Operands, CLOSE, HINTS, Attrs, COLON, TypeOf(A), COMMA, TypeOf(B),
+];
 
 #[rustfmt::skip]
 pub(super) const MASKEDSTORE: Syntax = &[
-    Operands, OPEN, Operands, CLOSE, COMMA, Operands, COMMA, Operands, Attrs,
+    Operands, OPEN, Operands, CLOSE, COMMA, Operands, COMMA, Operands, HINTS, Attrs,
     COLON, TypeOf(A), COMMA, TypeOf(C), COMMA, TypeOf(B),
 ];
 
 #[rustfmt::skip]
 pub(super) const MASKEDLOAD: Syntax = &[
-    Operands, OPEN, Operands, CLOSE, COMMA, Operands, COMMA, Operands, Attrs,
+    Operands, OPEN, Operands, CLOSE, COMMA, Operands, COMMA, Operands, HINTS, Attrs,
     COLON, TypeOf(A), COMMA, TypeOf(C), COMMA, OperandTypes(3), Token("into"), TypeOf(B),
 ];
 
 #[rustfmt::skip]
 pub(super) const SCATTER: Syntax = &[
-    Operands, OPEN, Operands, CLOSE, OPEN, Operands, CLOSE, COMMA, Operands, COMMA, Operands, Attrs,
+    Operands, OPEN, Operands, CLOSE, OPEN, Operands, CLOSE, COMMA, Operands, COMMA, Operands, HINTS, Attrs,
     COLON, TypeOf(A), COMMA, TypeOf(D), COMMA, TypeOf(C), COMMA, TypeOf(B),
 ];
 
 #[rustfmt::skip]
 pub(super) const GATHER: Syntax = &[
-    Operands, OPEN, Operands, CLOSE, OPEN, Operands, CLOSE, COMMA, Operands, COMMA, Operands, Attrs,
+    Operands, OPEN, Operands, CLOSE, OPEN, Operands, CLOSE, COMMA, Operands, COMMA, Operands, HINTS, Attrs,
     COLON, TypeOf(A), COMMA, TypeOf(D), COMMA, TypeOf(C), COMMA, OperandTypes(4), Token("into"), TypeOf(B),
 ];
 
@@ -93,9 +96,14 @@ pub(super) const STEP: Syntax = &[Attrs, COLON, TypeOf(A)];
 pub(super) const INTERLEAVE: Syntax =
     &[Operands, COMMA, Operands, Attrs, COLON, TypeOf(A), ARROW, TypeOf(B)];
 pub(super) const DEINTERLEAVE: Syntax = &[Operands, Attrs, COLON, TypeOf(A), ARROW, TypeOf(B)];
-pub(super) const EXTRACT_STRIDED_SLICE: Syntax = BITCAST;
+
+const SLICE: Piece =
+    Clauses(&[(key::OFFSETS, Holds::Any), (key::SIZES, Holds::Any), (key::STRIDES, Holds::Any)]);
+
+pub(super) const EXTRACT_STRIDED_SLICE: Syntax =
+    &[Operands, SLICE, Attrs, COLON, TypeOf(A), Token("to"), TypeOf(B)];
 pub(super) const INSERT_STRIDED_SLICE: Syntax =
-    &[Operands, COMMA, Operands, Attrs, COLON, TypeOf(A), Token("into"), TypeOf(B)];
+    &[Operands, COMMA, Operands, SLICE, Attrs, COLON, TypeOf(A), Token("into"), TypeOf(B)];
 pub(super) const CREATE_MASK: Syntax = FROM_ELEMENTS;
 pub(super) const CONSTANT_MASK: Syntax =
     &[Integers(key::MASK_DIM_SIZES, Type::I64), Attrs, COLON, TypeOf(A)];

@@ -202,6 +202,8 @@ impl Class {
             Class::IndexVector => ir.is_vector(ty) && is_int_or_index(),
             Class::Mask => ir.is_vector(ty) && scalar == Type::I1,
             Class::Pointer => ir.pointer_space(ty).is_some(),
+            Class::PointerLike => ir.pointer_space(scalar).is_some(),
+            Class::IntOrPointerLike => ir.is_int(scalar) || ir.pointer_space(scalar).is_some(),
             Class::BufferDescriptor => ir.pointer_space(ty) == Some(DESCRIPTOR_SPACE),
             Class::MemRef => ir.memref(ty).is_some(),
             Class::RankedOrNot => {
@@ -224,6 +226,8 @@ impl Class {
             Class::IndexVector => "a vector of integers or indices",
             Class::Mask => "a vector of `i1`",
             Class::Pointer => "an `!llvm.ptr`",
+            Class::PointerLike => "an `!llvm.ptr` or a vector of them",
+            Class::IntOrPointerLike => "an integer, a pointer or a vector of them",
             Class::BufferDescriptor => "an `!llvm.ptr<8>`",
             Class::MemRef => "a ranked memref",
             Class::RankedOrNot => "a memref",

@@ -63,7 +63,8 @@ module attributes {llvm.data_layout = "e-p:64:64-p1:64:64-p3:32:32-p5:32:32-i64:
     %6 = llvm.load %p invariant : !llvm.ptr<1> -> !llvm.ptr
     llvm.store %3, %1 : vector<3xf32>, !llvm.ptr<1>
     llvm.store volatile %i, %p atomic release {alignment = 4 : i64} : i32, !llvm.ptr<1>
-    %7 = llvm.atomicrmw fadd %p, %f syncscope("agent") monotonic {rocdl.no_fine_grained_memory, rocdl.no_remote_memory, rocdl.ignore_denormal_mode} : !llvm.ptr<1>, f32
+    %7 = llvm.atomicrmw fadd %p, %f syncscope("agent") monotonic {rocdl.no_fine_grained_memory, rocdl.no_remote_memory} : !llvm.ptr<1>, f32
+    %flushed = llvm.atomicrmw fadd %p, %f monotonic {rocdl.ignore_denormal_mode} : !llvm.ptr<1>, f32
     %8 = llvm.atomicrmw volatile _xor %p, %n acq_rel {alignment = 16 : i64} : !llvm.ptr<1>, i64
     %9 = llvm.cmpxchg weak %p, %i, %5 syncscope("workgroup") seq_cst monotonic : !llvm.ptr<1>, i32
     llvm.fence syncscope("workgroup") release {llvm.mmra = #llvm.mmra_tag<"amdgpu-synchronize-as":"local">}
@@ -97,7 +98,7 @@ module attributes {llvm.data_layout = "e-p:64:64-p1:64:64-p3:32:32-p5:32:32-i64:
   ^e(%r: f32):
     llvm.return %r : f32
   }
-  llvm.func @intrinsics(%i: i32, %f: f32, %v: vector<8xi32>, %w: vector<8xf32>, %m: vector<8xi1>, %p: !llvm.ptr, %c: i1, %ps: vector<8x!llvm.ptr>) {
+  llvm.func @intrinsics(%i: i32, %f: f32, %v: vector<8xi32>, %w: vector<8xf32>, %m: vector<8xi1>, %p: !llvm.ptr, %c: i1, %ps: vector<8x!llvm.ptr>, %byte: i8) {
     %0 = llvm.intr.fmuladd(%w, %w, %w) {fastmathFlags = #llvm.fastmath<fast>} : (vector<8xf32>, vector<8xf32>, vector<8xf32>) -> vector<8xf32>
     %1 = llvm.intr.exp2(%f) : (f32) -> f32
     %2 = llvm.intr.ctpop(%v) : (vector<8xi32>) -> vector<8xi32>
@@ -119,7 +120,19 @@ module attributes {llvm.data_layout = "e-p:64:64-p1:64:64-p3:32:32-p5:32:32-i64:
     %16 = llvm.intr.lround(%f) : (f32) -> i64
     %17 = llvm.intr.stacksave : !llvm.ptr<5>
     llvm.intr.stackrestore %17 : !llvm.ptr<5>
+    %n = llvm.mlir.constant(16 : i64) : i64
     llvm.intr.assume %c : i1
+    %true = llvm.mlir.constant(true) : i1
+    llvm.intr.assume %true ["align"(%p, %n : !llvm.ptr, i64), "nonnull"(%p : !llvm.ptr)] : i1
+    %18 = llvm.intr.vector.extract %w[4] : vector<4xf32> from vector<8xf32>
+    %19 = llvm.intr.vector.insert %18, %w[0] : vector<4xf32> into vector<8xf32>
+    %20 = llvm.intr.ptrmask %p, %n : (!llvm.ptr, i64) -> !llvm.ptr
+    %21 = "llvm.intr.is.constant"(%f) : (f32) -> i1
+    %22 = llvm.intr.get.active.lane.mask %i, %i : i32, i32 to vector<8xi1>
+    %23 = "llvm.intr.masked.expandload"(%p, %m, %w) : (!llvm.ptr, vector<8xi1>, vector<8xf32>) -> vector<8xf32>
+    "llvm.intr.masked.compressstore"(%w, %p, %m) : (vector<8xf32>, !llvm.ptr, vector<8xi1>) -> ()
+    "llvm.intr.memset.inline"(%p, %byte) <{isVolatile = true, len = 12 : i32}> : (!llvm.ptr, i8) -> ()
+    "llvm.intr.prefetch"(%p) <{cache = 1 : i32, hint = 3 : i32, rw = 0 : i32}> : (!llvm.ptr) -> ()
     llvm.intr.trap
     llvm.return
   }
@@ -148,6 +161,13 @@ module attributes {llvm.data_layout = "e-p:64:64-p1:64:64-p3:32:32-p5:32:32-i64:
     %17 = rocdl.wmma.f32.16x16x16.f16 %h, %h, %a : (vector<4xf16>, vector<4xf16>, vector<4xf32>) -> vector<4xf32>
     %18 = rocdl.wmma.f16.16x16x16.f16 %h, %h, %h {opsel = true} : (vector<4xf16>, vector<4xf16>, vector<4xf16>) -> vector<4xf16>
     %19 = rocdl.wmma.i32.16x16x16.iu8 %i, %i, %i {signA = true} : (i32, i32, i32) -> i32
+    %20 = rocdl.exp2 %f f32 -> f32
+    %21 = rocdl.cvt.pkrtz %f, %20 : vector<2xf16>
+    %words = llvm.bitcast %a : vector<4xf32> to vector<4xi32>
+    %22 = rocdl.raw.buffer.load %words, %i, %i, %z : vector<2xf32>
+    rocdl.raw.buffer.store %f, %words, %i, %i, %z : f32
+    rocdl.raw.buffer.atomic.smax %i, %words, %i, %i, %z : i32
+    %23 = rocdl.raw.buffer.atomic.cmpswap(%i, %i, %words, %i, %i, %z) : i32, vector<4xi32>
     rocdl.barrier
     rocdl.s.barrier
     rocdl.s.barrier.signal id = -1

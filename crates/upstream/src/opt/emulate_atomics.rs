@@ -65,7 +65,16 @@ fn emulation(ir: &Ir, op: Op, chipset: Chipset, maxnum: bool) -> Result<Option<O
             return fail(ir, op, "has a type that no buffer atomic of LLVM's has", remedy);
         }
     };
-    Ok(chipset.emulates(kind, ty).then_some(arithmetic))
+    let is_emulated = chipset.emulates(kind, ty);
+    if is_emulated && !ir.results(op).is_empty() {
+        return fail(
+            ir,
+            op,
+            "gives the old value, as MLIR 22's does not",
+            "use `wavelift compile`",
+        );
+    }
+    Ok(is_emulated.then_some(arithmetic))
 }
 
 impl Rewriter<'_> {

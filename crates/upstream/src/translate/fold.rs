@@ -3,186 +3,191 @@
 
 use std::cmp::Ordering;
 
-use wavelift_mlir::ops::{DYNAMIC_INDEX, IntPredicate};
-use wavelift_mlir::{LlvmType, Op, OpKind, Type, key};
+use wavelift_llvm::{
+    BinaryOp, CastOp, Constant, Flags, Inst, IntPredicate, Op, Type, TypeKind, Value,
+};
 
 use super::Translator;
-use super::constants::{Constant, member_count, member_type, wrapped};
-
-/// The bits of `inbounds` and of `nuw`.
-const IN_BOUNDS: i64 = 3;
-const NO_UNSIGNED_WRAP: i64 = 4;
 
 /// Each fold copies a whole aggregate.
 const MOST_FOLDED: usize = 1 << 20;
 
 impl Translator<'_> {
-    /// The value of an operation whose operands are all constant.
-    pub(super) fn folded(&self, op: Op) -> Option<Constant> {
-        use OpKind::*;
-        let ir = self.ir;
-        let args: Vec<&Constant> =
-            ir.operands(op).iter().map(|value| self.constants.get(value)).collect::<Option<_>>()?;
-        let ty = ir.result_types(op).next().filter(|_| !args.is_empty())?;
-        let (first, position) = (ir.operand_type(op, 0), ir.ints_attr(op, key::POSITION));
-        match ir.kind(op) {
-            LlvmExtractvalue => {
-                position.iter().try_fold(args[0].clone(), |whole, &at| whole.member(at as usize))
+    /// The value of an instruction whose operands are all constant.
+    pub(super) fn folded(&mut self, inst: Inst, args: &[Value]) -> Option<Value> {
+        let first = self.constant_type(*args.first()?)?;
+        args.iter().all(|arg| arg.as_constant().is_some()).then_some(())?;
+        let types = &self.module.types;
+        match inst.op {
+            Op::ExtractValue | Op::ExtractElement => args[1..]
+                .iter()
+                .try_fold(args[0], |whole, &at| self.member(whole, self.position(at)?)),
+            Op::InsertValue | Op::InsertElement => self.inserted(args[0], &args[2..], args[1]),
+            Op::ShuffleVector => {
+                let length = self.member_count(first)?;
+                self.each_folded(inst.ty, |this, lane| {
+                    let pick = this.member(args[2], lane)?;
+                    match this.position(pick) {
+                        Some(at) => this.member(*args[..2].get(at / length)?, at % length),
+                        None => Some(
+                            this.module.intern(this.module.types.scalar(first), Constant::Poison),
+                        ),
+                    }
+                })
             }
-            LlvmInsertvalue => self.inserted(args[0], ty, position, args[1]),
-            LlvmExtractelement => args[0].member(
-                usize::try_from(args[1].bits()?)
-                    .ok()
-                    .filter(|&at| Some(at) < member_count(ir, first))?,
-            ),
-            LlvmInsertelement => self.inserted(args[0], ty, &[args[2].bits()?], args[1]),
-            LlvmShufflevector => {
-                let length = member_count(ir, first)?;
-                let pick = |&at: &i64| {
-                    usize::try_from(at)
-                        .map_or(Some(Constant::Poison), |at| args[at / length].member(at % length))
-                };
-                ir.ints_attr(op, key::MASK)
-                    .iter()
-                    .map(pick)
-                    .collect::<Option<_>>()
-                    .map(Constant::of_members)
+            Op::Select if first == Type::I1 => {
+                Some(args[if self.bits(args[0])? != 0 { 1 } else { 2 }])
             }
-            LlvmSelect if first == Type::I1 => {
-                Some(args[if args[0].bits()? != 0 { 1 } else { 2 }].clone())
+            Op::GetElementPtr { element } => self.advanced(inst, element, args),
+            Op::Cast(CastOp::AddrSpaceCast | CastOp::IntToPtr | CastOp::PtrToInt) => {
+                // A chain of these would nest without bound.
+                let inner = self.module.as_constant(args[0])?;
+                let is_flat = !matches!(
+                    inner,
+                    Constant::Expression { op: Op::Cast(_), .. } | Constant::Aggregate(_)
+                );
+                let expression =
+                    Constant::Expression { op: inst.op, flags: inst.flags, operands: args.into() };
+                is_flat.then(|| self.module.intern(inst.ty, expression))
             }
-            LlvmGetelementptr => self.advanced(op, &args),
-            _ if ir.is_vector(ty) => {
-                let count =
-                    member_count(ir, ty).filter(|&count| Some(count) == member_count(ir, first))?;
-                self.budget.take_members(Some(count).filter(|&count| count <= MOST_FOLDED)?)?;
-                let lane = |at| {
-                    self.scalar(
-                        op,
-                        &args
-                            .iter()
-                            .map(|arg| arg.member(at)?.bits())
-                            .collect::<Option<Vec<_>>>()?,
-                    )
-                };
-                (0..count).map(lane).collect::<Option<_>>().map(Constant::of_members)
+            _ if types.vector_length(first) != types.vector_length(inst.ty) => None,
+            _ if types.vector_length(first).is_some() => {
+                let element = types.scalar(inst.ty);
+                self.each_folded(inst.ty, |this, lane| {
+                    let lanes: Option<Vec<_>> =
+                        args.iter().map(|&arg| this.member(arg, lane)).collect();
+                    this.lane(inst.op, element, &lanes?)
+                })
             }
-            _ if ir.is_vector(first) => None,
-            _ => self.scalar(op, &args.iter().map(|arg| arg.bits()).collect::<Option<Vec<_>>>()?),
+            _ => self.lane(inst.op, inst.ty, args),
         }
     }
 
-    fn inserted(
-        &self,
-        whole: &Constant,
+    fn position(&self, index: Value) -> Option<usize> {
+        self.module.as_int(index)?.try_into().ok()
+    }
+
+    fn each_folded(
+        &mut self,
         ty: Type,
-        position: &[i64],
-        part: &Constant,
-    ) -> Option<Constant> {
-        let Some((&at, inner)) = position.split_first() else { return Some(part.clone()) };
-        let count = member_count(self.ir, ty).filter(|&count| count <= MOST_FOLDED)?;
-        let members = (0..self.budget.take_members(count)?).map(|at| whole.member(at));
-        let mut members: Vec<_> = members.collect::<Option<_>>()?;
-        let member = members.get_mut(usize::try_from(at).ok()?)?;
-        *member = self.inserted(member, member_type(self.ir, ty, at as usize), inner, part)?;
-        Some(Constant::of_members(members))
+        mut member: impl FnMut(&mut Self, usize) -> Option<Value>,
+    ) -> Option<Value> {
+        let count = self.member_count(ty).filter(|&count| count <= MOST_FOLDED)?;
+        self.room.take(count)?;
+        let members = (0..count).map(|position| member(self, position)).collect::<Option<_>>()?;
+        Some(self.aggregate(ty, members))
     }
 
-    /// An address in a global, as a count of bytes.
-    fn advanced(&self, op: Op, args: &[&Constant]) -> Option<Constant> {
-        let (ir, layout) = (self.ir, &self.layout);
-        let &Constant::Address { symbol, offset: start, flags: earlier } = args[0] else {
-            return None;
-        };
-        let space = ir.pointer_space(ir.result_type(op))?;
-        let (mut operands, mut offset, mut ty) =
-            (args[1..].iter(), start, ir.type_attr(op, key::ELEM_TYPE)?);
-        for (depth, &index) in ir.ints_attr(op, key::RAW_CONSTANT_INDICES).iter().enumerate() {
-            let index = if index == DYNAMIC_INDEX { operands.next()?.bits()? } else { index };
-            offset = offset.checked_add(match ir.llvm_type(ty) {
-                Some(LlvmType::Struct { fields, is_packed, .. }) if depth > 0 => {
-                    ty = *fields.get(usize::try_from(index).ok()?)?;
-                    layout.field_offset(ir, fields, *is_packed, index as usize) as i64
-                }
-                _ => {
-                    ty = if depth > 0 { member_type(ir, ty, 0) } else { ty };
-                    index.checked_mul(layout.stride(ir, ty) as i64)?
-                }
-            })?;
-        }
-        let own = ir.int_attr(op, key::NO_WRAP_FLAGS).unwrap_or(0);
-        let mut flags = if start == 0 { own } else { own & earlier };
-        // What lies within the global cannot wrap.
-        let size = ir.type_attr(symbol, key::GLOBAL_TYPE).filter(|ty| self.types.contains_key(ty));
-        let is_inside = size.is_some_and(|ty| (0..=layout.stride(ir, ty) as i64).contains(&offset));
-        if is_inside || flags & IN_BOUNDS == IN_BOUNDS && offset >= 0 {
-            flags = IN_BOUNDS | NO_UNSIGNED_WRAP;
-        }
-        Some(Constant::Address {
-            symbol,
-            offset: wrapped(offset, layout.index_bits(space) as u32),
-            flags,
+    fn inserted(&mut self, whole: Value, path: &[Value], part: Value) -> Option<Value> {
+        let Some((&at, inner)) = path.split_first() else { return Some(part) };
+        let at = self.position(at)?;
+        let old = self.member(whole, at)?;
+        let new = self.inserted(old, inner, part)?;
+        self.each_folded(self.constant_type(whole)?, |this, position| {
+            if position == at { Some(new) } else { this.member(whole, position) }
         })
     }
 
+    /// An address in a global, as a count of bytes.
+    fn advanced(&mut self, inst: Inst, element: Type, args: &[Value]) -> Option<Value> {
+        let (module, types) = (&self.module, &self.module.types);
+        let (symbol, start, earlier) = match module.as_constant(args[0])? {
+            Constant::Expression { op: Op::GetElementPtr { .. }, flags, operands } => {
+                (operands[0], module.as_signed(operands[1])?, *flags)
+            }
+            _ => (args[0], 0, Flags::all()),
+        };
+        let &Constant::Global(global) = module.as_constant(symbol)? else { return None };
+        (self.constant_type(symbol)? == inst.ty).then_some(())?;
+        let (mut offset, mut ty) = (start, element);
+        for (depth, &index) in args[1..].iter().enumerate() {
+            let index = module.as_signed(index)?;
+            offset = offset.checked_add(match *types.kind(ty) {
+                _ if depth == 0 => index.checked_mul(types.size(ty).into())?,
+                TypeKind::Array { element, .. } => {
+                    ty = element;
+                    index.checked_mul(types.size(ty).into())?
+                }
+                _ => {
+                    let start = *types.field_offsets(ty).get(usize::try_from(index).ok()?)?;
+                    ty = types.member(ty, index as u64)?;
+                    start.into()
+                }
+            })?;
+        }
+        // What lies within the global cannot wrap.
+        let mut flags = inst.flags & earlier;
+        let is_inside = (0..=types.size(module.globals[global].ty).into()).contains(&offset);
+        if is_inside || flags.contains(Flags::INBOUNDS) && offset >= 0 {
+            flags = Flags::INBOUNDS | Flags::NUSW | Flags::NUW;
+        }
+        if offset == 0 {
+            return Some(symbol);
+        }
+        let bits = types.layout().pointer(types.address_space(inst.ty)?).index_bits;
+        let index_type = self.module.types.intern(TypeKind::Int(bits)).ok()?;
+        let operands = [symbol, self.module.int(index_type, offset)].into();
+        let op = Op::GetElementPtr { element: Type::I8 };
+        Some(self.module.intern(inst.ty, Constant::Expression { op, flags, operands }))
+    }
+
     /// One lane of arithmetic, unless its result is poison or NaN, or has more than 64 bits.
-    fn scalar(&self, op: Op, args: &[i64]) -> Option<Constant> {
-        use OpKind::*;
-        let ir = self.ir;
-        let (from, to) = (ir.element(ir.operand_type(op, 0)), ir.element(ir.result_type(op)));
-        let [width, result_width] =
-            [from, to].map(|ty| ir.bit_width(ty).filter(|bits| (1..=64).contains(bits)));
-        let (width, result_width) = (width?, result_width?);
-        let unsigned = |bits: i64| bits as u64 & u64::MAX >> (64 - width);
-        let (a, b) = (args[0], args.get(1).copied().unwrap_or(0));
-        let count = Some(unsigned(b)).filter(|&count| count < width.into());
-        let real = |bits: i64| match from {
-            Type::F32 => Some(f64::from(f32::from_bits(bits as u32))),
-            Type::F64 => Some(f64::from_bits(bits as u64)),
+    fn lane(&mut self, op: Op, to: Type, args: &[Value]) -> Option<Value> {
+        use {BinaryOp::*, CastOp::*};
+        let from = self.constant_type(args[0])?;
+        let [width, result_width] = [from, to].map(|ty| self.module.types.bits(ty));
+        (width <= 64 && result_width <= 64).then_some(())?;
+        let (a, b) =
+            (self.bits(args[0])? as u64, args.get(1).map_or(Some(0), |&it| self.bits(it))? as u64);
+        let signed = |bits: u64| (bits as i64) << (64 - width) >> (64 - width);
+        let count = Some(b).filter(|&count| count < width);
+        let real = |bits: u64| match from {
+            Type::FLOAT => Some(f64::from(f32::from_bits(bits as u32))),
+            Type::DOUBLE => Some(f64::from_bits(bits)),
             _ => None,
         };
         // A double has bits enough that rounding twice does no harm to these operations.
         let rounded = |value: f64| match to {
             _ if value.is_nan() => None,
-            Type::F32 => Some(i64::from((value as f32).to_bits())),
-            Type::F64 => Some(value.to_bits() as i64),
+            Type::FLOAT => Some(u64::from((value as f32).to_bits())),
+            Type::DOUBLE => Some(value.to_bits()),
             _ => None,
         };
-        let bits = match ir.kind(op) {
-            LlvmAdd => a.wrapping_add(b),
-            LlvmSub => a.wrapping_sub(b),
-            LlvmMul => a.wrapping_mul(b),
-            LlvmSdiv => a.checked_div(b)?,
-            LlvmSrem => a.checked_rem(b)?,
-            LlvmUdiv => unsigned(a).checked_div(unsigned(b))? as i64,
-            LlvmUrem => unsigned(a).checked_rem(unsigned(b))? as i64,
-            LlvmAnd => a & b,
-            LlvmOr => a | b,
-            LlvmXor => a ^ b,
-            LlvmShl => a << count?,
-            LlvmAshr => a >> count?,
-            LlvmLshr => (unsigned(a) >> count?) as i64,
-            LlvmSext | LlvmTrunc => a,
-            LlvmZext | LlvmBitcast => unsigned(a) as i64,
-            LlvmIcmp => holds(ir.word_attr(op)?, a.cmp(&b), unsigned(a).cmp(&unsigned(b))).into(),
-            LlvmSelect => {
-                if a != 0 {
-                    b
-                } else {
-                    args[2]
-                }
-            }
-            LlvmFneg => a ^ 1 << (width - 1),
-            LlvmFadd => rounded(real(a)? + real(b)?)?,
-            LlvmFsub => rounded(real(a)? - real(b)?)?,
-            LlvmFmul => rounded(real(a)? * real(b)?)?,
-            LlvmFdiv => rounded(real(a)? / real(b)?)?,
-            LlvmFpext | LlvmFptrunc => rounded(real(a)?)?,
-            LlvmSitofp => rounded(i32::try_from(a).ok()?.into())?,
-            LlvmUitofp => rounded(u32::try_from(unsigned(a)).ok()?.into())?,
+        let bits = match op {
+            Op::Binary(Add) => a.wrapping_add(b),
+            Op::Binary(Sub) => a.wrapping_sub(b),
+            Op::Binary(Mul) => a.wrapping_mul(b),
+            Op::Binary(SDiv) => signed(a).checked_div(signed(b))? as u64,
+            Op::Binary(SRem) => signed(a).checked_rem(signed(b))? as u64,
+            Op::Binary(UDiv) => a.checked_div(b)?,
+            Op::Binary(URem) => a.checked_rem(b)?,
+            Op::Binary(And) => a & b,
+            Op::Binary(Or) => a | b,
+            Op::Binary(Xor) => a ^ b,
+            Op::Binary(Shl) => a << count?,
+            Op::Binary(AShr) => (signed(a) >> count?) as u64,
+            Op::Binary(LShr) => a >> count?,
+            Op::Binary(FAdd) => rounded(real(a)? + real(b)?)?,
+            Op::Binary(FSub) => rounded(real(a)? - real(b)?)?,
+            Op::Binary(FMul) => rounded(real(a)? * real(b)?)?,
+            Op::Binary(FDiv) => rounded(real(a)? / real(b)?)?,
+            Op::FNeg => a ^ 1 << (width - 1),
+            Op::ICmp(predicate) => holds(predicate, signed(a).cmp(&signed(b)), a.cmp(&b)).into(),
+            Op::Select => return Some(args[if a != 0 { 1 } else { 2 }]),
+            Op::Cast(SExt) => signed(a) as u64,
+            Op::Cast(ZExt | Trunc) => a,
+            Op::Cast(Bitcast) if width == result_width => a,
+            Op::Cast(FpExt | FpTrunc) => rounded(real(a)?)?,
+            Op::Cast(SiToFp) => rounded(i32::try_from(signed(a)).ok()?.into())?,
+            Op::Cast(UiToFp) => rounded(u32::try_from(a).ok()?.into())?,
             _ => return None,
         };
-        Some(Constant::scalar(if ir.is_float(to) { bits } else { wrapped(bits, result_width) }))
+        let constant = match self.module.types.kind(to) {
+            TypeKind::Float(_) => Constant::Float(bits.into()),
+            TypeKind::Int(_) => Constant::Int(bits.into()),
+            _ => return None,
+        };
+        Some(self.module.intern(to, constant))
     }
 }
 

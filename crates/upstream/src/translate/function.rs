@@ -1,234 +1,190 @@
-//! A function's body: its blocks, its phis, and the numbers of its values.
+//! A function's body: its blocks and its phis.
 //!
-//! Blocks are translated in reverse postorder, so that constants are known before their uses, but
-//! LLVM numbers values in the order of the text. So a line first has marks, which become numbers
-//! at the end.
+//! Blocks are translated in reverse postorder, so that every value but the operand of a phi is known
+//! before its uses, and constants fold. Text has them in MLIR's order.
 
-use cranelift_entity::EntityRef;
-use indexmap::IndexSet;
-use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
+use rustc_hash::{FxHashMap, FxHashSet};
 use wavelift_base::Result;
-use wavelift_mlir::{Block, Ir, Op, OpKind, Region, Type, Value, key, reverse_postorder};
+use wavelift_llvm::{Block, Body, Constant, EntityRef, Inst, Local, Op, Value};
+use wavelift_mlir::{self as mlir, Ir, Region, reverse_postorder};
 
-use super::Translator;
-use super::constants::Constant;
+use super::{Purpose, Translator};
 
-/// On either side of a mark. No text of LLVM's has it unescaped.
-const FENCE: char = '\u{1}';
-
-/// An instruction, and the mark of its value if it has one.
-type Line = (Option<String>, String);
-
+/// The function that is being translated.
 #[derive(Default)]
-pub(super) struct Body {
-    /// By the position of their block.
-    lines: Vec<Vec<Line>>,
-    current: usize,
-    temporaries: usize,
-    /// The mark of the same number in 64 bits, for a size of the launch and its extensions.
-    pub wide: FxHashMap<Value, String>,
-    /// The values that have other uses than to be extended.
-    pub needed_narrow: FxHashSet<Value>,
+pub(super) struct Code {
+    pub body: Body,
+    /// Where the terminator of the current block goes.
+    pub targets: Vec<Block>,
+    /// The same number in 64 bits, for each size of the launch.
+    pub wide: FxHashMap<mlir::Value, Value>,
+    /// The values that have other uses than to be extended, once something has asked.
+    pub needed_narrow: Option<FxHashSet<mlir::Value>>,
+    /// A list to use again.
+    pub operands: Vec<Value>,
 }
 
-fn extends_to_64_bits(ir: &Ir, op: Op) -> bool {
-    matches!(ir.kind(op), OpKind::LlvmSext | OpKind::LlvmZext) && ir.result_type(op) == Type::I64
+/// The blocks of a region under their positions, and after them the detours: a phi has one value for
+/// each predecessor, so a second edge between two blocks goes through a block of its own.
+struct Graph<'a> {
+    targets: Vec<Vec<Block>>,
+    /// Each edge into a block, with what it passes. One from a detour passes that block's phis.
+    incoming: Vec<Vec<(Block, Option<&'a [mlir::Value]>)>>,
+    /// The branch that each detour is for, and where it leads.
+    detours: Vec<(mlir::Op, mlir::Block)>,
 }
 
-pub(super) fn value_mark(value: Value) -> String {
-    format!("{FENCE}v{}{FENCE}", value.index())
-}
-
-pub(super) fn block_mark(block: Block) -> String {
-    format!("{FENCE}b{}{FENCE}", block.index())
+impl<'a> Graph<'a> {
+    fn new(ir: &'a Ir, region: Region) -> Graph<'a> {
+        let count = ir.block_count(region);
+        let mut graph = Graph {
+            targets: vec![Vec::new(); count],
+            incoming: vec![Vec::new(); count],
+            detours: Vec::new(),
+        };
+        for (position, branch) in
+            ir.blocks(region).filter_map(|block| ir.last_op(block)).enumerate()
+        {
+            let from = Block::new(position);
+            for (successor, passed) in ir.edges(branch) {
+                let mut target = ir.block_position(successor);
+                if !passed.is_empty()
+                    && graph.incoming[target].last().is_some_and(|edge| edge.0 == from)
+                {
+                    target = graph.incoming.len();
+                    graph.incoming.push(Vec::new());
+                    graph.detours.push((branch, successor));
+                }
+                graph.incoming[target].push((from, Some(passed)));
+                graph.targets[position].push(Block::new(target));
+            }
+        }
+        for (detour, &(_, successor)) in graph.detours.iter().enumerate() {
+            graph.incoming[ir.block_position(successor)].push((Block::new(count + detour), None));
+        }
+        graph
+    }
 }
 
 impl Translator<'_> {
-    /// A value without its type.
-    pub(super) fn bare(&mut self, value: Value) -> Result<String> {
-        match self.constants.get(&value).cloned() {
-            Some(constant) => self.constant(&constant, self.ir.type_of(value)),
+    /// A value that is an operand. Only where no path leads can one be used before it is known.
+    pub(super) fn value(&mut self, value: mlir::Value) -> Result<Value> {
+        match self.known(value) {
+            Some(known) => Ok(known),
             None => {
-                let wide =
-                    self.body.wide.get(&value).filter(|_| self.ir.type_of(value) == Type::I64);
-                Ok(wide.cloned().unwrap_or_else(|| value_mark(value)))
+                self.ty(self.ir.type_of(value)).map(|ty| self.module.intern(ty, Constant::Poison))
             }
         }
     }
 
-    /// A value after its type.
-    pub(super) fn typed(&mut self, value: Value) -> Result<String> {
-        Ok(format!("{} {}", self.ty(self.ir.type_of(value))?, self.bare(value)?))
-    }
-
-    /// Adds the instruction that gives the operation's result, if it has one.
-    pub(super) fn emit(&mut self, instruction: String) {
-        let mark = self.ir.results(self.op).iter().next().map(value_mark);
-        self.body.lines[self.body.current].push((mark, instruction));
-    }
-
-    /// Adds an instruction whose value is not the operation's result, and gives that value.
-    pub(super) fn emit_temporary(&mut self, instruction: String) -> String {
-        self.body.temporaries += 1;
-        let mark = format!("{FENCE}t{}{FENCE}", self.body.temporaries);
-        self.body.lines[self.body.current].push((Some(mark.clone()), instruction));
-        mark
-    }
-
-    /// Records the operation's result if it is a constant, and says whether it is.
-    pub(super) fn becomes_constant(&mut self, op: Op) -> Result<bool> {
-        let ir = self.ir;
-        // Folding relies on types that are known to be of a sane size.
-        for ty in ir.result_types(op).chain(ir.type_attr(op, key::ELEM_TYPE)) {
-            self.ty(ty)?;
-        }
-        let constant = match (ir.kind(op), ir.attr(op, key::VALUE)) {
-            (OpKind::LlvmMlirConstant, Some(value)) => {
-                Some(self.constant_of(value, ir.result_type(op))?)
-            }
-            (OpKind::LlvmMlirPoison, _) => Some(Constant::Poison),
-            (OpKind::LlvmMlirUndef, _) => Some(Constant::Undef),
-            (OpKind::LlvmMlirZero, _) => Some(Constant::Zero),
-            (OpKind::LlvmMlirAddressof, _) => {
-                let symbol = ir.referenced_symbol(op, key::GLOBAL_NAME);
-                symbol
-                    .and_then(|it| ir.type_attr(it, key::GLOBAL_TYPE))
-                    .map(|ty| self.ty(ty))
-                    .transpose()?;
-                symbol.map(|symbol| Constant::Address { symbol, offset: 0, flags: 0 })
-            }
-            _ => self.folded(op),
-        };
-        Ok(constant.map(|constant| self.constants.insert(ir.results(op).at(0), constant)).is_some())
-    }
-
-    pub(super) fn function(&mut self, function: Op) -> Result<String> {
-        let (ir, region) = (self.ir, self.ir.regions(function)[0]);
+    /// The code of the current function, if it has any.
+    pub(super) fn body(&mut self) -> Result<Option<Body>> {
+        let (ir, function, region) = (self.ir, self.op, self.ir.regions(self.op)[0]);
         let Some(entry) = ir.entry(region) else {
-            return Ok(format!("\ndeclare {}\n", self.function_head(function, &[])?));
+            return ir.unread_body(region).map_or(Ok(None), |why| Err(Box::new(why.clone())));
         };
-        let arguments: Vec<String> =
-            (0..ir.arguments(entry).len()).map(|number| format!("%{number}")).collect();
-        let head = self.function_head(function, &arguments)?;
-        self.body = Body { lines: vec![Vec::new(); ir.block_count(region)], ..Body::default() };
-        self.body.needed_narrow = (ir.ops_in(region).filter(|&op| !extends_to_64_bits(ir, op)))
-            .flat_map(|op| ir.operands(op).iter().copied())
-            .collect();
-        // The order is MLIR's, because it is the order of the declarations too.
-        let mut order: IndexSet<Block, FxBuildHasher> =
-            reverse_postorder(ir, region, Iterator::next).into_iter().collect();
-        order.extend(ir.blocks(region));
-        for block in order {
-            self.body.current = ir.block_position(block);
+        self.code = Code::default();
+        let mut graph = Graph::new(ir, region);
+        for _ in &graph.incoming {
+            self.code.body.create_block();
+        }
+        self.block_arguments(entry, Op::Argument, 0)?;
+        for block in translation_order(ir, region) {
+            let position = ir.block_position(block);
+            self.code.body.begin_block(Block::new(position));
+            if block != entry {
+                self.op = ir.ops(block).next().unwrap_or(function);
+                self.block_arguments(block, Op::Phi, graph.incoming[position].len())?;
+            }
+            self.code.targets = std::mem::take(&mut graph.targets[position]);
             for op in ir.ops(block) {
                 self.op = op;
-                if !self.is_translatable(op) {
-                    return self.refuse_operation();
-                }
-                if !self.becomes_constant(op)? && !self.is_already_wide(op) {
-                    self.instruction(op)?;
-                }
+                self.operation()?;
             }
         }
-        self.op = function;
-        self.add_phis(region)?;
-        Ok(format!("\ndefine {head} {{\n{}}}\n", self.numbered(region)))
+        self.detours(&graph)?;
+        self.fill_phis(&graph)?;
+        let body = std::mem::take(&mut self.code.body);
+        Ok(Some(if self.purpose == Purpose::Text { in_order(&body) } else { body }))
     }
 
-    /// Records the operation's result if it extends what was computed in 64 bits, and says whether it does.
-    fn is_already_wide(&mut self, op: Op) -> bool {
-        let ir = self.ir;
-        let wide =
-            extends_to_64_bits(ir, op).then(|| self.body.wide.get(&ir.operands(op)[0]).cloned());
-        wide.flatten().map(|mark| self.body.wide.insert(ir.results(op).at(0), mark)).is_some()
-    }
-
-    fn is_translatable(&self, op: Op) -> bool {
-        let name = self.ir.op_name(op);
-        self.ir.kind(op) != OpKind::Unknown
-            && (name.starts_with("llvm.") || name.starts_with("rocdl."))
-    }
-
-    /// Like MLIR, a phi lists the last predecessor first.
-    fn add_phis(&mut self, region: Region) -> Result<()> {
-        let ir = self.ir;
-        let predecessors = ir.predecessors(region);
-        let passed: Vec<Vec<&[Value]>> = (ir.blocks(region))
-            .map(|block| {
-                ir.last_op(block)
-                    .into_iter()
-                    .flat_map(|last| ir.edges(last))
-                    .map(|(_, values)| values)
-                    .collect()
-            })
-            .collect();
-        for (block, predecessors) in ir.blocks(region).zip(&predecessors).skip(1) {
-            let mut phis = Vec::new();
-            for (position, argument) in ir.arguments(block).iter().enumerate() {
-                let mut incoming = Vec::new();
-                for &(from, edge) in predecessors.iter().rev() {
-                    let value = self.bare(passed[ir.block_position(from)][edge][position])?;
-                    incoming.push(format!("[ {value}, {} ]", block_mark(from)));
-                }
-                let phi = format!("phi {} {}", self.ty(ir.type_of(argument))?, incoming.join(", "));
-                phis.push((Some(value_mark(argument)), phi));
-            }
-            self.body.lines[ir.block_position(block)].splice(0..0, phis);
+    /// Adds an argument or a phi, with room for so many edges, for each argument of a block.
+    fn block_arguments(&mut self, block: mlir::Block, op: Op, edges: usize) -> Result<()> {
+        for argument in self.ir.arguments(block).iter() {
+            let local = self.placeholder(op, self.ir.type_of(argument), edges)?;
+            self.define(argument, local);
         }
         Ok(())
     }
 
-    /// The body's text, with numbers for its marks.
-    fn numbered(&self, region: Region) -> String {
-        let ir = self.ir;
-        let mut marks: Vec<String> = ir
-            .entry(region)
-            .into_iter()
-            .flat_map(|entry| ir.arguments(entry).iter())
-            .map(value_mark)
-            .collect();
-        for (block, lines) in ir.blocks(region).zip(&self.body.lines) {
-            marks.push(block_mark(block));
-            marks.extend(lines.iter().filter_map(|(mark, _)| mark.clone()));
+    fn placeholder(&mut self, op: Op, ty: mlir::Type, edges: usize) -> Result<Value> {
+        let ty = self.ty(ty)?;
+        if op == Op::Phi && edges == 0 {
+            return Ok(self.module.intern(ty, Constant::Poison));
         }
-        let numbers: FxHashMap<&str, usize> =
-            marks.iter().map(|mark| mark.trim_matches(FENCE)).zip(0..).collect();
-        // Only where no path leads can a constant be used before it is known.
-        let name =
-            |mark: &str| numbers.get(mark).map_or("poison".into(), |number| format!("%{number}"));
-        let resolved = |text: &str| -> String {
-            let pieces = text.split(FENCE).enumerate();
-            pieces
-                .map(
-                    |(position, piece)| {
-                        if position % 2 == 0 { piece.to_owned() } else { name(piece) }
-                    },
-                )
-                .collect()
-        };
-        let mut text = String::new();
-        for ((block, lines), predecessors) in
-            ir.blocks(region).zip(&self.body.lines).zip(ir.predecessors(region))
-        {
-            if ir.block_position(block) > 0 {
-                let label = format!("{}:", &resolved(&block_mark(block))[1..]);
-                let from: Vec<_> = predecessors
-                    .iter()
-                    .rev()
-                    .map(|&(from, _)| resolved(&block_mark(from)))
-                    .collect();
-                let comment = if from.is_empty() {
-                    "No predecessors!".into()
-                } else {
-                    format!("preds = {}", from.join(", "))
-                };
-                text += &format!("\n{label:50}; {comment}\n");
-            }
-            for (mark, instruction) in lines {
-                let assignment = mark.as_ref().map(|mark| format!("{mark} = ")).unwrap_or_default();
-                text += &resolved(&format!("  {assignment}{instruction}\n"));
-            }
-        }
-        text
+        let inst = Inst::new(op, ty, self.ir.span(self.op));
+        Ok(self.code.body.push(inst, &vec![Block::ENTRY.into(); 2 * edges]).into())
     }
+
+    fn detours(&mut self, graph: &Graph) -> Result<()> {
+        for (detour, &(branch, successor)) in graph.detours.iter().enumerate() {
+            self.op = branch;
+            self.code.body.begin_block(Block::new(graph.targets.len() + detour));
+            for ty in self.ir.argument_types(successor) {
+                self.placeholder(Op::Phi, ty, 1)?;
+            }
+            let inst = Inst::new(Op::Br, wavelift_llvm::Type::VOID, self.ir.span(branch));
+            self.code.body.push(inst, &[Block::new(self.ir.block_position(successor)).into()]);
+        }
+        Ok(())
+    }
+
+    /// Like MLIR, a phi lists the last predecessor first.
+    fn fill_phis(&mut self, graph: &Graph) -> Result<()> {
+        for (block, edges) in graph.incoming.iter().enumerate() {
+            let phis: Vec<Local> = self.code.body.phis(Block::new(block)).collect();
+            for (slot, &(from, passed)) in edges.iter().rev().enumerate() {
+                for (position, &phi) in phis.iter().enumerate() {
+                    let value = match passed {
+                        Some(passed) => self.value(passed[position])?,
+                        None => {
+                            self.code.body.instructions(from).nth(position).unwrap_or(phi).into()
+                        }
+                    };
+                    self.code.body.operands_mut(phi)[2 * slot..][..2]
+                        .copy_from_slice(&[value, from.into()]);
+                }
+            }
+        }
+        Ok(())
+    }
+}
+
+/// It is upstream's order too, and so that of the intrinsics that are declared.
+fn translation_order(ir: &Ir, region: Region) -> Vec<mlir::Block> {
+    let mut order = reverse_postorder(ir, region, Iterator::next);
+    if order.len() < ir.block_count(region) {
+        let reached: FxHashSet<_> = order.iter().copied().collect();
+        order.extend(ir.blocks(region).filter(|block| !reached.contains(block)));
+    }
+    order
+}
+
+/// The same code, with its blocks in the order of their numbers.
+fn in_order(body: &Body) -> Body {
+    let mut sorted = Body::with_capacity(body.local_count());
+    let mut moved = vec![Local::new(0); body.local_count()];
+    let mut copy = |sorted: &mut Body, local: Local| {
+        moved[local.index()] = sorted.push(body[local], body.operands(local));
+    };
+    body.arguments().for_each(|argument| copy(&mut sorted, argument));
+    for _ in 0..body.block_count() {
+        let block = sorted.create_block();
+        sorted.begin_block(block);
+        body.instructions(block).for_each(|local| copy(&mut sorted, local));
+    }
+    for operand in sorted.all_operands_mut() {
+        *operand = operand.as_local().map_or(*operand, |local| moved[local.index()].into());
+    }
+    sorted
 }

@@ -1,312 +1,272 @@
-//! The operations of the `llvm` dialect that are instructions.
+//! The operations of the `llvm` dialect that are instructions or constants.
 
 use wavelift_base::Result;
-use wavelift_mlir::ops::{
-    AsmDialect, DYNAMIC_INDEX, FAILURE_ORDERING, IntPredicate, Keywords, LlvmFloatPredicate,
-    Ordering, RmwOperation, SUCCESS_ORDERING, TailCall, Word, no_wrap_words,
+use wavelift_llvm::{
+    self as llvm, Align, Atomic, AtomicOp, BinaryOp, CastOp, Constant, Flags, Inst,
 };
-use wavelift_mlir::{AttrKind, Op, OpKind, Type, Value, key};
+use wavelift_llvm::{Op, SyncScope, Type, TypeKind, Value};
+use wavelift_mlir::ops::{
+    DYNAMIC_INDEX, FAILURE_ORDERING, IntPredicate, Keywords, LlvmFloatPredicate,
+};
+use wavelift_mlir::ops::{Ordering, RmwOperation, SUCCESS_ORDERING, Word, no_wrap_words};
+use wavelift_mlir::{OpKind, key};
 
-use super::function::block_mark;
-use super::{Translator, quoted, spaced};
-
-/// Attributes of any access, and the metadata that each becomes, in the order in which LLVM has it.
-const MARKERS: [(&str, &str); 6] = [
-    ("invariant", "!invariant.load !{}"),
-    ("nontemporal", "!nontemporal !{i32 1}"),
-    ("rocdl.ignore_denormal_mode", "!amdgpu.ignore.denormal.mode !{}"),
-    ("rocdl.last_use", "!amdgpu.last.use !{}"),
-    ("rocdl.no_fine_grained_memory", "!amdgpu.no.fine.grained.memory !{}"),
-    ("rocdl.no_remote_memory", "!amdgpu.no.remote.memory !{}"),
-];
+use super::Translator;
 
 impl Translator<'_> {
-    pub(super) fn instruction(&mut self, op: Op) -> Result<()> {
-        use OpKind::*;
-        let ir = self.ir;
-        let Some(name) =
-            ir.op_name(op).strip_prefix("llvm.").filter(|name| !name.starts_with("intr."))
-        else {
-            return self.intrinsic(op);
-        };
-        let operands = ir.operands(op);
-        let text = match ir.kind(op) {
-            LlvmAdd | LlvmSub | LlvmMul | LlvmShl | LlvmUdiv | LlvmSdiv | LlvmLshr | LlvmAshr
-            | LlvmUrem | LlvmSrem | LlvmAnd | LlvmOr | LlvmXor | LlvmFadd | LlvmFsub | LlvmFmul
-            | LlvmFdiv | LlvmFrem | LlvmIcmp | LlvmFcmp => {
-                let pair = format!("{}, {}", self.typed(operands[0])?, self.bare(operands[1])?);
-                spaced([name, &self.flags(), self.predicate(), &pair])
+    pub(super) fn operation(&mut self) -> Result<()> {
+        if let Some(constant) = self.constant()?.or_else(|| self.already_wide()) {
+            self.define_result(constant);
+            return Ok(());
+        }
+        let mut operands = std::mem::take(&mut self.code.operands);
+        match self.instruction(&mut operands)? {
+            Some(inst) => {
+                let folded = self.folded(inst, &operands);
+                let value = folded.unwrap_or_else(|| self.code.body.push(inst, &operands).into());
+                self.define_result(value);
             }
-            LlvmTrunc | LlvmZext | LlvmSext | LlvmFpext | LlvmFptrunc | LlvmSitofp | LlvmUitofp
-            | LlvmFptosi | LlvmFptoui | LlvmPtrtoint | LlvmInttoptr | LlvmAddrspacecast
-            | LlvmBitcast => spaced([
-                name,
-                &self.flags(),
-                &self.typed(operands[0])?,
-                "to",
-                &self.ty(ir.result_type(op))?,
-            ]),
-            LlvmFneg | LlvmFreeze | LlvmSelect | LlvmExtractelement | LlvmInsertelement
-            | LlvmUnreachable => spaced([name, &self.flags(), &self.listed(operands)?]),
-            LlvmExtractvalue | LlvmInsertvalue => {
-                let position: String =
-                    ir.ints_attr(op, key::POSITION).iter().map(|at| format!(", {at}")).collect();
-                format!("{name} {}{position}", self.listed(operands)?)
-            }
-            LlvmShufflevector => format!(
-                "{name} {}, {}",
-                self.listed(operands)?,
-                shuffle_mask(ir.ints_attr(op, key::MASK))
-            ),
-            LlvmAlloca | LlvmGetelementptr => self.address(op)?,
-            LlvmLoad | LlvmStore | LlvmAtomicrmw | LlvmCmpxchg | LlvmFence => {
-                self.access(op, name)? + &self.metadata()
-            }
-            LlvmReturn if operands.is_empty() => "ret void".into(),
-            LlvmReturn => format!("ret {}", self.listed(operands)?),
-            LlvmBr | LlvmCondBr | LlvmSwitch => self.branch(op)?,
-            LlvmCall => self.call(op)?,
-            LlvmInlineAsm => self.inline_assembly(op)?,
-            LlvmCallIntrinsic => return self.intrinsic(op),
-            _ => return self.refuse_operation(),
-        };
-        self.emit(text);
+            None => self.call(&mut operands)?,
+        }
+        operands.clear();
+        self.code.operands = operands;
         Ok(())
     }
 
-    fn listed(&mut self, values: &[Value]) -> Result<String> {
-        Ok(values.iter().map(|&value| self.typed(value)).collect::<Result<Vec<_>>>()?.join(", "))
-    }
-
-    /// What the operation may assume.
-    pub(super) fn flags(&self) -> String {
-        let (overflow, math) = (self.ir.overflow(self.op), self.ir.fastmath(self.op));
-        let math = [
-            (math.reassoc, "reassoc"),
-            (math.nnan, "nnan"),
-            (math.ninf, "ninf"),
-            (math.nsz, "nsz"),
-            (math.arcp, "arcp"),
-            (math.contract, "contract"),
-            (math.afn, "afn"),
-        ];
-        // LLVM allows these only where there are floats.
-        let types = self.ir.result_types(self.op).chain(
-            self.ir.operand_types(self.op).filter(|_| self.ir.kind(self.op) == OpKind::LlvmFcmp),
-        );
-        let has_floats = types.into_iter().any(|ty| self.ir.is_float(self.ir.element(ty)));
-        let math = if math.iter().all(|&(on, _)| on) { &[(true, "fast")] } else { &math[..] };
-        let words = [(overflow.nuw, "nuw"), (overflow.nsw, "nsw")]
-            .into_iter()
-            .chain(math.iter().copied().filter(|_| has_floats));
-        let units = [
-            self.flag(key::IS_EXACT, "exact"),
-            self.flag(key::IS_DISJOINT, "disjoint"),
-            self.flag(key::NON_NEG, "nneg"),
-        ];
-        spaced(words.filter(|&(on, _)| on).map(|(_, word)| word).chain(units))
-    }
-
-    fn predicate(&self) -> &'static str {
-        let word = match self.ir.kind(self.op) {
-            OpKind::LlvmIcmp => self.ir.word_attr::<IntPredicate>(self.op).map(Word::word),
-            OpKind::LlvmFcmp => self.ir.word_attr::<LlvmFloatPredicate>(self.op).map(Word::word),
-            _ => None,
-        };
-        word.unwrap_or_default().trim_start_matches('_')
-    }
-
-    fn address(&mut self, op: Op) -> Result<String> {
-        let (ir, operands) = (self.ir, self.ir.operands(op));
-        let element = ir.type_attr(op, key::ELEM_TYPE).unwrap_or(Type::I8);
-        let mut parts = vec![self.ty(element)?, self.typed(operands[0])?];
-        if ir.kind(op) == OpKind::LlvmAlloca {
-            parts.retain(|part| part != "i32 1");
-            let preferred = self.layout.alignment(ir, element, true);
-            parts.push(format!(
-                "align {}",
-                ir.int_attr(op, key::ALIGNMENT).map_or(preferred, |bytes| bytes as u64)
-            ));
-            let space = ir.pointer_space(ir.result_type(op)).filter(|&space| space != 0);
-            parts.extend(space.map(|space| format!("addrspace({space})")));
-            return Ok(format!("alloca {}", parts.join(", ")));
-        }
-        let mut values = operands[1..].iter();
-        for &index in ir.ints_attr(op, key::RAW_CONSTANT_INDICES) {
-            parts.push(match (index == DYNAMIC_INDEX).then(|| values.next()).flatten() {
-                Some(&value) => self.typed(value)?,
-                None => format!("i32 {index}"),
-            });
-        }
-        let flags = no_wrap_words(ir.int_attr(op, key::NO_WRAP_FLAGS).unwrap_or(0));
-        Ok(spaced(["getelementptr", &spaced(flags), &parts.join(", ")]))
-    }
-
-    fn access(&mut self, op: Op, name: &str) -> Result<String> {
-        let (ir, kind) = (self.ir, self.ir.kind(op));
-        let word = |keywords: &Keywords| {
-            ir.word_attr_in(op, keywords)
-                .filter(|&it: &Ordering| it != Ordering::NotAtomic)
-                .map_or("", Word::word)
-        };
-        let orderings = spaced([Ordering::KEYWORDS, SUCCESS_ORDERING, FAILURE_ORDERING].map(word));
-        let scope =
-            self.text_of(key::SYNCSCOPE).filter(|scope| !scope.is_empty() && !orderings.is_empty());
-        let ordering = spaced([
-            scope.map(|scope| format!("syncscope({})", quoted(scope))).unwrap_or_default(),
-            orderings,
-        ]);
-        let (ty, mut operands) = (ir.operand_types(op).last(), self.listed(ir.operands(op))?);
-        let natural = match (kind, ty) {
-            (OpKind::LlvmLoad, _) => {
-                operands = format!("{}, {operands}", self.ty(ir.result_type(op))?);
-                self.layout.alignment(ir, ir.result_type(op), false)
+    /// Records the current operation's result if it is a constant, and says whether it is.
+    pub(super) fn becomes_constant(&mut self) -> Result<bool> {
+        let mut operands = Vec::new();
+        let constant = match self.constant()? {
+            None if self.ir.successors(self.op).is_empty() => {
+                self.instruction(&mut operands)?.and_then(|inst| self.folded(inst, &operands))
             }
-            (OpKind::LlvmStore, _) => self.layout.alignment(ir, ir.operand_type(op, 0), false),
-            (_, Some(ty)) => self.layout.stored_bytes(ir, ty),
-            (_, None) => return Ok(format!("fence {ordering}")),
+            constant => constant,
         };
-        let is_plain = ordering.is_empty() || !matches!(kind, OpKind::LlvmLoad | OpKind::LlvmStore);
-        let operation =
-            ir.word_attr::<RmwOperation>(op).map_or("", Word::word).trim_start_matches('_');
-        let words = [
-            name,
-            if is_plain { "" } else { "atomic" },
-            self.flag(key::WEAK, "weak"),
-            self.flag(key::VOLATILE, "volatile"),
-        ];
-        let alignment = ir.int_attr(op, key::ALIGNMENT).map_or(natural, |bytes| bytes as u64);
-        Ok(format!(
-            "{}, align {alignment}",
-            spaced(words.into_iter().chain([operation, &operands, &ordering]))
-        ))
+        Ok(constant.map(|constant| self.define_result(constant)).is_some())
     }
 
-    fn metadata(&self) -> String {
-        let ir = self.ir;
-        let present = MARKERS.iter().filter(|(name, _)| ir.attr_named(self.op, name).is_some());
-        let mut text: String = present.map(|(_, marker)| format!(", {marker}")).collect();
-        if let Some(attr) = ir.attr_named(self.op, "llvm.mmra") {
-            let tag = |&attr| {
-                let mut strings = ir
-                    .dialect_body(attr, "llvm.mmra_tag")?
-                    .split('"')
-                    .skip(1)
-                    .step_by(2)
-                    .map(|it| quoted(it.as_bytes()));
-                Some(format!("!{{!{}, !{}}}", strings.next()?, strings.next()?))
-            };
-            let tags: Vec<_> =
-                ir.as_array(attr).unwrap_or(&[attr]).iter().filter_map(tag).collect();
-            text += &match &tags[..] {
-                [] => String::new(),
-                [tag] => format!(", !mmra {tag}"),
-                _ => format!(", !mmra !{{{}}}", tags.join(", ")),
-            };
+    pub(super) fn define_result(&mut self, value: Value) {
+        if let Some(result) = self.ir.results(self.op).iter().next() {
+            self.define(result, value);
         }
-        text
     }
 
-    fn branch(&mut self, op: Op) -> Result<String> {
-        let ir = self.ir;
-        let labels: Vec<_> =
-            ir.successors(op).iter().map(|&block| format!("label {}", block_mark(block))).collect();
-        let text = match ir.kind(op) {
-            OpKind::LlvmBr => format!("br {}", labels[0]),
-            OpKind::LlvmCondBr => {
-                format!("br {}, {}", self.typed(ir.operands(op)[0])?, labels.join(", "))
+    pub(super) fn result_type(&mut self) -> Result<Type> {
+        self.ty_or_void(self.ir.result_types(self.op).next())
+    }
+
+    fn constant(&mut self) -> Result<Option<Value>> {
+        let (ir, op) = (self.ir, self.op);
+        let constant = match ir.kind(op) {
+            OpKind::LlvmMlirConstant if let Some(value) = ir.attr(op, key::VALUE) => {
+                return self.result_type().and_then(|ty| self.constant_of(value, ty)).map(Some);
             }
-            _ => {
-                let ty = self.ty(ir.operand_type(op, 0))?;
-                let cases = ir.switch_cases(op).iter().zip(&labels[1..]);
-                let cases: String =
-                    cases.map(|(case, label)| format!("    {ty} {case}, {label}\n")).collect();
-                format!("switch {}, {} [\n{cases}  ]", self.typed(ir.operands(op)[0])?, labels[0])
+            OpKind::LlvmMlirAddressof => {
+                let address =
+                    ir.referenced_symbol(op, key::GLOBAL_NAME).and_then(|it| self.symbols.get(&it));
+                return address
+                    .map_or_else(|| self.refuse_operation(), |&address| Ok(Some(address)));
             }
+            OpKind::LlvmMlirPoison => Constant::Poison,
+            OpKind::LlvmMlirUndef => Constant::Undef,
+            OpKind::LlvmMlirZero => Constant::Zero,
+            _ => return Ok(None),
         };
-        let weights: String =
-            ir.ints_attr(op, key::BRANCH_WEIGHTS).iter().map(|it| format!(", i32 {it}")).collect();
-        Ok(if weights.is_empty() {
-            text
-        } else {
-            format!("{text}, !prof !{{!\"branch_weights\"{weights}}}")
+        self.result_type().map(|ty| Some(self.module.intern(ty, constant)))
+    }
+
+    /// The instruction that the current operation is, unless it is a call. Both get their `operands`.
+    fn instruction(&mut self, operands: &mut Vec<Value>) -> Result<Option<Inst>> {
+        let (ir, kind) = (self.ir, self.ir.kind(self.op));
+        if !matches!(kind.dialect(), "llvm" | "rocdl") {
+            return self.refuse_operation();
+        }
+        // What a branch passes goes to phis.
+        let own = match kind {
+            OpKind::LlvmBr => &[],
+            OpKind::LlvmCondBr | OpKind::LlvmSwitch => &ir.operands(self.op)[..1],
+            _ => ir.operands(self.op),
+        };
+        for &operand in own {
+            operands.push(self.value(operand)?);
+        }
+        let ty = self.result_type()?;
+        let Some(op) = self.op(kind, ty, operands)? else { return Ok(None) };
+        Ok(Some(self.inst(op, ty)))
+    }
+
+    /// An instruction with the flags, the attachments and the span of the current operation.
+    pub(super) fn inst(&mut self, op: Op, ty: Type) -> Inst {
+        let inst = Inst::new(op, ty, self.ir.span(self.op));
+        if self.ir.attrs(self.op).is_empty() {
+            return inst;
+        }
+        Inst { flags: self.flags(op, ty), metadata: self.metadata(), ..inst }
+    }
+
+    /// What an operation does. It adds the operands that MLIR has as attributes or successors.
+    fn op(&mut self, kind: OpKind, ty: Type, operands: &mut Vec<Value>) -> Result<Option<Op>> {
+        use OpKind::*;
+        let (ir, op) = (self.ir, self.op);
+        Ok(match kind {
+            LlvmFneg => Some(Op::FNeg),
+            LlvmFreeze => Some(Op::Freeze),
+            LlvmSelect => Some(Op::Select),
+            LlvmExtractelement => Some(Op::ExtractElement),
+            LlvmInsertelement => Some(Op::InsertElement),
+            LlvmReturn => Some(Op::Ret),
+            LlvmUnreachable => Some(Op::Unreachable),
+            LlvmIcmp => self.word::<IntPredicate, _>(llvm::IntPredicate::from_word).map(Op::ICmp),
+            LlvmFcmp => {
+                self.word::<LlvmFloatPredicate, _>(llvm::FloatPredicate::from_word).map(Op::FCmp)
+            }
+            LlvmExtractvalue | LlvmInsertvalue => {
+                let position = ir.ints_attr(op, key::POSITION).iter();
+                operands.extend(position.map(|&at| self.module.int(Type::I32, at.into())));
+                Some(if kind == LlvmInsertvalue { Op::InsertValue } else { Op::ExtractValue })
+            }
+            LlvmShufflevector => {
+                operands.push(self.shuffle_mask()?);
+                Some(Op::ShuffleVector)
+            }
+            LlvmAlloca | LlvmGetelementptr => Some(self.address(operands)?),
+            LlvmLoad | LlvmStore | LlvmAtomicrmw | LlvmCmpxchg | LlvmFence => {
+                Some(self.access(ty, operands)?)
+            }
+            LlvmBr | LlvmCondBr | LlvmSwitch => Some(self.branch(operands)),
+            _ => kind.name().strip_prefix("llvm.").and_then(|name| {
+                BinaryOp::from_word(name)
+                    .map(Op::Binary)
+                    .or_else(|| CastOp::from_word(name).map(Op::Cast))
+            }),
         })
     }
 
-    /// The operands of a call from `first` on, each with its attributes.
-    pub(super) fn arguments(&mut self, first: usize) -> Result<Vec<String>> {
-        let mut arguments = Vec::new();
-        for (position, &value) in self.ir.operands(self.op)[first..].iter().enumerate() {
-            let ty = self.ty(self.ir.type_of(value))?;
-            arguments.push(spaced([
-                ty,
-                self.parameter_attributes(key::ARG_ATTRS, position)?,
-                self.bare(value)?,
-            ]));
-        }
-        Ok(arguments)
-    }
-
-    fn call(&mut self, op: Op) -> Result<String> {
-        let ir = self.ir;
-        let (callee, first) =
-            match ir.referenced_symbol(op, key::CALLEE).map(|callee| self.symbols.get(&callee)) {
-                Some(Some(name)) => (name.clone(), 0),
-                Some(None) => return self.refuse_operation(),
-                None => (self.bare(ir.operands(op)[0])?, 1),
-            };
-        let ty = ir.type_attr(op, key::VAR_CALLEE_TYPE).or(ir.result_types(op).next());
-        let attributes = [
-            ("always_inline", "alwaysinline"),
-            ("convergent", "convergent"),
-            ("no_inline", "noinline"),
-            ("no_unwind", "nounwind"),
-            ("will_return", "willreturn"),
+    fn flags(&self, op: Op, ty: Type) -> Flags {
+        let (ir, types) = (self.ir, &self.module.types);
+        let (overflow, math) = (ir.overflow(self.op), ir.fastmath(self.op));
+        let has = |name| ir.has_attr(self.op, name);
+        let allowed = match op {
+            Op::Binary(BinaryOp::Add | BinaryOp::Sub | BinaryOp::Mul | BinaryOp::Shl) => {
+                Flags::NSW | Flags::NUW
+            }
+            Op::Cast(CastOp::Trunc) => Flags::NSW | Flags::NUW,
+            Op::Binary(BinaryOp::UDiv | BinaryOp::SDiv | BinaryOp::LShr | BinaryOp::AShr) => {
+                Flags::EXACT
+            }
+            Op::Binary(BinaryOp::Or) => Flags::DISJOINT,
+            Op::Cast(CastOp::ZExt | CastOp::UiToFp) => Flags::NNEG,
+            Op::Load { .. } | Op::Store { .. } | Op::AtomicRmw { .. } => Flags::VOLATILE,
+            Op::CmpXchg { .. } => Flags::VOLATILE | Flags::WEAK,
+            Op::GetElementPtr { .. } => {
+                let words = no_wrap_words(ir.int_attr(self.op, key::NO_WRAP_FLAGS).unwrap_or(0));
+                return words.into_iter().filter_map(Flags::from_word).collect();
+            }
+            Op::FCmp(_) | Op::Cast(CastOp::FpExt | CastOp::FpTrunc) => Flags::FAST,
+            Op::Binary(_) | Op::FNeg | Op::Select | Op::Call(_)
+                if matches!(types.kind(types.scalar(ty)), TypeKind::Float(_)) =>
+            {
+                Flags::FAST
+            }
+            _ => return Flags::empty(),
+        };
+        #[rustfmt::skip]
+        let all = [
+            (overflow.nsw, Flags::NSW), (overflow.nuw, Flags::NUW), (has(key::IS_EXACT), Flags::EXACT),
+            (has(key::IS_DISJOINT), Flags::DISJOINT), (has(key::NON_NEG), Flags::NNEG),
+            (has(key::VOLATILE), Flags::VOLATILE), (has(key::WEAK), Flags::WEAK),
+            (math.reassoc, Flags::REASSOC), (math.nnan, Flags::NNAN), (math.ninf, Flags::NINF),
+            (math.nsz, Flags::NSZ), (math.arcp, Flags::ARCP), (math.contract, Flags::CONTRACT),
+            (math.afn, Flags::AFN),
         ];
-        let attributes = spaced(attributes.map(|(name, word)| self.named_flag(name, word)));
-        Ok(spaced([
-            self.word::<TailCall>(),
-            "call",
-            &self.flags(),
-            self.calling_convention(),
-            &self.parameter_attributes(key::RES_ATTRS, 0)?,
-            &self.ty_or_void(ty)?,
-            &format!("{callee}({})", self.arguments(first)?.join(", ")),
-            &attributes,
-        ]))
+        allowed & all.into_iter().filter(|&(is_set, _)| is_set).map(|(_, flag)| flag).collect()
     }
 
-    fn inline_assembly(&mut self, op: Op) -> Result<String> {
-        let ir = self.ir;
-        if ir
-            .attr_named(op, "operand_attrs")
-            .is_some_and(|it| *ir.attr_kind(it) != AttrKind::Array([].into()))
-        {
-            return self.refuse_operation();
+    fn shuffle_mask(&mut self) -> Result<Value> {
+        let mask = self.ir.ints_attr(self.op, key::MASK);
+        let count = mask.len().try_into().unwrap_or(u32::MAX);
+        let ty = self.intern_type(TypeKind::Vector { element: Type::I32, count })?;
+        let lane = |&at: &i64| if at < 0 { Constant::Poison } else { Constant::Int(at as u128) };
+        let lanes = mask.iter().map(|at| self.module.intern(Type::I32, lane(at))).collect();
+        Ok(self.aggregate(ty, lanes))
+    }
+
+    fn address(&mut self, operands: &mut Vec<Value>) -> Result<Op> {
+        let (ir, op) = (self.ir, self.op);
+        let element = self.ty_or_void(ir.type_attr(op, key::ELEM_TYPE))?;
+        if ir.kind(op) == OpKind::LlvmAlloca {
+            let align = self.alignment()?.unwrap_or_else(|| self.preferred_alignment(element));
+            return Ok(Op::Alloca { element, align });
         }
-        let [code, constraints] = [key::ASM_STRING, key::CONSTRAINTS]
-            .map(|name| quoted(self.text_of(name).unwrap_or_default()));
-        Ok(spaced([
-            "call",
-            &self.ty_or_void(ir.result_types(op).next())?,
-            "asm",
-            self.flag(key::HAS_SIDE_EFFECTS, "sideeffect"),
-            self.flag(key::IS_ALIGN_STACK, "alignstack"),
-            if ir.word_attr(op) == Some(AsmDialect::Intel) { "inteldialect" } else { "" },
-            &format!("{code}, {constraints}({})", self.listed(ir.operands(op))?),
-        ]))
+        let mut dynamic = operands.split_off(1).into_iter();
+        for &index in ir.ints_attr(op, key::RAW_CONSTANT_INDICES) {
+            let value = (index == DYNAMIC_INDEX).then(|| dynamic.next()).flatten();
+            operands.push(value.unwrap_or_else(|| self.module.int(Type::I32, index.into())));
+        }
+        Ok(Op::GetElementPtr { element })
     }
-}
 
-fn shuffle_mask(mask: &[i64]) -> String {
-    let lanes: Vec<_> = mask
-        .iter()
-        .map(|&at| if at < 0 { "i32 poison".into() } else { format!("i32 {at}") })
-        .collect();
-    let lanes = if mask.iter().all(|&at| at == 0) {
-        "zeroinitializer".into()
-    } else {
-        format!("<{}>", lanes.join(", "))
-    };
-    format!("<{} x i32> {lanes}", mask.len())
+    /// LLVM would rather have structs and 64-bit integers at multiples of 8 bytes.
+    fn preferred_alignment(&self, mut ty: Type) -> Align {
+        let types = &self.module.types;
+        while let TypeKind::Array { element, .. } = *types.kind(ty) {
+            ty = element;
+        }
+        match types.kind(ty) {
+            TypeKind::Struct { .. } | TypeKind::Int(33..) => {
+                types.align(ty).max(Align::at_least(8))
+            }
+            _ => types.align(ty),
+        }
+    }
+
+    fn ordering(&self, keywords: &Keywords) -> Option<llvm::Ordering> {
+        llvm::Ordering::from_word(self.ir.word_attr_in::<Ordering>(self.op, keywords)?.word())
+    }
+
+    fn access(&mut self, result: Type, operands: &[Value]) -> Result<Op> {
+        let name = self.text_of(key::SYNCSCOPE).unwrap_or_default();
+        let Some(scope) = SyncScope::from_word(name) else {
+            let cause = format!("has the scope \"{name}\", which AMDGPU lacks");
+            return self.refuse(&cause, "use \"agent\", \"workgroup\", \"wavefront\" or none");
+        };
+        let ordering =
+            self.ordering(Ordering::KEYWORDS).or_else(|| self.ordering(SUCCESS_ORDERING));
+        let (atomic, written) =
+            (ordering.map(|ordering| Atomic { ordering, scope }), self.alignment()?);
+        let types = &self.module.types;
+        let operand = |at: usize| self.module.type_of(&self.code.body, operands[at]);
+        let align = |ty| written.unwrap_or(types.align(ty));
+        let whole = || written.unwrap_or(Align::at_least(types.store_size(operand(1))));
+        let update = self.word::<RmwOperation, _>(AtomicOp::from_word);
+        Ok(match (self.ir.kind(self.op), atomic) {
+            (OpKind::LlvmLoad, _) => Op::Load { align: align(result), atomic },
+            (OpKind::LlvmStore, _) => Op::Store { align: align(operand(0)), atomic },
+            (OpKind::LlvmFence, Some(atomic)) => Op::Fence(atomic),
+            (OpKind::LlvmAtomicrmw, Some(atomic)) if let Some(op) = update => {
+                Op::AtomicRmw { op, align: whole(), atomic }
+            }
+            (OpKind::LlvmCmpxchg, Some(atomic))
+                if let Some(failure) = self.ordering(FAILURE_ORDERING) =>
+            {
+                Op::CmpXchg { align: whole(), atomic, failure }
+            }
+            _ => return self.refuse("is `not_atomic`", "give it an ordering"),
+        })
+    }
+
+    fn branch(&mut self, operands: &mut Vec<Value>) -> Op {
+        let targets = std::mem::take(&mut self.code.targets);
+        let mut targets = targets.into_iter().map(Value::from);
+        if self.ir.kind(self.op) != OpKind::LlvmSwitch {
+            operands.extend(targets);
+            return if operands.len() == 1 { Op::Br } else { Op::CondBr };
+        }
+        let ty = self.module.type_of(&self.code.body, operands[0]);
+        operands.extend(targets.next());
+        for (&case, target) in self.ir.switch_cases(self.op).iter().zip(targets) {
+            operands.extend([self.module.int(ty, case.into()), target]);
+        }
+        Op::Switch
+    }
 }

@@ -2,191 +2,250 @@
 //! the types on which it is overloaded, as in `llvm.umax.v8i32`.
 
 use wavelift_base::Result;
-use wavelift_mlir::{AttrKind, LlvmType, Name, Op, OpKind, Type, key};
+use wavelift_llvm::{
+    Atomic, Attribute, CallSite, CastOp, Constant, Inst, Op, Ordering, SyncScope, Type, Value,
+};
+use wavelift_mlir::{self as mlir, AttrKind, Ir, Name, OpKind, key};
 
-use super::symbols::range;
-use super::{Translator, identifier, spaced};
+use super::Translator;
+use super::calls::add_attribute;
 
 /// A type in an intrinsic's name.
 #[derive(Clone, Copy)]
 enum Overload {
     Result,
-    Operand(usize),
+    Argument(usize),
     /// Of the struct that is the result.
-    Field(usize),
+    Field(u64),
 }
 
-fn overloads(kind: OpKind, name: &str) -> &'static [Overload] {
+fn overloads(kind: OpKind) -> &'static [Overload] {
     use {OpKind::*, Overload::*};
     match kind {
-        LlvmTrap | LlvmDebugtrap | LlvmAssume | LlvmCallIntrinsic => &[],
-        LlvmPowi | LlvmLdexp | LlvmMaskedStore | LlvmMaskedScatter => &[Operand(0), Operand(1)],
-        LlvmFrexp => &[Operand(0), Field(1)],
-        LlvmLround | LlvmLlround | LlvmLrint | LlvmLlrint | LlvmScmp | LlvmUcmp
-        | LlvmMaskedLoad | LlvmMaskedGather | RocdlMakeBufferRsrc => &[Result, Operand(0)],
-        LlvmVectorReduceFadd | LlvmVectorReduceFmul => &[Operand(1)],
-        LlvmMemcpy | LlvmMemmove => &[Operand(0), Operand(1), Operand(2)],
-        LlvmMemset => &[Operand(0), Operand(2)],
-        LlvmStacksave
-        | LlvmStepvector
-        | LlvmVectorInterleave2
-        | RocdlBallot
-        | RocdlRawPtrBufferLoad => &[Result],
-        RocdlReadlane | RocdlReadfirstlane | RocdlUpdateDpp | RocdlPermlanex16 | RocdlFmed3
-        | RocdlRcp | RocdlSqrt | RocdlExp | RocdlExp2 | RocdlLog | RocdlSin | RocdlCos
+        LlvmTrap | LlvmDebugtrap | LlvmAssume => &[],
+        LlvmPowi | LlvmLdexp | LlvmMaskedStore | LlvmMaskedScatter | LlvmPtrmask => {
+            &[Argument(0), Argument(1)]
+        }
+        LlvmFrexp => &[Argument(0), Field(1)],
+        LlvmLround
+        | LlvmLlround
+        | LlvmLrint
+        | LlvmLlrint
+        | LlvmScmp
+        | LlvmUcmp
+        | LlvmMaskedLoad
+        | LlvmMaskedGather
+        | LlvmVectorExtract
+        | LlvmGetActiveLaneMask
+        | RocdlMakeBufferRsrc => &[Result, Argument(0)],
+        LlvmVectorInsert => &[Result, Argument(1)],
+        LlvmVectorReduceFadd | LlvmVectorReduceFmul => &[Argument(1)],
+        LlvmMemcpy | LlvmMemcpyInline | LlvmMemmove => &[Argument(0), Argument(1), Argument(2)],
+        LlvmMemset | LlvmMemsetInline => &[Argument(0), Argument(2)],
+        LlvmStacksave | LlvmStepvector | LlvmVectorInterleave2 | LlvmMaskedExpandload => &[Result],
+        RocdlBallot
+        | RocdlRawPtrBufferLoad
+        | RocdlRawBufferLoad
+        | RocdlPtrSBufferLoad
+        | RocdlReadlane
+        | RocdlReadfirstlane
+        | RocdlUpdateDpp
+        | RocdlPermlanex16
+        | RocdlFmed3
+        | RocdlRcp
+        | RocdlRsq
+        | RocdlSqrt
+        | RocdlExp
+        | RocdlExp2
+        | RocdlLog
+        | RocdlSin
+        | RocdlCos
         | RocdlTanh => &[Result],
-        _ if name.starts_with("rocdl.wmma.") => &[Result, Operand(0)],
-        _ if name.starts_with("llvm.") || name.starts_with("rocdl.raw.") => &[Operand(0)],
+        RocdlWmmaI32_16x16x16Iu8 | RocdlWmmaI32_16x16x16Iu4 | RocdlWmmaI32_16x16x32Iu4 => {
+            &[Result, Argument(1)]
+        }
+        _ if kind.name().starts_with("rocdl.wmma.") => &[Result, Argument(0)],
+        _ if kind.name().starts_with("llvm.intr.") || kind.name().starts_with("rocdl.raw.") => {
+            &[Argument(0)]
+        }
         _ => &[],
     }
 }
 
-/// An argument of a call: its type for the declaration, and all of its text.
-struct Argument {
-    ty: String,
-    text: String,
+fn extends_to_64_bits(ir: &Ir, op: mlir::Op) -> bool {
+    matches!(ir.kind(op), OpKind::LlvmSext | OpKind::LlvmZext)
+        && ir.result_type(op) == mlir::Type::I64
 }
 
 impl Translator<'_> {
-    pub(super) fn intrinsic(&mut self, op: Op) -> Result<()> {
-        let (ir, kind, name) = (self.ir, self.ir.kind(op), self.ir.op_name(op));
-        if kind == OpKind::RocdlBarrier {
-            self.emit("fence syncscope(\"workgroup\") release".into());
-            let call = self.declared_call("", "void", "llvm.amdgcn.s.barrier", &[]);
-            self.emit(call);
-            self.emit("fence syncscope(\"workgroup\") acquire".into());
-            return Ok(());
-        }
-        for (prefix, function) in [
-            ("rocdl.workgroup.dim.", "__ockl_get_local_size"),
-            ("rocdl.grid.dim.", "__ockl_get_num_groups"),
-        ] {
-            if let Some(axis) = name.strip_prefix(prefix) {
-                return self.launch_size(function, "xyz".find(axis).unwrap_or(0));
+    pub(super) fn intrinsic(&mut self, arguments: &mut Vec<Value>) -> Result<()> {
+        use OpKind::*;
+        let kind = self.ir.kind(self.op);
+        match kind {
+            // These only allow more, or go with metadata that is left out.
+            LlvmNoaliasScopeDecl | LlvmDbgDeclare | LlvmDbgValue | LlvmDbgLabel
+            | LlvmInvariantStart | LlvmInvariantEnd => {}
+            LlvmSsaCopy | LlvmLaunderInvariantGroup | LlvmStripInvariantGroup => {
+                self.define_result(arguments[0])
             }
-        }
-        let mut callee = match (name.strip_prefix("rocdl."), self.text_of(key::INTRIN)) {
-            (Some(rest), _) => format!("llvm.amdgcn.{}", rest.replace('_', ".")),
-            (_, Some(own)) if kind == OpKind::LlvmCallIntrinsic => {
-                String::from_utf8_lossy(own).into_owned()
+            RocdlBarrier => self.fenced_barrier(),
+            RocdlWorkgroupDimX | RocdlWorkgroupDimY | RocdlWorkgroupDimZ => {
+                self.launch_size("__ockl_get_local_size")?
             }
-            _ => name.replacen(".intr", "", 1),
-        };
-        let arguments = self.intrinsic_arguments(op)?;
-        for &overload in overloads(kind, name) {
-            let ty = match (overload, ir.result_types(op).next().and_then(|ty| ir.llvm_type(ty))) {
-                (Overload::Operand(position), _) => ir.operand_type(op, position),
-                (Overload::Field(position), Some(LlvmType::Struct { fields, .. }))
-                    if position < fields.len() =>
-                {
-                    fields[position]
-                }
-                _ => ir.result_type(op),
-            };
-            callee += &format!(".{}", self.mangled(ty));
-        }
-        // These give the old value, although the operations do not.
-        let gives_more =
-            name.starts_with("rocdl.raw.ptr.buffer.atomic.") && ir.results(op).is_empty();
-        let result = self.ty_or_void(if gives_more {
-            Some(ir.operand_type(op, 0))
-        } else {
-            ir.result_types(op).next()
-        })?;
-        let attributes = spaced([
-            self.flags(),
-            self.parameter_attributes(key::RES_ATTRS, 0)?,
-            self.result_range(&result),
-        ]);
-        let call = self.declared_call(&attributes, &result, &callee, &arguments);
-        if gives_more {
-            drop(self.emit_temporary(call))
-        } else {
-            self.emit(call)
+            RocdlGridDimX | RocdlGridDimY | RocdlGridDimZ => {
+                self.launch_size("__ockl_get_num_groups")?
+            }
+            _ => {
+                let name = match (
+                    kind.name().strip_prefix("rocdl."),
+                    kind.name().strip_prefix("llvm.intr."),
+                ) {
+                    (Some(rest), _) => format!("llvm.amdgcn.{}", rest.replace('_', ".")),
+                    (_, Some(rest)) => format!("llvm.{rest}"),
+                    _ => match self.text_of(key::INTRIN).filter(|_| kind == LlvmCallIntrinsic) {
+                        Some(name) if name.starts_with("llvm.") => name.to_owned(),
+                        Some(_) => {
+                            return self
+                                .refuse("names no intrinsic", "start the name with `llvm.`");
+                        }
+                        None => return self.refuse_operation(),
+                    },
+                };
+                self.call_intrinsic(name, arguments)?;
+            }
         }
         Ok(())
     }
 
-    fn result_range(&self, ty: &str) -> String {
-        self.ir
-            .attr(self.op, key::RANGE)
-            .and_then(|attr| range(self.ir, attr, Some(ty)))
-            .unwrap_or_default()
+    fn call_intrinsic(&mut self, mut name: String, arguments: &mut Vec<Value>) -> Result<()> {
+        let (ir, kind) = (self.ir, self.ir.kind(self.op));
+        let type_of = |this: &Self, value| this.module.type_of(&this.code.body, value);
+        // The intrinsic gives the old value even if the operation does not.
+        let is_atomic = kind.name().contains(".buffer.atomic.");
+        let result = if is_atomic { type_of(self, arguments[0]) } else { self.result_type()? };
+        let mut site = self.ranged_site(arguments.len(), result)?;
+        self.add_immediates(&mut site, arguments, result)?;
+        for &overload in overloads(kind) {
+            let ty = match overload {
+                Overload::Result => result,
+                Overload::Argument(position) => type_of(self, arguments[position]),
+                Overload::Field(position) => {
+                    self.module.types.member(result, position).unwrap_or(result)
+                }
+            };
+            self.mangle(&mut name, ty);
+        }
+        let mut bundled = 0;
+        if kind == OpKind::LlvmAssume {
+            for (tag, values) in ir.bundles(self.op).unwrap_or_default() {
+                site.bundles.push((String::from_utf8_lossy(tag).into(), values.len() as u32));
+                bundled += values.len();
+            }
+        }
+        let callee = self.declared(name, result, &arguments[..arguments.len() - bundled]);
+        arguments.insert(0, callee);
+        let value = self.push_call(site, result, arguments);
+        self.define_result(value);
+        Ok(())
     }
 
-    fn intrinsic_arguments(&mut self, op: Op) -> Result<Vec<Argument>> {
-        use OpKind::*;
-        let (ir, kind) = (self.ir, self.ir.kind(op));
-        let mut arguments = Vec::new();
-        for (text, ty) in self.arguments(0)?.into_iter().zip(ir.operand_types(op)) {
-            arguments.push(Argument { ty: self.ty(ty)?, text });
+    fn ranged_site(&mut self, arguments: usize, result: Type) -> Result<CallSite> {
+        let mut site = self.call_site(arguments)?;
+        if let Some(range) = self.ir.attr(self.op, key::RANGE) {
+            site.result_attributes.0.extend(self.range(range, Some(result))?);
         }
-        if matches!(kind, LlvmMaskedLoad | LlvmMaskedGather | LlvmMaskedStore | LlvmMaskedScatter) {
-            let pointer = &mut arguments[usize::from(ir.results(op).is_empty())];
-            if let Some(bytes @ 1..) = ir.int_attr(op, key::ALIGNMENT) {
-                pointer.text.insert_str(pointer.ty.len(), &format!(" align {bytes}"));
-            }
-            if arguments.len() == 2 {
-                let ty = self.ty(ir.result_type(op))?;
-                arguments.push(Argument { text: format!("{ty} poison"), ty });
-            }
-            return Ok(arguments);
-        }
-        for name in kind.own_attrs() {
+        Ok(site)
+    }
+
+    /// What the operation has as attributes, and the intrinsic as arguments.
+    fn add_immediates(
+        &mut self,
+        site: &mut CallSite,
+        arguments: &mut Vec<Value>,
+        result: Type,
+    ) -> Result<()> {
+        for name in self.ir.kind(self.op).own_attrs() {
             match name {
+                key::INTRIN | key::RANGE | key::ARG_ATTRS | key::RES_ATTRS => {}
+                key::FASTMATH_FLAGS | key::OP_BUNDLE_SIZES | key::OP_BUNDLE_TAGS => {}
                 key::SIGN_A => arguments.insert(0, self.immediate(name)?),
                 key::SIGN_B => arguments.insert(2, self.immediate(name)?),
-                key::INTRIN | key::RANGE | key::ARG_ATTRS | key::RES_ATTRS => {}
-                key::FASTMATH_FLAGS | key::OP_BUNDLE_SIZES => {}
+                // Of a masked access, whose value for the other lanes may be absent.
+                key::ALIGNMENT => {
+                    if let Some(align) = self.alignment()? {
+                        add_attribute(
+                            site,
+                            usize::from(result == Type::VOID),
+                            Attribute::Align(align),
+                        );
+                    }
+                    if arguments.len() == 2 {
+                        arguments.push(self.module.intern(result, Constant::Poison));
+                    }
+                }
                 _ => arguments.push(self.immediate(name)?),
             }
         }
-        Ok(arguments)
-    }
-
-    /// An integer attribute. One that is absent is false.
-    fn immediate(&mut self, name: Name) -> Result<Argument> {
-        let (value, ty) = match self.ir.attr(self.op, name).map(|attr| self.ir.attr_kind(attr)) {
-            Some(&AttrKind::Int(value, ty)) => (value, ty),
-            _ => (0, Type::I1),
-        };
-        let (value, ty) = (
-            if ty == Type::I1 { (value != 0).to_string() } else { value.to_string() },
-            self.ty(ty)?,
-        );
-        Ok(Argument { text: format!("{ty} {value}"), ty })
-    }
-
-    /// A size of the launch. Upstream asks the device library, whose result has 64 bits.
-    fn launch_size(&mut self, function: &str, axis: usize) -> Result<()> {
-        let axis = Argument { ty: "i32".into(), text: format!("i32 {axis}") };
-        let call = self.declared_call(&self.result_range("i64"), "i64", function, &[axis]);
-        let (result, wide) = (self.ir.results(self.op).at(0), self.emit_temporary(call));
-        if self.ir.type_of(result) != Type::I64 && self.body.needed_narrow.contains(&result) {
-            let ty = self.ty(self.ir.type_of(result))?;
-            self.emit(format!("trunc i64 {wide} to {ty}"));
-        }
-        self.body.wide.insert(result, wide);
         Ok(())
     }
 
-    /// The text of a call, whose callee is now declared.
-    fn declared_call(
-        &mut self,
-        attributes: &str,
-        result: &str,
-        callee: &str,
-        arguments: &[Argument],
-    ) -> String {
-        let callee = identifier('@', callee);
-        let list =
-            |part: fn(&Argument) -> &str| arguments.iter().map(part).collect::<Vec<_>>().join(", ");
-        if !self.declarations.contains_key(&callee) {
-            let is_declared = self.symbols.values().any(|name| *name == callee);
-            let declaration = format!("declare {result} {callee}({})\n", list(|it| &it.ty));
-            self.declarations
-                .insert(callee.clone(), if is_declared { String::new() } else { declaration });
-        }
-        spaced(["call", attributes, result, &format!("{callee}({})", list(|it| &it.text))])
+    /// An attribute that is a number. One that is absent is false.
+    fn immediate(&mut self, name: Name) -> Result<Value> {
+        let Some(attr) = self.ir.attr(self.op, name) else {
+            return Ok(self.module.int(Type::I1, 0));
+        };
+        let (AttrKind::Int(_, ty) | AttrKind::Float(_, ty)) = *self.ir.attr_kind(attr) else {
+            return self
+                .refuse(&format!("has no number in `{}`", self.ir.text(name)), "give it one");
+        };
+        self.ty(ty).and_then(|ty| self.constant_of(attr, ty))
+    }
+
+    fn fenced_barrier(&mut self) {
+        let fence = |ordering| Op::Fence(Atomic { ordering, scope: SyncScope::Workgroup });
+        let [release, acquire] = [Ordering::Release, Ordering::Acquire]
+            .map(|it| Inst::new(fence(it), Type::VOID, self.ir.span(self.op)));
+        self.code.body.push(release, &[]);
+        let barrier = self.declared("llvm.amdgcn.s.barrier".into(), Type::VOID, &[]);
+        self.push_call(CallSite::default(), Type::VOID, &[barrier]);
+        self.code.body.push(acquire, &[]);
+    }
+
+    /// A size of the launch. Upstream asks the device library, whose result has 64 bits.
+    fn launch_size(&mut self, function: &str) -> Result<()> {
+        let (ir, op) = (self.ir, self.op);
+        let axis =
+            ["x", "y", "z"].iter().position(|axis| ir.op_name(op).ends_with(axis)).unwrap_or(0);
+        let (axis, site) =
+            (self.module.int(Type::I32, axis as i128), self.ranged_site(0, Type::I64)?);
+        let callee = self.declared(function.into(), Type::I64, &[axis]);
+        let (result, wide) =
+            (ir.results(op).at(0), self.push_call(site, Type::I64, &[callee, axis]));
+        self.code.wide.insert(result, wide);
+        let needed_narrow = self.code.needed_narrow.get_or_insert_with(|| {
+            let others = ir.parent_region(op).into_iter().flat_map(|region| ir.ops_in(region));
+            others
+                .filter(|&op| !extends_to_64_bits(ir, op))
+                .flat_map(|op| ir.operands(op))
+                .copied()
+                .collect()
+        });
+        let is_needed = needed_narrow.contains(&result);
+        let value = match self.result_type()? {
+            ty if ty == Type::I64 || !is_needed => wide,
+            ty => self
+                .code
+                .body
+                .push(Inst::new(Op::Cast(CastOp::Trunc), ty, ir.span(op)), &[wide])
+                .into(),
+        };
+        self.define_result(value);
+        Ok(())
+    }
+
+    /// The result of the current operation, if that extends what was computed in 64 bits.
+    pub(super) fn already_wide(&self) -> Option<Value> {
+        let is_extension = extends_to_64_bits(self.ir, self.op);
+        is_extension.then(|| self.code.wide.get(&self.ir.operands(self.op)[0]).copied()).flatten()
     }
 }

@@ -1,264 +1,154 @@
-//! What `mlir-translate --mlir-to-llvmir` does: the `llvm` and `rocdl` dialects as LLVM IR text.
+//! What `mlir-translate --mlir-to-llvmir` does: the `llvm` and `rocdl` dialects as a module of LLVM IR.
 //!
-//! LLVM reads the text as the module that upstream builds. It is not always spelt the same: LLVM
-//! itself supplies the attributes of intrinsics, and metadata is written where it is used.
+//! It is the module that upstream builds, without hints that the module type has no place for. Each
+//! instruction and symbol has the span of its operation, so what is said of it points at the MLIR.
 
-mod budget;
+mod attributes;
+mod calls;
 mod constants;
 mod fold;
 mod function;
 mod instructions;
 mod intrinsics;
-mod layout;
+mod kernels;
+mod metadata;
+mod names;
 mod symbols;
+mod text;
 mod types;
 
-use indexmap::{IndexMap, IndexSet};
-use rustc_hash::{FxBuildHasher, FxHashMap};
-use wavelift_base::{Diagnostic, Result};
+use rustc_hash::FxHashMap;
+use wavelift_base::Result;
+use wavelift_llvm::{DataLayout, Module, Type, Value};
 use wavelift_mlir::ops::fail;
-use wavelift_mlir::{Ir, Name, NewOp, Op, OpKind, Type, Value, key};
+use wavelift_mlir::{self as mlir, EntityRef, Ir, OpKind};
 
-use budget::Budget;
-use constants::Constant;
-use function::Body;
-use layout::DataLayout;
+use constants::Room;
+use function::Code;
+pub use kernels::{has_llvm_kernels, llvm_kernels};
+pub use text::{Translated, translate};
 
-/// LLVM IR, and what of the input is not in it.
-#[derive(Clone, Debug)]
-pub struct Translated {
-    /// One module.
-    pub text: String,
-    /// Warnings.
-    pub skipped: Vec<Diagnostic>,
+/// What a module is made for.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Purpose {
+    /// To be printed, so it must be what upstream's would be.
+    Text,
+    /// To be compiled alone, so how it would be linked does not matter.
+    Kernels,
 }
 
 struct Translator<'a> {
     ir: &'a Ir,
+    purpose: Purpose,
     /// What is being translated, and so what an error is about.
-    op: Op,
-    layout: DataLayout,
-    /// The name of each function and global, with its `@`.
-    symbols: FxHashMap<Op, String>,
-    types: FxHashMap<Type, String>,
-    /// The bodies of named structs.
-    structs: IndexMap<String, String, FxBuildHasher>,
-    /// What calls need declared, by name, in the order of first use.
-    declarations: IndexMap<String, String, FxBuildHasher>,
-    attribute_groups: IndexSet<String, FxBuildHasher>,
-    constants: FxHashMap<Value, Constant>,
-    budget: Budget,
-    body: Body,
+    op: mlir::Op,
+    module: Module,
+    /// The address of each function and global.
+    symbols: FxHashMap<mlir::Op, Value>,
+    /// The address of each function, by its name.
+    functions: FxHashMap<Box<str>, Value>,
+    types: FxHashMap<mlir::Type, Type>,
+    /// The type that has each name of a struct.
+    structs: FxHashMap<mlir::Name, mlir::Type>,
+    /// By the index of the MLIR value.
+    values: Vec<Option<Value>>,
+    room: Room,
+    code: Code,
 }
 
-fn is_symbol(ir: &Ir, op: Op) -> bool {
+fn is_symbol(ir: &Ir, op: mlir::Op) -> bool {
     matches!(ir.kind(op), OpKind::LlvmFunc | OpKind::LlvmMlirGlobal)
 }
 
-/// Translates the outermost module, or if that has no code of LLVM's, the modules in it.
-///
-/// # Errors
-///
-/// An operation or a type is not of these dialects, or is one that wavelift does not know.
-pub fn translate(ir: &mut Ir) -> Result<Translated> {
-    separate_repeated_successors(ir);
-    let ir = &*ir;
-    let (modules, skipped) = chosen_modules(ir);
-    let members: Vec<Op> =
-        modules.iter().flat_map(|&module| ir.ops_in(ir.regions(module)[0])).collect();
-    let setting = |name| {
-        let around = modules.iter().copied().chain([ir.root()]);
-        around.filter_map(|module| ir.as_bytes(ir.attr_named(module, name)?)).next()
-    };
-    let (layout, triple) = (setting("llvm.data_layout"), setting("llvm.target_triple"));
-    let mut translator = Translator {
-        ir,
-        op: ir.root(),
-        layout: DataLayout::parse(&String::from_utf8_lossy(layout.unwrap_or_default())),
-        symbols: FxHashMap::default(),
-        types: FxHashMap::default(),
-        structs: IndexMap::default(),
-        declarations: IndexMap::default(),
-        attribute_groups: IndexSet::default(),
-        constants: FxHashMap::default(),
-        budget: Budget::new(ir),
-        body: Body::default(),
-    };
-    let (mut globals, mut functions) = (String::new(), String::new());
-    for op in translator.name_symbols(&members)? {
-        translator.op = op;
-        match ir.kind(op) {
-            OpKind::LlvmFunc => functions += &translator.function(op)?,
-            _ => globals += &translator.global(op)?,
-        }
-    }
-
-    let mut text =
-        "; ModuleID = 'LLVMDialectModule'\nsource_filename = \"LLVMDialectModule\"\n".to_owned();
-    for (name, value) in [("datalayout", layout), ("triple", triple)] {
-        text.extend(value.map(|value| format!("target {name} = {}\n", quoted(value))));
-    }
-    let structs: String =
-        translator.structs.iter().map(|(name, body)| format!("{name} = type {body}\n")).collect();
-    let groups = translator.attribute_groups.iter().enumerate();
-    let groups: String =
-        groups.map(|(number, group)| format!("attributes #{number} = {{ {group} }}\n")).collect();
-    let paragraph = |lines: String| if lines.is_empty() { lines } else { format!("\n{lines}") };
-    text.extend([paragraph(structs), paragraph(globals), functions]);
-    text.extend(translator.declarations.into_values().chain([groups]).map(paragraph));
-    text += "\n!llvm.module.flags = !{!0}\n\n!0 = !{i32 2, !\"Debug Info Version\", i32 3}\n";
-    Ok(Translated { text, skipped })
+fn members(ir: &Ir, module: mlir::Op) -> impl Iterator<Item = mlir::Op> {
+    ir.ops_in(ir.regions(module)[0])
 }
 
-/// Host and device code cannot share a module, so one of them is left out, with a warning.
-fn chosen_modules(ir: &Ir) -> (Vec<Op>, Vec<Diagnostic>) {
-    let members = |module| ir.ops_in(ir.regions(module)[0]);
-    let (mut chosen, mut skipped, mut pending) = (Vec::new(), Vec::new(), vec![ir.root()]);
-    while let Some(module) = pending.pop() {
-        let (inner, own): (Vec<Op>, Vec<Op>) =
-            members(module).partition(|&op| ir.kind(op).is_module());
-        let (left_out, reason, remedy) =
-            if inner.is_empty() || own.iter().any(|&op| is_symbol(ir, op)) {
-                chosen.push(module);
-                (
-                    inner.first(),
-                    "the module around it has LLVM code of its own",
-                    "translate it from a file of its own",
-                )
-            } else {
-                pending.extend(inner.iter().rev());
-                (
-                    own.first(),
-                    "it is host code outside the `llvm` dialect",
-                    "only the modules beside it are translated",
-                )
-            };
-        skipped.extend(left_out.map(|&op| {
-            *Diagnostic::new(
-                ir.span(op),
-                format!("this `{}` is left out, because {reason}", ir.op_name(op)),
-                remedy,
-            )
-        }));
-    }
-    (chosen, skipped)
+/// `op` and the operations around it, innermost first.
+fn outwards(ir: &Ir, op: mlir::Op) -> impl Iterator<Item = mlir::Op> {
+    std::iter::successors(Some(op), |&op| ir.parent(op))
 }
 
-/// A phi has one value for each predecessor, so a second edge between two blocks gets a block of its own.
-fn separate_repeated_successors(ir: &mut Ir) {
-    for op in ir.walk(ir.root()) {
-        let (OpKind::LlvmCondBr | OpKind::LlvmSwitch, Some(region)) =
-            (ir.kind(op), ir.parent_region(op))
-        else {
-            continue;
-        };
-        let mut seen = rustc_hash::FxHashSet::default();
-        for (position, target) in ir.successors(op).to_vec().into_iter().enumerate() {
-            if seen.insert(target) || ir.arguments(target).is_empty() {
-                continue;
-            }
-            let (block, types) = (ir.create_block(), ir.argument_types(target).collect::<Vec<_>>());
-            let operands = ir.set_arguments(block, types.into_iter()).iter().collect();
-            let mut branch = NewOp {
-                kind: OpKind::LlvmBr,
-                span: ir.span(op),
-                operands,
-                successors: vec![target],
-                ..NewOp::default()
-            };
-            let branch = ir.create_op(&mut branch);
-            ir.append_block(region, block);
-            ir.append_op(block, branch);
-            ir.set_successor(op, position, block);
-        }
-    }
-}
-
-fn quoted(bytes: &[u8]) -> String {
-    let escaped = |&byte: &u8| match byte {
-        b'\\' => "\\\\".into(),
-        b' '..=b'~' if byte != b'"' => char::from(byte).to_string(),
-        _ => format!("\\{byte:02X}"),
-    };
-    format!("\"{}\"", bytes.iter().map(escaped).collect::<String>())
-}
-
-/// A name after its sigil, in quotes if it needs them.
-fn identifier(sigil: char, name: &str) -> String {
-    let is_plain = name.starts_with(|c: char| !c.is_ascii_digit())
-        && name.chars().all(|c| c.is_ascii_alphanumeric() || "-$._".contains(c));
-    if is_plain { format!("{sigil}{name}") } else { format!("{sigil}{}", quoted(name.as_bytes())) }
-}
-
-/// The words that are not empty, with spaces between them.
-fn spaced<S: AsRef<str>>(words: impl IntoIterator<Item = S>) -> String {
-    let mut text = String::new();
-    for word in words.into_iter().filter(|word| !word.as_ref().is_empty()) {
-        text.extend([if text.is_empty() { "" } else { " " }, word.as_ref()]);
-    }
-    text
+/// A string attribute of one of `modules` or of a module around them, and which has it.
+fn setting<'a>(ir: &'a Ir, modules: &[mlir::Op], name: &str) -> Option<(&'a str, mlir::Op)> {
+    let mut around = modules.iter().flat_map(|&module| outwards(ir, module));
+    around.find_map(|module| Some((ir.as_text(ir.attr_named(module, name)?)?, module)))
 }
 
 impl<'a> Translator<'a> {
+    /// A translator with an empty module, which has the layout, the triple and the flags of `modules`.
+    fn new(ir: &'a Ir, purpose: Purpose, modules: &[mlir::Op]) -> Result<Translator<'a>> {
+        let written = setting(ir, modules, "llvm.data_layout");
+        let layout = match written.filter(|(text, _)| !text.is_empty()) {
+            None if purpose == Purpose::Kernels => DataLayout::default(),
+            None => DataLayout::parse("").unwrap_or_default(),
+            Some((text, module)) => match DataLayout::parse(text) {
+                Some(layout) => layout,
+                None => return fail(ir, module, "has a malformed data layout", "correct it"),
+            },
+        };
+        let mut module = Module::new(layout);
+        module.data_layout = written.map(|(text, _)| text.into());
+        module.triple = setting(ir, modules, "llvm.target_triple")
+            .map(|(text, module)| (text.into(), ir.span(module)));
+        let mut translator = Translator {
+            ir,
+            purpose,
+            op: ir.root(),
+            module,
+            symbols: FxHashMap::default(),
+            functions: FxHashMap::default(),
+            types: FxHashMap::default(),
+            structs: FxHashMap::default(),
+            values: vec![None; ir.value_count()],
+            room: Room::new(ir),
+            code: Code::default(),
+        };
+        let all = modules.iter().flat_map(|&module| members(ir, module));
+        for op in all.filter(|&op| ir.kind(op) == OpKind::LlvmModuleFlags) {
+            translator.op = op;
+            translator.module_flags()?;
+        }
+        Ok(translator)
+    }
+
     fn refuse<T>(&self, cause: &str, remedy: &str) -> Result<T> {
         fail(self.ir, self.op, cause, remedy)
     }
 
     fn refuse_operation<T>(&self) -> Result<T> {
-        let is_lowered =
-            ["llvm.", "rocdl."].iter().any(|dialect| self.ir.op_name(self.op).starts_with(dialect));
-        let remedy = if is_lowered {
-            "use `mlir-translate` for this file"
-        } else {
-            "lower it to the `llvm` dialect first"
+        let dialect = self.ir.op_name(self.op).split('.').next();
+        let remedy = match dialect {
+            Some("llvm" | "rocdl") => self.way_round(),
+            _ => "lower it to the `llvm` dialect first",
         };
         self.refuse("cannot be converted to LLVM IR", remedy)
     }
 
-    /// `word`, if the operation has this attribute.
-    fn flag(&self, name: Name, word: &'static str) -> &'static str {
-        if self.ir.has_attr(self.op, name) { word } else { "" }
+    /// The remedy for what upstream translates and wavelift does not.
+    fn way_round(&self) -> &'static str {
+        match self.purpose {
+            Purpose::Text => "use `mlir-translate` for this file",
+            Purpose::Kernels => "write the kernel without it",
+        }
     }
 
-    /// A string attribute of the operation.
-    fn text_of(&self, name: Name) -> Option<&'a [u8]> {
-        self.ir.as_bytes(self.ir.attr(self.op, name)?)
+    /// An attribute of the current operation.
+    fn attr(&self, name: &str) -> Option<mlir::Attr> {
+        self.ir.attr_named(self.op, name)
     }
 
-    /// Names the symbols, and gives those to write. Modules may declare the same symbol, but
-    /// definitions that share a name become `MODULE.NAME`.
-    fn name_symbols(&mut self, members: &[Op]) -> Result<Vec<Op>> {
-        let ir = self.ir;
-        let is_defined = |op| {
-            ir.has_attr(op, key::VALUE)
-                || ir.entry(ir.regions(op)[0]).is_some()
-                || !symbols::is_external(ir, op)
-        };
-        let mut definitions: FxHashMap<&str, usize> = FxHashMap::default();
-        for &op in members.iter().filter(|&&op| is_symbol(ir, op) && is_defined(op)) {
-            *definitions.entry(ir.symbol_name(op).unwrap_or_default()).or_default() += 1;
-        }
-        let mut written: IndexMap<String, Op, FxBuildHasher> = IndexMap::default();
-        for &op in members.iter().filter(|&&op| !ir.kind(op).is_module()) {
-            self.op = op;
-            if !is_symbol(ir, op) {
-                return self.refuse_operation();
-            }
-            let name = ir.symbol_name(op).unwrap_or_default();
-            let module = ir.parent(op).and_then(|module| ir.symbol_name(module));
-            let name = match module.filter(|_| is_defined(op) && definitions[name] > 1) {
-                Some(module) => identifier('@', &format!("{module}.{name}")),
-                None => identifier('@', name),
-            };
-            let kept = written.entry(name.clone()).or_insert(op);
-            if *kept != op && is_defined(op) && is_defined(std::mem::replace(kept, op)) {
-                return self.refuse(
-                    "has the name of a symbol in another module",
-                    "rename one, or name the modules",
-                );
-            }
-            self.symbols.insert(op, name);
-        }
-        Ok(written.into_values().collect())
+    /// A string attribute of the current operation.
+    fn text_of(&self, name: mlir::Name) -> Option<&'a str> {
+        self.ir.as_text(self.ir.attr(self.op, name)?)
+    }
+
+    /// What a value has become, once its definition is translated.
+    fn known(&self, value: mlir::Value) -> Option<Value> {
+        self.values[value.index()]
+    }
+
+    fn define(&mut self, value: mlir::Value, translated: Value) {
+        self.values[value.index()] = Some(translated);
     }
 }

@@ -1,74 +1,80 @@
-//! Types, as LLVM spells them.
+//! Types.
 
 use wavelift_base::Result;
-use wavelift_mlir::{LlvmType, MAX_NESTING, Signedness, Type, TypeKind};
+use wavelift_llvm::{AddressSpace, MAX_NESTING, Type, TypeError, TypeKind};
+use wavelift_mlir::{self as mlir, LlvmType, Signedness};
 
-use super::{Translator, identifier};
-
-/// Aliases can double a type's length at each step.
-const MAX_LENGTH: usize = 1 << 16;
+use super::Translator;
 
 impl Translator<'_> {
-    pub(super) fn ty(&mut self, ty: Type) -> Result<String> {
+    pub(super) fn ty(&mut self, ty: mlir::Type) -> Result<Type> {
         self.nested_type(ty, 0)
     }
 
     /// A result, which may be absent.
-    pub(super) fn ty_or_void(&mut self, ty: Option<Type>) -> Result<String> {
-        ty.map_or_else(|| Ok("void".into()), |ty| self.ty(ty))
+    pub(super) fn ty_or_void(&mut self, ty: Option<mlir::Type>) -> Result<Type> {
+        ty.map_or(Ok(Type::VOID), |ty| self.ty(ty))
     }
 
-    fn nested_type(&mut self, ty: Type, depth: usize) -> Result<String> {
-        if let Some(text) = self.types.get(&ty) {
-            // The text is copied a few times on its way into the module.
-            return self.afford(self.budget.take(4 * text.len())).map(|()| text.clone());
+    pub(super) fn intern_type(&mut self, kind: TypeKind) -> Result<Type> {
+        self.module.types.intern(kind).or_else(|error| self.refuse_type(error))
+    }
+
+    fn refuse_type<T>(&self, error: TypeError) -> Result<T> {
+        self.refuse(
+            &format!("has a type that LLVM IR cannot have here: {error}"),
+            "use a simpler one",
+        )
+    }
+
+    fn nested_type(&mut self, ty: mlir::Type, depth: usize) -> Result<Type> {
+        match ty {
+            mlir::Type::I1 => Ok(Type::I1),
+            mlir::Type::I32 => Ok(Type::I32),
+            mlir::Type::I64 => Ok(Type::I64),
+            mlir::Type::F16 => Ok(Type::HALF),
+            mlir::Type::BF16 => Ok(Type::BFLOAT),
+            mlir::Type::F32 => Ok(Type::FLOAT),
+            mlir::Type::F64 => Ok(Type::DOUBLE),
+            _ if let Some(&known) = self.types.get(&ty) => Ok(known),
+            _ if depth > MAX_NESTING => self.refuse_type(TypeError::TooDeep),
+            _ => {
+                let kind = self.type_kind(ty, depth + 1)?;
+                let translated = self.intern_type(kind)?;
+                Ok(*self.types.entry(ty).or_insert(translated))
+            }
         }
-        let text = (depth < MAX_NESTING).then(|| self.new_type(ty, depth + 1)).transpose()?;
-        let Some(text) = text.filter(|text| text.len() < MAX_LENGTH) else {
-            return self
-                .refuse("has a type that is too large to write", "nest fewer types in each other");
-        };
-        self.types.insert(ty, text.clone());
-        Ok(text)
     }
 
-    fn list(&mut self, types: &[Type], depth: usize) -> Result<Vec<String>> {
-        types.iter().map(|&ty| self.nested_type(ty, depth)).collect()
-    }
-
-    fn new_type(&mut self, ty: Type, depth: usize) -> Result<String> {
+    fn type_kind(&mut self, ty: mlir::Type, depth: usize) -> Result<TypeKind> {
         let ir = self.ir;
-        Ok(match *ir.type_kind(ty) {
-            TypeKind::Int(bits @ 1.., Signedness::Signless) => format!("i{bits}"),
-            TypeKind::Float(_, "f16") => "half".into(),
-            TypeKind::Float(_, "bf16") => "bfloat".into(),
-            TypeKind::Float(_, "f32") => "float".into(),
-            TypeKind::Float(_, "f64") => "double".into(),
-            TypeKind::Vector(_, element) if ir.shape(ty).len() == 1 => {
-                format!("<{} x {}>", ir.shape(ty)[0], self.nested_type(element, depth)?)
+        Ok(match (ir.type_kind(ty), ir.shape(ty)) {
+            (&mlir::TypeKind::Int(bits, Signedness::Signless), _) => TypeKind::Int(bits),
+            (&mlir::TypeKind::Vector(_, element), &[count]) => TypeKind::Vector {
+                element: self.nested_type(element, depth)?,
+                count: count.try_into().unwrap_or(u32::MAX),
+            },
+            (&mlir::TypeKind::Llvm(LlvmType::Pointer(space)), _) => {
+                TypeKind::Pointer(AddressSpace(space))
             }
-            TypeKind::Llvm(LlvmType::Void) => "void".into(),
-            TypeKind::Llvm(LlvmType::Pointer(0)) => "ptr".into(),
-            TypeKind::Llvm(LlvmType::Pointer(space)) => format!("ptr addrspace({space})"),
-            TypeKind::Llvm(LlvmType::Array(length, element)) => {
-                format!("[{length} x {}]", self.nested_type(element, depth)?)
+            (&mlir::TypeKind::Llvm(LlvmType::Array(count, element)), _) => {
+                TypeKind::Array { element: self.nested_type(element, depth)?, count: count.into() }
             }
-            TypeKind::Llvm(LlvmType::Struct { name, is_packed, ref fields }) => {
-                let body = braced(&self.list(fields, depth)?, is_packed);
-                let Some(name) = name.map(|name| identifier('%', ir.text(name))) else {
-                    return Ok(body);
-                };
-                if *self.structs.entry(name.clone()).or_insert_with(|| body.clone()) != body {
-                    return self
-                        .refuse(&format!("gives the struct {name} a second body"), "rename one");
+            (&mlir::TypeKind::Llvm(LlvmType::Struct { name, is_packed, ref fields }), _) => {
+                if let Some(name) =
+                    name.filter(|&name| *self.structs.entry(name).or_insert(ty) != ty)
+                {
+                    let cause = format!("gives the struct `{}` a second body", ir.text(name));
+                    return self.refuse(&cause, "rename one");
                 }
-                name
-            }
-            TypeKind::Llvm(LlvmType::Function { ref inputs, result, is_variadic }) => {
-                let mut inputs = self.list(inputs, depth)?;
-                inputs.extend(is_variadic.then(|| "...".into()));
-                let result = self.list(result.as_slice(), depth)?.pop();
-                format!("{} ({})", result.as_deref().unwrap_or("void"), inputs.join(", "))
+                TypeKind::Struct {
+                    name: name.map(|name| ir.text(name).into()),
+                    fields: fields
+                        .iter()
+                        .map(|&it| self.nested_type(it, depth))
+                        .collect::<Result<_>>()?,
+                    packed: is_packed,
+                }
             }
             _ => {
                 let cause = format!(
@@ -83,20 +89,17 @@ impl Translator<'_> {
         })
     }
 
-    /// A type's part in the name of an overloaded intrinsic.
-    pub(super) fn mangled(&self, ty: Type) -> String {
-        let ir = self.ir;
-        match (ir.shape(ty), ir.pointer_space(ir.element(ty))) {
-            ([length], _) => format!("v{length}{}", self.mangled(ir.element(ty))),
-            (_, Some(space)) => format!("p{space}"),
-            _ => ir.show_type(ty),
-        }
+    /// Adds a type's part to the name of an overloaded intrinsic.
+    pub(super) fn mangle(&self, name: &mut String, ty: Type) {
+        let types = &self.module.types;
+        name.push('.');
+        name.extend(types.vector_length(ty).map(|length| format!("v{length}")));
+        let bits = types.bits(types.scalar(ty));
+        *name += &match *types.kind(types.scalar(ty)) {
+            TypeKind::Pointer(AddressSpace(space)) => format!("p{space}"),
+            _ if types.scalar(ty) == Type::BFLOAT => "bf16".into(),
+            TypeKind::Float(_) => format!("f{bits}"),
+            _ => format!("i{bits}"),
+        };
     }
-}
-
-/// The fields of a struct, or of a constant of one.
-pub(super) fn braced(fields: &[String], is_packed: bool) -> String {
-    let plain =
-        if fields.is_empty() { "{}".into() } else { format!("{{ {} }}", fields.join(", ")) };
-    if is_packed { format!("<{plain}>") } else { plain }
 }

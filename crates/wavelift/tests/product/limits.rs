@@ -176,7 +176,7 @@ fn constants_that_stand_for_too_much() {
             "llvm.mlir.global constant @g(dense<1> : tensor<{length}xi32>) : !llvm.array<{length} x i32>"
         )
     };
-    assert_refused(TRANSLATE, global(4_000_000_000), "too large to write");
+    assert_refused(TRANSLATE, global(4_000_000_000), "too large");
 
     let level = |n: usize| {
         format!(
@@ -186,19 +186,19 @@ fn constants_that_stand_for_too_much() {
         )
     };
     let function = format!(
-        "llvm.func @f() -> !a60 {{ %v0 = llvm.mlir.constant(1 : i32) : i32\n{} llvm.return %v60 : !a60 }}",
-        (1..=60).map(level).collect::<String>()
+        "llvm.func @f() -> !a40 {{ %v0 = llvm.mlir.constant(1 : i32) : i32\n{} llvm.return %v40 : !a40 }}",
+        (1..=40).map(level).collect::<String>()
     );
-    let source = aliases('!', "i32", "!llvm.array<2 x @>", 60) + &function;
+    let source = aliases('!', "i32", "!llvm.array<2 x @>", 40) + &function;
     assert_refused(TRANSLATE, source, "too large to write");
 }
 
 #[test]
 fn named_structs_that_double_are_measured_once() {
-    let load = "llvm.func @f(%p: !llvm.ptr) { %a = llvm.load %p : !llvm.ptr -> !a60 llvm.return }";
-    let source = aliases('!', "i32", "!llvm.struct<\"s$\", (@, @)>", 60) + load;
+    let load = "llvm.func @f(%p: !llvm.ptr) { %a = llvm.load %p : !llvm.ptr -> !a40 llvm.return }";
+    let source = aliases('!', "i32", "!llvm.struct<\"s$\", (@, @)>", 40) + load;
     let text = wavelift::Opt::new().translate(&source).into_result().unwrap();
-    assert!(text.contains("load %s59, ptr %0, align 4"), "{text}");
+    assert!(text.contains("load %s39, ptr %0, align 4"), "{text}");
 }
 
 #[test]

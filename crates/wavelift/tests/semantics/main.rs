@@ -15,8 +15,11 @@ mod fuzz;
 mod graphs;
 mod judge;
 mod lanes;
+mod later_releases;
+mod launches;
 mod math;
 mod matrix;
+mod pointers;
 #[path = "../common/products.rs"]
 mod products;
 mod random;

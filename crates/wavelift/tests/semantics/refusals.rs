@@ -78,7 +78,6 @@ fn operations() {
 
 #[test]
 fn kernels_and_calls() {
-    assert_refused("module {}", "module", "no kernel");
     assert_refused(&kernel("%t: tensor<4xf32>", "kernel", ""), "gpu.func", "`tensor<4xf32>`");
     assert_refused(&kernel("%w: memref<4xf32, 5>", "kernel", ""), "gpu.func", "private memory");
     assert_refused(

@@ -127,3 +127,19 @@ pub(crate) fn pointers(p: &mut Printer) {
         }
     }
 }
+
+pub(crate) fn bundles(p: &mut Printer) {
+    let bundles = p.ir.bundles(p.op()).unwrap_or_default();
+    if !bundles.is_empty() {
+        p.put(" [");
+        p.commas(bundles, |p, (tag, values)| {
+            p.string(tag);
+            p.put("(");
+            p.values(values);
+            p.put(if values.is_empty() { "" } else { " : " });
+            p.types_of(values);
+            p.put(")");
+        });
+        p.put("]");
+    }
+}

@@ -1,29 +1,31 @@
-//! What is known of an integer's value: an interval that may wrap, and its low zero bits.
+//! What is known of an integer's value: an interval that may wrap, and the bits that are zero.
 //!
-//! Ranges are what let 64-bit `index` arithmetic run in 32 bits.
+//! Intervals let 64-bit arithmetic run in 32 bits. Known bits show where an `or` or a `xor` is a sum.
+//! A range holds on every path, since a value is shared and may be computed where it is not needed.
 
 use crate::ir::{Binary, Type};
 
-/// The values `start`, `start + 1` and so on to `start + span`, wrapping round the type's width.
+/// The values `start`, `start + 1` and so on to `start + span`, wrapping round the type's width,
+/// that have no bit outside `possible`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Range {
     start: u64,
     span: u64,
+    possible: u64,
     ty: Type,
-    zeros: u8,
 }
 
 impl Range {
     /// Any value of `ty`.
     #[inline]
     pub const fn full(ty: Type) -> Range {
-        Range { start: 0, span: ty.mask(), ty, zeros: 0 }
+        Range { start: 0, span: ty.mask(), possible: ty.mask(), ty }
     }
 
     /// Only `bits`.
     #[inline]
     pub const fn exactly(bits: u64, ty: Type) -> Range {
-        Range { start: bits, span: 0, ty, zeros: bits.trailing_zeros() as u8 }
+        Range { start: bits, span: 0, possible: bits, ty }
     }
 
     /// What the integers from `min` to `max` wrap to in `ty`.
@@ -32,7 +34,7 @@ impl Range {
         let (min, max) = (min.into(), max.into());
         match max.checked_sub(min) {
             Some(span) if (0..ty.mask().into()).contains(&span) => {
-                Range { start: min as u64 & ty.mask(), span: span as u64, ty, zeros: 0 }
+                Range { start: min as u64 & ty.mask(), span: span as u64, ..Range::full(ty) }
             }
             _ => Range::full(ty),
         }
@@ -41,19 +43,32 @@ impl Range {
     /// This range, of values with at least so many low zero bits.
     #[inline]
     pub fn with_zeros(self, zeros: u32) -> Range {
-        Range { zeros: zeros.min(64) as u8, ..self }
+        self.within_bits(u64::MAX.unbounded_shl(zeros))
+    }
+
+    /// This range, of values with no bit outside `bits`.
+    #[inline]
+    pub fn within_bits(self, bits: u64) -> Range {
+        let possible = self.possible & bits;
+        let Some(end) = self.start.checked_add(self.span).filter(|&end| end <= self.ty.mask())
+        else {
+            return Range { possible, ..self };
+        };
+        // Clearing the bits that are below every possible one skips no value.
+        let end = end.min(possible) & (possible | possible.wrapping_neg());
+        Range { span: end.saturating_sub(self.start), possible, ..self }
     }
 
     /// How many low bits are zero.
     #[inline]
     pub const fn zeros(self) -> u32 {
-        self.zeros as u32
+        self.possible.trailing_zeros()
     }
 
     /// Its one value, if it has only one.
     #[inline]
     pub const fn single(self) -> Option<u64> {
-        if self.zeros() >= self.ty.bits() {
+        if self.possible == 0 {
             Some(0)
         } else if self.span == 0 {
             Some(self.start)
@@ -113,13 +128,18 @@ impl Range {
         if self.span == 0 {
             return self.start;
         }
-        fill_below(self.max()) & u64::MAX.unbounded_shl(self.zeros())
+        fill_below(self.max()) & self.possible
+    }
+
+    /// Whether no value of one has a bit in common with a value of the other.
+    #[inline]
+    pub const fn is_disjoint(self, other: Range) -> bool {
+        self.possible_bits() & other.possible_bits() == 0
     }
 
     /// Whether `bits` is one of its values.
     pub const fn contains(self, bits: u64) -> bool {
-        bits.wrapping_sub(self.start) & self.ty.mask() <= self.span
-            && bits.trailing_zeros() >= self.zeros()
+        bits.wrapping_sub(self.start) & self.ty.mask() <= self.span && bits & !self.possible == 0
     }
 
     /// An interval of integers, near zero, that wraps to this range.
@@ -132,25 +152,26 @@ impl Range {
     /// A range with the values of both.
     pub fn union(self, other: Range) -> Range {
         let ((a, b), (c, d)) = (self.unwrapped(), other.unwrapped());
-        Range::between(a.min(c), b.max(d), self.ty).with_zeros(self.zeros().min(other.zeros()))
+        let either = self.possible_bits() | other.possible_bits();
+        Range::between(a.min(c), b.max(d), self.ty).within_bits(either)
     }
 
     /// The low bits that fit `ty`.
     pub fn truncated(self, ty: Type) -> Range {
         let (min, max) = self.unwrapped();
-        Range::between(min, max, ty).with_zeros(self.zeros())
+        Range::between(min, max, ty).within_bits(self.possible_bits())
     }
 
     /// The same unsigned numbers in `ty`.
     pub fn zero_extended(self, ty: Type) -> Range {
         let (min, max) = self.unsigned();
-        Range::between(min, max, ty).with_zeros(self.zeros())
+        Range::between(min, max, ty).within_bits(self.possible_bits())
     }
 
     /// The same signed numbers in `ty`.
     pub fn sign_extended(self, ty: Type) -> Range {
         let (min, max) = self.signed();
-        Range::between(min, max, ty).with_zeros(self.zeros())
+        Range::between(min, max, ty).within_bits(self.ty.signed(self.possible_bits()) as u64)
     }
 
     /// The `I64` with these halves.
@@ -158,50 +179,76 @@ impl Range {
         let ((low_min, low_max), (high_min, high_max)) = (low.unsigned(), high.unwrapped());
         let (min, max) =
             ((high_min << 32) + i128::from(low_min), (high_max << 32) + i128::from(low_max));
-        Range::between(min, max, Type::I64).with_zeros(low.zeros().min(32))
+        Range::between(min, max, Type::I64)
+            .within_bits(high.possible_bits() << 32 | low.possible_bits())
     }
 
     /// The high half of an `I64`.
     pub fn high_half(self) -> Range {
         let (min, max) = self.unwrapped();
-        Range::between(min >> 32, max >> 32, Type::I32).with_zeros(self.zeros().saturating_sub(32))
+        Range::between(min >> 32, max >> 32, Type::I32).within_bits(self.possible_bits() >> 32)
     }
 
     /// The results of `op` on a value of each.
     pub fn binary(op: Binary, a: Range, b: Range) -> Range {
+        Range::interval(op, a, b).within_bits(Range::bits(op, a, b))
+    }
+
+    /// The bits that may be set in those results.
+    #[inline]
+    fn bits(op: Binary, a: Range, b: Range) -> u64 {
+        use Binary::*;
+        let (x, y) = (a.possible_bits(), b.possible_bits());
+        let above = |zeros: u32| u64::MAX.unbounded_shl(zeros);
+        match (op, b.shift_counts()) {
+            // A carry can reach a bit only if it does so when every possible bit is set.
+            (Add, _) => x | y | x.wrapping_add(y),
+            (Sub, _) => above((x | y).trailing_zeros()),
+            (Mul, _) => above(a.zeros() + b.zeros()),
+            (And, _) => x & y,
+            (Or | Xor | UMin | UMax | SMin | SMax, _) => x | y,
+            (Shl, (least, most)) if least == most => x << least,
+            (LShr, (least, most)) if least == most => x >> least,
+            (AShr, (least, most)) if least == most => (a.ty.signed(x) >> least) as u64,
+            (Shl, (least, _)) => above(a.zeros() + least),
+            (LShr | AShr, (_, most)) => above(a.zeros().saturating_sub(most)),
+            _ => u64::MAX,
+        }
+    }
+
+    /// An interval that holds them.
+    #[inline]
+    fn interval(op: Binary, a: Range, b: Range) -> Range {
         let ty = a.ty;
-        let common_zeros = a.zeros().min(b.zeros());
         match op {
             Binary::Add | Binary::Sub => {
                 let ((a_min, a_max), (b_min, b_max)) = (a.unwrapped(), b.unwrapped());
                 let (low, high) = if op == Binary::Add { (b_min, b_max) } else { (-b_max, -b_min) };
-                Range::between(a_min + low, a_max + high, ty).with_zeros(common_zeros)
+                Range::between(a_min + low, a_max + high, ty)
             }
-            Binary::Mul => {
-                product(a.unwrapped(), b.unwrapped(), ty).with_zeros(a.zeros() + b.zeros())
-            }
+            Binary::Mul => product(a.unwrapped(), b.unwrapped(), ty),
             Binary::Shl => {
                 let (least, most) = b.shift_counts();
-                product(a.unwrapped(), (1 << least, 1 << most), ty).with_zeros(a.zeros() + least)
+                product(a.unwrapped(), (1 << least, 1 << most), ty)
             }
             Binary::LShr => {
                 let ((min, max), (least, most)) = (a.unsigned(), b.shift_counts());
                 Range::between(min >> most, max >> least, ty)
-                    .with_zeros(a.zeros().saturating_sub(most))
             }
             Binary::AShr => {
                 let ((min, max), (least, most)) = (a.signed(), b.shift_counts());
                 Range::between((min >> least).min(min >> most), (max >> least).max(max >> most), ty)
             }
             Binary::And => {
-                let max = a.max().min(b.max()).min(a.possible_bits() & b.possible_bits());
-                Range::between(0, max, ty).with_zeros(a.zeros().max(b.zeros()))
+                // A mask that clears only low bits rounds down.
+                let rounds = |mask: &u64| a.possible_bits() & !mask < mask & mask.wrapping_neg();
+                let min = b.single().filter(rounds).map_or(0, |mask| a.unsigned().0 & mask);
+                Range::between(min, a.max().min(b.max()), ty)
             }
             Binary::Or | Binary::Xor => {
                 let min = if op == Binary::Or { a.unsigned().0.max(b.unsigned().0) } else { 0 };
-                let max =
-                    (a.possible_bits() | b.possible_bits()).min(a.max().saturating_add(b.max()));
-                Range::between(min, max, ty).with_zeros(common_zeros)
+                let max = a.max().saturating_add(b.max()).min(ty.mask());
+                Range::between(min, max, ty)
             }
             Binary::UMulHigh => {
                 let max = (u128::from(a.max()) * u128::from(b.max())) >> ty.bits();
@@ -224,12 +271,12 @@ impl Range {
             Binary::UMin | Binary::UMax => {
                 let pick = if op == Binary::UMin { u64::min } else { u64::max };
                 let ((a_min, a_max), (b_min, b_max)) = (a.unsigned(), b.unsigned());
-                Range::between(pick(a_min, b_min), pick(a_max, b_max), ty).with_zeros(common_zeros)
+                Range::between(pick(a_min, b_min), pick(a_max, b_max), ty)
             }
             Binary::SMin | Binary::SMax => {
                 let pick = if op == Binary::SMin { i64::min } else { i64::max };
                 let ((a_min, a_max), (b_min, b_max)) = (a.signed(), b.signed());
-                Range::between(pick(a_min, b_min), pick(a_max, b_max), ty).with_zeros(common_zeros)
+                Range::between(pick(a_min, b_min), pick(a_max, b_max), ty)
             }
             _ => Range::full(ty),
         }
@@ -271,7 +318,9 @@ mod tests {
             for span in [0, 1, 6, 40, 255] {
                 let range = Range::between(start, start + span, Type::I8);
                 ranges.push(range);
-                ranges.extend((span > 1).then(|| range.with_zeros(2)));
+                if span > 1 {
+                    ranges.extend([range.with_zeros(2), range.within_bits(0b1001_0110)]);
+                }
             }
         }
         ranges
@@ -280,11 +329,25 @@ mod tests {
     fn members(range: Range) -> Vec<u64> {
         let all: Vec<u64> = (0..256).filter(|&bits| range.contains(bits)).collect();
         let ends = [range.start, (range.start + range.span) & 255];
-        let step = all.len().div_ceil(12);
+        let step = all.len().div_ceil(12).max(1);
         all.into_iter()
             .step_by(step)
             .chain(ends.into_iter().filter(|&end| range.contains(end)))
             .collect()
+    }
+
+    #[test]
+    fn knowing_bits_loses_no_value() {
+        for range in samples() {
+            for bits in [0, 1, 6, 0x0f, 0x55, 0x80, 0xf0, 0xfe] {
+                let mut kept =
+                    (0..256).filter(|&value| range.contains(value) && value & !bits == 0);
+                assert!(
+                    kept.all(|value| range.within_bits(bits).contains(value)),
+                    "{range:?} {bits}"
+                );
+            }
+        }
     }
 
     #[test]

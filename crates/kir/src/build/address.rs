@@ -227,6 +227,7 @@ impl Builder {
                 let constant = (constant as u64).wrapping_mul(factor) & ty.mask();
                 (Some(self.binary_int(op, part, k as i64)), ty.signed(constant))
             }
+            Op::Binary(_) => self.split_disjoint_bits(value).unwrap_or(whole),
             Op::Pair => self.split_extension(value, depth).unwrap_or(whole),
             _ => whole,
         }
@@ -248,6 +249,7 @@ impl Builder {
             Signedness::Unsigned => sum.fits_unsigned(32),
             Signedness::Signed => sum.fits_signed(32),
         };
-        is_exact.then_some((Some(extended), constant))
+        let never_carries = constant > 0 && self.range(part).possible_bits() & constant as u64 == 0;
+        (is_exact || never_carries).then_some((Some(extended), constant))
     }
 }

@@ -51,11 +51,12 @@ impl Builder {
                 (range.unsigned().0.into(), range.unsigned().1.into())
             }
         });
+        let may_be_equal = self.constant(b).is_none_or(|bits| self.range(a).contains(bits));
         let possible = if a == b {
             Predicate::EQUAL
         } else {
             u8::from(a_min < b_max) * Predicate::LESS
-                + u8::from(a_min <= b_max && b_min <= a_max) * Predicate::EQUAL
+                + u8::from(may_be_equal && a_min <= b_max && b_min <= a_max) * Predicate::EQUAL
                 + u8::from(a_max > b_min) * Predicate::GREATER
         };
         match possible & predicate.outcomes {

@@ -137,6 +137,11 @@ impl Builder {
         {
             return self.arg(low, 0);
         }
+        if ty.is_packed()
+            && let Some(word) = self.word_with_fields(&[low, high])
+        {
+            return self.bitcast(word, ty);
+        }
         let range = match self.as_binary_with_constant(high, Binary::AShr) {
             _ if ty != Type::I64 => Range::full(ty),
             Some((extended, 31)) if extended == low => self.range(low).sign_extended(ty),

@@ -89,6 +89,13 @@ impl Builder {
             (Add | Sub | Or | Xor | Shl | LShr | AShr, _) if c == 0 => return Some(a),
             (Mul | UDiv | SDiv, _) if c == 1 => return Some(a),
             (And, _) if self.range(a).possible_bits() & !c == 0 => return Some(a),
+            (And, _) if let Some(rest) = self.sole_source(a, c) => (And, rest, c),
+            (LShr, _)
+                if c < width
+                    && let Some(rest) = self.sole_source(a, u64::MAX << c) =>
+            {
+                (LShr, rest, c)
+            }
             (Or, _) if c == ty.mask() => return Some(self.bits(ty, c)),
             (Mul | SDiv, _) if c == ty.mask() => return Some(self.negate(a)),
             (SRem, _) if c == ty.mask() => return Some(self.bits(ty, 0)),

@@ -3,7 +3,7 @@
 use wavelift_target::{Scope, Space};
 
 use super::{Address, Builder, Values};
-use crate::ir::{Access, Binary, Clock, Fence, Fenced, Hint, Op, Order, Type, Value};
+use crate::ir::{Access, Clock, Fence, Fenced, Hint, Op, Order, Type, Value};
 use crate::range::Range;
 
 /// The widest access that any chip has.
@@ -196,33 +196,5 @@ impl Builder {
     /// What a counter shows now, as an `I64`.
     pub fn clock(&mut self, clock: Clock) -> Value {
         self.append(Op::Clock(clock), Type::I64, &[])
-    }
-
-    /// The 8- or 16-bit value number `i` in an `I32`.
-    pub fn field(&mut self, word: Value, ty: Type, i: usize) -> Value {
-        if let Some(packed) = ty.paired() {
-            let pair = self.bitcast(word, packed);
-            return if i == 0 { self.low(pair) } else { self.high(pair) };
-        }
-        let shifted = self.binary_int(Binary::LShr, word, i as i64 * i64::from(ty.bits()));
-        self.truncate(shifted, ty)
-    }
-
-    /// The `I32` that holds four 8-bit or two 16-bit values, the first in its low bits.
-    pub fn word_of(&mut self, fields: &[Value]) -> Value {
-        let ty = self.ty(fields[0]);
-        if ty.is_float() {
-            let pair = self.pair(fields[0], fields[1]);
-            return self.bitcast(pair, Type::I32);
-        }
-        let mut word = self.u32(0);
-        for (i, &field) in fields.iter().enumerate() {
-            let is_top = i + 1 == fields.len();
-            let wide =
-                if is_top { self.any_extend(field) } else { self.zero_extend(field, Type::I32) };
-            let placed = self.binary_int(Binary::Shl, wide, i as i64 * i64::from(ty.bits()));
-            word = self.binary(Binary::Or, word, placed);
-        }
-        word
     }
 }

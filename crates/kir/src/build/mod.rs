@@ -6,6 +6,7 @@
 
 mod address;
 mod atomic;
+mod bits;
 mod buffer;
 mod collective;
 mod compare;

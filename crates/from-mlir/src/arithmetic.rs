@@ -130,17 +130,20 @@ impl Importer<'_> {
         if flags.nnan && flags.nsz { cheaper } else { op }
     }
 
+    /// Arithmetic can only round to the nearest.
+    pub(crate) fn check_rounding(&self) -> Result<()> {
+        match self.ir.word_attr(self.op) {
+            None | Some(RoundingMode::NearestEven) => Ok(()),
+            Some(_) => self.refuse("has a rounding mode", "round to the nearest"),
+        }
+    }
+
     pub(crate) fn arithmetic(&mut self, kind: OpKind) -> Result<()> {
         use OpKind::*;
         if let Some(op) = binary_of(kind) {
-            if op.is_float()
-                && self
-                    .ir
-                    .word_attr(self.op)
-                    .is_some_and(|it: RoundingMode| it != RoundingMode::NearestEven)
-            {
-                return self.refuse("has a rounding mode", "round to the nearest");
-            }
+            if op.is_float() {
+ self.check_rounding()?;
+}
             let op = self.with_fastmath(op);
             self.each_part(0, |b, [x, y]| b.binary(op, x, y));
             return Ok(());

@@ -5,6 +5,7 @@ use wavelift_mlir::{self as mlir, AttrKind, key};
 use wavelift_target::Space;
 
 use crate::Importer;
+use crate::meetings::beside_private_memory;
 use crate::values::declared_space;
 use wavelift_kir::{Kernel, Op, Value, Values};
 
@@ -12,15 +13,6 @@ use wavelift_kir::{Kernel, Op, Value, Values};
 const MAX_CONSTANT_BYTES: usize = 4 << 20;
 /// The most elements of a table that each thread copies.
 const MAX_COPIED_ELEMENTS: usize = 1024;
-
-/// Where a kernel's tables lie.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Tables {
-    /// In constant memory.
-    Shared,
-    /// The small ones in private memory, where they can stand in for an `alloca`.
-    Copied,
-}
 
 impl Importer<'_> {
     pub(crate) fn global(&mut self) -> Result<()> {
@@ -37,7 +29,7 @@ impl Importer<'_> {
                 (Space::Workgroup, self.once(global, |this| this.reserve(Space::Workgroup, ty))?)
             }
             (None, Some(&AttrKind::Dense(values, _)))
-                if is_table && self.tables == Tables::Copied && count <= MAX_COPIED_ELEMENTS =>
+                if is_table && count <= MAX_COPIED_ELEMENTS && self.may_meet_private_memory(result) =>
             {
                 (Space::Private, self.copied_table(ty, ir.ints(values), count)?)
             }
@@ -51,6 +43,11 @@ impl Importer<'_> {
             }
         };
         self.bind_static_memref(result, space, base)
+    }
+
+    fn may_meet_private_memory(&mut self, table: mlir::Value) -> bool {
+        let find = || beside_private_memory(self.ir, self.kernel);
+        self.beside_private_memory.get_or_insert_with(find).contains(&table)
     }
 
     /// The address of a global, which `place` gives the first time that it is asked for.

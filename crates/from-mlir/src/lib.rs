@@ -17,6 +17,7 @@ mod launch;
 mod llvm;
 mod math;
 mod matrix;
+mod meetings;
 mod memory;
 mod ordered;
 mod permutes;
@@ -28,13 +29,12 @@ mod values;
 mod vector;
 mod views;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use wavelift_base::{Diagnostic, Result};
 use wavelift_mlir::{self as mlir, Ir, OpKind};
 use wavelift_target::{Atomics, Chip, WaveSize};
 
 pub use entries::{KernelEntry, find_kernels, function_as_kernel, no_kernel};
-use globals::Tables;
 use values::Slot;
 
 use wavelift_kir::{Builder, Kernel, Optimisation, Value};
@@ -87,15 +87,6 @@ impl ImportOptions {
 
 /// The kir of one of the kernels that [`find_kernels`] gave for `ir`.
 pub fn import(ir: &Ir, entry: &KernelEntry, options: &ImportOptions) -> Result<Kernel> {
-    import_once(ir, entry, options, Tables::Shared)
-}
-
-fn import_once(
-    ir: &Ir,
-    entry: &KernelEntry,
-    options: &ImportOptions,
-    tables: Tables,
-) -> Result<Kernel> {
     let (inputs, mut layouts) = (kernel::inputs(ir, entry.op)?, aggregates::Layouts::default());
     let (signature, abi) = kernel::signature(ir, entry, &inputs, &mut layouts, options)?;
     let mut importer = Importer {
@@ -107,7 +98,7 @@ fn import_once(
         slots: FxHashMap::with_capacity_and_hasher(112, Default::default()),
         parts: Vec::with_capacity(192),
         globals: FxHashMap::default(),
-        tables,
+        beside_private_memory: None,
         calls: Vec::new(),
         depth: 0,
         open_regions: 0,
@@ -118,14 +109,9 @@ fn import_once(
         has_swizzle_stride: false,
     };
     importer.kernel_arguments(&inputs, abi)?;
-    let walked = importer.region(ir.regions(entry.op)[0]);
-    let may_copy = tables == Tables::Shared && !importer.b.signature.constants.is_empty();
-    let kernel = walked.map(|_| importer.b.finish());
-    match kernel.and_then(|kernel| globals::check_read_only(&kernel).map(|()| kernel)) {
-        // The fault may be that a table meets private memory.
-        Err(_) if may_copy => import_once(ir, entry, options, Tables::Copied),
-        kernel => kernel,
-    }
+    importer.region(ir.regions(entry.op)[0])?;
+    let kernel = importer.b.finish();
+    globals::check_read_only(&kernel).map(|()| kernel)
 }
 
 struct Importer<'a> {
@@ -141,7 +127,8 @@ struct Importer<'a> {
     parts: Vec<Value>,
     /// The address of each `memref.global` in workgroup or constant memory.
     globals: FxHashMap<mlir::Op, Value>,
-    tables: Tables,
+    /// Found when the first table is used.
+    beside_private_memory: Option<FxHashSet<mlir::Value>>,
     /// The functions that are being inlined.
     calls: Vec<mlir::Op>,
     depth: usize,

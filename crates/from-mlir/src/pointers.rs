@@ -4,7 +4,6 @@
 //! launch passes only global addresses, so a generic pointer is one too, unless the kernel itself
 //! makes a generic pointer to other memory. Then every generic access is flat.
 
-use rustc_hash::FxHashSet;
 use wavelift_base::Result;
 use wavelift_kir::Binary::{Add, Mul};
 use wavelift_kir::{Address, Predicate, Segment, Signedness, Term, Type, Value};
@@ -13,6 +12,7 @@ use wavelift_mlir::{self as mlir, Ir, LlvmType, OpKind, key};
 use wavelift_target::Space;
 
 use crate::Importer;
+use crate::size::inlined_operations;
 
 const GENERIC: u32 = 0;
 
@@ -31,22 +31,15 @@ pub(crate) fn pointer_space(ir: &Ir, ty: mlir::Type) -> Option<Space> {
 
 /// Whether a kernel, or a function that it calls, makes a generic pointer that is not global.
 fn has_flat_pointers(ir: &Ir, kernel: mlir::Op) -> bool {
-    let (mut seen, mut pending) = (FxHashSet::default(), vec![kernel]);
-    while let Some(function) = pending.pop() {
-        for op in ir.walk(function) {
-            let is_generic = || ir.pointer_space(ir.element(ir.result_type(op))) == Some(GENERIC);
-            let is_global =
-                || pointer_space(ir, ir.element(ir.operand_type(op, 0))) == Some(Space::Global);
-            match ir.kind(op) {
-                OpKind::LlvmAlloca if is_generic() => return true,
-                OpKind::LlvmAddrspacecast if is_generic() && !is_global() => return true,
-                OpKind::FuncCall => pending
-                    .extend(ir.referenced_symbol(op, key::CALLEE).filter(|&it| seen.insert(it))),
-                _ => {}
-            }
+    inlined_operations(ir, kernel).into_iter().any(|op| {
+        let is_generic = || ir.pointer_space(ir.element(ir.result_type(op))) == Some(GENERIC);
+        let source = || pointer_space(ir, ir.element(ir.operand_type(op, 0)));
+        match ir.kind(op) {
+            OpKind::LlvmAlloca => is_generic(),
+            OpKind::LlvmAddrspacecast => is_generic() && source() != Some(Space::Global),
+            _ => false,
         }
-    }
-    false
+    })
 }
 
 impl Importer<'_> {

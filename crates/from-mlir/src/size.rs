@@ -1,7 +1,7 @@
 //! Bounds what inlining makes of a kernel. A tree of calls doubles it at each level, so a call is
 //! measured before it is made, in time that is linear in the source.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use wavelift_base::Result;
 use wavelift_mlir::{self as mlir, AttrKind, Ir, OpKind, key};
 
@@ -44,6 +44,18 @@ impl Sizes {
         };
         ops.map(size).fold(0, usize::saturating_add)
     }
+}
+
+/// The operations of a kernel and of all that it calls, each once.
+pub(crate) fn inlined_operations(ir: &Ir, kernel: mlir::Op) -> Vec<mlir::Op> {
+    let (mut all, mut seen, mut next) = (ir.walk(kernel), FxHashSet::from_iter([kernel]), 0);
+    while let Some(&op) = all.get(next) {
+        if let Some(callee) = ir.referenced_symbol(op, key::CALLEE).filter(|&it| seen.insert(it)) {
+            all.extend(ir.walk(callee));
+        }
+        next += 1;
+    }
+    all
 }
 
 /// About how many things the importer handles for one operation, even if all fold away.

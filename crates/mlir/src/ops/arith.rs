@@ -57,7 +57,7 @@ pub(super) const FLOAT_BINARY: Definition = Definition { operands: &[SAME, SAME]
 pub(super) const ROUNDED: Definition =
     Definition { attrs: &[FASTMATH_RULE, MayWord(RoundingMode::KEYWORDS)], ..FLOAT_BINARY };
 
-pub(super) const FMA: Definition = Definition { operands: &[SAME, SAME, SAME], ..FLOAT_UNARY };
+pub(super) const FMA: Definition = Definition { operands: &[SAME, SAME, SAME], ..ROUNDED };
 
 pub(super) const CLAMP: Definition = FMA;
 

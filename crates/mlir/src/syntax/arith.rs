@@ -42,7 +42,7 @@ pub(super) const FLOAT_UNARY: Syntax = &[Operands, FASTMATH, Attrs, COLON, TypeO
 pub(super) const FLOAT_BINARY: Syntax =
     &[Operands, COMMA, Operands, FASTMATH, Attrs, COLON, TypeOf(A)];
 pub(super) const FMA: Syntax =
-    &[Operands, COMMA, Operands, COMMA, Operands, FASTMATH, Attrs, COLON, TypeOf(A)];
+    &[Operands, COMMA, Operands, COMMA, Operands, ROUNDING, FASTMATH, Attrs, COLON, TypeOf(A)];
 
 #[rustfmt::skip]
 pub(super) const CLAMP: Syntax = &[

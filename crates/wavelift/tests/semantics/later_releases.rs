@@ -117,6 +117,7 @@ fn a_swizzle_stride_is_all_that_an_i14_may_be() {
 fn what_is_not_implemented_is_refused_by_name() {
     for (body, name) in [
         ("%a = arith.addf %f, %f upward : f32", "rounding mode"),
+        ("%a = math.fma %f, %f, %f downward : f32", "rounding mode"),
         ("gpu.barrier scope <cluster>", "cluster"),
         ("%a = arith.truncf %f : f32 to f8E4M3FNUZ", "`f8E4M3FNUZ`"),
         ("%a = arith.truncf %f : f32 to f4E2M1FN", "`f4E2M1FN`"),

@@ -142,8 +142,8 @@ impl Importer<'_> {
         use OpKind::*;
         if let Some(op) = binary_of(kind) {
             if op.is_float() {
- self.check_rounding()?;
-}
+                self.check_rounding()?;
+            }
             let op = self.with_fastmath(op);
             self.each_part(0, |b, [x, y]| b.binary(op, x, y));
             return Ok(());

@@ -29,7 +29,9 @@ impl Importer<'_> {
                 (Space::Workgroup, self.once(global, |this| this.reserve(Space::Workgroup, ty))?)
             }
             (None, Some(&AttrKind::Dense(values, _)))
-                if is_table && count <= MAX_COPIED_ELEMENTS && self.may_meet_private_memory(result) =>
+                if is_table
+                    && count <= MAX_COPIED_ELEMENTS
+                    && self.may_meet_private_memory(result) =>
             {
                 (Space::Private, self.copied_table(ty, ir.ints(values), count)?)
             }

@@ -65,7 +65,10 @@ impl Importer<'_> {
         use OpKind::*;
         match kind {
             _ if let Some(op) = unary_of(kind) => self.each_part(0, |b, [x]| b.unary(op, x)),
-            MathFma | VectorFma | LlvmFma | LlvmFmuladd => { self.check_rounding()?; self.each_part(0, |b, [x, y, z]| b.fma(x, y, z)); }
+            MathFma | VectorFma | LlvmFma | LlvmFmuladd => {
+                self.check_rounding()?;
+                self.each_part(0, |b, [x, y, z]| b.fma(x, y, z));
+            }
             _ if let Some(function) = function_of(kind) => self.library(function),
             MathIpowi => self.each_part(0, |b, [x, n]| b.integer_power(x, n)),
             MathSincos => {

@@ -36,7 +36,9 @@ impl Classes {
         let blocks = ir.regions(op).iter().flat_map(|&region| ir.blocks(region));
         let defined = ir.results(op).iter().chain(blocks.flat_map(|it| ir.arguments(it).iter()));
         let values = ir.operands(op).iter().copied().chain(defined);
-        let is_choice = kind == OpKind::ArithSelect || !ir.successors(op).is_empty() || !ir.regions(op).is_empty() && !kind.is_function();
+        let is_choice = kind == OpKind::ArithSelect
+            || !ir.successors(op).is_empty()
+            || !ir.regions(op).is_empty() && !kind.is_function();
         let passage = match kind {
             OpKind::FuncCall => ir.referenced_symbol(op, key::CALLEE),
             _ if kind.is_terminator() => ir.parent(op),
@@ -51,7 +53,9 @@ impl Classes {
             self.choices.extend(is_choice.then_some(node));
             match (passage, ir.results(op).iter().next()) {
                 (Some(passage), _) => self.link(node, Node::Passage(passage, ty)),
-                (_, Some(view)) if ir.memref(ir.type_of(view)).is_some() => self.link(node, Node::Value(view)),
+                (_, Some(view)) if ir.memref(ir.type_of(view)).is_some() => {
+                    self.link(node, Node::Value(view))
+                }
                 _ => {}
             }
         }

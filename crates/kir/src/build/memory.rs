@@ -3,7 +3,7 @@
 use wavelift_target::{Scope, Space};
 
 use super::{Address, Builder, Values};
-use crate::ir::{Access, Clock, Fence, Fenced, Hint, Op, Order, Type, Value};
+use crate::ir::{Access, Binary, Clock, Fence, Fenced, Hint, Op, Order, Type, Value};
 use crate::range::Range;
 
 /// The widest access that any chip has.

@@ -53,18 +53,12 @@ enum Operand<'s> {
 }
 
 impl<'s> Reader<'s> {
-    /// The attachments that are next. Those of an instruction or a variable have commas before them.
+    /// The attachments that are next. Those of an instruction have commas before them.
     #[inline]
     pub(super) fn attachments(&mut self, has_commas: bool) -> Result<MetadataId> {
         let (mut marks, mut meant) = (Marks::empty(), Vec::new());
         while if has_commas { self.cursor.eat(b',') } else { self.cursor.peek() == b'!' } {
-            let name = self.cursor.word_at(1);
-            if self.cursor.peek() != b'!' || name.is_empty() {
-                return Err(self.cursor.unexpected("an attachment such as `!dbg`"));
-            }
-            self.cursor.advance(1 + name.len());
-            let start = self.cursor.at;
-            self.skip_node()?;
+            let (name, start) = self.attachment()?;
             if name != "dbg" {
                 marks |= Marks::NAMES.iter().filter(|it| it.1 == name).map(|it| it.0).collect();
                 meant.extend(meaning(name).map(|it| (it, start, self.cursor.text_from(start))));
@@ -75,6 +69,18 @@ impl<'s> Reader<'s> {
         } else {
             self.entry(marks, meant)
         })
+    }
+
+    /// Passes one, and gives its name and the offset of its node.
+    #[inline]
+    pub(super) fn attachment(&mut self) -> Result<(&'s str, usize)> {
+        let name = self.cursor.word_at(1);
+        if self.cursor.peek() != b'!' || name.is_empty() {
+            return Err(self.cursor.unexpected("an attachment such as `!dbg`"));
+        }
+        self.cursor.advance(1 + name.len());
+        let start = self.cursor.at;
+        self.skip_node().map(|()| (name, start))
     }
 
     fn entry(&mut self, marks: Marks, meant: Vec<(Meaning, usize, &'s str)>) -> MetadataId {

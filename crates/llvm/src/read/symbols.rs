@@ -183,18 +183,14 @@ impl<'s> Reader<'s> {
 
     /// What follows the value of a variable or an alias.
     fn properties(&mut self, symbol: &mut Symbol) -> Result<()> {
-        loop {
-            let mut after_comma = self.cursor;
-            if self.cursor.eat_comma_before_operand() {
-                if !self.placement(symbol)? {
-                    return Err(self.cursor.unexpected("a property such as `align`"));
-                }
-            } else if after_comma.eat(b',') {
-                self.attachments(true)?;
-            } else {
-                return self.function_attributes(false).map(drop);
+        while self.cursor.eat(b',') {
+            if self.cursor.peek() == b'!' {
+                self.attachment()?;
+            } else if !self.placement(symbol)? {
+                return Err(self.cursor.unexpected("a property such as `align`"));
             }
         }
+        self.function_attributes(false).map(drop)
     }
 
     fn alias(&mut self, name: Name<'s>, mut symbol: Symbol) -> Result<()> {

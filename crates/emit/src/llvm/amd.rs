@@ -1,9 +1,9 @@
 //! The operations that are one of AMD's intrinsics.
 
-use wavelift_kir::{Clock, Compound, Op, Segment, Type, Value};
+use wavelift_kir::{Binary, Clock, Compound, Op, Segment, Type, Value};
+use wavelift_llvm::{AddressSpace, CastOp};
 
 use super::function::Function;
-use super::memory::{CONSTANT, PRIVATE, WORKGROUP};
 use super::operand::{Operand, Ty};
 
 impl Function<'_> {
@@ -34,7 +34,7 @@ impl Function<'_> {
                 if pick.crosses { "amdgcn.permlanex16.i32" } else { "amdgcn.permlane16.i32" }
             }
             _ => {
-                args = vec![compute!(self, Type::I32, "shl {}, 2", args[1]), args[0].clone()];
+                args = vec![self.combine_int(Binary::Shl, args[1], 2), args[0]];
                 "amdgcn.ds.permute"
             }
         };
@@ -42,20 +42,25 @@ impl Function<'_> {
     }
 
     fn segment(&mut self, segment: Segment) -> Operand {
-        let mut given = |name| self.call(Ty::Pointer(CONSTANT), name, &[]);
+        let mut given = |name| self.call(Ty::Pointer(AddressSpace::CONSTANT), name, &[]);
         let pointer = match segment {
             Segment::DispatchId => return self.call(Type::I64, "amdgcn.dispatch.id", &[]),
             Segment::Arguments => given("amdgcn.kernarg.segment.ptr"),
             Segment::HiddenArguments => given("amdgcn.implicitarg.ptr"),
             Segment::DispatchPacket => given("amdgcn.dispatch.ptr"),
             Segment::Queue => given("amdgcn.queue.ptr"),
-            Segment::Constants => self.constant_memory(),
-            Segment::Workgroup | Segment::Private => {
-                let space = if segment == Segment::Private { PRIVATE } else { WORKGROUP };
-                let any = self.cast("inttoptr", Operand::i32(16), Ty::Pointer(space));
-                self.cast("addrspacecast", any, Ty::Pointer(0))
-            }
+            Segment::Constants => self.memory.constants,
+            Segment::Workgroup => return self.aperture(AddressSpace::LOCAL),
+            Segment::Private => return self.aperture(AddressSpace::PRIVATE),
         };
-        self.cast("ptrtoint", pointer, Type::I64)
+        self.cast(CastOp::PtrToInt, pointer, Type::I64)
+    }
+
+    /// The flat address of address 0 of `space`. LLVM may take that one for null, so this casts another.
+    pub(super) fn aperture(&mut self, space: AddressSpace) -> Operand {
+        let any = self.cast(CastOp::IntToPtr, Operand::i32(16), Ty::Pointer(space));
+        let flat = self.cast(CastOp::AddrSpaceCast, any, Ty::Pointer(AddressSpace::GENERIC));
+        let address = self.cast(CastOp::PtrToInt, flat, Type::I64);
+        self.combine_int(Binary::And, address, u64::MAX << 32)
     }
 }

@@ -1,23 +1,27 @@
 //! Operations on values alone.
 
 use wavelift_kir::{Binary, Conversion, Domain, Op, Predicate, Type, Unary, Value};
+use wavelift_llvm::{self as llvm, BinaryOp, CastOp, FloatPredicate, IntPredicate};
 
 use super::function::Function;
 use super::operand::{Operand, Ty};
 
 /// LLVM's predicates, by the set of outcomes for which they hold.
-const FLOAT_PREDICATES: [&str; 16] = [
-    "false", "olt", "oeq", "ole", "ogt", "one", "oge", "ord", "uno", "ult", "ueq", "ule", "ugt",
-    "une", "uge", "true",
-];
-const UNSIGNED_PREDICATES: [&str; 6] = ["ult", "eq", "ule", "ugt", "ne", "uge"];
-const SIGNED_PREDICATES: [&str; 6] = ["slt", "eq", "sle", "sgt", "ne", "sge"];
+const FLOAT_PREDICATES: [FloatPredicate; 16] = {
+    use FloatPredicate::*;
+    [False, Olt, Oeq, Ole, Ogt, One, Oge, Ord, Uno, Ult, Ueq, Ule, Ugt, Une, Uge, True]
+};
+/// The unsigned ones, then the signed.
+const INT_PREDICATES: [[IntPredicate; 6]; 2] = {
+    use IntPredicate::*;
+    [[Ult, Eq, Ule, Ugt, Ne, Uge], [Slt, Eq, Sle, Sgt, Ne, Sge]]
+};
 
 impl Function<'_> {
     pub(super) fn unary(&mut self, op: Unary, a: Operand) -> Operand {
         let zero_is_poison = Operand::constant(Type::I1, 0);
         let name = match op {
-            Unary::FNeg => return compute!(self, a.ty, "fneg {a}"),
+            Unary::FNeg => return self.compute(llvm::Op::FNeg, a.ty, &[a]),
             Unary::LeadingZeros => return self.intrinsic("ctlz", &[a, zero_is_poison]),
             Unary::TrailingZeros => return self.intrinsic("cttz", &[a, zero_is_poison]),
             Unary::CountOnes => "ctpop",
@@ -47,7 +51,7 @@ impl Function<'_> {
                 let mask = u64::from(ty.bits() - 1);
                 let count = match constant {
                     Some(count) => Operand::constant(ty, count & mask),
-                    None => compute!(self, ty, "and {b}, {mask}"),
+                    None => self.combine_int(Binary::And, b, mask),
                 };
                 self.combine(op, a, count)
             }
@@ -64,23 +68,22 @@ impl Function<'_> {
 
     /// Divides by 1 in place of 0, and of -1, which can overflow.
     fn divide_signed(&mut self, op: Binary, a: Operand, b: Operand) -> Operand {
-        let ty = a.ty;
-        let next = compute!(self, ty, "add {b}, 1");
-        let is_unsafe = compute!(self, Type::I1, "icmp ult {next}, 2");
-        let divisor = compute!(self, ty, "select {is_unsafe}, {ty} 1, {b}");
-        let result = self.combine(op, a.clone(), divisor);
+        let next = self.combine_int(Binary::Add, b, 1);
+        let is_unsafe = self.compare(Predicate::ULT, [next, Operand::constant(a.ty, 2)]);
+        let divisor = self.select([is_unsafe, Operand::constant(a.ty, 1), b]);
+        let result = self.combine(op, a, divisor);
         if op == Binary::SRem {
             return result;
         }
-        let negated = compute!(self, ty, "sub {ty} 0, {}", a.bare);
+        let negated = self.combine(Binary::Sub, Operand::constant(a.ty, 0), a);
         self.select([is_unsafe, negated, result])
     }
 
     /// LLVM's own form of `op`, with no guard.
     pub(super) fn combine(&mut self, op: Binary, a: Operand, b: Operand) -> Operand {
         let instruction = match op {
-            Binary::UMulHigh => return self.multiply_high("zext", a, b),
-            Binary::SMulHigh => return self.multiply_high("sext", a, b),
+            Binary::UMulHigh => return self.multiply_high(CastOp::ZExt, a, b),
+            Binary::SMulHigh => return self.multiply_high(CastOp::SExt, a, b),
             Binary::UMin => return self.intrinsic("umin", &[a, b]),
             Binary::UMax => return self.intrinsic("umax", &[a, b]),
             Binary::SMin => return self.intrinsic("smin", &[a, b]),
@@ -93,35 +96,39 @@ impl Function<'_> {
             Binary::Ldexp => {
                 return self.call(a.ty, &format!("ldexp.{}.i32", a.ty.suffix()), &[a, b]);
             }
-            Binary::Add => "add",
-            Binary::Sub => "sub",
-            Binary::Mul => "mul",
-            Binary::UDiv => "udiv",
-            Binary::SDiv => "sdiv",
-            Binary::URem => "urem",
-            Binary::SRem => "srem",
-            Binary::And => "and",
-            Binary::Or => "or",
-            Binary::Xor => "xor",
-            Binary::Shl => "shl",
-            Binary::LShr => "lshr",
-            Binary::AShr => "ashr",
-            Binary::FAdd => "fadd",
-            Binary::FSub => "fsub",
-            Binary::FMul => "fmul",
-            Binary::FDiv => "fdiv",
+            Binary::Add => BinaryOp::Add,
+            Binary::Sub => BinaryOp::Sub,
+            Binary::Mul => BinaryOp::Mul,
+            Binary::UDiv => BinaryOp::UDiv,
+            Binary::SDiv => BinaryOp::SDiv,
+            Binary::URem => BinaryOp::URem,
+            Binary::SRem => BinaryOp::SRem,
+            Binary::And => BinaryOp::And,
+            Binary::Or => BinaryOp::Or,
+            Binary::Xor => BinaryOp::Xor,
+            Binary::Shl => BinaryOp::Shl,
+            Binary::LShr => BinaryOp::LShr,
+            Binary::AShr => BinaryOp::AShr,
+            Binary::FAdd => BinaryOp::FAdd,
+            Binary::FSub => BinaryOp::FSub,
+            Binary::FMul => BinaryOp::FMul,
+            Binary::FDiv => BinaryOp::FDiv,
         };
-        compute!(self, a.ty, "{instruction} {a}, {}", b.bare)
+        self.compute(llvm::Op::Binary(instruction), a.ty, &[a, b])
     }
 
-    fn multiply_high(&mut self, extension: &str, a: Operand, b: Operand) -> Operand {
+    pub(super) fn combine_int(&mut self, op: Binary, a: Operand, b: u64) -> Operand {
+        self.combine(op, a, Operand::constant(a.ty, b))
+    }
+
+    fn multiply_high(&mut self, extension: CastOp, a: Operand, b: Operand) -> Operand {
         let ty = a.ty;
         let (wide, bits) =
             if ty == Type::I64.into() { (Ty::I128, 64) } else { (Type::I64.into(), 32) };
         let [a, b] = [a, b].map(|factor| self.cast(extension, factor, wide));
         let product = self.combine(Binary::Mul, a, b);
-        let high = compute!(self, wide, "lshr {product}, {bits}");
-        self.cast("trunc", high, ty)
+        let high = self.combine_int(Binary::LShr, product, bits);
+        self.cast(CastOp::Trunc, high, ty)
     }
 
     /// Where llc 22 sees the carry out of a scalar 64-bit sum, it may take that of another addition.
@@ -132,7 +139,7 @@ impl Function<'_> {
             let is_wide_sum = self.kernel.ty(arg) == Type::I64
                 && matches!(self.kernel.op(arg), Op::Binary(Binary::Add | Binary::Sub));
             if is_wide_sum && predicate.domain == Domain::Unsigned {
-                *operand = compute!(self, Type::I64, "freeze {operand}");
+                *operand = self.compute(llvm::Op::Freeze, Type::I64, &[*operand]);
             }
         }
         self.compare(predicate, operands)
@@ -140,49 +147,49 @@ impl Function<'_> {
 
     pub(super) fn compare(&mut self, predicate: Predicate, [a, b]: [Operand; 2]) -> Operand {
         let outcomes = usize::from(predicate.outcomes);
-        let (instruction, name) = match predicate.domain {
-            Domain::Float => ("fcmp", FLOAT_PREDICATES[outcomes]),
+        let instruction = match predicate.domain {
+            Domain::Float => llvm::Op::FCmp(FLOAT_PREDICATES[outcomes]),
             _ if matches!(outcomes, 0 | 7) => return Operand::constant(Type::I1, outcomes as u64),
-            Domain::Unsigned => ("icmp", UNSIGNED_PREDICATES[outcomes - 1]),
-            Domain::Signed => ("icmp", SIGNED_PREDICATES[outcomes - 1]),
+            Domain::Unsigned => llvm::Op::ICmp(INT_PREDICATES[0][outcomes - 1]),
+            Domain::Signed => llvm::Op::ICmp(INT_PREDICATES[1][outcomes - 1]),
         };
-        compute!(self, Type::I1, "{instruction} {name} {a}, {}", b.bare)
+        self.compute(instruction, Type::I1, &[a, b])
     }
 
     pub(super) fn select(&mut self, [condition, a, b]: [Operand; 3]) -> Operand {
-        compute!(self, a.ty, "select {condition}, {a}, {b}")
+        self.compute(llvm::Op::Select, a.ty, &[condition, a, b])
     }
 
     pub(super) fn convert(&mut self, value: Value, conversion: Conversion) -> Operand {
         let (from, to) = (self.kernel.ty(self.kernel.arg(value, 0)), self.kernel.ty(value));
         let a = self.arg(value, 0);
         let instruction = match conversion {
-            Conversion::ZeroExtend => "zext",
-            Conversion::SignExtend => "sext",
-            Conversion::Truncate => "trunc",
-            Conversion::Bitcast => "bitcast",
-            Conversion::Float if to.bits() > from.bits() => "fpext",
-            Conversion::Float => "fptrunc",
-            Conversion::FromSigned => "sitofp",
-            Conversion::FromUnsigned => "uitofp",
-            Conversion::ToSigned => "fptosi",
-            Conversion::ToUnsigned => "fptoui",
+            Conversion::ZeroExtend => CastOp::ZExt,
+            Conversion::SignExtend => CastOp::SExt,
+            Conversion::Truncate => CastOp::Trunc,
+            Conversion::Bitcast => CastOp::Bitcast,
+            Conversion::Float if to.bits() > from.bits() => CastOp::FpExt,
+            Conversion::Float => CastOp::FpTrunc,
+            Conversion::FromSigned => CastOp::SiToFp,
+            Conversion::FromUnsigned => CastOp::UiToFp,
+            Conversion::ToSigned => CastOp::FpToSi,
+            Conversion::ToUnsigned => CastOp::FpToUi,
         };
         match conversion {
             Conversion::ToSigned | Conversion::ToUnsigned if to == Type::I64 => {
                 let maybe_poison = self.cast(instruction, a, to);
-                compute!(self, to, "freeze {maybe_poison}")
+                self.compute(llvm::Op::Freeze, to, &[maybe_poison])
             }
             Conversion::ToSigned | Conversion::ToUnsigned => {
-                self.call(to, &format!("{instruction}.sat.{to}.{from}"), &[a])
+                self.call(to, &format!("{}.sat.{to}.{from}", instruction.word()), &[a])
             }
             _ => self.cast(instruction, a, to),
         }
     }
 
-    pub(super) fn cast(&mut self, instruction: &str, a: Operand, to: impl Into<Ty>) -> Operand {
+    pub(super) fn cast(&mut self, instruction: CastOp, a: Operand, to: impl Into<Ty>) -> Operand {
         let to = to.into();
-        if a.ty == to { a } else { compute!(self, to, "{instruction} {a} to {to}") }
+        if a.ty == to { a } else { self.compute(llvm::Op::Cast(instruction), to, &[a]) }
     }
 
     pub(super) fn pair(&mut self, value: Value) -> Operand {
@@ -191,26 +198,26 @@ impl Function<'_> {
             return self.vector_of(self.kernel.ty(value).into(), [low, high]);
         }
         if self.kernel.as_sign_extended(value).is_some() {
-            return self.cast("sext", low, Type::I64);
+            return self.cast(CastOp::SExt, low, Type::I64);
         }
-        let low = self.cast("zext", low, Type::I64);
+        let low = self.cast(CastOp::ZExt, low, Type::I64);
         if self.kernel.as_zero_extended(value).is_some() {
             return low;
         }
-        let high = self.cast("zext", high, Type::I64);
-        let high = compute!(self, Type::I64, "shl {high}, 32");
+        let high = self.cast(CastOp::ZExt, high, Type::I64);
+        let high = self.combine_int(Binary::Shl, high, 32);
         self.combine(Binary::Or, high, low)
     }
 
     pub(super) fn half(&mut self, value: Value, which: u32) -> Operand {
         let mut pair = self.arg(value, 0);
         if self.kernel.ty(value).is_float() {
-            return self.element(&pair, which);
+            return self.element(pair, which);
         }
         if which == 1 {
-            pair = compute!(self, Type::I64, "lshr {pair}, 32");
+            pair = self.combine_int(Binary::LShr, pair, 32);
         }
-        self.cast("trunc", pair, Type::I32)
+        self.cast(CastOp::Trunc, pair, Type::I32)
     }
 
     pub(super) fn vector_of(
@@ -218,16 +225,18 @@ impl Function<'_> {
         ty: Ty,
         elements: impl IntoIterator<Item = Operand>,
     ) -> Operand {
-        elements.into_iter().enumerate().fold(Operand::new(ty, "poison"), |vector, (i, element)| {
-            compute!(self, ty, "insertelement {vector}, {element}, i32 {i}")
+        (0..).zip(elements).fold(Operand::poison(ty), |vector, (i, element)| {
+            self.compute(llvm::Op::InsertElement, ty, &[vector, element, Operand::i32(i)])
         })
     }
 
     /// Element `i` of a vector, or else the scalar itself.
-    pub(super) fn element(&mut self, values: &Operand, i: u32) -> Operand {
+    pub(super) fn element(&mut self, values: Operand, i: u32) -> Operand {
         match values.ty {
-            Ty::Vector(_, ty) => compute!(self, ty, "extractelement {values}, i32 {i}"),
-            _ => values.clone(),
+            Ty::Vector(_, ty) => {
+                self.compute(llvm::Op::ExtractElement, ty, &[values, Operand::i32(i)])
+            }
+            _ => values,
         }
     }
 }

@@ -1,69 +1,69 @@
-//! One kernel's body: its values, and its structured control flow as blocks.
+//! One kernel's values, and how its instructions are appended.
 
-use std::collections::BTreeSet;
+use wavelift_kir::{Kernel, Op, Type, Uses, Value};
+use wavelift_llvm::{self as llvm, Assembly, Body, CallSiteId, Constant, Flags, Inst, Local};
+use wavelift_llvm::{Marks, Memories, Metadata, Parameter, Symbol};
+use wavelift_target::Settings;
 
-use wavelift_kir::{Kernel, Op, Region, Type, Uses, Value};
-use wavelift_target::{Feature, Settings};
-
+use super::Output;
+use super::control::OpenRegion;
 use super::operand::{Operand, Ty};
+use super::signature::Memory;
 
-/// A kernel that is being written.
+/// A kernel that is being built.
 pub(super) struct Function<'a> {
     pub(super) kernel: &'a Kernel,
-    /// Which kernel of the module it is.
-    pub(super) index: usize,
     pub(super) settings: &'a Settings,
     pub(super) uses: Uses,
-    declarations: &'a mut BTreeSet<String>,
-    body: String,
+    pub(super) output: &'a mut Output,
+    pub(super) body: Body,
+    pub(super) memory: Memory,
+    /// From the outermost to the innermost.
+    pub(super) regions: Vec<OpenRegion>,
     /// What each value became.
     operands: Vec<Option<Operand>>,
-    temporaries: u32,
-    /// The label of the block that is being written.
-    pub(super) block: String,
-    /// For each open region, the block in which its first arm ended, or from which its loop exits.
-    sources: Vec<String>,
 }
 
 impl<'a> Function<'a> {
     pub(super) fn new(
         kernel: &'a Kernel,
-        index: usize,
         settings: &'a Settings,
-        declarations: &'a mut BTreeSet<String>,
+        output: &'a mut Output,
     ) -> Function<'a> {
         Function {
             kernel,
-            index,
             settings,
             uses: Uses::of(kernel),
-            declarations,
-            body: String::new(),
+            output,
+            body: Body::with_capacity(kernel.value_count()),
+            memory: Memory::default(),
+            regions: Vec::new(),
             operands: vec![None; kernel.value_count()],
-            temporaries: 0,
-            block: "entry".into(),
-            sources: Vec::new(),
         }
     }
 
-    /// The whole definition.
-    pub(super) fn write(mut self) -> String {
-        let header = self.header();
+    /// Adds it to the module. Its variables have `index` in their names.
+    pub(super) fn build(mut self, index: usize) {
+        let declaration = self.declaration();
+        let entry = self.body.create_block();
+        self.body.begin_block(entry);
+        self.allocate(index);
         for &value in self.kernel.order() {
             if self.uses.is_live(value) {
                 self.instruction(value);
             }
         }
-        format!("{header} {{\nentry:\n{}  ret void\n}}\n", self.body)
+        self.effect(llvm::Op::Ret, &[]);
+        self.output.module.add_function(llvm::Function { body: Some(self.body), ..declaration });
     }
 
     fn instruction(&mut self, value: Value) {
         let result = match self.kernel.op(value) {
-            Op::If(region) => return self.begin_if(value, region),
-            Op::Else(region) => return self.begin_else(region),
-            Op::EndIf(region) => return self.end_if(value, region),
-            Op::Loop(region) => return self.begin_loop(value, region),
-            Op::ExitIf(region) => return self.exit_if(value, region),
+            Op::If(_) => return self.begin_if(value),
+            Op::Else(_) => return self.begin_else(),
+            Op::EndIf(_) => return self.end_if(value),
+            Op::Loop(_) => return self.begin_loop(value),
+            Op::ExitIf(_) => return self.exit_if(value),
             Op::Continue(region) => return self.end_loop(value, region),
             Op::Matrix(matrix) => return self.matrix(value, matrix),
             Op::Load(access) => return self.load(value, access),
@@ -103,120 +103,44 @@ impl<'a> Function<'a> {
         self.define(value, result);
     }
 
-    fn trap(&mut self, value: Value) {
-        let n = value.index();
-        emit!(self, "br {}, label %trap{n}, label %past{n}", self.arg(value, 0));
-        self.begin_block(format!("trap{n}"));
-        if self.settings.target.chip.has(Feature::IgnoredTrapBug) {
-            // What llc 22 makes of `llvm.trap` there can crash it, so this does as the back end does.
-            self.pin_accesses("s_trap 2");
-            self.line("store volatile i32 0, ptr addrspace(1) null");
-        } else {
-            self.call_for_effect("trap", &[]);
-        }
-        self.fall_into(format!("past{n}"));
-    }
-
-    fn begin_if(&mut self, marker: Value, region: Region) {
-        let n = region.index();
-        emit!(self, "br {}, label %then{n}, label %else{n}", self.arg(marker, 0));
-        self.begin_block(format!("then{n}"));
-    }
-
-    fn begin_else(&mut self, region: Region) {
-        let n = region.index();
-        emit!(self, "br label %join{n}");
-        let first_arm = self.begin_block(format!("else{n}"));
-        self.sources.push(first_arm);
-    }
-
-    fn end_if(&mut self, marker: Value, region: Region) {
-        let second_arm = self.fall_into(format!("join{}", region.index()));
-        let first_arm = self.sources.pop().unwrap_or_default();
-        self.merge(marker, &[&first_arm, &second_arm]);
-    }
-
-    /// The phis name what the loop continues with before that exists, so its latch gives it names.
-    fn begin_loop(&mut self, marker: Value, region: Region) {
-        let n = region.index();
-        let before = self.fall_into(format!("loop{n}"));
-        for (i, result) in self.live_results(marker) {
-            let (first, ty) = (self.arg(marker, i), self.kernel.ty(result));
-            let phi = compute!(
-                self,
-                ty,
-                "phi {} [ {}, %{before} ], [ %next{n}.{i}, %latch{n} ]",
-                first.ty,
-                first.bare
-            );
-            self.define(result, phi);
-        }
-    }
-
-    fn exit_if(&mut self, marker: Value, region: Region) {
-        let n = region.index();
-        emit!(self, "br {}, label %exit{n}, label %body{n}", self.arg(marker, 0));
-        let exiting = self.begin_block(format!("body{n}"));
-        self.sources.push(exiting);
-    }
-
-    fn end_loop(&mut self, marker: Value, region: Region) {
-        let n = region.index();
-        let last = self.fall_into(format!("latch{n}"));
-        for (i, _) in self.live_results(self.kernel.markers(region).open) {
-            let next = self.arg(marker, i);
-            emit!(self, "%next{n}.{i} = phi {} [ {}, %{last} ]", next.ty, next.bare);
-        }
-        emit!(self, "br label %loop{n}");
-        self.begin_block(format!("exit{n}"));
-        let exiting = self.sources.pop().unwrap_or_default();
-        self.merge(marker, &[&exiting]);
-    }
-
-    /// Defines the results of `owner` by phis of what comes from `blocks`.
-    fn merge(&mut self, owner: Value, blocks: &[&str]) {
-        for (i, result) in self.live_results(owner) {
-            let values = self.kernel.merged_values(owner, i).into_iter().flatten();
-            let incoming: Vec<String> = (values.zip(blocks))
-                .map(|(value, block)| format!("[ {}, %{block} ]", self.operand(value).bare))
-                .collect();
-            let ty = Ty::from(self.kernel.ty(result));
-            let phi = compute!(self, ty, "phi {ty} {}", incoming.join(", "));
-            self.define(result, phi);
-        }
-    }
-
     pub(super) fn live_results(&self, owner: Value) -> Vec<(usize, Value)> {
         let results = self.kernel.results(owner).enumerate();
         results.filter(|&(_, result)| self.uses.is_live(result)).collect()
     }
 
-    /// Starts a block, and gives the label of the one that has ended.
-    pub(super) fn begin_block(&mut self, label: String) -> String {
-        self.body.extend(["\n", &label, ":\n"]);
-        std::mem::replace(&mut self.block, label)
+    /// Appends an instruction.
+    pub(super) fn push(
+        &mut self,
+        op: llvm::Op,
+        ty: impl Into<Ty>,
+        operands: &[llvm::Value],
+    ) -> Local {
+        let ty = ty.into().intern(&mut self.output.module);
+        self.body.push(Inst::new(op, ty, self.kernel.signature.span), operands)
     }
 
-    /// Likewise, with a branch from the one to the other.
-    pub(super) fn fall_into(&mut self, label: String) -> String {
-        emit!(self, "br label %{label}");
-        self.begin_block(label)
+    pub(super) fn intern(&mut self, operand: Operand) -> llvm::Value {
+        operand.intern(&mut self.output.module)
     }
 
-    pub(super) fn line(&mut self, text: &str) {
-        self.body.extend(["  ", text, "\n"]);
+    /// Appends an instruction, and gives its value.
+    pub(super) fn compute(&mut self, op: llvm::Op, ty: impl Into<Ty>, args: &[Operand]) -> Operand {
+        let (ty, values) = (ty.into(), Vec::from_iter(args.iter().map(|&arg| self.intern(arg))));
+        Operand::new(ty, self.push(op, ty, &values))
     }
 
-    /// A name that no other value has.
-    pub(super) fn fresh_name(&mut self) -> String {
-        self.temporaries += 1;
-        format!("%v{}", self.temporaries)
+    pub(super) fn effect(&mut self, op: llvm::Op, args: &[Operand]) {
+        self.compute(op, Type::Void, args);
     }
 
-    pub(super) fn temporary(&mut self, ty: impl Into<Ty>, instruction: &str) -> Operand {
-        let name = self.fresh_name();
-        emit!(self, "{name} = {instruction}");
-        Operand::new(ty, name)
+    /// Gives the last instruction its flags and attachments.
+    pub(super) fn qualify(&mut self, flags: Flags, marks: Marks, synchronised: Memories) {
+        let Output { module, attachments, .. } = self.output;
+        let add = || module.metadata.push(Metadata { marks, synchronised, ..Metadata::default() });
+        let metadata = *attachments.entry((marks, synchronised)).or_insert_with(add);
+        if let Some(last) = self.body.locals().next_back() {
+            self.body[last] = Inst { flags, metadata, ..self.body[last] };
+        }
     }
 
     pub(super) fn define(&mut self, value: Value, operand: Operand) {
@@ -226,7 +150,7 @@ impl<'a> Function<'a> {
     pub(super) fn operand(&self, value: Value) -> Operand {
         match self.kernel.constant(value) {
             Some(bits) => Operand::constant(self.kernel.ty(value), bits),
-            None => self.operands[value.index()].clone().expect("a value precedes its uses"),
+            None => self.operands[value.index()].expect("a value precedes its uses"),
         }
     }
 
@@ -245,22 +169,40 @@ impl<'a> Function<'a> {
 
     /// Calls `llvm.NAME`.
     pub(super) fn call(&mut self, result: impl Into<Ty>, name: &str, args: &[Operand]) -> Operand {
-        let result = result.into();
-        let call = self.declared(result, name, args);
-        self.temporary(result, &call)
+        let (result, Output { module, intrinsics, .. }) = (result.into(), &mut *self.output);
+        let callee = *intrinsics.entry(name.into()).or_insert_with(|| {
+            let symbol = Symbol::new(format!("llvm.{name}"), self.kernel.signature.span);
+            let parameters = args.iter().map(|arg| Parameter::new(arg.ty.intern(module))).collect();
+            let declaration = llvm::Function::new(symbol, result.intern(module), parameters);
+            module.add_function(declaration).1
+        });
+        self.call_pointer(result, callee, args)
     }
 
     pub(super) fn call_for_effect(&mut self, name: &str, args: &[Operand]) {
-        let call = self.declared(Type::Void.into(), name, args);
-        self.line(&call);
+        self.call(Type::Void, name, args);
     }
 
-    /// The text of a call, whose callee is now declared.
-    fn declared(&mut self, result: Ty, name: &str, args: &[Operand]) -> String {
-        let list =
-            |show: fn(&Operand) -> String| args.iter().map(show).collect::<Vec<_>>().join(", ");
-        let types = list(|arg| arg.ty.to_string());
-        self.declarations.insert(format!("declare {result} @llvm.{name}({types})\n"));
-        format!("call {result} @llvm.{name}({})", list(Operand::to_string))
+    /// Inline assembly. One without a result is there for its side effects.
+    pub(super) fn assembly(
+        &mut self,
+        result: Type,
+        text: &str,
+        constraints: &str,
+        args: &[Operand],
+    ) -> Operand {
+        let assembly = Box::new(Assembly {
+            text: text.into(),
+            constraints: constraints.into(),
+            has_side_effects: result == Type::Void,
+            aligns_stack: false,
+        });
+        let callee = self.output.module.intern(llvm::Type::PTR, Constant::Assembly(assembly));
+        self.call_pointer(result.into(), callee, args)
+    }
+
+    fn call_pointer(&mut self, result: Ty, callee: llvm::Value, args: &[Operand]) -> Operand {
+        let callee = Operand::new(Ty::Pointer(llvm::AddressSpace::GENERIC), callee);
+        self.compute(llvm::Op::Call(CallSiteId::PLAIN), result, &[&[callee], args].concat())
     }
 }

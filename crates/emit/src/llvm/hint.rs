@@ -10,7 +10,11 @@ impl Function<'_> {
     pub(super) fn hint(&mut self, hint: Hint) {
         let (name, ty, bits) = match hint {
             Hint::Wait { loads, stores, lds } => return self.wait(loads.is_some(), stores, lds),
-            Hint::Group { .. } | Hint::Interleave(_) => return,
+            Hint::Group { mask, size, pipeline } => {
+                let args = [mask, size, pipeline].map(|field| Operand::i32(field.into()));
+                return self.call_for_effect("amdgcn.sched.group.barrier", &args);
+            }
+            Hint::Interleave(strategy) => ("iglp.opt", Type::I32, strategy.into()),
             Hint::Sleep(time) => ("s.sleep", Type::I32, time.into()),
             Hint::KeepOrder(mask) => ("sched.barrier", Type::I32, mask.into()),
             Hint::Priority(priority) => ("s.setprio", Type::I16, priority.into()),
@@ -42,6 +46,6 @@ impl Function<'_> {
 
     /// Assembly text that no access moves across.
     pub(super) fn pin_accesses(&mut self, assembly: &str) {
-        emit!(self, "call void asm sideeffect \"{assembly}\", \"~{{memory}}\"()");
+        self.assembly(Type::Void, assembly, "~{memory}", &[]);
     }
 }

@@ -1,6 +1,7 @@
 //! Matrix products, as calls of LLVM's intrinsics.
 
 use wavelift_kir::{Matrix, Type, Value};
+use wavelift_llvm::CastOp;
 use wavelift_target::{Broadcasts, MatrixCore, MatrixElement, MatrixProduct};
 
 use super::function::Function;
@@ -46,10 +47,10 @@ impl Function<'_> {
             let dwords: Vec<Operand> =
                 (first..first + count).map(|i| self.arg(value, i as usize)).collect();
             let dwords = match &dwords[..] {
-                [only] => only.clone(),
+                [only] => *only,
                 _ => self.vector_of(Ty::several(count, Type::I32), dwords),
             };
-            self.cast("bitcast", dwords, carrier(element, count, product.core))
+            self.cast(CastOp::Bitcast, dwords, carrier(element, count, product.core))
         });
         let (result, flag) = (c.ty, |set: bool| Operand::constant(Type::I1, set.into()));
         let Broadcasts { cbsz, abid, blgp } = matrix.broadcasts;
@@ -71,9 +72,9 @@ impl Function<'_> {
             _ => vec![a, b, c, flag(matrix.high_half)],
         };
         let sums = self.call(result, &intrinsic(product), &args);
-        let sums = self.cast("bitcast", sums, Ty::several(sum_dwords, Type::I32));
+        let sums = self.cast(CastOp::Bitcast, sums, Ty::several(sum_dwords, Type::I32));
         for (i, result) in self.live_results(value) {
-            let dword = self.element(&sums, i as u32);
+            let dword = self.element(sums, i as u32);
             self.define(result, dword);
         }
     }

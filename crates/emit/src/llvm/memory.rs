@@ -1,34 +1,39 @@
 //! Addresses, loads, stores and fences.
 
-use wavelift_kir::{Access, Binary, Fence, Fenced, Order, Scope, Space, Type, Value};
+use wavelift_kir::{
+    Access, Binary, Fence, Fenced, Op, Order, Predicate, Scope, Space, Type, Value,
+};
+use wavelift_llvm::{self as llvm, AddressSpace, Align, Atomic, CastOp, Flags, Marks, Memories};
+use wavelift_llvm::{Ordering, SyncScope};
 
 use super::function::Function;
 use super::operand::{Operand, Ty};
-
-// LLVM's address spaces.
-pub(super) const GLOBAL: u32 = 1;
-pub(super) const WORKGROUP: u32 = 3;
-pub(super) const CONSTANT: u32 = 4;
-pub(super) const PRIVATE: u32 = 5;
 
 /// In the last argument of a buffer intrinsic: the access must reach memory that others see.
 const VOLATILE: u32 = 1 << 31;
 
 /// Where an access goes.
+#[derive(Clone, Copy)]
 pub(super) enum Place {
     Pointer(Operand),
-    Buffer { descriptor: Operand, offset: Operand },
+    /// The descriptor, the offset and the scalar offset.
+    Buffer([Operand; 3]),
 }
 
-/// The words that make an access or a fence coherent with `scope`.
-pub(super) fn sync_scope(scope: Scope) -> &'static str {
-    match scope {
-        Scope::Thread => "syncscope(\"singlethread\") ",
-        Scope::Wave => "syncscope(\"wavefront\") ",
-        Scope::Workgroup => "syncscope(\"workgroup\") ",
-        Scope::Device => "syncscope(\"agent\") ",
-        Scope::System => "",
-    }
+/// What makes an access or a fence coherent with `scope`.
+pub(super) fn atomic(ordering: Ordering, scope: Scope) -> Atomic {
+    let scope = match scope {
+        Scope::Thread => SyncScope::SingleThread,
+        Scope::Wave => SyncScope::Wavefront,
+        Scope::Workgroup => SyncScope::Workgroup,
+        Scope::Device => SyncScope::Agent,
+        Scope::System => SyncScope::System,
+    };
+    Atomic { ordering, scope }
+}
+
+pub(super) fn volatility(access: Access) -> Flags {
+    if access.flags.volatile { Flags::VOLATILE } else { Flags::empty() }
 }
 
 /// The integers that a buffer intrinsic moves so many bytes as.
@@ -40,13 +45,22 @@ fn words(bytes: u32) -> Ty {
     }
 }
 
-/// The arguments that end every buffer intrinsic.
-pub(super) fn buffer_arguments(
-    descriptor: &Operand,
-    offset: &Operand,
-    policy: u32,
-) -> [Operand; 4] {
-    [descriptor.clone(), offset.clone(), Operand::i32(0), Operand::i32(policy)]
+/// The arguments of a buffer intrinsic.
+pub(super) fn buffer_arguments(data: &[Operand], place: [Operand; 3], policy: u32) -> Vec<Operand> {
+    [data, &place, &[Operand::i32(policy)]].concat()
+}
+
+/// The last argument of a buffer's load or store.
+fn policy(access: Access) -> u32 {
+    u32::from(access.flags.cache_bits) | if access.is_plain() { 0 } else { VOLATILE }
+}
+
+/// The alignment of a load or a store, and its scope if it is atomic.
+fn coherence(access: Access, bytes: u32) -> (Align, Option<Atomic>) {
+    match access.scope {
+        Scope::Thread => (Align::at_least(access.align.into()), None),
+        scope => (Align::at_least(bytes.into()), Some(atomic(Ordering::Monotonic, scope))),
+    }
 }
 
 impl Function<'_> {
@@ -55,93 +69,123 @@ impl Function<'_> {
         let chip = self.settings.target.chip;
         let layout = chip.buffer_layout();
         let [address, bytes] = self.args(value);
-        let address =
-            compute!(self, Type::I64, "and {address}, {}", (1u64 << layout.address_bits) - 1);
-        let [address, bytes] = [address, bytes].map(|field| self.cast("zext", field, Ty::I128));
-        let bytes = compute!(self, Ty::I128, "shl {bytes}, {}", layout.size_bit);
+        let address = self.combine_int(Binary::And, address, (1 << layout.address_bits) - 1);
+        let [address, bytes] =
+            [address, bytes].map(|field| self.cast(CastOp::ZExt, field, Ty::I128));
+        let bytes = self.combine_int(Binary::Shl, bytes, layout.size_bit.into());
         let both = self.combine(Binary::Or, address, bytes);
         let flags = u128::from(chip.buffer_flags(bounds_check)) << 96;
-        let whole = compute!(self, Ty::I128, "or {both}, {flags}");
-        self.cast("bitcast", whole, Type::Buffer)
+        let whole = self.combine(Binary::Or, both, Operand::i128(flags));
+        self.cast(CastOp::Bitcast, whole, Type::Buffer)
     }
 
     pub(super) fn place(&mut self, value: Value, access: Access) -> Place {
+        let base = self.kernel.arg(value, 0);
         let start = match access.space {
-            Space::Global => {
-                return Place::Pointer(self.global_pointer(
-                    self.kernel.arg(value, 0),
-                    value,
-                    access,
-                ));
-            }
+            Space::Global => return Place::Pointer(self.global_pointer(base, value, access)),
+            Space::Flat => return Place::Pointer(self.flat_pointer(value, access)),
             Space::Buffer => {
-                let offset = self.whole_offset(value, access);
-                return Place::Buffer { descriptor: self.arg(value, 0), offset };
+                let has_own = self.kernel.op(base) == Op::ScalarOffset;
+                let scalar_offset = if has_own { self.arg(base, 1) } else { Operand::i32(0) };
+                return Place::Buffer([
+                    self.operand(base),
+                    self.whole_offset(value, access),
+                    scalar_offset,
+                ]);
             }
-            Space::Flat => {
-                let global = self.global_pointer(self.kernel.arg(value, 0), value, access);
-                let address = self.cast("ptrtoint", global, Type::I64);
-                return Place::Pointer(self.cast("inttoptr", address, Ty::Pointer(0)));
-            }
-            Space::Workgroup => self.workgroup_memory(),
-            Space::Private => self.private_memory(),
-            Space::Constant => self.constant_memory(),
+            Space::Workgroup => self.memory.workgroup,
+            Space::Private => self.memory.private,
+            Space::Constant => self.memory.constants,
         };
         let offset = self.whole_offset(value, access);
         Place::Pointer(self.advanced(start, offset))
     }
 
     /// The address of the access `value`, in the global memory that starts at `base`.
-    pub(super) fn global_pointer(&mut self, base: Value, value: Value, access: Access) -> Operand {
-        let mut pointer = (self.pointer_argument(base))
-            .unwrap_or_else(|| self.cast("inttoptr", self.operand(base), Ty::Pointer(GLOBAL)));
-        if self.kernel.constant(self.kernel.arg(value, 1)) != Some(0) {
-            let offset = self.cast("zext", self.arg(value, 1), Type::I64);
+    fn global_pointer(&mut self, base: Value, value: Value, access: Access) -> Operand {
+        let global = Ty::Pointer(AddressSpace::GLOBAL);
+        let mut pointer = self
+            .pointer_argument(base)
+            .unwrap_or_else(|| self.cast(CastOp::IntToPtr, self.operand(base), global));
+        if !self.arg(value, 1).is_zero() {
+            let offset = self.cast(CastOp::ZExt, self.arg(value, 1), Type::I64);
             pointer = self.advanced(pointer, offset);
         }
-        self.advanced(pointer, Operand::new(Type::I64, access.displacement.to_string()))
+        self.advanced(pointer, Operand::constant(Type::I64, access.displacement as u64))
+    }
+
+    /// In `kir` the kernel's own memory starts at its aperture, and LLVM may put it further in.
+    fn flat_pointer(&mut self, value: Value, access: Access) -> Operand {
+        let offset = self.cast(CastOp::ZExt, self.arg(value, 1), Type::I64);
+        let address = self.combine(Binary::Add, self.arg(value, 0), offset);
+        let mut address = self.combine_int(Binary::Add, address, access.displacement as u64);
+        let aperture = self.combine_int(Binary::And, address, u64::MAX << 32);
+        for start in [self.memory.workgroup, self.memory.private] {
+            let (Ty::Pointer(space), false) = (start.ty, start.is_zero()) else { continue };
+            let (own, skipped) =
+                (self.aperture(space), self.cast(CastOp::PtrToInt, start, Type::I64));
+            let is_inside = self.compare(Predicate::EQ, [aperture, own]);
+            let moved = self.combine(Binary::Add, address, skipped);
+            address = self.select([is_inside, moved, address]);
+        }
+        self.cast(CastOp::IntToPtr, address, Ty::Pointer(AddressSpace::GENERIC))
     }
 
     /// The offset of an access, with its displacement.
     pub(super) fn whole_offset(&mut self, value: Value, access: Access) -> Operand {
         match (self.arg(value, 1), access.displacement) {
             (offset, 0) => offset,
-            (offset, displacement) => compute!(self, Type::I32, "add {offset}, {displacement}"),
+            (offset, displacement) => self.combine_int(Binary::Add, offset, displacement as u64),
         }
     }
 
-    fn advanced(&mut self, pointer: Operand, bytes: Operand) -> Operand {
-        if bytes.bare == "0" {
+    pub(super) fn advanced(&mut self, pointer: Operand, bytes: Operand) -> Operand {
+        if bytes.is_zero() {
             return pointer;
         }
-        compute!(self, pointer.ty, "getelementptr i8, {pointer}, {bytes}")
+        self.compute(
+            llvm::Op::GetElementPtr { element: llvm::Type::I8 },
+            pointer.ty,
+            &[pointer, bytes],
+        )
+    }
+
+    /// Says of the last instruction, a load or a store, what `access` does.
+    fn qualify_access(&mut self, access: Access) {
+        let mut marks = Marks::empty();
+        marks.set(Marks::NONTEMPORAL, access.flags.nontemporal);
+        marks.set(Marks::INVARIANT_LOAD, access.flags.invariant);
+        let flags = if access.space == Space::Buffer { Flags::empty() } else { volatility(access) };
+        self.qualify(flags, marks, Memories::empty());
     }
 
     pub(super) fn load(&mut self, value: Value, access: Access) {
         let (ty, count) = (self.kernel.ty(value.result(0)), self.kernel.results(value).len());
         let place = self.place(value, access);
-        let loaded = self.read(&place, access, ty, count as u32);
+        let loaded = self.read(place, access, ty, count as u32);
         for (i, result) in self.live_results(value) {
-            let element = self.element(&loaded, i as u32);
-            let element = self.cast("bitcast", element, ty);
+            let element = self.element(loaded, i as u32);
+            let element = self.cast(CastOp::Bitcast, element, ty);
             self.define(result, element);
         }
     }
 
     /// Loads [`Ty::several`] values.
-    pub(super) fn read(&mut self, place: &Place, access: Access, ty: Type, count: u32) -> Operand {
+    pub(super) fn read(&mut self, place: Place, access: Access, ty: Type, count: u32) -> Operand {
         let (whole, bytes) = (Ty::several(count, ty), ty.bytes() * count);
         match place {
             Place::Pointer(pointer) => {
-                let (atomic, ending) = coherence(access, bytes);
-                compute!(self, whole, "load {atomic}{whole}, {pointer}{ending}")
+                let (align, atomic) = coherence(access, bytes);
+                let loaded = self.compute(llvm::Op::Load { align, atomic }, whole, &[pointer]);
+                self.qualify_access(access);
+                loaded
             }
-            Place::Buffer { descriptor, offset } => {
-                let policy = if access.scope == Scope::Thread { 0 } else { VOLATILE };
+            Place::Buffer(place) => {
                 let name = format!("amdgcn.raw.buffer.load.{}", words(bytes).suffix());
                 let bits =
-                    self.call(words(bytes), &name, &buffer_arguments(descriptor, offset, policy));
-                self.cast("bitcast", bits, whole)
+                    self.call(words(bytes), &name, &buffer_arguments(&[], place, policy(access)));
+                self.qualify_access(access);
+                self.cast(CastOp::Bitcast, bits, whole)
             }
         }
     }
@@ -150,7 +194,7 @@ impl Function<'_> {
         let values = &self.kernel.args(value)[2..];
         let (ty, count) = (self.kernel.ty(values[0]), values.len() as u32);
         let mut elements: Vec<_> = (values.iter())
-            .map(|&element| self.cast("bitcast", self.operand(element), Ty::several(1, ty)))
+            .map(|&element| self.cast(CastOp::Bitcast, self.operand(element), Ty::several(1, ty)))
             .collect();
         let data = match count {
             1 => elements.remove(0),
@@ -159,19 +203,16 @@ impl Function<'_> {
         let bytes = ty.bytes() * count;
         match self.place(value, access) {
             Place::Pointer(pointer) => {
-                let (atomic, ending) = coherence(access, bytes);
-                emit!(self, "store {atomic}{data}, {pointer}{ending}");
+                let (align, atomic) = coherence(access, bytes);
+                self.effect(llvm::Op::Store { align, atomic }, &[data, pointer]);
             }
-            Place::Buffer { descriptor, offset } => {
-                let policy = if access.scope == Scope::Thread { 0 } else { VOLATILE };
-                let mut args = vec![self.cast("bitcast", data, words(bytes))];
-                args.extend(buffer_arguments(&descriptor, &offset, policy));
-                self.call_for_effect(
-                    &format!("amdgcn.raw.buffer.store.{}", args[0].ty.suffix()),
-                    &args,
-                );
+            Place::Buffer(place) => {
+                let data = self.cast(CastOp::Bitcast, data, words(bytes));
+                let name = format!("amdgcn.raw.buffer.store.{}", data.ty.suffix());
+                self.call_for_effect(&name, &buffer_arguments(&[data], place, policy(access)));
             }
         }
+        self.qualify_access(access);
     }
 
     /// llc 22 sinks a load past fences and a barrier into a later block, but not past what may store.
@@ -181,25 +222,16 @@ impl Function<'_> {
     }
 
     pub(super) fn fence(&mut self, Fence { order, scope, memory }: Fence) {
-        let order = match order {
-            Order::Acquire => "acquire",
-            Order::Release => "release",
+        let ordering = match order {
+            Order::Acquire => Ordering::Acquire,
+            Order::Release => Ordering::Release,
         };
         let only = match memory {
-            Fenced::All | Fenced::Global => "",
-            Fenced::Workgroup => ", !mmra !{!\"amdgpu-synchronize-as\", !\"local\"}",
+            Fenced::All => Memories::empty(),
+            Fenced::Global => Memories::GLOBAL,
+            Fenced::Workgroup => Memories::LOCAL,
         };
-        emit!(self, "fence {}{order}{only}", sync_scope(scope));
-    }
-}
-
-/// What goes before the type of a load or store, and what goes after its address.
-fn coherence(access: Access, bytes: u32) -> (&'static str, String) {
-    match access.scope {
-        Scope::Thread if access.flags.volatile => {
-            ("volatile ", format!(", align {}", access.align))
-        }
-        Scope::Thread => ("", format!(", align {}", access.align)),
-        scope => ("atomic ", format!(" {}monotonic, align {bytes}", sync_scope(scope))),
+        self.effect(llvm::Op::Fence(atomic(ordering, scope)), &[]);
+        self.qualify(Flags::empty(), Marks::empty(), only);
     }
 }

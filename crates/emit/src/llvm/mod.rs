@@ -4,35 +4,22 @@
 //! gfx940 and gfx941. Where `kir` gives any value and LLVM has undefined behaviour, as in a
 //! division by zero, the IR guards the operation, because `kir` may have hoisted it.
 
-/// Appends one instruction to a function's body.
-macro_rules! emit {
-    ($function:expr, $($text:tt)*) => {{
-        let line = format!($($text)*);
-        $function.line(&line)
-    }};
-}
-
-/// Appends an instruction that has a value, and gives that value.
-macro_rules! compute {
-    ($function:expr, $ty:expr, $($text:tt)*) => {{
-        let text = format!($($text)*);
-        $function.temporary($ty, &text)
-    }};
-}
-
 mod amd;
 mod arithmetic;
 mod atomic;
+mod control;
 mod function;
 mod hint;
 mod launch;
 mod matrix;
 mod memory;
 mod operand;
+mod signature;
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::{HashMap, HashSet};
 
 use wavelift_kir::Kernel;
+use wavelift_llvm::{self as llvm, FlagValue, Marks, Memories, MetadataId, Module, ModuleFlag};
 use wavelift_target::Settings;
 
 use function::Function;
@@ -46,19 +33,29 @@ pub fn is_reserved(name: &str) -> bool {
     STARTS.iter().any(|start| name.starts_with(start)) || SECTIONS.contains(&name)
 }
 
-/// One module with all of `kernels`, which must have been built for the chip's wave size.
+/// The module that is being built, and what its kernels share.
+#[derive(Default)]
+struct Output {
+    module: Module,
+    /// The address of each intrinsic, by its name without `llvm.`.
+    intrinsics: HashMap<String, llvm::Value>,
+    attachments: HashMap<(Marks, Memories), MetadataId>,
+}
+
+/// One module with all of `kernels`.
 pub fn module(kernels: &[Kernel], settings: &Settings) -> String {
-    let mut text = String::from("target triple = \"amdgcn-amd-amdhsa\"\n\n");
-    let mut declarations = BTreeSet::new();
+    let mut output = Output::default();
     // Each kernel gets a number for its variables, which must not take a kernel's name.
     let names: HashSet<&str> = kernels.iter().map(|kernel| &*kernel.signature.name).collect();
-    let is_free = |&index: &usize| launch::variables(index).iter().all(|it| !names.contains(&**it));
-    let indices = (0..).filter(is_free);
-    for (index, kernel) in indices.zip(kernels) {
-        text += &Function::new(kernel, index, settings, &mut declarations).write();
-        text.push('\n');
+    let is_free =
+        |&index: &usize| signature::variables(index).iter().all(|it| !names.contains(&**it));
+    for (index, kernel) in (0..).filter(is_free).zip(kernels) {
+        Function::new(kernel, settings, &mut output).build(index);
     }
-    text.extend(declarations);
-    text + "\n!llvm.module.flags = !{!0}\n\
-            !0 = !{i32 1, !\"amdhsa_code_object_version\", i32 500}\n"
+    let mut module = output.module;
+    module.triple = Some(("amdgcn-amd-amdhsa".into(), Default::default()));
+    let name = "amdhsa_code_object_version".into();
+    module.flags.push(ModuleFlag { behaviour: 1, name, value: FlagValue::Int(500) });
+    debug_assert_eq!(llvm::verify(&module), Ok(()));
+    llvm::print(&module)
 }

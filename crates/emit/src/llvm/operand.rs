@@ -1,8 +1,7 @@
-//! LLVM's spelling of types, constants and names.
-
-use std::fmt;
+//! Types and values on their way to LLVM's. They are interned only when an instruction takes them.
 
 use wavelift_kir::Type;
+use wavelift_llvm::{self as llvm, AddressSpace, Constant, Module, TypeKind};
 
 /// A type of LLVM's.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -12,9 +11,11 @@ pub(super) enum Ty {
     /// So many of a type that is not packed.
     Vector(u32, Type),
     /// An address in this address space.
-    Pointer(u32),
+    Pointer(AddressSpace),
     /// A buffer descriptor while it is put together.
     I128,
+    /// The result of a `cmpxchg` of this type.
+    WithSuccess(Type),
 }
 
 impl From<Type> for Ty {
@@ -40,84 +41,97 @@ impl Ty {
         match self {
             Ty::Plain(ty) => ty.to_string(),
             Ty::Vector(count, ty) => format!("v{count}{ty}"),
-            Ty::Pointer(space) => format!("p{space}"),
-            Ty::I128 => self.to_string(),
+            Ty::Pointer(space) => format!("p{}", space.0),
+            Ty::I128 => "i128".into(),
+            Ty::WithSuccess(ty) => format!("sl_{ty}i1s"),
         }
+    }
+
+    pub(super) fn intern(self, module: &mut Module) -> llvm::Type {
+        let kind = match self {
+            Ty::Plain(ty) => return scalar(ty),
+            Ty::I128 => return llvm::Type::I128,
+            Ty::Vector(count, ty) => TypeKind::Vector { element: scalar(ty), count },
+            Ty::Pointer(space) => TypeKind::Pointer(space),
+            Ty::WithSuccess(ty) => TypeKind::Struct {
+                name: None,
+                fields: [scalar(ty), llvm::Type::I1].into(),
+                packed: false,
+            },
+        };
+        module.types.intern(kind).expect("a kernel's values are small")
     }
 }
 
-impl fmt::Display for Ty {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match *self {
-            Ty::Plain(Type::F16) => f.write_str("half"),
-            Ty::Plain(Type::Bf16) => f.write_str("bfloat"),
-            Ty::Plain(Type::F32) => f.write_str("float"),
-            Ty::Plain(Type::F64) => f.write_str("double"),
-            Ty::Plain(ty) => ty.fmt(f),
-            Ty::Vector(count, ty) => write!(f, "<{count} x {}>", Ty::Plain(ty)),
-            Ty::Pointer(space) => write!(f, "ptr addrspace({space})"),
-            Ty::I128 => f.write_str("i128"),
-        }
+fn scalar(ty: Type) -> llvm::Type {
+    match ty {
+        Type::Void => llvm::Type::VOID,
+        Type::I1 => llvm::Type::I1,
+        Type::I8 => llvm::Type::I8,
+        Type::I16 => llvm::Type::I16,
+        Type::I32 => llvm::Type::I32,
+        Type::I64 => llvm::Type::I64,
+        Type::F16 => llvm::Type::HALF,
+        Type::Bf16 => llvm::Type::BFLOAT,
+        Type::F32 => llvm::Type::FLOAT,
+        Type::F64 => llvm::Type::DOUBLE,
+        Type::F16x2 | Type::Bf16x2 | Type::Buffer => unreachable!("`Ty` has these as vectors"),
     }
 }
 
-/// A value, which prints with its type.
-#[derive(Clone)]
+/// A value with its type.
+#[derive(Clone, Copy)]
 pub(super) struct Operand {
     pub(super) ty: Ty,
-    /// How it is written without its type.
-    pub(super) bare: String,
+    source: Source,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Source {
+    Value(llvm::Value),
+    /// Of a scalar or a pair of floats. Any type may have 0.
+    Bits(u128),
+    Poison,
 }
 
 impl Operand {
-    pub(super) fn new(ty: impl Into<Ty>, bare: impl Into<String>) -> Operand {
-        Operand { ty: ty.into(), bare: bare.into() }
+    pub(super) fn new(ty: impl Into<Ty>, value: impl Into<llvm::Value>) -> Operand {
+        Operand { ty: ty.into(), source: Source::Value(value.into()) }
+    }
+
+    pub(super) fn constant(ty: impl Into<Ty>, bits: u64) -> Operand {
+        Operand { ty: ty.into(), source: Source::Bits(bits.into()) }
     }
 
     pub(super) fn i32(value: u32) -> Operand {
         Operand::constant(Type::I32, value.into())
     }
 
-    pub(super) fn constant(ty: Type, bits: u64) -> Operand {
-        let bare = match (ty, ty.half()) {
-            (Type::I1, _) => (bits != 0).to_string(),
-            (Type::F16, _) => format!("0xH{bits:04X}"),
-            (Type::Bf16, _) => format!("0xR{bits:04X}"),
-            (Type::F32, _) => format!("0x{:016X}", widened(bits as u32)),
-            (Type::F64, _) => format!("0x{bits:016X}"),
-            (Type::F16x2 | Type::Bf16x2, Some(half)) => {
-                let [low, high] = [bits & 0xffff, bits >> 16].map(|b| Operand::constant(half, b));
-                format!("<{low}, {high}>")
+    pub(super) fn i128(bits: u128) -> Operand {
+        Operand { ty: Ty::I128, source: Source::Bits(bits) }
+    }
+
+    pub(super) fn poison(ty: Ty) -> Operand {
+        Operand { ty, source: Source::Poison }
+    }
+
+    pub(super) fn is_zero(self) -> bool {
+        self.source == Source::Bits(0)
+    }
+
+    pub(super) fn intern(self, module: &mut Module) -> llvm::Value {
+        let constant = match (self.source, self.ty) {
+            (Source::Value(value), _) => return value,
+            (Source::Poison, _) => Constant::Poison,
+            (Source::Bits(0), _) => Constant::Zero,
+            (Source::Bits(bits), Ty::Plain(ty)) if ty.is_float() => Constant::Float(bits),
+            (Source::Bits(bits), Ty::Vector(_, half)) => {
+                let halves = [bits & 0xffff, bits >> 16].map(Constant::Float);
+                Constant::Aggregate(halves.map(|it| module.intern(scalar(half), it)).into())
             }
-            _ => ty.signed(bits).to_string(),
+            (Source::Bits(bits), _) => Constant::Int(bits),
         };
-        Operand::new(ty, bare)
+        let ty = self.ty.intern(module);
+        module.intern(ty, constant)
     }
-}
-
-impl fmt::Display for Operand {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{} {}", self.ty, self.bare)
-    }
-}
-
-/// LLVM writes a float as the double of the same value. A NaN keeps its payload.
-fn widened(bits: u32) -> u64 {
-    let value = f32::from_bits(bits);
-    if value.is_nan() {
-        u64::from(bits >> 31) << 63 | 0x7ff << 52 | u64::from(bits & 0x7f_ffff) << 29
-    } else {
-        f64::from(value).to_bits()
-    }
-}
-
-/// The symbol `name`, in quotes if it needs them.
-pub(super) fn symbol(name: &str) -> String {
-    let is_plain = |byte: u8| byte.is_ascii_alphanumeric() || b"_.".contains(&byte);
-    if name.bytes().all(is_plain) && name.starts_with(|c: char| !c.is_ascii_digit()) {
-        return format!("@{name}");
-    }
-    let escaped =
-        |byte| if is_plain(byte) { char::from(byte).into() } else { format!("\\{byte:02X}") };
-    format!("@\"{}\"", name.bytes().map(escaped).collect::<String>())
 }

@@ -92,8 +92,6 @@ impl Builder {
 
     /// The address of a buffer, its size, and whether that is ignored.
     fn buffer_fields(&mut self, buffer: Value) -> (Value, Value, Value) {
-        /// RDNA's `OOB_SELECT` for a buffer without bounds. Other chips have 0 there.
-        const UNCHECKED: i64 = 2;
         let [first, second] = [0, 1].map(|i| self.arg(buffer, i));
         match self.op(buffer) {
             Op::MakeBuffer { bounds_check } => (first, second, self.boolean(!bounds_check)),
@@ -106,7 +104,11 @@ impl Builder {
                 let (limit, flags) = (self.arg(buffer, 2), self.arg(buffer, 3));
                 let (high, select) =
                     (self.binary_int(And, second, 0xffff), self.binary_int(LShr, flags, 28));
-                (self.pair(first, high), limit, self.compare_int(Predicate::EQ, select, UNCHECKED))
+                (
+                    self.pair(first, high),
+                    limit,
+                    self.compare_int(Predicate::EQ, select, Op::UNCHECKED.into()),
+                )
             }
         }
     }

@@ -12,8 +12,6 @@ use crate::{Access, Op, Value};
 impl Wave<'_> {
     /// The address of a buffer, and its size if that is checked.
     fn buffer(&self, descriptor: Value, lane: usize) -> (u64, Option<u64>) {
-        /// RDNA's `OOB_SELECT` for a buffer without bounds.
-        const UNCHECKED: u64 = 2;
         let kernel = self.program.kernel;
         let arg = |i| self.get(kernel.arg(descriptor, i), lane);
         match kernel.op(descriptor) {
@@ -22,7 +20,10 @@ impl Wave<'_> {
                 let (start, size) = self.buffer(kernel.arg(descriptor, 0), lane);
                 (start.wrapping_add(arg(1)), size)
             }
-            _ => (arg(0) | (arg(1) & 0xffff) << 32, (arg(3) >> 28 != UNCHECKED).then(|| arg(2))),
+            _ => (
+                arg(0) | (arg(1) & 0xffff) << 32,
+                (arg(3) >> 28 != Op::UNCHECKED.into()).then(|| arg(2)),
+            ),
         }
     }
 

@@ -110,6 +110,9 @@ pub enum Op {
 }
 
 impl Op {
+    /// The top four bits of a `Descriptor` without bounds: RDNA's `OOB_SELECT`. Other chips have 0 there.
+    pub const UNCHECKED: u32 = 2;
+
     /// Whether its value depends on its arguments alone, wherever it is computed.
     pub const fn is_pure(self) -> bool {
         use Op::*;

@@ -54,7 +54,7 @@ impl Printer<'_> {
 
     /// The module's flags have the first numbers.
     fn loop_node(&self, id: MetadataId) -> usize {
-        self.module.flags.len() + id.index()
+        self.module.flags.len() + self.loops.partition_point(|other| other.index() < id.index())
     }
 
     pub(super) fn write_nodes(&self, f: &mut Formatter) -> fmt::Result {

@@ -14,7 +14,7 @@ use rustc_hash::FxBuildHasher;
 use crate::{
     AliasId, Attribute, Attributes, Convention, EntityRef, Function, FunctionId, GlobalId,
 };
-use crate::{IntRange, Linkage, Local, Module, Symbol, Type, TypeKind, Visibility};
+use crate::{IntRange, Linkage, Local, MetadataId, Module, Symbol, Type, TypeKind, Visibility};
 use instructions::BodyPrinter;
 use text::{close_parameters, commas, identifier, quoted, space};
 
@@ -30,6 +30,8 @@ struct Printer<'a> {
     alias_names: PrimaryMap<AliasId, String>,
     function_names: PrimaryMap<FunctionId, String>,
     groups: IndexSet<&'a Attributes, FxBuildHasher>,
+    /// The attachments that need a node of their own, in order.
+    loops: Vec<MetadataId>,
 }
 
 impl Display for Printer<'_> {
@@ -78,6 +80,11 @@ impl<'a> Printer<'a> {
             alias_names: module.aliases.values().map(|it| name(&it.symbol)).collect(),
             function_names: module.functions.values().map(|it| name(&it.symbol)).collect(),
             groups: groups.filter(|group| !group.0.is_empty()).collect(),
+            loops: module
+                .metadata
+                .keys()
+                .filter(|&id| module.metadata[id].unroll.is_some())
+                .collect(),
         }
     }
 

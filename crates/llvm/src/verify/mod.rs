@@ -61,6 +61,9 @@ fn check_function(module: &Module, function: &Function) -> Result<()> {
         Err(Diagnostic::new(span, format!("`@{}` {cause}", function.name().escape_debug()), remedy))
     };
     for parameter in &function.parameters {
+        if parameter.ty == Type::VOID {
+            return Err(has_no_size(module, parameter.ty, span));
+        }
         check_attributes(module, &parameter.attributes, parameter.ty, span)?;
     }
     check_attributes(module, &function.result_attributes, function.result, span)?;

@@ -1,6 +1,6 @@
 //! Waits, hints and the halves of a barrier.
 
-use wavelift_kir::{Hint, Type};
+use wavelift_kir::{Fence, Fenced, Hint, Order, Scope, Type};
 use wavelift_target::Feature;
 
 use super::function::Function;
@@ -27,21 +27,27 @@ impl Function<'_> {
         self.call_for_effect(&format!("amdgcn.{name}"), &[Operand::constant(ty, bits)]);
     }
 
-    /// LLVM has no intrinsic that waits for the stores of RDNA2 and RDNA3.
     fn wait(&mut self, loads: bool, stores: bool, lds: bool) {
         let chip = self.settings.target.chip;
-        let instructions = if chip.has(Feature::SplitCounters) {
-            ["s_wait_loadcnt 0", "s_wait_storecnt 0", "s_wait_dscnt 0"]
-        } else if chip.has(Feature::StoreCounter) {
-            ["s_waitcnt vmcnt(0)", "s_waitcnt_vscnt null, 0", "s_waitcnt lgkmcnt(0)"]
-        } else {
-            ["s_waitcnt vmcnt(0)", "s_waitcnt vmcnt(0)", "s_waitcnt lgkmcnt(0)"]
-        };
-        for (instruction, is_asked) in instructions.into_iter().zip([loads, stores, lds]) {
-            if is_asked {
-                self.pin_accesses(instruction);
+        self.pin_accesses("");
+        if chip.has(Feature::SplitCounters) {
+            let counters = [("loadcnt", loads), ("storecnt", stores), ("dscnt", lds)];
+            for (counter, _) in counters.into_iter().filter(|it| it.1) {
+                self.call_for_effect(
+                    &format!("amdgcn.s.wait.{counter}"),
+                    &[Operand::constant(Type::I16, 0)],
+                );
             }
+        } else if stores && chip.has(Feature::StoreCounter) {
+            // LLVM has no intrinsic for that counter, and this fence is a wait for all three.
+            self.fence(Fence { order: Order::Release, scope: Scope::Device, memory: Fenced::All });
+        } else {
+            self.call_for_effect(
+                "amdgcn.s.waitcnt",
+                &[Operand::i32(Hint::waitcnt(loads || stores, lds, chip))],
+            );
         }
+        self.pin_accesses("");
     }
 
     /// Assembly text that no access moves across.

@@ -97,6 +97,16 @@ pub enum Hint {
 }
 
 impl Hint {
+    /// The operand of `s_waitcnt` that empties the counter of memory, that of LDS, or both.
+    pub fn waitcnt(memory: bool, lds: bool, chip: &Chip) -> u32 {
+        let [memory_field, lds_field, exports] = match chip.encoding {
+            Encoding::Gfx9 => [0xc00f, 0xf00, 0x70],
+            Encoding::Gfx10 => [0xc00f, 0x3f00, 0x70],
+            Encoding::Gfx11 | Encoding::Gfx12 => [0xfc00, 0x3f0, 0x7],
+        };
+        exports | if memory { 0 } else { memory_field } | if lds { 0 } else { lds_field }
+    }
+
     /// What the operand of `s_waitcnt` asks for. A field of all ones asks for nothing.
     pub fn from_waitcnt(bits: u32, chip: &Chip) -> Hint {
         let (memory, lds, most_lds) = match chip.encoding {

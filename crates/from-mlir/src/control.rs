@@ -255,7 +255,7 @@ impl Importer<'_> {
     pub(crate) fn for_loop(&mut self) -> Result<()> {
         let (ir, op, [from, to, step]) = (self.ir, self.op, self.bounds());
         let carried = &ir.operands(op)[ir.operands(op).len() - ir.results(op).len()..];
-        let (body, mut first) = (ir.regions(op)[0], self.slots_of(carried));
+        let (body, first) = (ir.regions(op)[0], self.slots_of(carried));
         let (ty, signedness) = (self.b.ty(from), self.loop_signedness(op));
         if self.b.constant(step).is_some_and(|step| {
             step == 0 || signedness == Signedness::Signed && ty.signed(step) < 0
@@ -266,15 +266,6 @@ impl Importer<'_> {
             );
         }
         let counter = self.arguments(body).slice(0, 1);
-        if let Some(indices) = self.unrolled_indices(op, [from, to, step]) {
-            for index in indices {
-                let index = self.b.bits(ty, index);
-                first.insert(0, self.new_slot(&[index]));
-                first = self.region_with(body, &first)?;
-            }
-            self.bind_all(ir.results(op), &first);
-            return Ok(());
-        }
         let counted = self.b.begin_for([from, to, step], signedness, &self.flatten(&first));
         let index = self.new_slot(&[counted.index]);
         self.bind_all(counter, &[index]);
@@ -284,7 +275,7 @@ impl Importer<'_> {
         self.define_carried(&first, &finals)
     }
 
-    pub(crate) fn loop_signedness(&self, op: mlir::Op) -> Signedness {
+    fn loop_signedness(&self, op: mlir::Op) -> Signedness {
         if self.ir.has_attr(op, key::UNSIGNED_CMP) {
             Signedness::Unsigned
         } else {

@@ -85,7 +85,7 @@ impl Importer<'_> {
         let values = values.iter().cycle().take(count);
         let values: Values = values.map(|&bits| self.b.int(element, bits)).collect();
         let address = self.b.address(Space::Private, base, &[], None, element.bytes());
-        self.b.store(address, &values);
+        self.b.store(self.in_object(address, base), &values);
         Ok(base)
     }
 }

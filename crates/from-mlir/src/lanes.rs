@@ -286,7 +286,8 @@ impl Importer<'_> {
             return Ok(());
         }
         let ty = self.b.ty(total);
-        let totals = self.allocate_exposed(Space::Workgroup, u64::from(most_waves * ty.bytes()));
+        let totals =
+            self.allocate_exposed(Space::Workgroup, u64::from(most_waves * ty.bytes()), 16);
         let lane = self.b.id(Id::Lane);
         let is_first = self.b.compare_int(Predicate::EQ, lane, 0);
         self.where_true(is_first, &[], |this| {
@@ -307,7 +308,8 @@ impl Importer<'_> {
 
     fn total_of_wave(&mut self, totals: Value, wave: Value, ty: Type) -> Address {
         let term = Term { index: self.b.zero_extend(wave, Type::I64), scale: ty.bytes().into() };
-        self.b.address(Space::Workgroup, totals, &[term], None, ty.bytes())
+        let address = self.b.address(Space::Workgroup, totals, &[term], None, ty.bytes());
+        self.in_object(address, totals)
     }
 
     fn combine_waves(&mut self, totals: Value, ty: Type) -> Result<Value> {

@@ -1,7 +1,7 @@
 //! From verified MLIR to kir, one kernel at a time.
 //!
 //! The importer walks a kernel once, in the order in which it runs, and gives each MLIR value its
-//! parts in kir. Calls are inlined and short loops unrolled by walking their bodies again.
+//! parts in kir. A call is inlined by walking its callee again.
 
 mod aggregates;
 mod arithmetic;
@@ -19,12 +19,12 @@ mod math;
 mod matrix;
 mod meetings;
 mod memory;
+mod objects;
 mod ordered;
 mod permutes;
 mod pointers;
 mod size;
 mod tiles;
-mod unroll;
 mod values;
 mod vector;
 mod views;
@@ -37,7 +37,7 @@ use wavelift_target::{Atomics, Chip, WaveSize};
 pub use entries::{KernelEntry, find_kernels, function_as_kernel, no_kernel};
 use values::Slot;
 
-use wavelift_kir::{Builder, Kernel, Optimisation, Value};
+use wavelift_kir::{Builder, Kernel, Object, Optimisation, Value};
 
 /// How deep regions and calls may nest, together. It bounds the stack.
 const MAX_DEPTH: usize = 256;
@@ -99,6 +99,7 @@ pub fn import(ir: &Ir, entry: &KernelEntry, options: &ImportOptions) -> Result<K
         parts: Vec::with_capacity(192),
         globals: FxHashMap::default(),
         beside_private_memory: None,
+        objects: Default::default(),
         calls: Vec::new(),
         depth: 0,
         open_regions: 0,
@@ -129,6 +130,8 @@ struct Importer<'a> {
     globals: FxHashMap<mlir::Op, Value>,
     /// Found when the first table is used.
     beside_private_memory: Option<FxHashSet<mlir::Value>>,
+    /// The address of each object in workgroup memory, and in private memory, from the lowest.
+    objects: [Vec<(u64, Object)>; 2],
     /// The functions that are being inlined.
     calls: Vec<mlir::Op>,
     depth: usize,

@@ -116,7 +116,8 @@ impl Importer<'_> {
             });
         }
         let extent = self.extent(&memref).and_then(|elements| elements.checked_mul(bytes as u64));
-        Ok(self.b.address(memref.space, memref.base, &terms, extent, align))
+        let address = self.b.address(memref.space, memref.base, &terms, extent, align);
+        Ok(self.in_object(address, memref.base))
     }
 
     /// How many elements from its base a memref can reach, if ranges bound that.
@@ -333,14 +334,7 @@ impl Importer<'_> {
             shape.iter().zip(&strides).fold(offset as u64 + 1, reach)
         };
         let bytes = elements.saturating_mul(self.element_bytes(ty)?.into());
-        Ok(self.allocate_exposed(space, bytes))
-    }
-
-    /// The address of new memory, whose accesses need not name it.
-    pub(crate) fn allocate_exposed(&mut self, space: Space, bytes: u64) -> Value {
-        let (object, address) = self.b.allocate(space, bytes, 16);
-        self.b.expose(object);
-        address
+        Ok(self.allocate_exposed(space, bytes, 16))
     }
 
     /// `address`, with what `--atomics` promises.

@@ -103,8 +103,7 @@ impl Importer<'_> {
         let layout = self.layout(element)?;
         let align = ir.int_attr(op, key::ALIGNMENT).map_or(layout.align, |bytes| bytes as u64);
         let bytes = layout.bytes.saturating_mul(count);
-        let (object, address) = self.b.allocate(Space::Private, bytes, align.min(1 << 31) as u32);
-        self.b.expose(object);
+        let address = self.allocate_exposed(Space::Private, bytes, align.min(1 << 31) as u32);
         Ok(if space == Some(GENERIC) { self.flat(address, Space::Private) } else { address })
     }
 
@@ -203,7 +202,10 @@ impl Importer<'_> {
                     if self.b.range(x).max() < self.b.range(y).max() { (y, x) } else { (x, y) };
                 self.b.address(space, base, &[Term { index, scale: 1 }], None, align)
             }
-            None => self.b.address(space, pointer, &[], None, align),
+            None => {
+                let address = self.b.address(space, pointer, &[], None, align);
+                self.in_object(address, pointer)
+            }
         };
         address.flags.volatile = ir.has_attr(op, key::VOLATILE);
         address.flags.nontemporal = ir.has_attr(op, key::NONTEMPORAL);

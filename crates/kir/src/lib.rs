@@ -1,21 +1,22 @@
 //! The kernel IR: where the meaning of every operation is written once.
 //!
-//! A [`Kernel`] is scalar SSA in one flat list, with markers for structured `if` and `loop`. There
-//! is no separate optimiser: the [`Builder`] folds, numbers, narrows and hoists each operation as
-//! it is made, and [`Uses`] says what is dead.
+//! A [`Kernel`] is scalar SSA in one flat list, with markers for structured `if` and `loop`. The
+//! [`Builder`] folds, numbers, narrows and hoists each operation as it is made, and [`Uses`] says what
+//! is dead. [`optimise`] runs the passes that know loops and memory.
 
 mod analysis;
 mod build;
 mod eval;
 pub mod interpret;
 mod ir;
+mod passes;
 mod print;
 mod range;
 mod rebuild;
 pub mod structure;
 mod verify;
 
-pub use analysis::{Uniformity, Uses};
+pub use analysis::{Uniformity, Uses, picks_one_lane};
 pub use build::{
     Accuracy, ActiveLanes, Address, Arithmetic, Builder, ComplexFunction, CountedLoop, Direction,
     Function, Optimisation, PairFunction, Rounding, Scan, Signedness, Term, Tolerance, Update,
@@ -28,6 +29,7 @@ pub use ir::{
     Permute, Placement, Predicate, Region, RegionMarkers, RowPick, Segment, Signature, Type, Unary,
     Value,
 };
+pub use passes::{Pass, Passes, optimise};
 pub use range::Range;
 pub use rebuild::Rebuilder;
 pub use verify::verify;

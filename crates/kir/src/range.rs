@@ -59,6 +59,18 @@ impl Range {
         Range { span: end.saturating_sub(self.start), possible, ..self }
     }
 
+    /// The type of its values.
+    #[inline]
+    pub const fn ty(self) -> Type {
+        self.ty
+    }
+
+    /// A range for values that are in both.
+    pub fn tighter(self, other: Range) -> Range {
+        let shorter = if other.span < self.span { other } else { self };
+        shorter.within_bits(self.possible & other.possible)
+    }
+
     /// How many low bits are zero.
     #[inline]
     pub const fn zeros(self) -> u32 {

@@ -80,6 +80,22 @@ impl<'a> Rebuilder<'a> {
         }
     }
 
+    /// Where the walk is.
+    pub(crate) fn place(&self) -> Place {
+        self.next
+    }
+
+    /// Goes on from another point of the same arm.
+    pub(crate) fn go_to(&mut self, place: Place) {
+        self.next = place;
+    }
+
+    /// Whether all that is live from here to `marker` is pure.
+    pub(crate) fn is_pure_until(&self, marker: Value) -> bool {
+        let mut between = self.old.order()[self.next.0..].iter().take_while(|&&it| it != marker);
+        between.all(|&value| self.old.op(value).is_pure() || !self.uses.is_live(value))
+    }
+
     /// Makes `marker`, which is still to come, the next instruction.
     pub(crate) fn skip_to(&mut self, marker: Value) {
         while self.old.order()[self.next.0] != marker {
@@ -227,19 +243,27 @@ impl<'a> Rebuilder<'a> {
 
     /// Copies a `Loop` that also carries values that start as `more`, and gives those.
     pub fn open_loop(&mut self, region: Region, more: &[Value]) -> Values {
+        let first = self.passed_with(self.old.markers(region).open, more);
+        let carried = self.open_loop_with(region, &first);
+        carried[carried.len() - more.len()..].into()
+    }
+
+    /// Copies a `Loop` with these first values, and gives all that it carries.
+    pub(crate) fn open_loop_with(&mut self, region: Region, first: &[Value]) -> Values {
         let (old, markers) = (self.old, self.old.markers(region));
-        let first = self.passed_with(markers.open, more);
-        let carried = self.builder.begin_loop(&first);
+        let carried = self.builder.begin_loop(first);
         if markers.finite {
             self.builder.assume_finite();
         }
         let live = old.results(markers.open).enumerate().filter(|&(_, r)| self.uses.is_live(r));
-        for ((i, result), (&carried, &first)) in live.zip(carried.iter().zip(&first)) {
+        for ((i, result), (&carried, &first)) in live.zip(carried.iter().zip(first)) {
             let never_changes = old.arg(markers.close, i) == result;
             self.new[result.index()] = if never_changes { first } else { carried };
-            self.builder.assume_range(carried, old.range(result));
+            if self.builder.ty(carried) == old.ty(result) {
+                self.builder.assume_range(carried, old.range(result));
+            }
         }
-        carried[carried.len() - more.len()..].into()
+        carried
     }
 
     /// Copies an `ExitIf` that also leaves with `more`.

@@ -123,9 +123,7 @@ impl Compiler {
     pub fn kernel_ir(&self, source: &str) -> Result<String, Error> {
         let ir = wavelift_mlir::read_device_code(source).map_err(from_stage)?;
         let job = self.job(&ir)?;
-        let text = |entry| {
-            Ok(wavelift_from_mlir::import(&ir, entry, &job.import).map_err(from_stage)?.to_string())
-        };
+        let text = |entry| Ok(job.kernel(entry)?.to_string());
         Ok(all(self.kernels(&ir)?.iter().map(text).collect())?.join("\n"))
     }
 
@@ -149,7 +147,7 @@ impl Compiler {
                 let error = Diagnostic::error(format!("LLVM reserves the name `{}`", entry.name));
                 return Err(error.at(ir.span(entry.op).range()).with_remedy("rename the kernel"));
             }
-            let kernel = wavelift_from_mlir::import(&ir, entry, &job.import).map_err(from_stage)?;
+            let kernel = job.kernel(entry)?;
             wavelift_amdgpu::check_limits(&kernel.signature, job.settings.target.chip)
                 .and_then(|()| wavelift_amdgpu::check_products(&kernel, job.settings.target.chip))
                 .map_err(pipeline::from_stage)?;
@@ -175,6 +173,7 @@ impl Compiler {
                 ..Settings::new(target)
             },
             explain,
+            passes: self.options.passes,
         }
     }
 

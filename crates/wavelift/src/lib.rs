@@ -67,7 +67,7 @@ pub use hip::HipDevice;
 #[cfg(any(feature = "simulator", feature = "hip", feature = "opencl"))]
 pub use launch::{Launch, Number};
 pub use opt::{Opt, Printed};
-pub use options::{Atomics, FloatAtomics, MemrefAbi};
+pub use options::{Atomics, FloatAtomics, MemrefAbi, Pass};
 pub use target::Target;
 
 /// The examples of the manual run as tests.

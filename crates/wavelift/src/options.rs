@@ -43,6 +43,37 @@ pub enum MemrefAbi {
     Descriptor,
 }
 
+/// A pass on the kernel IR. They run in this order.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Pass {
+    /// Unrolls loops whose trip count is known.
+    Unroll,
+    /// Moves private arrays to registers.
+    Promote,
+    /// Bounds and narrows the counters of loops, and rotates loops.
+    Induction,
+    /// Moves loads that do not change out of loops.
+    Hoist,
+    /// Replaces a load by the value that was last read or written there.
+    Forward,
+    /// Carries 8- and 16-bit integers through control flow as dwords.
+    Pack,
+}
+
+impl Pass {
+    pub(crate) const fn setting(self) -> wavelift_kir::Pass {
+        match self {
+            Pass::Unroll => wavelift_kir::Pass::Unroll,
+            Pass::Promote => wavelift_kir::Pass::Promote,
+            Pass::Induction => wavelift_kir::Pass::Induction,
+            Pass::Hoist => wavelift_kir::Pass::Hoist,
+            Pass::Forward => wavelift_kir::Pass::Forward,
+            Pass::Pack => wavelift_kir::Pass::Pack,
+        }
+    }
+}
+
 impl Atomics {
     pub(crate) const fn setting(self) -> wavelift_target::Atomics {
         match self {
@@ -81,6 +112,7 @@ pub(crate) struct Options {
     pub(crate) memref_abi: MemrefAbi,
     pub(crate) explain: bool,
     pub(crate) only: Option<String>,
+    pub(crate) passes: wavelift_kir::Passes,
 }
 
 impl Options {
@@ -116,6 +148,19 @@ macro_rules! option_setters {
         pub fn explain(mut self, explain: bool) -> Self {
             self.options.explain = explain;
             self
+        }
+
+        /// Leaves a pass out, to see what it does or whether it is at fault.
+        pub fn disable_pass(mut self, pass: crate::Pass) -> Self {
+            self.options.passes = self.options.passes.without(pass.setting());
+            self
+        }
+
+        /// What [`kernel_ir`](Self::kernel_ir) gives when no pass after `pass` has run.
+        pub fn kernel_ir_after(&self, source: &str, pass: crate::Pass) -> Result<String, Error> {
+            let mut compiler = self.clone();
+            compiler.options.passes = self.options.passes.up_to(pass.setting());
+            compiler.kernel_ir(source)
         }
 
         /// Compiles only the kernel with this symbol. A file that lacks it is an error.

@@ -9,6 +9,7 @@ use std::time::{Duration, Instant};
 use wavelift_amdgpu::{Backend, CompiledKernel};
 use wavelift_base::Remark;
 use wavelift_from_mlir::{ImportOptions, KernelEntry};
+use wavelift_kir::{Kernel, Passes};
 use wavelift_mlir::Ir;
 use wavelift_target::Settings;
 
@@ -23,6 +24,16 @@ pub(crate) struct Job<'a> {
     pub(crate) import: ImportOptions,
     pub(crate) settings: Settings,
     pub(crate) explain: bool,
+    pub(crate) passes: Passes,
+}
+
+impl Job<'_> {
+    /// The optimised kernel IR of one kernel.
+    pub(crate) fn kernel(&self, entry: &KernelEntry) -> Result<Kernel, Diagnostic> {
+        let kernel =
+            wavelift_from_mlir::import(self.ir, entry, &self.import).map_err(from_stage)?;
+        Ok(wavelift_kir::optimise(kernel, self.passes))
+    }
 }
 
 /// What one thread keeps from kernel to kernel.
@@ -40,7 +51,7 @@ impl Worker {
         entry: &KernelEntry,
     ) -> Result<CompiledKernel, Diagnostic> {
         let start = Instant::now();
-        let kernel = wavelift_from_mlir::import(job.ir, entry, &job.import).map_err(from_stage)?;
+        let kernel = job.kernel(entry)?;
         let imported = Instant::now();
         self.backend.explain(job.explain);
         let compiled = self.backend.compile(&kernel, &job.settings).map_err(from_stage)?;

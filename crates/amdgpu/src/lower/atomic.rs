@@ -55,7 +55,12 @@ impl Lowering<'_> {
     }
 
     fn hits_one_address(&mut self, value: Value, query: AtomicQuery) -> bool {
-        let is_alone = self.lone_arms.contains(&true);
+        let is_alone = self
+            .open_arms
+            .iter()
+            .rev()
+            .take(16)
+            .any(|&(test, outcome)| wavelift_kir::picks_one_lane(self.old, test, outcome));
         // Outside a buffer, every lane must get 0.
         let may_be_dropped =
             self.old.ty(self.old.arg(value, 0)) == Type::Buffer && query.result_used;

@@ -12,8 +12,8 @@ mod wide;
 
 use wavelift_base::{Remark, Remarks, Result};
 use wavelift_kir::{
-    Binary, Conversion, Id, Kernel, Matrix, Op, Optimisation, Predicate, Rebuilder, Space, Type,
-    Unary, Uniformity, Uses, Value,
+    Binary, Conversion, Id, Kernel, Matrix, Op, Optimisation, Rebuilder, Space, Type, Unary,
+    Uniformity, Uses, Value,
 };
 use wavelift_target::{Feature, Settings};
 
@@ -26,8 +26,8 @@ struct Lowering<'a> {
     settings: &'a Settings,
     remarks: &'a mut Remarks,
     b: Rebuilder<'a>,
-    /// For each open `if`, whether at most one lane is active in this arm.
-    lone_arms: Vec<bool>,
+    /// For each open `if`, its old condition and the outcome in this arm.
+    open_arms: Vec<(Value, bool)>,
     chains: min_max::Chains,
 }
 
@@ -40,7 +40,7 @@ pub(crate) fn lower(kernel: &Kernel, settings: &Settings, remarks: &mut Remarks)
         settings,
         remarks,
         b: Rebuilder::new(kernel, Uses::of(kernel), signature, Optimisation::Lowering),
-        lone_arms: Vec::new(),
+        open_arms: Vec::new(),
         chains: min_max::Chains::default(),
     };
     while let Some(value) = lowering.b.next_instruction() {
@@ -141,26 +141,17 @@ impl Lowering<'_> {
         }
     }
 
-    /// Copies a marker of an `if`, and notes whether the arm that it opens is for one lane.
+    /// Copies a marker of an `if`, and notes the arm that it opens.
     fn branch(&mut self, marker: Value) {
+        let old = self.old;
         self.b.copy(marker);
-        if let Op::If(_) = self.old.op(marker) {
-            let condition = self.b.rebuilt_arg(marker, 0);
-            return self.lone_arms.push(self.picks_one_lane(condition));
+        if !matches!(old.op(marker), Op::If(_)) {
+            self.open_arms.pop();
         }
-        self.lone_arms.pop();
-        self.lone_arms.extend(matches!(self.old.op(marker), Op::Else(_)).then_some(false));
-    }
-
-    /// Whether `condition` is the usual test for a leader, which few lanes of a wave pass.
-    fn picks_one_lane(&self, condition: Value) -> bool {
-        let b = &self.b;
-        b.op(condition) == Op::Compare(Predicate::EQ)
-            && matches!(
-                b.op(b.arg(condition, 0)),
-                Op::Id(Id::Lane | Id::Thread(wavelift_kir::Axis::X))
-            )
-            && b.constant(b.arg(condition, 1)).is_some()
+        if let Op::If(region) | Op::Else(region) = old.op(marker) {
+            let open = old.markers(region).open;
+            self.open_arms.push((old.arg(open, 0), marker == open));
+        }
     }
 
     fn is_divergent(&mut self, old: Value) -> bool {

@@ -1,12 +1,11 @@
 //! Which values are the same in every active lane of a wave.
+//!
+//! One pass in order is exact unless a loop carries divergence back to its start. From there a
+//! worklist follows the uses. A value becomes divergent at most once, so the time is linear.
 
 use wavelift_target::Space;
 
 use crate::ir::{Axis, Id, Kernel, Op, Region, Value};
-
-/// Each pass carries divergence once round every loop. After so many, all loops are assumed to
-/// carry it, which keeps the time linear.
-const EXACT_PASSES: usize = 6;
 
 /// The values that may differ between lanes.
 pub struct Uniformity {
@@ -29,10 +28,17 @@ impl Uniformity {
     fn analyse(kernel: &Kernel, whole_block: bool) -> Uniformity {
         let divergent = vec![false; kernel.value_count()];
         let mut uniformity = Uniformity { divergent, whole_block };
-        for pass in 0.. {
-            if !uniformity.propagate(kernel, pass >= EXACT_PASSES) {
-                break;
+        let mut carried_back = Vec::new();
+        for &value in kernel.order() {
+            uniformity.update(kernel, value);
+            kernel.results(value).for_each(|result| _ = uniformity.update(kernel, result));
+            if let Op::Continue(region) = kernel.op(value) {
+                let carried = kernel.results(kernel.markers(region).open);
+                carried_back.extend(carried.filter(|&result| uniformity.update(kernel, result)));
             }
+        }
+        if !carried_back.is_empty() {
+            uniformity.spread(kernel, carried_back);
         }
         uniformity
     }
@@ -45,78 +51,85 @@ impl Uniformity {
 
     /// Whether some lanes may take an `if`, or leave a loop, while others do not.
     pub fn splits_wave(&self, kernel: &Kernel, region: Region) -> bool {
-        let markers = kernel.markers(region);
-        let is_loop = matches!(kernel.op(markers.open), Op::Loop(_));
-        self.is_divergent(kernel.arg(if is_loop { markers.middle } else { markers.open }, 0))
+        self.is_divergent(condition_of(kernel, region))
     }
 
-    /// One pass in order. It says whether a loop carried something new back to its start.
-    fn propagate(&mut self, kernel: &Kernel, give_up: bool) -> bool {
-        let mut again = false;
-        for &value in kernel.order() {
-            let any_arg = || kernel.args(value).iter().any(|&arg| self.is_divergent(arg));
-            self.divergent[value.index()] = match kernel.op(value) {
-                Op::Id(Id::Thread(_) | Id::Wave)
-                | Op::Clock(_)
-                | Op::Ballot
-                | Op::FirstLane
-                | Op::Shuffle
-                    if self.whole_block =>
-                {
-                    true
-                }
-                Op::Id(Id::Thread(axis)) => varies_in_wave(kernel, axis),
-                Op::Id(Id::Lane) | Op::LanesBelow | Op::Atomic(..) | Op::CompareSwap(_) => true,
-                Op::Permute(_) | Op::PickInRow(_) | Op::Push => true,
-                Op::Ballot | Op::FirstLane => false,
-                Op::Shuffle => kernel.args(value).iter().all(|&arg| self.is_divergent(arg)),
-                Op::Matrix(_) => {
-                    kernel.results(value).for_each(|result| self.divergent[result.index()] = true);
-                    true
-                }
-                Op::Load(access) => {
-                    // Waves read at different times, so they may see different values.
-                    let divergent = matches!(access.space, Space::Private | Space::Flat)
-                        || self.whole_block
-                        || any_arg();
-                    kernel
-                        .results(value)
-                        .for_each(|result| self.divergent[result.index()] = divergent);
-                    divergent
-                }
-                Op::Loop(_) => {
-                    self.merge(kernel, value, give_up);
-                    false
-                }
-                Op::EndIf(region) => {
-                    self.merge(kernel, value, self.splits_wave(kernel, region));
-                    false
-                }
-                Op::Continue(region) => {
-                    again |= self.merge(kernel, kernel.markers(region).open, false);
-                    self.merge(kernel, value, self.splits_wave(kernel, region));
-                    false
-                }
-                _ => any_arg(),
-            };
+    /// Makes whatever follows from the `pending` values divergent.
+    fn spread(&mut self, kernel: &Kernel, mut pending: Vec<Value>) {
+        const END: u32 = u32::MAX;
+        // For each value, a linked list of the users that are still uniform.
+        let mut heads = vec![END; kernel.value_count()];
+        let mut links: Vec<(Value, u32)> = Vec::with_capacity(2 * kernel.order().len());
+        let values = kernel.order().iter().flat_map(|&value| kernel.results(value).chain([value]));
+        for user in values.filter(|&value| !self.is_divergent(value)) {
+            for_each_input(kernel, user, |input| {
+                let next = std::mem::replace(&mut heads[input.index()], links.len() as u32);
+                links.push((user, next));
+            });
         }
-        again
-    }
-
-    /// Updates the results of a marker, and says whether any changed.
-    fn merge(&mut self, kernel: &Kernel, marker: Value, always: bool) -> bool {
-        let mut changed = false;
-        for (i, result) in kernel.results(marker).enumerate() {
-            let mut inputs = kernel.merged_values(marker, i).into_iter().flatten();
-            if !self.is_divergent(result)
-                && (always || inputs.any(|input| self.is_divergent(input)))
-            {
-                self.divergent[result.index()] = true;
-                changed = true;
+        while let Some(value) = pending.pop() {
+            let mut link = heads[value.index()];
+            while let Some(&(user, next)) = links.get(link as usize) {
+                pending.extend(self.update(kernel, user).then_some(user));
+                link = next;
             }
         }
-        changed
     }
+
+    /// Looks at a value again, and says whether it has now become divergent.
+    #[inline]
+    fn update(&mut self, kernel: &Kernel, value: Value) -> bool {
+        let changes = !self.is_divergent(value) && self.diverges(kernel, value);
+        self.divergent[value.index()] |= changes;
+        changes
+    }
+
+    #[inline]
+    fn diverges(&self, kernel: &Kernel, value: Value) -> bool {
+        match kernel.op(value) {
+            // Waves read at different times, so they may see different values.
+            Op::Load(_) | Op::Clock(_) if self.whole_block => true,
+            Op::Id(Id::Thread(_) | Id::Wave) | Op::Ballot | Op::FirstLane | Op::Shuffle
+                if self.whole_block =>
+            {
+                true
+            }
+            Op::Id(Id::Thread(axis)) => varies_in_wave(kernel, axis),
+            Op::Id(Id::Lane) | Op::LanesBelow | Op::Atomic(..) | Op::CompareSwap(_) => true,
+            Op::Permute(_) | Op::PickInRow(_) | Op::Push | Op::Matrix(_) => true,
+            Op::Load(access) if matches!(access.space, Space::Private | Space::Flat) => true,
+            Op::Ballot | Op::FirstLane => false,
+            Op::Shuffle => kernel.args(value).iter().all(|&arg| self.is_divergent(arg)),
+            _ => {
+                let mut any = false;
+                for_each_input(kernel, value, |input| any |= self.is_divergent(input));
+                any
+            }
+        }
+    }
+}
+
+/// Visits the values whose divergence can make `value` divergent.
+#[inline]
+fn for_each_input(kernel: &Kernel, value: Value, mut visit: impl FnMut(Value)) {
+    match kernel.op(value) {
+        Op::Result => {
+            let (owner, i) = kernel.owner(value);
+            kernel.merged_values(owner, i).into_iter().flatten().for_each(&mut visit);
+            match kernel.op(owner) {
+                // Lanes that took different arms, or left in different iterations, meet here.
+                Op::EndIf(region) | Op::Continue(region) => visit(condition_of(kernel, region)),
+                _ => visit(owner),
+            }
+        }
+        Op::Loop(_) | Op::EndIf(_) | Op::Continue(_) => {}
+        _ => kernel.args(value).iter().copied().for_each(visit),
+    }
+}
+
+fn condition_of(kernel: &Kernel, region: Region) -> Value {
+    let markers = kernel.markers(region);
+    kernel.arg(if kernel.is_loop(region) { markers.middle } else { markers.open }, 0)
 }
 
 /// Threads fill waves along x first, so a wave stays in one row if rows are whole waves.

@@ -119,7 +119,8 @@ impl Builder {
             }
             _ => (min, max),
         };
-        let fits_word = |min: i128, max: i128| min >= 0 && max <= i128::from(u32::MAX) - 0xffff;
+        let fits_word =
+            |min: i128, max: i128| min >= 0 && max <= i128::from(u32::MAX - Access::OFFSET_MARGIN);
         let whole = (min.saturating_add(constant.into()), max.saturating_add(constant.into()));
         let (base, offset, displacement) = if !fits(constant) {
             (self.sum(Type::I64, terms, base), zero, 0)
@@ -163,7 +164,7 @@ impl Builder {
         self.with_known_alignment(Space::Workgroup, offset, displacement, align)
     }
 
-    fn with_known_alignment(
+    pub(crate) fn with_known_alignment(
         &mut self,
         space: Space,
         offset: Value,
@@ -200,7 +201,7 @@ impl Builder {
     }
 
     /// A variable part and a constant whose wrapping sum is `value`.
-    pub(super) fn split_constant(&mut self, value: Value, depth: u32) -> (Option<Value>, i64) {
+    pub(crate) fn split_constant(&mut self, value: Value, depth: u32) -> (Option<Value>, i64) {
         let ty = self.ty(value);
         let whole = (Some(value), 0);
         match self.op(value) {

@@ -1,8 +1,8 @@
 //! Words that are put together from bits: narrow values packed in them, and swizzled addresses.
 
-use super::Builder;
+use super::{Builder, Values};
 use crate::ir::Binary::{Add, And, LShr, Or, Shl, Xor};
-use crate::ir::{Conversion, Op, Type, Value};
+use crate::ir::{Conversion, Kernel, Op, Type, Value};
 
 /// How far into a word its parts are looked for.
 const SEARCH_DEPTH: u32 = 6;
@@ -31,6 +31,10 @@ impl Builder {
         if let Some(word) = self.word_with_fields(fields) {
             return self.bitcast(word, Type::I32);
         }
+        if let Some((condition, arms)) = self.as_choice_of_words(fields) {
+            let [first, second] = arms.map(|arm| self.word_of(&arm));
+            return self.select(condition, first, second);
+        }
         let ty = self.ty(fields[0]);
         if ty.is_float() {
             let pair = self.pair(fields[0], fields[1]);
@@ -45,31 +49,6 @@ impl Builder {
             word = self.binary(Or, word, placed);
         }
         word
-    }
-
-    /// The 32-bit value, of any type, that these are all the fields of.
-    pub(super) fn word_with_fields(&self, fields: &[Value]) -> Option<Value> {
-        let width = u64::from(self.ty(fields[0]).bits());
-        let fills_word = width < 32 && width * fields.len() as u64 == 32;
-        let (word, _) = self.as_field(fields[0]).filter(|_| fills_word)?;
-        let is_in_place = |(&field, i)| self.as_field(field) == Some((word, i * width));
-        fields.iter().zip(0..).all(is_in_place).then_some(word)
-    }
-
-    /// The 32-bit value that a narrow one was taken from, and the bit at which it starts there.
-    fn as_field(&self, field: Value) -> Option<(Value, u64)> {
-        let uncast = |value| self.as_conversion(value, Conversion::Bitcast).unwrap_or(value);
-        let field = uncast(field);
-        let &whole = self.args(field).first()?;
-        let (word, start) = match self.op(field) {
-            Op::Low => (whole, 0),
-            Op::High => (whole, 16),
-            Op::Convert(Conversion::Truncate) => {
-                self.as_binary_with_constant(whole, LShr).unwrap_or((whole, 0))
-            }
-            _ => return None,
-        };
-        Some((uncast(word), start))
     }
 
     /// The word that field `i` of `word` was moved from, and which field it was there.
@@ -139,6 +118,51 @@ impl Builder {
             }
             _ => (value, 0),
         }
+    }
+}
+
+impl Kernel {
+    /// The 32-bit value, of any type, that these are all the fields of.
+    pub(super) fn word_with_fields(&self, fields: &[Value]) -> Option<Value> {
+        let width = u64::from(self.ty(fields[0]).bits());
+        let fills_word = width < 32 && width * fields.len() as u64 == 32;
+        let (word, _) = self.as_field(fields[0]).filter(|_| fills_word)?;
+        let is_in_place = |(&field, i)| self.as_field(field) == Some((word, i * width));
+        fields.iter().zip(0..).all(is_in_place).then_some(word)
+    }
+
+    /// The 32-bit value that a narrow one was taken from, and the bit at which it starts there.
+    fn as_field(&self, field: Value) -> Option<(Value, u64)> {
+        let uncast = |value| self.as_conversion(value, Conversion::Bitcast).unwrap_or(value);
+        let field = uncast(field);
+        let &whole = self.args(field).first()?;
+        let (word, start) = match self.op(field) {
+            Op::Low => (whole, 0),
+            Op::High => (whole, 16),
+            Op::Convert(Conversion::Truncate) => {
+                self.as_binary_with_constant(whole, LShr).unwrap_or((whole, 0))
+            }
+            _ => return None,
+        };
+        Some((uncast(word), start))
+    }
+
+    /// Whether [`Builder::word_of`] these fields costs nothing, or one select.
+    pub(crate) fn is_whole_word(&self, fields: &[Value]) -> bool {
+        self.word_with_fields(fields).is_some() || self.as_choice_of_words(fields).is_some()
+    }
+
+    /// The condition that selects all these fields, from two words or a word and constants.
+    fn as_choice_of_words(&self, fields: &[Value]) -> Option<(Value, [Values; 2])> {
+        let condition = |field| (self.op(field) == Op::Select).then(|| self.arg(field, 0));
+        let first = condition(fields[0])?;
+        fields.iter().all(|&field| condition(field) == Some(first)).then_some(())?;
+        let arms = [1, 2].map(|arm| fields.iter().map(|&it| self.arg(it, arm)).collect::<Values>());
+        let is_free = |arm: &Values| {
+            self.word_with_fields(arm).is_some()
+                || arm.iter().all(|&it| self.constant(it).is_some())
+        };
+        arms.iter().all(is_free).then_some((first, arms))
     }
 }
 

@@ -77,11 +77,14 @@ impl Builder {
             let [first, second] = [1, 2].map(|i| self.compare(predicate, self.arg(a, i), b));
             return Some(self.select(self.arg(a, 0), first, second));
         }
+        let (a_range, b_range) = (self.range(a), self.range(b));
+        let unsigned = Predicate { domain: Domain::Unsigned, ..predicate };
+        if predicate != unsigned && a_range.is_non_negative() && b_range.is_non_negative() {
+            return Some(self.compare(unsigned, a, b));
+        }
         if self.ty(a) != Type::I64 {
             return None;
         }
-        let (a_range, b_range) = (self.range(a), self.range(b));
-        let unsigned = Predicate { domain: Domain::Unsigned, ..predicate };
         if a_range.fits_unsigned(32) && b_range.fits_unsigned(32) {
             let (a, b) = (self.low(a), self.low(b));
             Some(self.compare(unsigned, a, b))

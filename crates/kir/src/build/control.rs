@@ -137,6 +137,12 @@ impl Builder {
         self.arms.len() - 1
     }
 
+    /// The conditions of the `if`s among the `depth` innermost regions, each with its outcome here.
+    pub fn conditions_around(&self, depth: usize) -> impl Iterator<Item = (Value, bool)> {
+        let arms = self.arms[1..].iter().rev().take(depth).filter(|arm| !self.is_loop(arm.region));
+        arms.map(|arm| (self.arg(self.markers(arm.region).open, 0), !arm.in_else))
+    }
+
     fn innermost(&self) -> Region {
         self.arms[self.arms.len() - 1].region
     }

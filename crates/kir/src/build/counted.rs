@@ -14,7 +14,7 @@ pub enum Signedness {
 }
 
 impl Signedness {
-    fn limits(self, range: Range) -> (i128, i128) {
+    pub(crate) fn limits(self, range: Range) -> (i128, i128) {
         match self {
             Signedness::Signed => (range.signed().0.into(), range.signed().1.into()),
             Signedness::Unsigned => (range.unsigned().0.into(), range.unsigned().1.into()),

@@ -10,7 +10,7 @@ use crate::range::Range;
 const MAX_ACCESS_BYTES: usize = 16;
 
 impl Address {
-    pub(super) fn access(self, scope: Scope) -> Access {
+    pub(crate) fn access(self, scope: Scope) -> Access {
         let Address { space, displacement, object, flags, .. } = self;
         let align = self.align.min(MAX_ACCESS_BYTES as u32) as u8;
         Access { space, scope, align, displacement, object, flags }
@@ -92,7 +92,12 @@ impl Builder {
     }
 
     /// What lies at a fixed place in constant memory.
-    fn known_contents(&mut self, address: Address, ty: Type, count: usize) -> Option<Values> {
+    pub(crate) fn known_contents(
+        &mut self,
+        address: Address,
+        ty: Type,
+        count: usize,
+    ) -> Option<Values> {
         if address.space != Space::Constant || !self.optimises() {
             return None;
         }

@@ -26,6 +26,10 @@ pub struct Access {
 }
 
 impl Access {
+    /// The offset of a plain access to global memory is at least this far below `u32::MAX`. So if a
+    /// sum with a smaller constant is such an offset too, it has not wrapped.
+    pub const OFFSET_MARGIN: u32 = 0xffff;
+
     /// Whether it is neither atomic nor volatile. Only then may a load or a store be dropped, merged,
     /// narrowed or moved.
     pub const fn is_plain(self) -> bool {

@@ -219,6 +219,24 @@ impl Kernel {
         self.regions[region.index()]
     }
 
+    /// Whether `region` is a loop.
+    #[inline]
+    pub fn is_loop(&self, region: Region) -> bool {
+        matches!(self.op(self.markers(region).open), Op::Loop(_))
+    }
+
+    /// Every loop, dead ones too, each before those inside it.
+    pub fn loops(&self) -> impl Iterator<Item = Region> {
+        (1..self.regions.len() as u32).map(Region).filter(|&region| self.is_loop(region))
+    }
+
+    /// Whether `value`, which is in scope somewhere in `region`, is defined before that opens.
+    #[inline]
+    pub fn is_outside(&self, value: Value, region: Region) -> bool {
+        // Regions are numbered as they open.
+        self.region_of(value).0 < region.0
+    }
+
     /// The bits of `value`, if it is a constant.
     #[inline]
     pub fn constant(&self, value: Value) -> Option<u64> {

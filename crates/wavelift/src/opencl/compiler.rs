@@ -68,7 +68,10 @@ impl Compiler {
         let entries = chosen_kernels(&ir, self.options.only.as_deref())?;
         let read = start.elapsed();
         let options = self.options.import(ImportOptions::new(device.wave_size()));
-        let import = |entry| wavelift_from_mlir::import(&ir, entry, &options).map_err(from_stage);
+        let import = |entry| {
+            let kernel = wavelift_from_mlir::import(&ir, entry, &options).map_err(from_stage)?;
+            Ok(wavelift_kir::optimise(kernel, self.options.passes))
+        };
         let kernels = all(entries.iter().map(import).collect())?;
         Ok(Imported { kernels, phases: [("read", read), ("optimise", start.elapsed() - read)] })
     }

@@ -146,7 +146,12 @@ struct Interpreter(wavelift_mlir::Ir, ImportOptions);
 impl Interpreter {
     fn kernel(&self, name: &str) -> Result<Kernel, Box<dyn std::error::Error>> {
         let entry = find_kernels(&self.0)?.into_iter().find(|entry| entry.name == name);
-        Ok(import(&self.0, &entry.ok_or("no such kernel")?, &self.1)?)
+        let kernel = import(&self.0, &entry.ok_or("no such kernel")?, &self.1)?;
+        // The reference is what the importer made, with no pass.
+        Ok(match self.1.optimisation {
+            Optimisation::Minimal => kernel,
+            _ => wavelift_kir::optimise(kernel, wavelift_kir::Passes::default()),
+        })
     }
 }
 

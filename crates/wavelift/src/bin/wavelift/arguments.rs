@@ -146,6 +146,12 @@ pub struct Options {
     /// Show each kernel's size, registers and occupancy, and the time of each phase
     #[arg(long)]
     pub stats: bool,
+    /// Print the kernel IR after this pass, to standard error
+    #[arg(long, value_name = "PASS")]
+    print_after: Vec<Pass>,
+    /// Leave this pass out
+    #[arg(long, value_name = "PASS")]
+    disable_pass: Vec<Pass>,
 }
 
 impl Options {
@@ -156,6 +162,8 @@ impl Options {
             .memref_abi(self.memref_abi.into())
             .conservative(self.conservative)
             .explain(self.explain);
+        let compiler =
+            self.disable_pass.iter().fold(compiler, |it, &pass| it.disable_pass(pass.into()));
         match self.jobs {
             Some(jobs) => compiler.jobs(jobs),
             None => compiler,
@@ -163,11 +171,21 @@ impl Options {
     }
 
     pub fn opencl_compiler(&self) -> opencl::Compiler {
-        opencl::Compiler::new()
+        let compiler = opencl::Compiler::new()
             .atomics(self.atomics.into())
             .float_atomics(self.float_atomics.into())
             .memref_abi(self.memref_abi.into())
-            .explain(self.explain)
+            .explain(self.explain);
+        self.disable_pass.iter().fold(compiler, |it, &pass| it.disable_pass(pass.into()))
+    }
+
+    /// Prints what `--print-after` asks for. An error is left for the compilation to report.
+    pub fn print_passes(&self, after: impl Fn(wavelift::Pass) -> Result<String, Error>) {
+        for &pass in &self.print_after {
+            if let (Some(word), Ok(text)) = (pass.to_possible_value(), after(pass.into())) {
+                crate::report::say(format_args!("// after {}\n{text}", word.get_name()));
+            }
+        }
     }
 }
 
@@ -219,6 +237,21 @@ choices!(FloatAtomics {
     Emulated,
     /// Never, and with no link step; on AMD chips the same as emulated
     Inline,
+});
+
+choices!(Pass {
+    /// Unroll loops whose trip count is known
+    Unroll,
+    /// Move private arrays to registers
+    Promote,
+    /// Bound and narrow the counters of loops, and rotate loops
+    Induction,
+    /// Move loads that do not change out of loops
+    Hoist,
+    /// Replace a load by the value that was last read or written there
+    Forward,
+    /// Carry 8- and 16-bit integers through control flow as dwords
+    Pack,
 });
 
 choices!(MemrefAbi {

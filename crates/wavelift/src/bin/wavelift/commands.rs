@@ -29,6 +29,7 @@ pub fn compile(arguments: Compile) -> Outcome {
     let reports = options.explain || options.stats;
     let input = Input::read(&file)?;
     let source = input.source()?;
+    options.print_passes(|pass| compiler.kernel_ir_after(source.text, pass));
     match emit {
         Emit::Kir | Emit::Llvm => {
             let write = if emit == Emit::Kir { Compiler::kernel_ir } else { Compiler::llvm_ir };
@@ -99,7 +100,9 @@ pub fn run(Run { file, case, device, save, seed, instruction_limit, options }: R
         if !case.has_other_kernels() {
             compiler = compiler.only(case.kernel());
         }
-        compiled = build(&compiler, input.source()?, &options)?;
+        let source = input.source()?;
+        options.print_passes(|pass| compiler.kernel_ir_after(source.text, pass));
+        compiled = build(&compiler, source, &options)?;
         compiled.code_object()
     };
     conclude(&case_file.check(case.run(code_object, device))?, save, &options)

@@ -15,6 +15,7 @@ pub fn compile(Compile { file, emit, output, options, .. }: Compile) -> Outcome 
     }
     let (input, output) = (Input::read(&file)?, files::named(&output));
     let (source, compiler) = (input.source()?, options.opencl_compiler());
+    options.print_passes(|pass| compiler.kernel_ir_after(source.text, pass));
     let build = |format| {
         let module = source.check(compiler.compile(source.text, format))?;
         show(&module, source, &options);
@@ -48,6 +49,7 @@ pub fn build(input: &Input, case: &Case, index: usize, options: &Options) -> Out
     if !case.has_other_kernels() {
         compiler = compiler.only(case.kernel());
     }
+    options.print_passes(|pass| compiler.kernel_ir_after(source.text, pass));
     let program = source.check(compiler.build(source.text, device))?;
     show(program.module(), source, options);
     Ok(program)

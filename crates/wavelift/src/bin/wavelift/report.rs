@@ -21,7 +21,7 @@ pub type Outcome<T = ()> = Result<T, Failure>;
 const MOST_ERRORS: usize = 20;
 
 /// If standard error is closed there is nobody to tell.
-fn say(text: impl Display) {
+pub fn say(text: impl Display) {
     let _ = writeln!(io::stderr().lock(), "{text}");
 }
 

@@ -32,7 +32,8 @@ impl Generator {
             .collect();
         let was_converged = self.is_converged;
         (self.is_converged, self.depth) = (was_converged && is_uniform, self.depth + 1);
-        match self.random.below(15) {
+        match self.random.below(19) {
+            15.. => self.counted_graph(&results, is_uniform),
             10 | 11 => self.call(&results, is_uniform),
             12 => self.affine_if(&results, is_uniform),
             13 => self.affine_for(&results, is_uniform),
@@ -55,7 +56,7 @@ impl Generator {
         self.scope.extend(results);
     }
 
-    fn operand(&mut self, ty: Type, is_uniform: bool) -> Value {
+    pub fn operand(&mut self, ty: Type, is_uniform: bool) -> Value {
         if is_uniform { self.uniform_value(ty) } else { self.value(ty) }
     }
 

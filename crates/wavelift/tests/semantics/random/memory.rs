@@ -64,7 +64,9 @@ impl Generator {
         let stored: Vec<Type> =
             self.types.iter().copied().filter(|ty| ty.scalar == self.stored).collect();
         let own = self.random.pick(&stored);
-        match self.random.below(18) {
+        match self.random.below(21) {
+            18 => self.private_array(),
+            19 | 20 => self.access_again(own),
             14 | 15 => self.access_row(own),
             16 if self.random.one_in(3) => self.look_up(),
             17 => self.access_past_end(own),
@@ -152,6 +154,37 @@ impl Generator {
             }
             _ => self.arithmetic(),
         }
+    }
+
+    /// Accesses a place, and loads from it again after other statements, in a loop or not.
+    fn access_again(&mut self, ty: Type) {
+        let (value, (place, memref)) = (self.value(ty), self.own_place(ty));
+        let load = self.load(&place, &memref, ty);
+        match self.random.one_in(2) {
+            true => self.store(&value.name, &place, &memref, ty),
+            false => drop(self.define(ty, false, load.clone())),
+        }
+        if self.depth >= 5 || self.random.one_in(2) {
+            let count = self.random.below(6);
+            self.statements(count);
+            self.define(ty, false, load);
+            return;
+        }
+        let ((end, _), one) = (self.index_below(3), self.constant(Index.into(), 1));
+        let (last, [index, before]) = (self.fresh(ty, false), [(); 2].map(|()| self.temporary()));
+        self.line(format!(
+            "{last} = scf.for {index} = %c0 to {end} step {one} iter_args({before} = {value}) -> ({ty}) {{"
+        ));
+        let was_converged = std::mem::take(&mut self.is_converged);
+        self.depth += 1;
+        let loaded = self.fresh(ty, false);
+        self.line(format!("{loaded} = {load}"));
+        self.block(std::slice::from_ref(&loaded), |this| {
+            this.line(format!("scf.yield {loaded} : {ty} // keep"));
+        });
+        (self.is_converged, self.depth) = (was_converged, self.depth - 1);
+        self.line("}".into());
+        self.scope.push(last);
     }
 
     /// An atomic on a place that no other thread uses.

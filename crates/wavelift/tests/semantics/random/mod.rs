@@ -5,8 +5,10 @@
 mod amd;
 mod approximate;
 mod arithmetic;
+mod arrays;
 mod calls;
 mod control;
+mod counters;
 pub mod generator;
 mod indices;
 mod lanes;

@@ -1,0 +1,276 @@
+//! Gives a loop of branches what [`Builder::begin_for`](crate::Builder::begin_for) gives a counted one.
+//!
+//! One [tested counter](super::counters) bounds the trip count, and that bounds every other counter.
+//! A counter then gets its range, and is carried in 32 bits if that fits. The builder does the rest:
+//! it narrows what is computed from the counter, the test too. If the first test is known to pass, the
+//! loop is rotated, so that an iteration has one branch and not two.
+//!
+//! A counter exists only inside its loop, so the conditions around the loop may narrow it.
+
+use smallvec::SmallVec;
+
+use super::counters::{self, Bounds, Count, Counter, Test};
+use super::walk::Walk;
+use crate::analysis::{Facts, Uses};
+use crate::build::{Signedness, Values};
+use crate::ir::{Binary, Kernel, Op, Predicate, Region, Type, Value};
+use crate::range::Range;
+use crate::rebuild::Place;
+
+/// How many of the regions around a loop are asked for their conditions.
+const GUARD_DEPTH: usize = 6;
+
+pub(super) fn run(kernel: &Kernel) -> Option<Kernel> {
+    let has_work =
+        |region| !is_counted(kernel, region) && !counters::find(kernel, region).1.is_empty();
+    kernel.loops().find(|&region| has_work(region))?;
+    let mut open: Vec<OpenLoop> = Vec::new();
+    Walk::new(kernel, Uses::of(kernel), kernel.signature.clone()).run(|walk, value| {
+        match (kernel.op(value), open.last()) {
+            (Op::Loop(region), _) if !is_counted(kernel, region) => {
+                open.push(OpenLoop::new(walk, region))
+            }
+            (Op::ExitIf(region), Some(last)) if last.region == region => last.exit(walk),
+            (Op::Continue(region), Some(last)) if last.region == region => {
+                last.close(walk);
+                open.pop();
+            }
+            (Op::Binary(Binary::Add) | Op::Compare(_), Some(last)) => last.instruction(walk, value),
+            _ => walk.copy(value),
+        }
+    })
+}
+
+/// Whether a loop has its facts already.
+fn is_counted(kernel: &Kernel, region: Region) -> bool {
+    let markers = kernel.markers(region);
+    let has_range = |value| kernel.range(value) != Range::full(kernel.ty(value));
+    markers.finite && kernel.results(markers.open).any(has_range)
+}
+
+/// A counter of the new loop.
+struct Stepped {
+    old: Counter,
+    /// Its place among the values that the new loop carries.
+    place: usize,
+    step: Value,
+    /// What the old counter has more than this one: the pointer that it started from.
+    origin: Option<Value>,
+    range: Range,
+    /// Its value in this iteration, as it is carried.
+    carried: Value,
+    /// The same in the old counter's type.
+    wide: Value,
+}
+
+/// The test that bounds a loop, in the values of the new kernel.
+#[derive(Clone, Copy)]
+struct Primary {
+    test: Test,
+    count: Count,
+    bounds: Bounds,
+    origin: Option<Value>,
+}
+
+struct OpenLoop {
+    region: Region,
+    counters: SmallVec<[Stepped; 2]>,
+    primary: Option<(usize, Primary)>,
+    /// Where its body starts, if it is rotated.
+    rotated_from: Option<Place>,
+}
+
+impl OpenLoop {
+    fn new(walk: &mut Walk, region: Region) -> OpenLoop {
+        let (old, markers) = (walk.old, walk.old.markers(region));
+        let (found, tests) = counters::find(old, region);
+        let mut facts = Facts::default();
+        for (condition, outcome) in walk.conditions_around(GUARD_DEPTH) {
+            facts.assume(walk, condition, outcome);
+        }
+        let proved =
+            tests.iter().filter_map(|&test| prove(walk, &facts, found[test.counter], test));
+        let primary = proved.min_by_key(|primary| primary.bounds.trips);
+        let rotates = primary.is_some_and(|it| {
+            let is_whole_exit = it.test.relation.compare == old.arg(markers.middle, 0);
+            it.bounds.passes_first
+                && is_whole_exit
+                && it.origin.is_none()
+                && walk.is_pure_until(markers.middle)
+        });
+        let mut open =
+            OpenLoop { region, counters: SmallVec::new(), primary: None, rotated_from: None };
+
+        let mut first = walk.passed(markers.open);
+        let live: Values = old.results(markers.open).filter(|&it| walk.uses.is_live(it)).collect();
+        for (i, &counter) in found.iter().enumerate() {
+            let Ok(place) = live.binary_search(&counter.value) else { continue };
+            let (step, own) =
+                (walk.rebuilt(counter.step), primary.filter(|it| it.test.counter == i));
+            let (from, range) = match own {
+                Some(Primary { count, bounds, .. }) => {
+                    (count.from, if rotates { bounds.passing } else { bounds.range })
+                }
+                None => (first[place], after_trips(walk, &facts, first[place], step, primary)),
+            };
+            first[place] = if narrowing(range).is_some() { walk.low(from) } else { from };
+            open.primary = open.primary.or(own.map(|own| (open.counters.len(), own)));
+            let origin = own.and_then(|own| own.origin);
+            open.counters.push(Stepped {
+                old: counter,
+                place,
+                step,
+                origin,
+                range,
+                carried: from,
+                wide: from,
+            });
+        }
+
+        let carried = walk.open_loop_with(region, &first);
+        if primary.is_some() {
+            walk.assume_finite();
+        }
+        for counter in &mut open.counters {
+            counter.carried = carried[counter.place];
+            counter.wide = counter.carried;
+            counter.assume(walk, counter.range);
+            counter.wide = counter.widened(walk, counter.carried);
+            let whole = counter.origin.map(|origin| walk.binary(Binary::Add, origin, counter.wide));
+            walk.bind(counter.old.value, whole.unwrap_or(counter.wide));
+        }
+        open.rotated_from = rotates.then(|| walk.place());
+        open
+    }
+
+    /// Rebuilds a sum or a comparison.
+    fn instruction(&self, walk: &mut Walk, value: Value) {
+        let close = walk.old.markers(self.region).close;
+        let is_next = |counter: &Stepped| {
+            counter.old.next == value
+                && walk.old.arg(close, walk.old.owner(counter.old.value).1) == value
+        };
+        match self.primary {
+            // The sum is made at the end, where it can take the counter's register.
+            _ if walk.uses.count(value) == 1 && self.counters.iter().take(4).any(is_next) => {}
+            Some((i, Primary { test, count, origin: Some(_), .. }))
+                if test.relation.compare == value =>
+            {
+                let Stepped { wide, step, .. } = self.counters[i];
+                let left =
+                    if test.is_of_next { walk.binary(Binary::Add, wide, step) } else { wide };
+                let op = walk.old.op(value);
+                walk.copy_as(value, op, &[left, count.to]);
+            }
+            _ => walk.copy(value),
+        }
+    }
+
+    fn exit(&self, walk: &mut Walk) {
+        if self.rotated_from.is_none() {
+            walk.exit_loop(self.region, &[]);
+            // What is built from here on never sees the value that fails the test.
+            if let Some((i, primary)) = self.primary {
+                self.counters[i].assume(walk, primary.bounds.passing);
+            }
+        }
+    }
+
+    fn close(&self, walk: &mut Walk) {
+        let markers = walk.old.markers(self.region);
+        let mut next = walk.passed(markers.close);
+        for counter in &self.counters {
+            counter.assume(walk, counter.range);
+            let ty = walk.ty(counter.carried);
+            let step = walk.truncate(counter.step, ty);
+            next[counter.place] = walk.binary(Binary::Add, counter.carried, step);
+        }
+        if let Some(body) = self.rotated_from {
+            let (end, mut whole) = (walk.place(), next.clone());
+            for counter in &self.counters {
+                whole[counter.place] = walk.binary(Binary::Add, counter.wide, counter.step);
+            }
+            walk.bind_results(markers.open, &whole);
+            walk.go_to(body);
+            walk.copy_until(markers.middle);
+            walk.exit_loop(self.region, &[]);
+            walk.go_to(end);
+        }
+        let finals = walk.end_loop(&next);
+        walk.bind_results(markers.close, &finals);
+    }
+}
+
+impl Stepped {
+    fn assume(&self, walk: &mut Walk, range: Range) {
+        for value in [self.carried, self.wide] {
+            let ty = walk.ty(value);
+            // A counter with one value has become a constant.
+            if walk.constant(value).is_none() {
+                walk.assume_range(
+                    value,
+                    if ty == range.ty() { range } else { range.truncated(ty) },
+                );
+            }
+        }
+    }
+
+    fn widened(&self, walk: &mut Walk, carried: Value) -> Value {
+        narrowing(self.range)
+            .map_or(carried, |signedness| walk.resize(carried, Type::I64, signedness))
+    }
+}
+
+/// How a 64-bit counter with this range follows from its low half, if it does.
+fn narrowing(range: Range) -> Option<Signedness> {
+    match range.ty() {
+        Type::I64 if range.fits_unsigned(32) => Some(Signedness::Unsigned),
+        Type::I64 if range.fits_signed(32) => Some(Signedness::Signed),
+        _ => None,
+    }
+}
+
+/// What `test` proves, where `facts` hold.
+fn prove(walk: &mut Walk, facts: &Facts, counter: Counter, test: Test) -> Option<Primary> {
+    let (open, place) = walk.old.owner(counter.value);
+    if !walk.uses.is_live(counter.value) {
+        return None;
+    }
+    let [from, step, to] =
+        [walk.old.arg(open, place), counter.step, test.relation.right].map(|old| walk.rebuilt(old));
+    let predicate = test.relation.predicate;
+    let count = Count { from, step, to, predicate, is_of_next: test.is_of_next };
+    if let Some(bounds) = count.bounds(walk, facts) {
+        return Some(Primary { test, count, bounds, origin: None });
+    }
+    // Two pointers are equal where their distances from a third are.
+    let (origin, from, to) = distances(walk, from, to).filter(|_| predicate == Predicate::NE)?;
+    let count = Count { from, to, ..count };
+    let bounds = count.bounds(walk, facts).filter(|bounds| narrowing(bounds.range).is_some())?;
+    Some(Primary { test, count, bounds, origin: Some(origin) })
+}
+
+/// A value that `from` and `to` are both sums with, and what each adds to it.
+fn distances(walk: &mut Walk, from: Value, to: Value) -> Option<(Value, Value, Value)> {
+    let (a, b) = walk.as_binary(to, Binary::Add)?;
+    [(a, b), (b, a)].into_iter().find_map(|(origin, end)| match walk.as_binary(from, Binary::Add) {
+        _ if from == origin => Some((origin, walk.binary(Binary::Sub, from, from), end)),
+        Some((own, start) | (start, own)) if own == origin => Some((origin, start, end)),
+        _ => None,
+    })
+}
+
+/// The range of a counter that is stepped at most as often as `primary` allows.
+fn after_trips(
+    walk: &Walk,
+    facts: &Facts,
+    from: Value,
+    step: Value,
+    primary: Option<Primary>,
+) -> Range {
+    let ty = walk.ty(from);
+    let trips =
+        primary.map_or(Range::full(ty), |primary| Range::between(0, primary.bounds.trips, ty));
+    let distance = Range::binary(Binary::Mul, facts.range(walk, step), trips);
+    Range::binary(Binary::Add, facts.range(walk, from), distance)
+}

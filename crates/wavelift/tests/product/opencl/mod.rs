@@ -1,5 +1,6 @@
 //! The same kernels on real OpenCL drivers, and before the tools that judge SPIR-V.
 
+mod clang;
 mod commands;
 mod dispatch;
 mod float_atomics;

@@ -11,8 +11,8 @@ use crate::Importer;
 use crate::values::length;
 use wavelift_kir::Binary::*;
 use wavelift_kir::{
-    Binary, Builder, Conversion, Direction, Domain, Predicate, Rounding, Signedness, Type, Value,
-    Values,
+    Binary, Builder, Conversion, Direction, Domain, FastMath, Predicate, Rounding, Signedness,
+    Type, Value, Values,
 };
 
 /// The operations that are one binary operation of kir.
@@ -96,7 +96,7 @@ impl Importer<'_> {
     pub(crate) fn each_part<const N: usize>(
         &mut self,
         result: usize,
-        each: impl Fn(&mut Builder, [Value; N]) -> Value,
+        mut each: impl FnMut(&mut Builder, [Value; N]) -> Value,
     ) {
         let slots: [_; N] = std::array::from_fn(|position| self.slot(self.operand(position)));
         let mut parts = Values::new();
@@ -119,15 +119,17 @@ impl Importer<'_> {
         self.define_elements(0, elements);
     }
 
-    /// `op`, or a cheaper operation that the flags of the current one make the same.
-    pub(crate) fn with_fastmath(&self, op: Binary) -> Binary {
-        let cheaper = match op {
-            Minimum => MinNum,
-            Maximum => MaxNum,
-            _ => return op,
-        };
+    /// What the current operation allows.
+    pub(crate) fn fast_math(&self) -> FastMath {
         let flags = self.ir.fastmath(self.op);
-        if flags.nnan && flags.nsz { cheaper } else { op }
+        FastMath {
+            no_nans: flags.nnan,
+            no_signed_zeros: flags.nsz,
+            reciprocal: flags.arcp,
+            contract: flags.contract || self.options.contracts,
+            approximate: flags.afn,
+            ulps: None,
+        }
     }
 
     /// Arithmetic can only round to the nearest.
@@ -143,9 +145,12 @@ impl Importer<'_> {
         if let Some(op) = binary_of(kind) {
             if op.is_float() {
                 self.check_rounding()?;
+                let (allowed, mut floats) = (self.fast_math(), std::mem::take(&mut self.floats));
+                self.each_part(0, |b, [x, y]| floats.binary(b, op, x, y, allowed));
+                self.floats = floats;
+            } else {
+                self.each_part(0, |b, [x, y]| b.binary(op, x, y));
             }
-            let op = self.with_fastmath(op);
-            self.each_part(0, |b, [x, y]| b.binary(op, x, y));
             return Ok(());
         }
         match kind {

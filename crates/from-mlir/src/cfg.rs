@@ -129,7 +129,7 @@ impl Graph for Blocks<'_, '_> {
         self.importer.check_meeting(first, second)
     }
 
-    fn slot_of(&self, name: mlir::Value) -> Option<Slot> {
+    fn slot_of(&mut self, name: mlir::Value) -> Option<Slot> {
         self.importer.slots.get(&name).copied()
     }
 

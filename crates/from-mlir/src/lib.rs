@@ -37,7 +37,7 @@ use wavelift_target::{Atomics, Chip, WaveSize};
 pub use entries::{KernelEntry, find_kernels, function_as_kernel, no_kernel};
 use values::Slot;
 
-use wavelift_kir::{Builder, Kernel, Object, Optimisation, Value};
+use wavelift_kir::{Builder, FloatArithmetic, Kernel, Object, Optimisation, Value};
 
 /// How deep regions and calls may nest, together. It bounds the stack.
 const MAX_DEPTH: usize = 256;
@@ -63,6 +63,8 @@ pub struct ImportOptions {
     pub atomics: Atomics,
     /// How memrefs are passed.
     pub memref_abi: MemrefAbi,
+    /// Whether every product may fuse with a sum, as if both had `contract`.
+    pub contracts: bool,
     /// How hard the builder tries.
     pub optimisation: Optimisation,
 }
@@ -75,6 +77,7 @@ impl ImportOptions {
             chip: None,
             atomics: Atomics::default(),
             memref_abi: MemrefAbi::default(),
+            contracts: false,
             optimisation: Optimisation::default(),
         }
     }
@@ -92,6 +95,7 @@ pub fn import(ir: &Ir, entry: &KernelEntry, options: &ImportOptions) -> Result<K
     let mut importer = Importer {
         ir,
         b: Builder::new(signature, options.optimisation),
+        floats: FloatArithmetic::default(),
         options: *options,
         kernel: entry.op,
         op: entry.op,
@@ -118,6 +122,7 @@ pub fn import(ir: &Ir, entry: &KernelEntry, options: &ImportOptions) -> Result<K
 struct Importer<'a> {
     ir: &'a Ir,
     b: Builder,
+    floats: FloatArithmetic,
     options: ImportOptions,
     kernel: mlir::Op,
     /// The operation that is being imported, which errors point at.

@@ -110,7 +110,7 @@ impl Importer<'_> {
     }
 
     fn accuracy(&self) -> Accuracy {
-        if self.ir.fastmath(self.op).afn { Accuracy::Approximate } else { Accuracy::Full }
+        self.fast_math().accuracy()
     }
 
     fn library(&mut self, function: Function) {

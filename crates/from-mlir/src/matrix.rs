@@ -7,45 +7,21 @@ use wavelift_target::{Broadcasts, MatrixCore, MatrixElement, MatrixProduct};
 
 use crate::Importer;
 use crate::values::length;
-use wavelift_kir::{Binary, Id, Matrix, Type, Value, Values};
+use wavelift_kir::{Matrix, Type, Values};
 
 impl Importer<'_> {
     pub(crate) fn matrix(&mut self, kind: OpKind) -> Result<()> {
-        let mut matrix = self.matrix_options(self.matrix_product(kind)?)?;
+        let matrix = self.matrix_options(self.matrix_product(kind)?)?;
         let mut dwords = Values::new();
         for position in 0..3 {
             let elements = self.elements(self.operand(position));
             dwords.extend(self.regroup(&elements, Type::I32));
         }
-        // From gfx940 on, these products have no `blgp`.
-        let product = matrix.product;
-        if matrix.broadcasts.blgp != 0
-            && product.blocks == 1
-            && product.factors != MatrixElement::F32
-        {
-            let source = self.lane_in_pattern(std::mem::take(&mut matrix.broadcasts.blgp));
-            let count = product.factor_dwords() as usize;
-            for dword in &mut dwords[count..2 * count] {
-                *dword = self.b.shuffle(*dword, source);
-            }
-        }
-        let owner = self.b.matrix(matrix, &dwords);
+        let owner = self.b.matrix_on_any_chip(matrix, &mut dwords);
         let sums: Values = self.b.results(owner).collect();
         let sums = self.regroup(&sums, self.element_type(self.ir.result_type(self.op))?);
         self.define_elements(0, sums);
         Ok(())
-    }
-
-    /// The lane whose B each lane gets under `blgp`.
-    fn lane_in_pattern(&mut self, blgp: u8) -> Value {
-        let (kept, added) = match i64::from(blgp) {
-            half @ (1 | 2) => (31, 32 * (half - 1)),
-            3 => (63, 16),
-            quarter => (15, 16 * (quarter - 4)),
-        };
-        let lane = self.b.id(Id::Lane);
-        let place = self.b.binary_int(Binary::And, lane, kept);
-        self.b.binary_int(Binary::Add, place, added)
     }
 
     /// An attribute that is a small number. One that is too large becomes a number that fits nothing.

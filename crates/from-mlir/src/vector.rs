@@ -77,7 +77,7 @@ impl Importer<'_> {
             VectorExtract => self.extract(&source, source_shape, count),
             VectorInsert => self.insert(&source, shape),
             VectorReduction => {
-                let combine = self.with_fastmath(combiner(self.word(), element));
+                let combine = self.fast_math().cheapest(combiner(self.word(), element));
                 let all = self.scalars(ir.operand_group(op, 1)).into_iter().chain(source);
                 all.reduce(|total, next| self.b.binary(combine, total, next)).into_iter().collect()
             }

@@ -81,6 +81,7 @@ fn has_right_types(kernel: &Kernel, value: Value) -> bool {
             | Op::Permute(_)
             | Op::PickInRow(_)
             | Op::Push
+            | Op::Pull
             | Op::FirstLane
             | Op::Matrix(_),
             _,

@@ -1,4 +1,4 @@
-//! The compiler's front door: MLIR text in, a code object out.
+//! The compiler's front door: text in, a code object out.
 
 use std::collections::HashSet;
 use std::fmt;
@@ -6,24 +6,13 @@ use std::num::NonZeroUsize;
 use std::time::Instant;
 
 use wavelift_amdgpu::CompiledKernel;
-use wavelift_from_mlir::{ImportOptions, KernelEntry};
 use wavelift_isa::object;
-use wavelift_mlir::Ir;
 use wavelift_target::{Chip, Settings, TargetId, Usage};
 
+use crate::front_end::{Entry, Input, add_origins, with_origins};
 use crate::options::{Options, option_setters};
 use crate::pipeline::{self, Job, Pool, from_stage};
 use crate::{Compiled, Diagnostic, Error, KernelStats, Target};
-
-/// The text of a file, or an error that says what the file is instead, such as MLIR bytecode.
-///
-/// ```
-/// let error = wavelift::source_text(b"ML\xefR").unwrap_err();
-/// assert!(error.to_string().contains("mlir-opt"));
-/// ```
-pub fn source_text(bytes: &[u8]) -> Result<&str, Error> {
-    Ok(wavelift_mlir::decode(bytes).map_err(from_stage)?)
-}
 
 /// Compiles for one target with one set of options. It keeps its memory between calls, so use it
 /// again where you can. Any number of threads may use it at once.
@@ -75,16 +64,23 @@ impl Compiler {
         Compiler { jobs: Some(jobs), ..self }
     }
 
-    /// Compiles every kernel of `source` into one code object.
+    /// Compiles every kernel of `source`, which is LLVM IR or MLIR, into one code object.
     ///
     /// # Errors
     ///
-    /// The text is not valid MLIR, has no kernel, or has kernels that wavelift cannot compile
+    /// The text is not valid, has no kernel, or has kernels that wavelift cannot compile
     /// rightly. There is one error for each of those.
     pub fn compile(&self, source: &str) -> Result<Compiled, Error> {
+        let mut compiled = with_origins(source, || self.code_object(source))?;
+        add_origins(source, &mut compiled.diagnostics);
+        Ok(compiled)
+    }
+
+    fn code_object(&self, source: &str) -> Result<Compiled, Error> {
         let start = Instant::now();
-        let ir = wavelift_mlir::read_device_code(source).map_err(from_stage)?;
-        let (job, entries) = (self.job(&ir)?, self.kernels(&ir)?);
+        let (input, entries) = self.read(source)?;
+        let settings = self.settings(self.target.compilable()?);
+        let job = Job { input: &input, options: &self.options, settings };
         let read_time = start.elapsed();
 
         let mut workers = self.workers.take(self.threads(entries.len()));
@@ -99,9 +95,7 @@ impl Compiler {
         let start = Instant::now();
         let target = job.settings.target;
         let code_object = object::write(target, kernels.iter().map(|kernel| &kernel.object))
-            .map_err(|error| {
-                Diagnostic::error(&error).at(ir.span(entries[error.index].op).range())
-            })?;
+            .map_err(|error| Diagnostic::error(&error).at(entries[error.index].span.range()))?;
         let phases = vec![
             ("read", read_time),
             ("optimise", import_time),
@@ -121,10 +115,11 @@ impl Compiler {
 
     /// The optimised kernel IR of every kernel, as text for people. Its form may change.
     pub fn kernel_ir(&self, source: &str) -> Result<String, Error> {
-        let ir = wavelift_mlir::read_device_code(source).map_err(from_stage)?;
-        let job = self.job(&ir)?;
-        let text = |entry| Ok(job.kernel(entry)?.to_string());
-        Ok(all(self.kernels(&ir)?.iter().map(text).collect())?.join("\n"))
+        with_origins(source, || {
+            let ((input, entries), chip) = (self.read(source)?, self.target.compilable()?.chip);
+            let text = |entry| Ok(input.import(entry, chip.into(), &self.options)?.to_string());
+            Ok(all(entries.iter().map(text).collect())?.join("\n"))
+        })
     }
 
     /// Every kernel as one module of LLVM IR for `llc`, which needs no device library. This works
@@ -137,48 +132,38 @@ impl Compiler {
     /// # Ok::<(), wavelift::Error>(())
     /// ```
     pub fn llvm_ir(&self, source: &str) -> Result<String, Error> {
-        let ir = wavelift_mlir::read_device_code(source).map_err(from_stage)?;
-        let job = self.job_for(&ir, self.target.id());
-        let entries = self.kernels(&ir)?;
+        with_origins(source, || self.llvm_module(source))
+    }
+
+    fn llvm_module(&self, source: &str) -> Result<String, Error> {
+        let ((input, entries), settings) = (self.read(source)?, self.settings(self.target.id()));
+        let chip = settings.target.chip;
         let names: HashSet<&str> = entries.iter().map(|entry| entry.name.as_str()).collect();
-        let import = |entry: &KernelEntry| {
+        let import = |entry: &Entry| {
             let is_descriptor = entry.name.strip_suffix(".kd").is_some_and(|it| names.contains(it));
             if is_descriptor || wavelift_emit::llvm::is_reserved(&entry.name) {
                 let error = Diagnostic::error(format!("LLVM reserves the name `{}`", entry.name));
-                return Err(error.at(ir.span(entry.op).range()).with_remedy("rename the kernel"));
+                return Err(error.at(entry.span.range()).with_remedy("rename the kernel"));
             }
-            let kernel = job.kernel(entry)?;
-            wavelift_amdgpu::check_limits(&kernel.signature, job.settings.target.chip)
-                .and_then(|()| wavelift_amdgpu::check_products(&kernel, job.settings.target.chip))
-                .map_err(pipeline::from_stage)?;
+            let kernel = input.import(entry, chip.into(), &self.options)?;
+            wavelift_amdgpu::check_limits(&kernel.signature, chip)
+                .and_then(|()| wavelift_amdgpu::check_products(&kernel, chip))
+                .map_err(from_stage)?;
             Ok(kernel)
         };
         let kernels = all(entries.iter().map(import).collect())?;
-        Ok(wavelift_emit::llvm::module(&kernels, &job.settings))
+        Ok(wavelift_emit::llvm::module(&kernels, &settings))
     }
 
-    fn job<'a>(&self, ir: &'a Ir) -> Result<Job<'a>, Error> {
-        Ok(self.job_for(ir, self.target.compilable()?))
+    fn settings(&self, target: TargetId) -> Settings {
+        let float_atomics = self.options.float_atomics.setting();
+        Settings { float_atomics, conservative: self.conservative, ..Settings::new(target) }
     }
 
-    fn job_for<'a>(&self, ir: &'a Ir, target: TargetId) -> Job<'a> {
-        let Options { float_atomics, explain, .. } = self.options;
-        let float_atomics = float_atomics.setting();
-        Job {
-            ir,
-            import: self.options.import(ImportOptions::for_chip(target.chip)),
-            settings: Settings {
-                float_atomics,
-                conservative: self.conservative,
-                ..Settings::new(target)
-            },
-            explain,
-            passes: self.options.passes,
-        }
-    }
-
-    fn kernels(&self, ir: &Ir) -> Result<Vec<KernelEntry>, Error> {
-        chosen_kernels(ir, self.options.only.as_deref())
+    fn read(&self, source: &str) -> Result<(Input, Vec<Entry>), Error> {
+        let input = Input::read(source, Some(self.target.chip()))?;
+        let entries = input.kernels(self.options.only.as_deref())?;
+        Ok((input, entries))
     }
 
     /// How many threads share so many kernels.
@@ -200,29 +185,6 @@ impl fmt::Debug for Compiler {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Compiler").field("target", &self.target).finish_non_exhaustive()
     }
-}
-
-/// The kernels of a file, or `only` the one with that symbol.
-pub(crate) fn chosen_kernels(ir: &Ir, only: Option<&str>) -> Result<Vec<KernelEntry>, Error> {
-    const MOST_NAMES: usize = 8;
-    let mut entries = wavelift_from_mlir::find_kernels(ir).map_err(from_stage)?;
-    if let Some(only) = only.filter(|&only| entries.iter().all(|entry| entry.name != only)) {
-        entries.extend(wavelift_from_mlir::function_as_kernel(ir, only).map_err(from_stage)?);
-    }
-    if entries.is_empty() {
-        return Err(from_stage(wavelift_from_mlir::no_kernel(ir)).into());
-    }
-    let Some(only) = only else { return Ok(entries) };
-    if let Some(index) = entries.iter().position(|entry| entry.name == only) {
-        return Ok(vec![entries.swap_remove(index)]);
-    }
-    let names = || entries.iter().map(|entry| entry.name.as_str());
-    let remedy = match wavelift_target::nearest_names(only, names()) {
-        nearest if !nearest.is_empty() => format!("did you mean {}?", nearest.join(" or ")),
-        _ if entries.len() > MOST_NAMES => String::new(),
-        _ => format!("the file has {}", names().collect::<Vec<_>>().join(", ")),
-    };
-    Err(Diagnostic::error(format!("there is no kernel `{only}`")).with_remedy(remedy).into())
 }
 
 /// Every result, or else every error.

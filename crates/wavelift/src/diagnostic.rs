@@ -48,6 +48,8 @@ pub struct Diagnostic {
     pub message: String,
     /// The bytes of the source that it is about.
     pub span: Option<Range<usize>>,
+    /// The place in a front end's own source that this came from, if the `!dbg` of LLVM IR names one.
+    pub origin: Option<String>,
     /// Why it happened.
     pub reason: Option<String>,
     /// What the author can do about it.
@@ -61,6 +63,7 @@ impl Diagnostic {
             severity,
             message: message.to_string(),
             span: None,
+            origin: None,
             reason: None,
             remedy: None,
         }
@@ -98,7 +101,9 @@ impl Diagnostic {
             let snippet = Snippet::source(*line).line_start(*number).path(path);
             group = group.element(snippet.annotation(AnnotationKind::Primary.span(span.clone())));
         }
-        let notes = [(Level::NOTE, &self.reason), (Level::HELP, &self.remedy)];
+        let origin = self.origin.as_ref().map(|origin| format!("it comes from {origin}"));
+        let notes =
+            [(Level::NOTE, &origin), (Level::NOTE, &self.reason), (Level::HELP, &self.remedy)];
         group = group.elements(
             notes
                 .into_iter()
@@ -124,6 +129,7 @@ impl Diagnostic {
 impl fmt::Display for Diagnostic {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(&self.message)?;
+        self.origin.iter().try_for_each(|origin| write!(f, " (from {origin})"))?;
         self.reason.iter().chain(&self.remedy).try_for_each(|part| write!(f, "; {part}"))
     }
 }

@@ -41,6 +41,7 @@ mod compiler;
 #[cfg(any(feature = "simulator", feature = "hip"))]
 mod device;
 mod diagnostic;
+mod front_end;
 #[cfg(feature = "hip")]
 mod hip;
 #[cfg(any(feature = "simulator", feature = "hip", feature = "opencl"))]
@@ -58,16 +59,17 @@ pub use assembly::{Assembled, assemble, disassemble};
 pub use case::{Case, Verdict};
 pub use check::check;
 pub use compiled::{Compiled, KernelStats};
-pub use compiler::{Compiler, source_text};
+pub use compiler::Compiler;
 #[cfg(any(feature = "simulator", feature = "hip"))]
 pub use device::Device;
 pub use diagnostic::{Diagnostic, Error, Severity, Style};
+pub use front_end::source_text;
 #[cfg(feature = "hip")]
 pub use hip::HipDevice;
 #[cfg(any(feature = "simulator", feature = "hip", feature = "opencl"))]
 pub use launch::{Launch, Number};
 pub use opt::{Opt, Printed};
-pub use options::{Atomics, FloatAtomics, MemrefAbi, Pass};
+pub use options::{Atomics, FloatAtomics, FpContract, MemrefAbi, Pass};
 pub use target::Target;
 
 /// The examples of the manual run as tests.

@@ -1,8 +1,6 @@
 //! The choices that change what a kernel compiles to.
 
-use wavelift_from_mlir::ImportOptions;
-
-/// What atomics promise.
+/// What the atomics of MLIR promise. Those of LLVM IR say so themselves.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Atomics {
@@ -29,6 +27,17 @@ pub enum FloatAtomics {
     Emulated,
     /// Never, and with no link step. On AMD chips this is the same as `Emulated`.
     Inline,
+}
+
+/// Where a float product and a sum may be fused into one operation, which rounds once.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum FpContract {
+    /// Where both have the flag `contract`.
+    #[default]
+    On,
+    /// Everywhere, as Triton does by default.
+    Fast,
 }
 
 /// How memrefs are passed to a kernel.
@@ -109,17 +118,11 @@ impl MemrefAbi {
 pub(crate) struct Options {
     pub(crate) atomics: Atomics,
     pub(crate) float_atomics: FloatAtomics,
+    pub(crate) fp_contract: FpContract,
     pub(crate) memref_abi: MemrefAbi,
     pub(crate) explain: bool,
     pub(crate) only: Option<String>,
     pub(crate) passes: wavelift_kir::Passes,
-}
-
-impl Options {
-    pub(crate) fn import(&self, defaults: ImportOptions) -> ImportOptions {
-        let (atomics, memref_abi) = (self.atomics.setting(), self.memref_abi.setting());
-        ImportOptions { atomics, memref_abi, ..defaults }
-    }
 }
 
 /// Their setters, for a type with a field `options`. A trait would have to be imported by every user.
@@ -134,6 +137,12 @@ macro_rules! option_setters {
         /// Chooses whether float atomics may be single instructions.
         pub fn float_atomics(mut self, float_atomics: crate::FloatAtomics) -> Self {
             self.options.float_atomics = float_atomics;
+            self
+        }
+
+        /// Chooses where products and sums may be fused.
+        pub fn fp_contract(mut self, fp_contract: crate::FpContract) -> Self {
+            self.options.fp_contract = fp_contract;
             self
         }
 

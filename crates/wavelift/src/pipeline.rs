@@ -1,4 +1,4 @@
-//! The way that one kernel takes, from verified MLIR to machine code, and the threads that share a
+//! The way that one kernel takes, from a verified file to machine code, and the threads that share a
 //! file's kernels among them.
 
 use std::sync::atomic::{AtomicUsize, Ordering};
@@ -8,32 +8,20 @@ use std::time::{Duration, Instant};
 
 use wavelift_amdgpu::{Backend, CompiledKernel};
 use wavelift_base::Remark;
-use wavelift_from_mlir::{ImportOptions, KernelEntry};
-use wavelift_kir::{Kernel, Passes};
-use wavelift_mlir::Ir;
 use wavelift_target::Settings;
 
+use crate::front_end::{Entry, Input};
+use crate::options::Options;
 use crate::{Diagnostic, Severity};
 
-/// The importer recurses, to a depth that it bounds. This is what a main thread usually has.
+/// The importer of MLIR recurses, to a depth that it bounds. This is what a main thread usually has.
 const STACK_BYTES: usize = 8 << 20;
 
 /// What every kernel of a file is compiled with.
 pub(crate) struct Job<'a> {
-    pub(crate) ir: &'a Ir,
-    pub(crate) import: ImportOptions,
+    pub(crate) input: &'a Input,
+    pub(crate) options: &'a Options,
     pub(crate) settings: Settings,
-    pub(crate) explain: bool,
-    pub(crate) passes: Passes,
-}
-
-impl Job<'_> {
-    /// The optimised kernel IR of one kernel.
-    pub(crate) fn kernel(&self, entry: &KernelEntry) -> Result<Kernel, Diagnostic> {
-        let kernel =
-            wavelift_from_mlir::import(self.ir, entry, &self.import).map_err(from_stage)?;
-        Ok(wavelift_kir::optimise(kernel, self.passes))
-    }
 }
 
 /// What one thread keeps from kernel to kernel.
@@ -48,12 +36,12 @@ impl Worker {
     pub(crate) fn compile(
         &mut self,
         job: &Job,
-        entry: &KernelEntry,
+        entry: &Entry,
     ) -> Result<CompiledKernel, Diagnostic> {
         let start = Instant::now();
-        let kernel = job.kernel(entry)?;
+        let kernel = job.input.import(entry, job.settings.target.chip.into(), job.options)?;
         let imported = Instant::now();
-        self.backend.explain(job.explain);
+        self.backend.explain(job.options.explain);
         let compiled = self.backend.compile(&kernel, &job.settings).map_err(from_stage)?;
         self.import_time += imported - start;
         self.backend_time += imported.elapsed();

@@ -123,6 +123,7 @@ impl Selector<'_> {
             Op::Descriptor => self.descriptor_of_words(value),
             Op::ScalarOffset => [self.word_of(value, 0), self.in_scalar(self.word_of(value, 1))],
             Op::PickInRow(pick) => word(self.pick_in_row(value, pick)),
+            Op::Pull => word(self.through_crossbar(wavelift_isa::Op::DsBpermuteB32, value)),
             Op::Push => word(self.through_crossbar(wavelift_isa::Op::DsPermuteB32, value)),
             Op::Clock(clock) => self.clock(clock),
             Op::Shuffle => word(self.shuffle(value)),

@@ -85,7 +85,7 @@ impl<'a> Function<'a> {
             Op::MakeBuffer { bounds_check } => self.descriptor(value, bounds_check),
             Op::Parameter { index, element } => self.parameter(index, element),
             Op::Id(id) => self.id(id),
-            Op::Shuffle => self.shuffle(value),
+            Op::Shuffle | Op::Pull => self.shuffle(value),
             Op::Permute(permute) => self.permute(permute, self.args(value)),
             Op::FirstLane => self.intrinsic("amdgcn.readfirstlane", &[self.arg(value, 0)]),
             Op::Ballot => self.ballot(value),

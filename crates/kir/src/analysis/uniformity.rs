@@ -96,7 +96,7 @@ impl Uniformity {
             }
             Op::Id(Id::Thread(axis)) => varies_in_wave(kernel, axis),
             Op::Id(Id::Lane) | Op::LanesBelow | Op::Atomic(..) | Op::CompareSwap(_) => true,
-            Op::Permute(_) | Op::PickInRow(_) | Op::Push | Op::Matrix(_) => true,
+            Op::Permute(_) | Op::PickInRow(_) | Op::Push | Op::Pull | Op::Matrix(_) => true,
             Op::Load(access) if matches!(access.space, Space::Private | Space::Flat) => true,
             Op::Ballot | Op::FirstLane => false,
             Op::Shuffle => kernel.args(value).iter().all(|&arg| self.is_divergent(arg)),

@@ -143,6 +143,11 @@ impl Builder {
         arms.map(|arm| (self.arg(self.markers(arm.region).open, 0), !arm.in_else))
     }
 
+    /// Whether any of them is a loop.
+    pub fn is_in_loop(&self) -> bool {
+        !self.loops.is_empty()
+    }
+
     fn innermost(&self) -> Region {
         self.arms[self.arms.len() - 1].region
     }

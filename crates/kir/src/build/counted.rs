@@ -1,7 +1,7 @@
 //! Loops that count from one bound to another, in 32 bits wherever that is the same.
 
 use super::{Builder, Values};
-use crate::ir::{Binary, Predicate, Type, Value};
+use crate::ir::{Binary, Conversion, Predicate, Type, Value};
 use crate::range::Range;
 
 /// How integers are read.
@@ -14,6 +14,16 @@ pub enum Signedness {
 }
 
 impl Signedness {
+    /// The conversion of such an integer to a float.
+    pub fn to_float(self) -> Conversion {
+        if self == Signedness::Signed { Conversion::FromSigned } else { Conversion::FromUnsigned }
+    }
+
+    /// The conversion of a float to such an integer.
+    pub fn to_integer(self) -> Conversion {
+        if self == Signedness::Signed { Conversion::ToSigned } else { Conversion::ToUnsigned }
+    }
+
     pub(crate) fn limits(self, range: Range) -> (i128, i128) {
         match self {
             Signedness::Signed => (range.signed().0.into(), range.signed().1.into()),

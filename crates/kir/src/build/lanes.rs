@@ -1,6 +1,6 @@
 //! Values that move between the lanes of a wave.
 
-use wavelift_target::{Chip, Feature, Permutation};
+use wavelift_target::{Chip, Feature, MatrixElement, Permutation};
 
 use super::Builder;
 use crate::ir::Binary::{Add, And, LShr, Or, Shl, Sub, Xor};
@@ -107,6 +107,40 @@ impl Builder {
     /// The active lanes where `condition` holds: an `I32` or an `I64`, by the wave size.
     pub fn ballot(&mut self, condition: Value) -> Value {
         self.append(Op::Ballot, self.mask_type(), &[condition])
+    }
+
+    /// As [`Self::matrix`], for a product whose `blgp` some chips may lack.
+    pub fn matrix_on_any_chip(&mut self, mut matrix: Matrix, dwords: &mut [Value]) -> Value {
+        // From gfx940 on, these products have no `blgp`.
+        let product = matrix.product;
+        if matrix.broadcasts.blgp != 0
+            && product.blocks == 1
+            && product.factors != MatrixElement::F32
+        {
+            let source = self.lane_in_pattern(std::mem::take(&mut matrix.broadcasts.blgp));
+            let count = product.factor_dwords() as usize;
+            for dword in &mut dwords[count..2 * count] {
+                *dword = self.shuffle(*dword, source);
+            }
+        }
+        self.matrix(matrix, dwords)
+    }
+
+    /// The lane whose B each lane gets under `blgp`.
+    fn lane_in_pattern(&mut self, blgp: u8) -> Value {
+        let (kept, added) = match i64::from(blgp) {
+            half @ (1 | 2) => (31, 32 * (half - 1)),
+            3 => (63, 16),
+            quarter => (15, 16 * (quarter - 4)),
+        };
+        let lane = self.id(Id::Lane);
+        let place = self.binary_int(And, lane, kept);
+        self.binary_int(Add, place, added)
+    }
+
+    /// `ds_bpermute_b32` of any type: a shuffle in which an inactive lane gives 0.
+    pub fn pull_from_lane(&mut self, value: Value, lane: Value) -> Value {
+        self.by_words([value], &mut |b, [word]| b.append(Op::Pull, Type::I32, &[word, lane]))
     }
 
     /// A `Matrix` instruction, whose results are the dwords of the sums.

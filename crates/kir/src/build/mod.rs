@@ -14,6 +14,7 @@ mod compound;
 mod control;
 mod convert;
 mod counted;
+mod fast_math;
 mod float;
 mod integer;
 mod lanes;
@@ -34,6 +35,7 @@ pub use address::{Address, Term};
 pub use atomic::{Update, Write};
 pub use collective::{ActiveLanes, Scan};
 pub use counted::{CountedLoop, Signedness};
+pub use fast_math::{FastMath, FloatArithmetic};
 pub use math::{
     Accuracy, Arithmetic, ComplexFunction, Direction, Function, PairFunction, Rounding,
 };

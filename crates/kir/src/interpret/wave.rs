@@ -148,6 +148,10 @@ impl<'a> Wave<'a> {
                     _ => self.get(args[1], lane),
                 }
             }
+            Op::Pull => {
+                let source = self.get(args[1], lane) as usize % self.width;
+                if self.active >> source & 1 == 1 { self.get(args[0], source) } else { 0 }
+            }
             Op::Push => {
                 let sends_here =
                     |&other: &usize| self.get(args[1], other) as usize % self.width == lane;

@@ -66,6 +66,8 @@ pub enum Op {
     PickInRow(RowPick),
     /// `(value, lane)`: the `I32` of the highest active lane that names this one, or else 0.
     Push,
+    /// `(value, lane)`: a `Shuffle` in which an inactive lane gives 0.
+    Pull,
     /// `(value)`: the `I32` of the lowest active lane.
     FirstLane,
     /// `(condition)`: one bit for each active lane where it holds, in an integer as wide as the wave.
@@ -161,7 +163,10 @@ impl Op {
     /// Whether its value depends on other lanes, and on nothing in memory.
     pub const fn crosses_lanes(self) -> bool {
         use Op::*;
-        matches!(self, Shuffle | Permute(_) | PickInRow(_) | Push | FirstLane | Ballot | Matrix(_))
+        matches!(
+            self,
+            Shuffle | Permute(_) | PickInRow(_) | Push | Pull | FirstLane | Ballot | Matrix(_)
+        )
     }
 
     /// How it reaches memory, if it does.

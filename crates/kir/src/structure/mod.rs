@@ -56,7 +56,7 @@ pub trait Graph {
     fn check_meeting(&self, first: &[Self::Slot], second: &[Self::Slot]) -> Result<()>;
 
     /// What a value stands for, if its definition has been built.
-    fn slot_of(&self, name: Self::Name) -> Option<Self::Slot>;
+    fn slot_of(&mut self, name: Self::Name) -> Option<Self::Slot>;
 
     /// Gives a value the slot that it has after its loop, or none.
     fn rebind(&mut self, name: Self::Name, slot: Option<Self::Slot>) -> Result<()>;

@@ -1,15 +1,15 @@
-//! From MLIR text to a module.
+//! From text to a module.
 
 use std::time::{Duration, Instant};
 
 use wavelift_emit::opencl as emit;
-use wavelift_from_mlir::ImportOptions;
 use wavelift_kir::Kernel;
 use wavelift_target::opencl::{self as target, Capabilities, Linking, Settings};
 
 use super::{Format, KernelStats, Module};
 use crate::Error;
-use crate::compiler::{all, chosen_kernels};
+use crate::compiler::all;
+use crate::front_end::{Destination, Input, add_origins, with_origins};
 use crate::options::{Options, option_setters};
 use crate::pipeline::{from_remark, from_stage};
 
@@ -21,7 +21,8 @@ pub struct Compiler {
 }
 
 /// Kernels in `kir`, and how long they took to make.
-pub(super) struct Imported {
+pub(super) struct Imported<'s> {
+    source: &'s str,
     kernels: Vec<Kernel>,
     phases: [(&'static str, Duration); 2],
 }
@@ -44,7 +45,7 @@ impl Compiler {
     ///
     /// # Errors
     ///
-    /// The text is not valid MLIR, has no kernel, or has kernels that wavelift cannot compile
+    /// The text is not valid, has no kernel, or has kernels that wavelift cannot compile
     /// rightly. There is one error for each of those.
     pub fn compile(&self, source: &str, format: Format) -> Result<Module, Error> {
         let device = &Capabilities::ASSUMED;
@@ -62,18 +63,23 @@ impl Compiler {
         Ok(kernels.iter().map(Kernel::to_string).collect::<Vec<_>>().join("\n"))
     }
 
-    pub(super) fn import(&self, source: &str, device: &Capabilities) -> Result<Imported, Error> {
-        let start = Instant::now();
-        let ir = wavelift_mlir::read_device_code(source).map_err(from_stage)?;
-        let entries = chosen_kernels(&ir, self.options.only.as_deref())?;
-        let read = start.elapsed();
-        let options = self.options.import(ImportOptions::new(device.wave_size()));
-        let import = |entry| {
-            let kernel = wavelift_from_mlir::import(&ir, entry, &options).map_err(from_stage)?;
-            Ok(wavelift_kir::optimise(kernel, self.options.passes))
-        };
-        let kernels = all(entries.iter().map(import).collect())?;
-        Ok(Imported { kernels, phases: [("read", read), ("optimise", start.elapsed() - read)] })
+    pub(super) fn import<'s>(
+        &self,
+        source: &'s str,
+        device: &Capabilities,
+    ) -> Result<Imported<'s>, Error> {
+        with_origins(source, || {
+            let (start, input) = (Instant::now(), Input::read(source, None)?);
+            let (entries, read) = (input.kernels(self.options.only.as_deref())?, start.elapsed());
+            let to = Destination { wave_size: device.wave_size(), chip: None };
+            let kernels =
+                all(entries.iter().map(|it| input.import(it, to, &self.options)).collect())?;
+            Ok(Imported {
+                source,
+                kernels,
+                phases: [("read", read), ("optimise", start.elapsed() - read)],
+            })
+        })
     }
 
     /// The module for the user, and the rest of what the emitter gave.
@@ -91,17 +97,21 @@ impl Compiler {
             linking,
             native_f64_min_max: self.native_f64_min_max,
         };
-        let mut emitted = emit::emit(&imported.kernels, &settings, format).map_err(|errors| {
-            Error::new(errors.into_iter().map(Box::new).map(from_stage).collect())
+        let mut emitted = with_origins(imported.source, || {
+            let emitted = emit::emit(&imported.kernels, &settings, format);
+            emitted.map_err(|errors| {
+                Error::new(errors.into_iter().map(Box::new).map(from_stage).collect())
+            })
         })?;
         let remarks =
             emitted.remarks.drain(..).filter(|remark| self.options.explain || remark.warning);
-        let module = Module {
+        let mut module = Module {
             diagnostics: remarks.map(from_remark).collect(),
             bytes: std::mem::take(&mut emitted.program),
             kernels: emitted.entries.iter().map(stats).collect(),
             phases: imported.phases.into_iter().chain([("write", start.elapsed())]).collect(),
         };
+        add_origins(imported.source, &mut module.diagnostics);
         Ok((module, emitted))
     }
 }

@@ -8,6 +8,7 @@ use std::str::FromStr;
 use wavelift_isa::object::CodeObject;
 use wavelift_target::{Chip, TargetId, TargetIdError};
 
+use crate::front_end::{Input, with_origins};
 use crate::{Diagnostic, Error};
 
 /// A chip such as `gfx1100`, or a whole target id such as `gfx942:sramecc+:xnack-`.
@@ -29,6 +30,25 @@ impl Target {
     pub fn of_code_object(bytes: &[u8]) -> Result<Option<Target>, Error> {
         let object = CodeObject::has_magic(bytes).then(|| CodeObject::parse(bytes)).transpose();
         Ok(object.map_err(Diagnostic::error)?.map(|object| Target(object.target)))
+    }
+
+    /// The chip that a module of LLVM IR names, or a file of MLIR with kernels in the `llvm` dialect.
+    ///
+    /// ```
+    /// let source = r#"target triple = "amdgpu11.00-amd-amdhsa""#;
+    /// assert_eq!(wavelift::Target::of_source(source)?.unwrap().chip(), "gfx1100");
+    /// # Ok::<(), wavelift::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// The text is not valid, or names a chip that wavelift does not know.
+    pub fn of_source(source: &str) -> Result<Option<Target>, Error> {
+        with_origins(source, || {
+            let Some((name, span)) = Input::read(source, None)?.chip() else { return Ok(None) };
+            let placed = |error: Error| error.diagnostics()[0].clone().at(span.range());
+            Ok(Some(name.parse().map_err(placed)?))
+        })
     }
 
     /// The name of its chip.

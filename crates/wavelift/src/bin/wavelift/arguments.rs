@@ -8,13 +8,13 @@ use wavelift::{Compiler, Device, Error, Target, opencl};
 
 pub const DEFAULT_DEVICE: &str = "sim:gfx942";
 
-/// Compiles GPU kernels from MLIR text to AMD machine code, SPIR-V or OpenCL C, and runs them.
+/// Compiles GPU kernels from LLVM IR or MLIR to AMD machine code, SPIR-V or OpenCL C, and runs them.
 #[derive(Parser)]
 #[command(name = "wavelift", version, args_override_self = true)]
 pub enum Command {
-    /// Compile every kernel of an MLIR file into one output
+    /// Compile every kernel of a file of LLVM IR or MLIR into one output
     Compile(Compile),
-    /// Run one kernel of an MLIR file or a code object, and check its results
+    /// Run a kernel from LLVM IR, MLIR or a code object, and check its results
     Run(Run),
     /// Run upstream's AMDGPU passes on an MLIR file, as mlir-opt does
     Opt(crate::upstream::Words),
@@ -70,11 +70,11 @@ pub enum Bench {
 
 #[derive(Args)]
 pub struct Compile {
-    /// The MLIR file, or - for standard input
+    /// The file of LLVM IR or MLIR, or - for standard input
     pub file: PathBuf,
-    /// A chip such as gfx1100, a target id such as gfx942:sramecc+:xnack-, or opencl
+    /// A chip such as gfx1100, a target id such as gfx942:sramecc+:xnack-, or opencl [default: the chip that the file names]
     #[arg(long, value_name = "CHIP", value_parser = target)]
-    pub target: TargetChoice,
+    pub target: Option<TargetChoice>,
     /// What to write [default: hsaco for a chip, spirv for OpenCL]
     #[arg(long, value_name = "KIND")]
     pub emit: Option<Emit>,
@@ -87,12 +87,12 @@ pub struct Compile {
 
 #[derive(Args)]
 pub struct Run {
-    /// The MLIR file or the code object, or - for standard input
+    /// The LLVM IR, the MLIR or the code object, or - for standard input
     pub file: PathBuf,
     /// The launch and its expected results [default: case.json beside FILE]
     #[arg(long)]
     pub case: Option<PathBuf>,
-    /// sim:CHIP, hip[:N] or opencl[:N] [default: sim:gfx942, or the chip of the code object]
+    /// sim:CHIP, hip[:N] or opencl[:N] [default: the simulator of the chip that the file names, or of gfx942]
     #[arg(long, value_parser = device)]
     pub device: Option<DeviceChoice>,
     /// Write each buffer into this directory, as argN.npy
@@ -125,12 +125,15 @@ pub struct Asm {
 
 #[derive(Args)]
 pub struct Options {
-    /// What atomics promise
+    /// What the atomics of MLIR promise
     #[arg(long, value_name = "MODE", default_value = "device")]
     atomics: Atomics,
     /// Whether float atomics may be single instructions
     #[arg(long, value_name = "MODE", default_value = "auto")]
     float_atomics: FloatAtomics,
+    /// Where a float product and a sum may be fused
+    #[arg(long, value_name = "MODE", default_value = "on")]
+    fp_contract: FpContract,
     /// How memrefs are passed
     #[arg(long, value_name = "ABI", default_value = "auto")]
     memref_abi: MemrefAbi,
@@ -159,6 +162,7 @@ impl Options {
         let compiler = Compiler::new(target)
             .atomics(self.atomics.into())
             .float_atomics(self.float_atomics.into())
+            .fp_contract(self.fp_contract.into())
             .memref_abi(self.memref_abi.into())
             .conservative(self.conservative)
             .explain(self.explain);
@@ -174,6 +178,7 @@ impl Options {
         let compiler = opencl::Compiler::new()
             .atomics(self.atomics.into())
             .float_atomics(self.float_atomics.into())
+            .fp_contract(self.fp_contract.into())
             .memref_abi(self.memref_abi.into())
             .explain(self.explain);
         self.disable_pass.iter().fold(compiler, |it, &pass| it.disable_pass(pass.into()))
@@ -252,6 +257,13 @@ choices!(Pass {
     Forward,
     /// Carry 8- and 16-bit integers through control flow as dwords
     Pack,
+});
+
+choices!(FpContract {
+    /// Where both have the flag `contract`
+    On,
+    /// Everywhere, as Triton does
+    Fast,
 });
 
 choices!(MemrefAbi {

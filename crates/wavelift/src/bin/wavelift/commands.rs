@@ -13,9 +13,13 @@ use crate::report::{self, Failure, Outcome, Source, check, misuse, refuse, tell}
 use crate::{hip, opencl};
 
 pub fn compile(arguments: Compile) -> Outcome {
-    let TargetChoice::Chip(target) = arguments.target else { return opencl::compile(arguments) };
+    let target = match arguments.target {
+        Some(TargetChoice::OpenCl) => return opencl::compile(arguments),
+        Some(TargetChoice::Chip(target)) => Some(target),
+        None => None,
+    };
     let Compile { file, emit, output, options, .. } = arguments;
-    let (compiler, emit) = (options.compiler(target), emit.unwrap_or(Emit::Hsaco));
+    let emit = emit.unwrap_or(Emit::Hsaco);
     let output = files::named(&output);
     match emit {
         Emit::Spirv | Emit::OpenclC => {
@@ -29,6 +33,13 @@ pub fn compile(arguments: Compile) -> Outcome {
     let reports = options.explain || options.stats;
     let input = Input::read(&file)?;
     let source = input.source()?;
+    let Some(target) = target.map_or_else(|| input.target(), |target| Ok(Some(target)))? else {
+        return Err(misuse(
+            format_args!("{} names no chip", input.name),
+            "choose one with `--target`",
+        ));
+    };
+    let compiler = options.compiler(target);
     options.print_passes(|pass| compiler.kernel_ir_after(source.text, pass));
     match emit {
         Emit::Kir | Emit::Llvm => {
@@ -80,6 +91,7 @@ pub fn run(Run { file, case, device, save, seed, instruction_limit, options }: R
         (Some(DeviceChoice::Amd(device)), _) => device,
         (Some(DeviceChoice::Hip(index)), _) => Device::Hip(check(HipDevice::get(index))?),
         (None, Some(target)) => Device::Simulator(target),
+        (None, None) if let Some(target) = input.target()? => Device::Simulator(target),
         (None, None) => check(DEFAULT_DEVICE.parse())?,
     };
     let chip = device.target().chip();
@@ -195,12 +207,18 @@ pub fn write_binary(what: &str, output: Option<&Path>, bytes: &[u8]) -> Outcome 
 }
 
 impl Input {
-    /// The file as MLIR text.
+    /// The file as text.
     pub fn source(&self) -> Outcome<Source<'_>> {
         Ok(Source {
             name: &self.name,
             text: self.unread().check(wavelift::source_text(&self.bytes))?,
         })
+    }
+
+    /// The chip that its text names.
+    fn target(&self) -> Outcome<Option<Target>> {
+        let source = self.source()?;
+        source.check(Target::of_source(source.text))
     }
 
     /// The file, for errors that come before there is any text to show.

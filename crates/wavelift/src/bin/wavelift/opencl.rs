@@ -42,7 +42,7 @@ pub fn build(input: &Input, case: &Case, index: usize, options: &Options) -> Out
     if let Ok(Some(target)) = Target::of_code_object(&input.bytes) {
         let message =
             format!("{} is a code object for {target}, which OpenCL cannot run", input.name);
-        return Err(refuse(message, "give the MLIR file"));
+        return Err(refuse(message, "give the kernel's source"));
     }
     let (source, device) = (input.source()?, check(Device::get(index))?);
     let mut compiler = options.opencl_compiler();

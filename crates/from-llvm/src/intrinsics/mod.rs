@@ -1,0 +1,246 @@
+//! Calls that are not inlined: intrinsics and the device library.
+//!
+//! An intrinsic is known by its name without type suffixes, which some front ends get wrong. Its types
+//! are those of the call, and each family checks them before it builds anything.
+
+mod amd_arithmetic;
+mod buffers;
+mod copies;
+mod floats;
+mod hints;
+mod integers;
+mod lanes;
+mod launch;
+mod masked;
+mod matrix;
+mod vectors;
+
+use rustc_hash::FxHashMap;
+use wavelift_base::Result;
+use wavelift_kir::Segment;
+use wavelift_llvm::{self as llvm, Body, Call, Callee, FunctionId, Module, Op};
+use wavelift_target::{Chip, Feature};
+
+use crate::Importer;
+use crate::values::{Scalar, Slot};
+
+#[derive(Clone, Copy)]
+pub(crate) enum Intrinsic {
+    Integer(integers::IntegerOp),
+    Float(floats::FloatOp),
+    Vector(vectors::VectorOp),
+    Copy(copies::CopyOp),
+    Masked(masked::MaskedOp),
+    Hint(hints::HintOp),
+    Launch(launch::LaunchOp),
+    Lane(lanes::LaneOp),
+    Buffer(buffers::BufferOp),
+    Matrix(matrix::MatrixOp),
+    Amd(amd_arithmetic::AmdOp),
+}
+
+/// What a call does with the pointers that it is given.
+pub(crate) enum PointerEffect {
+    /// It at most accesses memory through them, unless it gives a pointer.
+    Accesses,
+    /// It writes its first argument to memory.
+    Stores,
+    /// Its result is made from its first argument.
+    Derives,
+    /// Its result is the address of a segment.
+    Gives(Segment),
+}
+
+impl Intrinsic {
+    fn by_name(name: &str) -> Option<Intrinsic> {
+        let mut stem = name.strip_prefix("llvm.")?;
+        loop {
+            if let Some(intrinsic) = Intrinsic::by_stem(stem) {
+                return Some(intrinsic);
+            }
+            stem = stem.rsplit_once('.').filter(|(_, last)| names_type(last))?.0;
+        }
+    }
+
+    fn by_stem(stem: &str) -> Option<Intrinsic> {
+        (integers::IntegerOp::by_name(stem).map(Intrinsic::Integer))
+            .or_else(|| floats::FloatOp::by_name(stem).map(Intrinsic::Float))
+            .or_else(|| vectors::VectorOp::by_name(stem).map(Intrinsic::Vector))
+            .or_else(|| copies::CopyOp::by_name(stem).map(Intrinsic::Copy))
+            .or_else(|| masked::MaskedOp::by_name(stem).map(Intrinsic::Masked))
+            .or_else(|| hints::HintOp::by_name(stem).map(Intrinsic::Hint))
+            .or_else(|| launch::LaunchOp::by_name(stem).map(Intrinsic::Launch))
+            .or_else(|| {
+                let stem = stem.strip_prefix("amdgcn.")?;
+                (lanes::LaneOp::by_name(stem).map(Intrinsic::Lane))
+                    .or_else(|| buffers::BufferOp::by_name(stem).map(Intrinsic::Buffer))
+                    .or_else(|| matrix::MatrixOp::by_name(stem).map(Intrinsic::Matrix))
+                    .or_else(|| amd_arithmetic::AmdOp::by_name(stem).map(Intrinsic::Amd))
+            })
+    }
+
+    pub fn pointer_effect(self) -> PointerEffect {
+        match self {
+            Intrinsic::Launch(op) => op.pointer_effect(),
+            Intrinsic::Hint(hints::HintOp::Identity)
+            | Intrinsic::Buffer(buffers::BufferOp::MakeResource)
+            | Intrinsic::Lane(lanes::LaneOp::ReadFirst) => PointerEffect::Derives,
+            Intrinsic::Masked(op) if op.stores() => PointerEffect::Stores,
+            Intrinsic::Buffer(op) if op.stores() => PointerEffect::Stores,
+            _ => PointerEffect::Accesses,
+        }
+    }
+}
+
+/// Whether a part of a name is the suffix for a type, such as `v4f32`, `p1` or tinygrad's `float`.
+fn names_type(part: &str) -> bool {
+    let is_numbered = |start| {
+        part.strip_prefix(start).is_some_and(|rest| rest.starts_with(|c: char| c.is_ascii_digit()))
+    };
+    ["i", "f", "bf", "v", "p", "a"].into_iter().any(is_numbered)
+        || matches!(part, "half" | "bfloat" | "float" | "double")
+        || part.starts_with("sl_")
+}
+
+/// The intrinsics that a body calls.
+pub(crate) struct Intrinsics(FxHashMap<FunctionId, Option<Intrinsic>>);
+
+impl Intrinsics {
+    pub fn called_by(module: &Module, body: &Body) -> Intrinsics {
+        let mut known = FxHashMap::default();
+        for local in body.locals().filter(|&local| matches!(body[local].op, Op::Call(_))) {
+            if let Callee::Function(id) = module.callee(body.operands(local)[0]) {
+                known.entry(id).or_insert_with(|| Intrinsic::by_name(module.functions[id].name()));
+            }
+        }
+        Intrinsics(known)
+    }
+
+    pub fn get(&self, function: FunctionId) -> Option<Intrinsic> {
+        *self.0.get(&function)?
+    }
+}
+
+/// A kind of type that an intrinsic takes, by itself or as a vector.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Class {
+    Integer,
+    Float,
+    Pointer,
+}
+
+impl<'a> Importer<'a> {
+    pub(crate) fn call(&mut self, call: Call<'a>) -> Result<Slot> {
+        let function = match call.callee {
+            Callee::Function(function) => function,
+            Callee::Assembly(_) => {
+                let cause = "is inline assembly, which wavelift cannot compile";
+                return self.refuse(cause, "use an intrinsic in its place");
+            }
+            Callee::Indirect(_) => {
+                let cause = "goes through a function pointer, and every call is inlined";
+                return self.refuse(cause, "choose among direct calls");
+            }
+        };
+        self.arguments = call.arguments;
+        let slot = match self.intrinsics.get(function) {
+            Some(Intrinsic::Integer(op)) => self.integer_intrinsic(op),
+            Some(Intrinsic::Float(op)) => self.float_intrinsic(op),
+            Some(Intrinsic::Vector(op)) => self.vector_intrinsic(op),
+            Some(Intrinsic::Copy(op)) => self.copy_intrinsic(op, call),
+            Some(Intrinsic::Masked(op)) => self.masked_intrinsic(op, call),
+            Some(Intrinsic::Hint(op)) => self.hint_intrinsic(op),
+            Some(Intrinsic::Launch(op)) => self.launch_intrinsic(op, call),
+            Some(Intrinsic::Lane(op)) => self.lane_intrinsic(op),
+            Some(Intrinsic::Buffer(op)) => self.buffer_intrinsic(op),
+            Some(Intrinsic::Matrix(op)) => self.matrix_intrinsic(op),
+            Some(Intrinsic::Amd(op)) => self.amd_intrinsic(op),
+            None if self.module.functions[function].is_intrinsic() => self.refuse(
+                "is of an intrinsic that wavelift does not have",
+                "docs/llvm-ir.md lists those that it has",
+            ),
+            None => self.library_call(self.module.functions[function].name()),
+        }?;
+        let layout = self.layout(self.inst.ty)?;
+        let types = self.parts[slot.range()].iter().map(|&part| self.b.ty(part));
+        self.require(types.eq(self.layouts.part_types(layout).iter().copied()))?;
+        Ok(slot)
+    }
+
+    #[cold]
+    pub(crate) fn wrong_types<T>(&self) -> Result<T> {
+        let remedy = "give it the types that LLVM's Language Reference or its AMDGPU guide gives";
+        self.refuse("has arguments or a result of the wrong types", remedy)
+    }
+
+    pub(crate) fn require(&self, types_are_right: bool) -> Result<()> {
+        if types_are_right { Ok(()) } else { self.wrong_types() }
+    }
+
+    /// The arguments of the current call, which must be so many.
+    pub(crate) fn arguments<const N: usize>(&self) -> Result<[llvm::Value; N]> {
+        self.arguments.try_into().or_else(|_| self.wrong_types())
+    }
+
+    /// The same, with these types.
+    pub(crate) fn arguments_of<const N: usize>(
+        &self,
+        types: [llvm::Type; N],
+    ) -> Result<[llvm::Value; N]> {
+        let arguments = self.arguments()?;
+        self.require(arguments.map(|argument| self.type_of(argument)) == types).map(|()| arguments)
+    }
+
+    /// Requires some values to have one type of this class, and gives what its elements are.
+    pub(crate) fn alike(&mut self, class: Class, values: &[llvm::Value]) -> Result<Scalar> {
+        let ty = self.type_of(values[0]);
+        self.require(values.iter().all(|&value| self.type_of(value) == ty))?;
+        self.of_class(class, ty)
+    }
+
+    pub(crate) fn of_class(&mut self, class: Class, ty: llvm::Type) -> Result<Scalar> {
+        match (class, self.scalar(ty)?) {
+            (Class::Integer, scalar @ Scalar::Int(_))
+            | (Class::Float, scalar @ Scalar::Float(_))
+            | (Class::Pointer, scalar @ Scalar::Pointer(_)) => Ok(scalar),
+            _ => self.wrong_types(),
+        }
+    }
+
+    /// All `N` arguments, which have one type of this class.
+    pub(crate) fn alike_arguments<const N: usize>(
+        &mut self,
+        class: Class,
+    ) -> Result<[llvm::Value; N]> {
+        let arguments = self.arguments()?;
+        self.alike(class, &arguments).map(|_| arguments)
+    }
+
+    /// An argument that must be a constant integer.
+    pub(crate) fn immediate(&self, argument: llvm::Value) -> Result<u32> {
+        match self.module.as_int(argument) {
+            Some(bits) => Ok(bits as u32),
+            None => {
+                self.refuse("has an argument that must be a constant and is not", "make it one")
+            }
+        }
+    }
+
+    /// The target, for an intrinsic that only AMD's chips have.
+    pub(crate) fn amd_chip(&self) -> Result<&'static Chip> {
+        let cause = "depends on AMD's waves, which this device does not have";
+        self.options.chip.map_or_else(|| self.refuse(cause, "compile it for an AMD chip"), Ok)
+    }
+
+    /// The same, for one that needs a feature.
+    pub(crate) fn chip_with(&self, feature: Feature) -> Result<&'static Chip> {
+        let chip = self.amd_chip()?;
+        if chip.has(feature) {
+            return Ok(chip);
+        }
+        let others = Chip::all().iter().filter(|other| other.has(feature));
+        let names: Vec<&str> = others.map(|other| other.name).collect();
+        let cause = format!("is of an intrinsic that {} does not have", chip.name);
+        self.refuse(&cause, &format!("these chips have it: {}", names.join(", ")))
+    }
+}

@@ -10,10 +10,10 @@ mod eval;
 pub mod interpret;
 mod ir;
 mod passes;
-mod print;
 mod range;
 mod rebuild;
 pub mod structure;
+mod text;
 mod verify;
 
 pub use analysis::{Uniformity, Uses, picks_one_lane};
@@ -32,5 +32,6 @@ pub use ir::{
 pub use passes::{Pass, Passes, optimise};
 pub use range::Range;
 pub use rebuild::Rebuilder;
+pub use text::parse;
 pub use verify::verify;
 pub use wavelift_target::{Assumptions, AtomicKind, Scope, Space};

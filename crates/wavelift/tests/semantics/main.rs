@@ -19,6 +19,7 @@ mod later_releases;
 mod launches;
 mod math;
 mod matrix;
+mod passes;
 mod pointers;
 #[path = "../common/products.rs"]
 mod products;

@@ -1,0 +1,164 @@
+//! What the passes on kir are for, seen in the machine code. Random programs show that they are right.
+
+use wavelift::{Compiled, Compiler, Pass};
+use wavelift_kir::{Optimisation, parse};
+
+use crate::engine::{kernel, one_chip};
+use crate::random::generator::program;
+
+const IN_BLOCKS_OF_64: &str = "kernel attributes {known_block_size = array<i32: 64, 1, 1>}";
+
+fn compiler() -> Compiler {
+    Compiler::new("gfx942".parse().unwrap())
+}
+
+fn compile(compiler: &Compiler, arguments: &str, body: &str) -> Compiled {
+    let constants =
+        "%c0 = arith.constant 0 : index  %c1 = arith.constant 1 : index  %t = gpu.thread_id x";
+    compiler.compile(&kernel(arguments, IN_BLOCKS_OF_64, &format!("{constants}\n{body}"))).unwrap()
+}
+
+#[test]
+fn a_loop_of_branches_gets_the_code_of_a_for() {
+    let arguments = "%in: memref<64x4096xf32>, %out: memref<64xf32>, %n: i32";
+    for (ty, [from, to, step], test) in [
+        ("index", ["%c0", "4", "1"], "slt"),
+        ("index", ["%c0", "1000", "1"], "slt"),
+        ("index", ["%t", "4096", "64"], "ult"),
+        ("index", ["%c0", "%length", "1"], "slt"),
+        ("index", ["%t", "%length", "64"], "slt"),
+        ("i32", ["0", "300", "3"], "slt"),
+        ("i32", ["0", "%n", "1"], "slt"),
+    ] {
+        let define = |(name, value): (&str, &str)| match value.starts_with('%') {
+            true => format!("%{name} = arith.maxsi {value}, {value} : {ty}\n"),
+            false => format!("%{name} = arith.constant {value} : {ty}\n"),
+        };
+        let bounds = [("from", from), ("to", to), ("step", step)].map(define).concat();
+        let index =
+            if ty == "index" { "arith.addi %i, %c0 :" } else { "arith.index_cast %i : i32 to" };
+        let start = format!(
+            "%length = arith.index_cast %n : i32 to index  %zero = arith.constant 0.0 : f32\n{bounds}"
+        );
+        let body = format!(
+            "%at = {index} index  %x = memref.load %in[%t, %at] : memref<64x4096xf32>  %more = arith.addf %sum, %x : f32"
+        );
+        let end = "memref.store %total, %out[%t] : memref<64xf32>";
+        let counted = format!(
+            "{start} %total = scf.for %i = %from to %to step %step iter_args(%sum = %zero) -> f32 : {ty} {{
+               {body}  scf.yield %more : f32
+             }} {end}"
+        );
+        let branches = format!(
+            "{start} cf.br ^head(%from, %zero : {ty}, f32)
+             ^head(%i: {ty}, %sum: f32):
+               %next = arith.addi %i, %step : {ty}  %goes_on = arith.cmpi {test}, %i, %to : {ty}
+               cf.cond_br %goes_on, ^body, ^end(%sum : f32)
+             ^body: {body}  cf.br ^head(%next, %more : {ty}, f32)
+             ^end(%total: f32): {end}"
+        );
+        let [counted, branches] =
+            [counted, branches].map(|it| compile(&compiler(), arguments, &it).assembly());
+        assert!(counted == branches, "{from} to {to}:\n{counted}\n{branches}");
+    }
+}
+
+#[test]
+fn an_array_that_loops_index_needs_no_scratch() {
+    let body = "%sums = memref.alloca() : memref<32xf32>  %c32 = arith.constant 32 : index
+        %zeros = arith.constant dense<0.0> : vector<32xf32>
+        vector.store %zeros, %sums[%c0] : memref<32xf32>, vector<32xf32>
+        scf.for %k = %c0 to %n step %c1 { scf.for %i = %c0 to %c32 step %c1 {
+          %x = memref.load %in[%k, %i] : memref<999x32xf32>  %sum = memref.load %sums[%i] : memref<32xf32>
+          %more = arith.addf %sum, %x : f32  memref.store %more, %sums[%i] : memref<32xf32>
+        } }
+        %all = vector.load %sums[%c0] : memref<32xf32>, vector<32xf32>
+        vector.store %all, %in[%t, %c0] : memref<999x32xf32>, vector<32xf32>";
+    let scratch = |compiler: Compiler| {
+        compile(&compiler, "%in: memref<999x32xf32>, %n: index", body).kernels()[0].scratch_bytes
+    };
+    assert_eq!(scratch(compiler()), 0);
+    assert_eq!(
+        [Pass::Unroll, Pass::Promote].map(|pass| scratch(compiler().disable_pass(pass))),
+        [128; 2]
+    );
+}
+
+#[test]
+fn bytes_go_round_a_loop_and_through_a_select_as_dwords() {
+    let body = "%zeros = arith.constant dense<0> : vector<4xi32>  %none = arith.constant dense<0> : vector<8xi8>
+        %first = vector.load %in[%t] : memref<9999xi8>, vector<8xi8>
+        %r:2 = scf.for %k = %c0 to %n step %c1 iter_args(%a = %first, %c = %zeros) -> (vector<8xi8>, vector<4xi32>) {
+          %loaded = vector.load %in[%k] : memref<9999xi8>, vector<8xi8>
+          %inside = arith.cmpi ult, %k, %t : index
+          %next = arith.select %inside, %loaded, %none : vector<8xi8>
+          %d = amdgpu.mfma 16x16x32 %a * %a + %c blgp = none : vector<8xi8>, vector<8xi8>, vector<4xi32>
+          scf.yield %next, %d : vector<8xi8>, vector<4xi32>
+        }
+        vector.store %r#1, %out[%t, %c0] : memref<64x4xi32>, vector<4xi32>";
+    let packs = |compiler: Compiler| {
+        let code =
+            compile(&compiler, "%in: memref<9999xi8>, %out: memref<64x4xi32>, %n: index", body)
+                .assembly();
+        ["v_perm", "v_lshr", "v_or", "v_lshl_or", "v_bfe"].iter().any(|name| code.contains(name))
+    };
+    assert!(!packs(compiler()) && packs(compiler().disable_pass(Pass::Pack)));
+}
+
+#[test]
+fn a_loop_that_rotates_many_values_stays_uniform() {
+    let list = |each: &dyn Fn(usize) -> String| (0..20).map(each).collect::<Vec<_>>().join(", ");
+    let (first, types) = (list(&|i| format!("%a{i} = %c0")), list(&|_| "index".into()));
+    let next = list(&|i| if i == 19 { "%t".into() } else { format!("%a{}", i + 1) });
+    let body = format!(
+        "%r:20 = scf.for %k = %c0 to %n step %c1 iter_args({first}) -> ({types}) {{ scf.yield {next} : {types} }}
+         memref.store %r#0, %out[%t] : memref<64xindex>"
+    );
+    let code = compile(&compiler(), "%out: memref<64xindex>, %n: index", &body).assembly();
+    assert!(!code.contains("exec"), "{code}");
+}
+
+#[test]
+fn a_leader_does_not_combine_its_atomic_with_other_lanes() {
+    let combines = |test: &str, [first, second]: [&str; 2]| {
+        let body = format!(
+            "%c63 = arith.constant 63 : index  %g = gpu.global_id x  %lane = arith.andi %g, %c63 : index
+             %small = arith.cmpi ult, %t, %n : index  %is_first = arith.cmpi eq, %t, %c0 : index
+             %test = {test}  scf.if %test {{ {first} }} else {{ {second} }}"
+        );
+        compile(&compiler(), "%sum: memref<index>, %n: index, %m: memref<i32>, %x: i32", &body)
+            .assembly()
+            .contains("bcnt")
+    };
+    let add = "memref.atomic_rmw addi %x, %m[] : (i32, memref<i32>) -> i32";
+    assert!(combines("arith.cmpi ult, %t, %n : index", [add, ""]));
+    assert!(combines("arith.cmpi ne, %t, %c0 : index", [add, ""]));
+    assert!(!combines("arith.cmpi ne, %t, %c0 : index", ["", add]));
+    for test in [
+        "arith.cmpi ult, %t, %c1 : index",
+        "arith.cmpi eq, %lane, %c0 : index",
+        "arith.cmpi eq, %g, %c0 : index",
+        "arith.andi %small, %is_first : i1",
+    ] {
+        assert!(!combines(test, [add, ""]), "{test}");
+    }
+}
+
+#[test]
+fn the_text_of_a_kernel_reads_back() {
+    // The builder orders the arguments of a sum anew, and without optimisation it keeps no range.
+    let words = |line: &str| {
+        let mut words: Vec<_> = line.split([' ', ',']).map(String::from).collect();
+        words.sort_unstable();
+        if line.contains("loop ") { Vec::new() } else { words }
+    };
+    for number in 0..100 {
+        let chip = one_chip(number as usize)[0];
+        let text =
+            Compiler::new(chip.name.parse().unwrap()).kernel_ir(&program(number, chip).0).unwrap();
+        let again = parse(&text, Optimisation::Minimal).unwrap().to_string();
+        for (line, other) in text.lines().zip(again.lines()) {
+            assert!(words(line) == words(other), "program {number}:\n{line}\n{other}");
+        }
+    }
+}

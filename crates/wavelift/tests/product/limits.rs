@@ -20,7 +20,7 @@ const TRANSLATE: &[&str] = &["translate --mlir-to-llvmir"];
 const MANY: usize = 50_000;
 
 #[track_caller]
-fn assert_refused(commands: &[&str], contents: impl AsRef<[u8]>, message: &str) {
+pub fn assert_refused(commands: &[&str], contents: impl AsRef<[u8]>, message: &str) {
     let dir = temp_dir();
     let [input, old] = ["broken.in", "old"].map(|it| dir.path().join(it).display().to_string());
     fs::write(&input, contents).unwrap();

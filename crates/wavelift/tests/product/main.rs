@@ -11,6 +11,7 @@ mod hip;
 mod launches;
 mod library;
 mod limits;
+mod llvm_ir_limits;
 mod names;
 mod opencl;
 mod opt;

@@ -37,3 +37,21 @@ fn the_spelling_of_assembly_changes_no_byte() {
         assert!(again.code_object() == compiled.code_object(), "{untidy:.200}");
     }
 }
+
+#[test]
+fn the_spelling_of_llvm_ir_changes_no_byte() {
+    let tidy = compiler("gfx1100").llvm_ir(&joined(&corpus_group("core")[..8], 1)).unwrap();
+    let build = |text: &str| compiler("gfx1100").compile(text).unwrap().into_code_object();
+    let wanted = build(&tidy);
+    for untidy in [
+        tidy.replace('\n', "\r\n"),
+        format!("\u{feff}{tidy}"),
+        tidy.replace("  ", "\t").replace(", ", ",\t"),
+        tidy.replace('\n', " ; größer, 更大, 🚀 \"\n"),
+        format!("/* größer\n*/ {}", tidy.replace(" = ", " /* ; \" */ = ")),
+        tidy.trim_end().to_owned(),
+        format!("{tidy}; no newline"),
+    ] {
+        assert!(build(&untidy) == wanted, "{untidy:.200}");
+    }
+}

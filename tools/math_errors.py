@@ -3,7 +3,8 @@
     python3 tools/math_errors.py WAVELIFT [FUNCTION...]
 
 WAVELIFT is the program. The reference for f64 is mpmath. For narrower types it is the f64 function,
-whose own error the same row shows to be too small to matter.
+whose own error the same row shows to be too small to matter. For complex functions it is the C
+library in `long double`, which must be wider than f64.
 """
 
 import json
@@ -24,7 +25,14 @@ from numpy.typing import NDArray
 Array = NDArray[Any]
 Real = Any
 BLOCK = 256
-LLVM_TYPES = {"float16": "half", "float32": "float", "float64": "double", "int32": "i32"}
+LLVM_TYPES = {
+    "int32": "i32",
+    "float16": "half",
+    "float32": "float",
+    "float64": "double",
+    "complex64": "<2 x float>",
+    "complex128": "<2 x double>",
+}
 
 
 @dataclass
@@ -105,8 +113,11 @@ REFERENCES: dict[str, Callable[..., Real]] = {
     "i0": lambda x: mp.besseli(0, x),
     "i1": lambda x: mp.besseli(1, x),
 }
-# mpmath takes milliseconds for each value of these, so their f64 gets one sample in eight.
-SLOW = {"y0", "y1"}
+COMPLEX: dict[str, Callable[..., Any]] = {
+    **{f"c{name}": getattr(np, name) for name in "sqrt exp log sin cos tan sinh cosh tanh".split()},
+    **{f"ca{name}": getattr(np, f"arc{name}") for name in "sin cos tan sinh cosh tanh".split()},
+    "cdiv": np.divide,
+}
 
 
 def sample(form: Format, rng: np.random.Generator) -> Array:
@@ -144,13 +155,13 @@ def arguments(name: str, form: Format) -> list[Array]:
         exponent = rng.uniform(-form.bias - form.mantissa, form.bias + 1, len(x))
         y = exponent / np.log2(np.abs(x.astype(np.float64)))
         return [x, np.where(x < 0, np.round(y), y).astype(form.dtype)]
-    return [x[::8] if form is F64 and name in SLOW else x]
+    return [x]
 
 
 def source(name: str, args: list[Array]) -> str:
     """A kernel that replaces each element of its first buffer with the function's value."""
     types = dict(enumerate(LLVM_TYPES[arg.dtype.name] for arg in args))
-    callee = f"{types[0]} @__ocml_{name}_f{8 * args[0].itemsize}"
+    callee = f"{types[0]} @__ocml_{name}_f{8 * args[0].real.itemsize}"
     loads = "".join(
         f"""%p{n} = getelementptr {ty}, ptr addrspace(1) %m{n}, i64 %i
         %x{n} = load {ty}, ptr addrspace(1) %p{n}
@@ -169,18 +180,18 @@ def source(name: str, args: list[Array]) -> str:
 
 
 def run(wavelift: str, name: str, args: list[Array]) -> Array:
-    """What the compiled function gives, in f64."""
+    """What the compiled function gives."""
     with tempfile.TemporaryDirectory() as directory:
         folder = Path(directory)
         for n, arg in enumerate(args):
-            np.save(folder / f"{n}.npy", arg)
+            np.save(folder / f"{n}.npy", arg.view(arg.real.dtype))
         buffers = [{"buffer": f"{n}.npy"} for n in range(len(args))]
         case = {"kernel": "k", "grid": [len(args[0]) // BLOCK], "block": [BLOCK], "args": buffers}
         (folder / "case.json").write_text(json.dumps(case))
         (folder / "k.ll").write_text(source(name, args))
         command = [wavelift, "run", str(folder / "k.ll"), "--target=gfx942", "--save", directory]
         subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
-        result: Array = np.load(folder / "arg0.npy").astype(np.float64)
+        result: Array = np.load(folder / "arg0.npy").view(args[0].dtype)
         return result
 
 
@@ -221,14 +232,30 @@ def worst_error(wavelift: str, name: str, form: Format) -> float:
     return float(np.where(np.isnan(errors), math.inf, errors).max())
 
 
+def worst_complex_error(wavelift: str, name: str, form: Format) -> float:
+    """The largest error of either part, in ulp of the larger one, where both are finite."""
+    rng = np.random.default_rng(0)
+    parts = [rng.permutation(np.tile(sample(form, rng), 2)) for _ in range(1 + (name == "cdiv"))]
+    args = [both.view(np.result_type(form.dtype, np.complex64)) for both in parts]
+    want = COMPLEX[name](*(arg.astype(np.clongdouble) for arg in args))
+    miss = run(wavelift, name, args) - want
+    size = np.maximum(abs(want.real), abs(want.imag)).astype(form.dtype)
+    errors = np.maximum(abs(miss.real), abs(miss.imag)) / np.spacing(size)
+    errors = errors[np.isfinite([size, *args]).all(axis=0)]
+    return float(np.where(np.isnan(errors), math.inf, errors).max())
+
+
 def main() -> None:
     """Prints one row for each function."""
     wavelift, *names = sys.argv[1:]
     mp.mp.prec = 120
     np.seterr(all="ignore")
-    for name in names or sorted(REFERENCES):
-        errors = " | ".join(f"{worst_error(wavelift, name, form):.2f}" for form in (F16, F32, F64))
-        print(f"| `{name}` | {errors} |", flush=True)
+    for name in names or sorted(REFERENCES) + sorted(COMPLEX):
+        if name in COMPLEX:
+            errors = [worst_complex_error(wavelift, name, form) for form in (F32, F64)]
+        else:
+            errors = [worst_error(wavelift, name, form) for form in (F16, F32, F64)]
+        print(f"| `{name}` | {' | '.join(f'{error:.2f}' for error in errors)} |", flush=True)
 
 
 if __name__ == "__main__":

@@ -83,7 +83,9 @@ pub fn import(module: &Module, entry: &KernelEntry, options: &ImportOptions) -> 
         constants: FxHashMap::default(),
         placed: FxHashMap::default(),
         sums: FxHashMap::default(),
+        wave_totals: None,
     };
+    importer.reserve_numbered_lds()?;
     importer.kernel_arguments()?;
     importer.walk(shape)?;
     Ok(importer.b.finish())
@@ -118,6 +120,8 @@ struct Importer<'a> {
     placed: FxHashMap<Root, Placed>,
     /// How each 64-bit address was put together.
     sums: FxHashMap<Value, Sum>,
+    /// The workgroup memory that the library's reductions share.
+    wave_totals: Option<Value>,
 }
 
 /// The most parts that the values of one kernel have in all.

@@ -8,6 +8,7 @@ use wavelift_base::Result;
 use wavelift_kir::Values;
 use wavelift_mlir::{self as mlir, Ir, LlvmType, key};
 
+use crate::pointers::pointer_space;
 use crate::values::{MAX_ELEMENTS, element_type, length, packed};
 use crate::{Importer, refusal};
 
@@ -166,6 +167,36 @@ impl Importer<'_> {
     /// How many parts a value of an accepted type has.
     pub(crate) fn part_count(&mut self, ty: mlir::Type) -> Result<usize> {
         Ok(self.layout(ty)?.parts as usize)
+    }
+
+    /// The casts that a partial lowering leaves: a memref to its descriptor, and `index` for `i64`.
+    pub(crate) fn unrealized_cast(&mut self) -> Result<()> {
+        let (ir, op) = (self.ir, self.op);
+        let (&[source], 1) = (ir.operands(op), ir.results(op).len()) else {
+            return self.unsupported();
+        };
+        let (from, to) = (ir.type_of(source), ir.result_type(op));
+        let is_wide = |ty| matches!(ty, mlir::Type::INDEX | mlir::Type::I64);
+        if is_wide(from) && is_wide(to) {
+            self.define(0, &[self.scalar(source)]);
+            return Ok(());
+        }
+        if ir.memref(from).is_none() || !is_aggregate(ir, to) {
+            return self.unsupported();
+        }
+        let (memref, leaves) = (self.memref(source), self.leaves(to)?);
+        let mut parts = Values::from_slice(&[memref.base, memref.base, memref.offset]);
+        parts.extend(memref.sizes.into_iter().chain(memref.strides));
+        let fits = |(at, &(_, ty))| match at {
+            0 | 1 => pointer_space(ir, ty) == Some(memref.space),
+            _ => ty == mlir::Type::I64,
+        };
+        if leaves.len() != parts.len() || !leaves.iter().enumerate().all(fits) {
+            let remedy = "give the memref its address space, or finish the lowering";
+            return self.refuse("makes a descriptor that does not fit its memref", remedy);
+        }
+        self.define(0, &parts);
+        Ok(())
     }
 
     /// `llvm.extractvalue`, or with a second operand `llvm.insertvalue`.

@@ -2,10 +2,12 @@
 //! and those to a memref from `amdgpu.fat_raw_buffer_cast`.
 
 use wavelift_base::Result;
+use wavelift_mlir::ops::DESCRIPTOR_SPACE;
 use wavelift_mlir::{self as mlir, OpKind, key};
 use wavelift_target::{AtomicKind, Space};
 
 use crate::Importer;
+use crate::descriptors::access_of;
 use crate::values::{MemRef, UNCHECKED};
 use wavelift_kir::Binary::{Add, And, Mul, Sub, UDiv, UMax, UMin};
 use wavelift_kir::{Address, Builder, Predicate, Type, Value};
@@ -125,18 +127,22 @@ impl Importer<'_> {
     pub(crate) fn makes_swizzle_stride(&mut self) -> bool {
         let is_stride = is_swizzle_stride(self.ir, self.ir.result_type(self.op));
         if is_stride {
-            self.has_swizzle_stride = true;
+            self.has_token = true;
             self.define(0, &[]);
         }
         is_stride
     }
 
-    /// Refuses any other use of one.
-    pub(crate) fn check_swizzle_strides(&self) -> Result<()> {
-        let may_use = self.ir.kind(self.op) == OpKind::AmdgpuFatRawBufferCast;
-        let mut strides =
-            self.ir.operand_types(self.op).filter(|&ty| !may_use && is_swizzle_stride(self.ir, ty));
-        strides.try_for_each(|ty| self.element_type(ty).map(drop))
+    /// Refuses any other use of one, and any use of a `!llvm.ptr<8>` but as a descriptor.
+    pub(crate) fn check_tokens(&self) -> Result<()> {
+        let (ir, kind) = (self.ir, self.ir.kind(self.op));
+        let is_misused = |&ty: &mlir::Type| {
+            is_swizzle_stride(ir, ty) && kind != OpKind::AmdgpuFatRawBufferCast
+                || ir.pointer_space(ty) == Some(DESCRIPTOR_SPACE) && access_of(kind).is_none()
+        };
+        ir.operand_types(self.op)
+            .filter(is_misused)
+            .try_for_each(|ty| self.element_type(ty).map(drop))
     }
 
     /// `cacheSwizzleStride` changes no result, and is not used.

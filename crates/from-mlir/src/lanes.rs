@@ -7,7 +7,7 @@ use wavelift_mlir::{OpKind, key};
 use wavelift_target::{Scope, Space};
 
 use crate::Importer;
-use crate::arithmetic::ceiling_unsigned;
+use crate::affine::ceiling_unsigned;
 use crate::vector::combiner;
 use wavelift_kir::Binary::{Add, And, Mul, Or, Sub, UDiv, Xor};
 use wavelift_kir::{

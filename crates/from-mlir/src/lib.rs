@@ -3,11 +3,13 @@
 //! The importer walks a kernel once, in the order in which it runs, and gives each MLIR value its
 //! parts in kir. A call is inlined by walking its callee again.
 
+mod affine;
 mod aggregates;
 mod arithmetic;
 mod buffer;
 mod cfg;
 mod control;
+mod descriptors;
 mod entries;
 mod globals;
 mod hint;
@@ -111,7 +113,7 @@ pub fn import(ir: &Ir, entry: &KernelEntry, options: &ImportOptions) -> Result<K
         sizes: size::Sizes::default(),
         layouts,
         has_flat_pointers: None,
-        has_swizzle_stride: false,
+        has_token: false,
     };
     importer.kernel_arguments(&inputs, abi)?;
     importer.region(ir.regions(entry.op)[0])?;
@@ -147,8 +149,8 @@ struct Importer<'a> {
     layouts: aggregates::Layouts,
     /// Found when the first generic pointer is used.
     has_flat_pointers: Option<bool>,
-    /// Whether an `i14` has been made.
-    has_swizzle_stride: bool,
+    /// Whether a value has been made that only a few operations may use: an `i14` or a `!llvm.ptr<8>`.
+    has_token: bool,
 }
 
 /// The terminators that the importer understands. It must not take any other for a return.
@@ -221,8 +223,8 @@ impl Importer<'_> {
             self.enter(op);
             self.imported += 1;
             self.check_growth()?;
-            if self.has_swizzle_stride {
-                self.check_swizzle_strides()?;
+            if self.has_token {
+                self.check_tokens()?;
             }
             if ends_block(self.ir.kind(op)) {
                 return Ok(op);
@@ -288,6 +290,8 @@ impl Importer<'_> {
             | AmdgpuRawBufferAtomicUmin
             | AmdgpuRawBufferAtomicCmpswap => self.raw_buffer(kind),
             AmdgpuFatRawBufferCast => self.fat_buffer(),
+            RocdlMakeBufferRsrc => self.make_descriptor(),
+            _ if let Some(access) = descriptors::access_of(kind) => self.through_descriptor(access),
 
             VectorBroadcast
             | VectorExtract
@@ -330,7 +334,9 @@ impl Importer<'_> {
             RocdlMbcntLo | RocdlMbcntHi | RocdlBallot | RocdlReadfirstlane | RocdlReadlane => {
                 self.rocdl_lanes(kind)
             }
+            RocdlDsBpermute | RocdlDsSwizzle | RocdlUpdateDpp => self.rocdl_permute(kind),
             AmdgpuMfma | AmdgpuWmma => self.matrix(kind),
+            _ if matrix::is_named_product(kind) => self.named_product(kind),
             GpuBallot => self.rocdl_lanes(RocdlBallot),
             RocdlRcp | RocdlRsq | RocdlSqrt | RocdlExp2 | RocdlLog | RocdlSin | RocdlCos
             | RocdlTanh | RocdlFmed3 => self.rocdl_math(kind),
@@ -348,6 +354,7 @@ impl Importer<'_> {
             LlvmLoad | LlvmStore | LlvmAtomicrmw | LlvmCmpxchg | LlvmFence => {
                 self.pointer_access(kind)
             }
+            UnrealizedConversionCast => self.unrealized_cast(),
             LlvmExtractvalue | LlvmInsertvalue => self.member_of_value(),
             LlvmMlirPoison | LlvmMlirUndef | LlvmMlirZero | LlvmFreeze | LlvmBitcast
             | LlvmShufflevector | LlvmExtractelement | LlvmInsertelement => self.llvm_value(kind),

@@ -1,17 +1,86 @@
-//! `amdgpu.mfma` and `amdgpu.wmma`.
+//! `amdgpu.mfma` and `amdgpu.wmma`, and the products of `rocdl`, whose names give their shapes.
 
 use wavelift_base::Result;
 use wavelift_mlir::ops::LanePattern;
 use wavelift_mlir::{Name, OpKind, key};
-use wavelift_target::{Broadcasts, MatrixCore, MatrixElement, MatrixProduct};
+use wavelift_target::{Broadcasts, MatrixCore, MatrixElement, MatrixProduct, NamedProduct};
 
 use crate::Importer;
 use crate::values::length;
 use wavelift_kir::{Matrix, Type, Values};
 
+pub(crate) fn is_named_product(kind: OpKind) -> bool {
+    kind.name().starts_with("rocdl.mfma.") || kind.name().starts_with("rocdl.wmma.")
+}
+
 impl Importer<'_> {
     pub(crate) fn matrix(&mut self, kind: OpKind) -> Result<()> {
-        let matrix = self.matrix_options(self.matrix_product(kind)?)?;
+        let has = |name| self.ir.has_attr(self.op, name);
+        if [key::NEGATE_A, key::NEGATE_B, key::NEGATE_C].into_iter().any(has) {
+            return self
+                .refuse("negates an operand, which only products of f64 can", "use `arith.negf`");
+        }
+        let blgp = self.ir.word_attr::<LanePattern>(self.op).map_or(0, |pattern| pattern as u8);
+        let offset = self.small(key::SUBWORD_OFFSET, 0);
+        if offset > 1 {
+            return self.refuse_offset();
+        }
+        self.multiply(Matrix {
+            product: self.matrix_product(kind)?,
+            broadcasts: Broadcasts {
+                cbsz: self.small(key::CBSZ, 0),
+                abid: self.small(key::ABID, 0),
+                blgp,
+            },
+            unsigned: [key::UNSIGNED_A, key::UNSIGNED_B].map(has),
+            saturates: has(key::CLAMP),
+            high_half: offset == 1,
+        })
+    }
+
+    pub(crate) fn named_product(&mut self, kind: OpKind) -> Result<()> {
+        let (ir, op) = (self.ir, self.op);
+        let Some(named) = kind.name().strip_prefix("rocdl.").and_then(NamedProduct::by_name) else {
+            return self.unsupported();
+        };
+        let dwords = |at| {
+            let ty = ir.operand_type(op, at);
+            let bits = self.element_type(ty)?.bits() as usize * length(ir, ty);
+            Result::Ok(if ir.memref(ty).is_none() && bits.is_multiple_of(32) {
+                bits / 32
+            } else {
+                0
+            })
+        };
+        let [a, b, c] = [dwords(0)?, dwords(1)?, dwords(2)?];
+        let is_even = a == b && a != 0 && c != 0 && ir.result_type(op) == ir.operand_type(op, 2);
+        let Some(product) = named.product(a, c).filter(|_| is_even) else {
+            let remedy = "give it the types of its intrinsic, for the chip's own wave size";
+            return self.refuse("has vectors that do not fit its shape", remedy);
+        };
+        let mut fields = [0; 3];
+        for (field, &operand) in fields.iter_mut().zip(&ir.operands(op)[3..]) {
+            let is_word = ir.type_of(operand) == wavelift_mlir::Type::I32;
+            match is_word.then(|| self.b.constant(self.scalar(operand))).flatten() {
+                Some(value @ ..16) => *field = value as u8,
+                _ => {
+                    return self
+                        .refuse("has a modifier that is not a small constant", "make it so");
+                }
+            }
+        }
+        let ([cbsz, abid, blgp], is_set) = (fields, |name| self.small(name, 0) != 0);
+        self.multiply(Matrix {
+            product,
+            broadcasts: Broadcasts { cbsz, abid, blgp },
+            unsigned: [key::SIGN_A, key::SIGN_B].map(|name| !is_set(name)),
+            saturates: is_set(key::CLAMP),
+            high_half: is_set(key::OPSEL),
+        })
+    }
+
+    fn multiply(&mut self, matrix: Matrix) -> Result<()> {
+        let matrix = self.checked(matrix)?;
         let mut dwords = Values::new();
         for position in 0..3 {
             let elements = self.elements(self.operand(position));
@@ -76,39 +145,26 @@ impl Importer<'_> {
         Ok(product)
     }
 
-    fn matrix_options(&self, product: MatrixProduct) -> Result<Matrix> {
-        let has = |name| self.ir.attr(self.op, name).is_some();
-        if [key::NEGATE_A, key::NEGATE_B, key::NEGATE_C].into_iter().any(has) {
-            return self
-                .refuse("negates an operand, which only products of f64 can", "use `arith.negf`");
-        }
-        let blgp = self.ir.word_attr::<LanePattern>(self.op).map_or(0, |pattern| pattern as u8);
-        let broadcasts =
-            Broadcasts { cbsz: self.small(key::CBSZ, 0), abid: self.small(key::ABID, 0), blgp };
-        if u32::from(broadcasts.cbsz) > product.blocks.ilog2()
-            || broadcasts.abid >> broadcasts.cbsz != 0
-        {
+    /// The same without the options that mean nothing for its product.
+    fn checked(&self, matrix: Matrix) -> Result<Matrix> {
+        let Matrix { product, broadcasts, .. } = matrix;
+        if !broadcasts.suit(product) {
             return self.refuse(
                 "broadcasts a block that it does not have",
                 "keep `abid` below `2^cbsz`, and that within `blocks`",
             );
         }
-        let has_spare_half = product.sum_pitch() != product.sums.bits();
-        let offset = self.small(key::SUBWORD_OFFSET, 0);
-        if offset > u8::from(has_spare_half) {
-            return self.refuse(
-                "has a `subwordOffset` that its sums cannot have",
-                "only 16-bit sums on RDNA3 may have 1",
-            );
+        if matrix.high_half && product.sum_pitch() == product.sums.bits() {
+            return self.refuse_offset();
         }
-        let is_configurable =
-            product.core != MatrixCore::Mfma && product.factors == MatrixElement::I8;
-        Ok(Matrix {
-            product,
-            broadcasts,
-            unsigned: [key::UNSIGNED_A, key::UNSIGNED_B].map(|name| is_configurable && has(name)),
-            saturates: is_configurable && has(key::CLAMP),
-            high_half: offset == 1,
+        Ok(match product.core != MatrixCore::Mfma && product.factors == MatrixElement::I8 {
+            true => matrix,
+            false => Matrix { unsigned: [false; 2], saturates: false, ..matrix },
         })
+    }
+
+    fn refuse_offset<T>(&self) -> Result<T> {
+        let cause = "has a `subwordOffset` that its sums cannot have";
+        self.refuse(cause, "only 16-bit sums on RDNA3 may have 1")
     }
 }

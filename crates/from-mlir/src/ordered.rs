@@ -84,7 +84,10 @@ impl Importer<'_> {
                 let load = self.b.load_exactly(address, scope, whole, 1);
                 self.b.results(load).collect()
             }
-            OpKind::LlvmStore => return Ok(self.b.store_exactly(address, scope, &operands[..1])),
+            OpKind::LlvmStore => {
+                self.b.store_exactly(address, scope, &operands[..1]);
+                return Ok(());
+            }
             OpKind::LlvmCmpxchg => {
                 let old = self.b.compare_swap(address, scope, operands[1], operands[2]);
                 [old, self.b.compare(Predicate::EQ, old, operands[1])].into_iter().collect()

@@ -2,11 +2,11 @@
 
 use wavelift_base::Result;
 use wavelift_mlir::ops::DppKind;
-use wavelift_mlir::{OpKind, key};
+use wavelift_mlir::{Name, OpKind, key};
 use wavelift_target::Permutation;
 
 use crate::Importer;
-use wavelift_kir::{Permute, RowPick, Signedness, Value, Values};
+use wavelift_kir::{Binary, Permute, RowPick, Signedness, Value, Values};
 
 impl Importer<'_> {
     pub(crate) fn dpp(&mut self) -> Result<()> {
@@ -30,8 +30,12 @@ impl Importer<'_> {
             DppKind::Broadcast15 => Permutation::Broadcast15,
             DppKind::Broadcast31 => Permutation::Broadcast31,
         };
-        let [rows, banks] = self.masks([key::DPP_ROW_MASK, key::DPP_BANK_MASK], 4)?;
-        let fills_with_zero = ir.int_attr(op, key::DPP_BOUND_CTRL).is_some_and(|flag| flag != 0);
+        self.dpp_as(permutation, [key::DPP_ROW_MASK, key::DPP_BANK_MASK, key::DPP_BOUND_CTRL])
+    }
+
+    fn dpp_as(&mut self, permutation: Permutation, [rows, banks, bound]: [Name; 3]) -> Result<()> {
+        let [rows, banks] = self.masks([rows, banks], 4)?;
+        let fills_with_zero = self.ir.int_attr(self.op, bound).is_some_and(|flag| flag != 0);
         let [old, values] = [0, 1].map(|at| self.flatten(&[self.slot(self.operand(at))]));
         let permute = Permute { permutation, rows, banks, fills_with_zero };
         let parts =
@@ -48,6 +52,42 @@ impl Importer<'_> {
         let parts: Values =
             values.into_iter().map(|value| self.permute(permute, value, value)).collect();
         self.define(0, &parts);
+        Ok(())
+    }
+
+    /// The intrinsics that take a lane, or a pattern in the instruction's own code.
+    pub(crate) fn rocdl_permute(&mut self, kind: OpKind) -> Result<()> {
+        let (ir, op, result) = (self.ir, self.op, self.ir.result_type(self.op));
+        let is_dpp = kind == OpKind::RocdlUpdateDpp;
+        let is_of_words =
+            ir.operand_types(op).chain([result]).all(|ty| ty == wavelift_mlir::Type::I32);
+        if ir.memref(result).is_some() || !is_dpp && !is_of_words {
+            return self.refuse("has types that its intrinsic does not take", "correct them");
+        }
+        let [first, second] = [0, 1].map(|at| self.scalar(self.operand(at)));
+        let moved = match (kind, self.b.constant(second)) {
+            (OpKind::RocdlUpdateDpp, _) => {
+                let control = ir.int_attr(op, key::DPP_CTRL).and_then(|it| it.try_into().ok());
+                let Some(permutation) = control.and_then(Permutation::from_dpp) else {
+                    return self.refuse("has a control that no chip knows", "correct it");
+                };
+                return self.dpp_as(permutation, [key::ROW_MASK, key::BANK_MASK, key::BOUND_CTRL]);
+            }
+            (OpKind::RocdlDsBpermute, _) => {
+                let lane = self.b.binary_int(Binary::LShr, first, 2);
+                self.b.shuffle(second, lane)
+            }
+            (_, Some(pattern @ ..=0xffff)) => self.permute(
+                Permute::of_all(Permutation::from_swizzle(pattern as u16)),
+                first,
+                first,
+            ),
+            _ => {
+                return self
+                    .refuse("has a pattern that is not a constant of 16 bits", "make it so");
+            }
+        };
+        self.define(0, &[moved]);
         Ok(())
     }
 
@@ -72,7 +112,7 @@ impl Importer<'_> {
     }
 
     /// Attributes of so many bits each. One that is absent has them all set.
-    fn masks<const N: usize>(&self, names: [wavelift_mlir::Name; N], bits: u32) -> Result<[u8; N]> {
+    fn masks<const N: usize>(&self, names: [Name; N], bits: u32) -> Result<[u8; N]> {
         let full = (1 << bits) - 1;
         let masks = names.map(|name| self.ir.int_attr(self.op, name).unwrap_or(full));
         if masks.iter().any(|mask| !(0..=full).contains(mask)) {

@@ -23,7 +23,7 @@ pub use chip::{CacheModel, Chip, Encoding, Usage, WaveSize};
 pub use chipset::{BarrierForm, Chipset};
 pub use feature::{Feature, Features};
 pub use id::{Mode, TargetId, TargetIdError, nearest_names};
-pub use matrix::{Broadcasts, MatrixCore, MatrixElement, MatrixProduct};
+pub use matrix::{Broadcasts, MatrixCore, MatrixElement, MatrixProduct, NamedProduct};
 pub use min_max::MinMaxPlan;
 pub use permutation::Permutation;
 pub use settings::{Atomics, FloatAtomics, Settings};

@@ -102,6 +102,78 @@ impl fmt::Display for MatrixProduct {
     }
 }
 
+/// What the name of an intrinsic says of a product.
+#[derive(Clone, Copy, Debug)]
+pub struct NamedProduct {
+    /// Whether it is CDNA's, and not `wmma`.
+    pub is_mfma: bool,
+    size: u8,
+    depth: u8,
+    factors: MatrixElement,
+    /// The elements of C and D.
+    pub sums: MatrixElement,
+}
+
+fn element(name: &str) -> Option<MatrixElement> {
+    Some(match name {
+        "i8" | "iu8" => MatrixElement::I8,
+        "i32" => MatrixElement::I32,
+        "f16" => MatrixElement::F16,
+        "bf16" => MatrixElement::Bf16,
+        "f32" => MatrixElement::F32,
+        _ => return None,
+    })
+}
+
+impl NamedProduct {
+    /// From a name such as `mfma.f32.16x16x16bf16.1k` or `wmma.f16.16x16x16.f16.tied`.
+    pub fn by_name(name: &str) -> Option<NamedProduct> {
+        let name = name.strip_suffix(".1k").or(name.strip_suffix(".tied")).unwrap_or(name);
+        let (unit, rest) =
+            name.split_once('.').filter(|(unit, _)| matches!(*unit, "mfma" | "wmma"))?;
+        let (sums, rest) = rest.split_once('.')?;
+        let [rows, columns, rest] = rest.splitn(3, 'x').collect::<Vec<_>>()[..] else {
+            return None;
+        };
+        let (depth, factors) = rest.split_at(rest.find(|c: char| !c.is_ascii_digit())?);
+        Some(NamedProduct {
+            is_mfma: unit == "mfma",
+            size: rows
+                .parse()
+                .ok()
+                .filter(|&size| matches!(size, 4 | 16 | 32) && rows == columns)?,
+            depth: depth.parse().ok().filter(|depth| (1..=64).contains(depth))?,
+            factors: element(factors.strip_prefix('.').unwrap_or(factors))?,
+            sums: element(sums)?,
+        })
+    }
+
+    /// The product whose operands have so many dwords.
+    pub fn product(self, factor_dwords: usize, sum_dwords: usize) -> Option<MatrixProduct> {
+        let NamedProduct { size, depth, factors, sums, .. } = self;
+        let cores: &[_] = if self.is_mfma {
+            &[MatrixCore::Mfma]
+        } else {
+            &[MatrixCore::Wmma, MatrixCore::RepeatingWmma]
+        };
+        let blocks: &[_] = if self.is_mfma { &[1, 2, 4, 16] } else { &[1] };
+        let with_core = |&core| {
+            blocks.iter().map(move |&blocks| MatrixProduct {
+                core,
+                size,
+                depth,
+                blocks,
+                factors,
+                sums,
+            })
+        };
+        cores.iter().flat_map(with_core).find(|product| {
+            (product.factor_dwords() as usize, product.sum_dwords() as usize)
+                == (factor_dwords, sum_dwords)
+        })
+    }
+}
+
 /// How MFMA's lanes and blocks share their factors.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Broadcasts {
@@ -114,6 +186,11 @@ pub struct Broadcasts {
 }
 
 impl Broadcasts {
+    /// Whether `product` has the blocks that they name, and the pattern is one that exists.
+    pub const fn suit(self, product: MatrixProduct) -> bool {
+        self.cbsz as u32 <= product.blocks.ilog2() && self.abid >> self.cbsz == 0 && self.blgp < 8
+    }
+
     /// The three fields as one number of ten bits.
     pub const fn pack(self) -> i32 {
         self.cbsz as i32 | (self.abid as i32) << 3 | (self.blgp as i32) << 7

@@ -176,7 +176,8 @@ impl Importer<'_> {
             scalar != Scalar::Int(1) && self.module.types.bits(self.type_of(factors[0])) == 32,
         )?;
         let words = [self.words_of(factors[0])?[0], self.words_of(factors[1])?[0]];
-        let (addend, clamps, b) = (self.word(addend)?, self.immediate(clamps)? != 0, &mut self.b);
+        self.require(self.type_of(clamps) == llvm::Type::I1)?;
+        let (addend, clamps, b) = (self.word(addend)?, self.value(clamps)?, &mut self.b);
         let of_sum = signedness.unwrap_or(Signed);
         let mut sum = b.resize(addend, Type::I64, of_sum);
         for place in (0..32).step_by(bits as usize) {
@@ -184,15 +185,14 @@ impl Importer<'_> {
             let product = b.binary(Mul, x, y);
             sum = b.binary(Add, sum, product);
         }
-        if clamps {
-            let [least, most] = if of_sum == Signed {
-                [i32::MIN, i32::MAX].map(i64::from)
-            } else {
-                [0, u32::MAX.into()]
-            };
-            sum = b.binary_int(SMax, sum, least);
-            sum = b.binary_int(SMin, sum, most);
-        }
+        let [least, most] = if of_sum == Signed {
+            [i32::MIN, i32::MAX].map(i64::from)
+        } else {
+            [0, u32::MAX.into()]
+        };
+        let raised = b.binary_int(SMax, sum, least);
+        let clamped = b.binary_int(SMin, raised, most);
+        let sum = b.select(clamps, clamped, sum);
         let low = b.low(sum);
         Ok(self.slot_with(low))
     }

@@ -1,7 +1,6 @@
 //! Raw buffers: their resources, and the instructions that access them.
 
 use wavelift_base::Result;
-use wavelift_kir::Binary::{And, Or, Shl};
 use wavelift_kir::{Address, Assumptions, Scope, Type, Values};
 use wavelift_llvm::{self as llvm, AddressSpace, AtomicOp};
 use wavelift_target::{Encoding, Feature};
@@ -110,15 +109,8 @@ impl Importer<'_> {
         let is_wide = self.alike(Class::Pointer, &[base])?.bits() == 64;
         self.require(is_wide && self.type_of(stride) == llvm::Type::I16)?;
         let (base, stride, size) = (self.value(base)?, self.value(stride)?, self.int(size)?);
-        let (flags, b) = (self.word(flags)?, &mut self.b);
-        let (high, stride) = (b.high(base), b.zero_extend(stride, Type::I32));
-        let (high, stride) = (b.binary_int(And, high, 0xffff), b.binary_int(Shl, stride, 16));
-        let mut parts = Values::from_slice(&[
-            b.low(base),
-            b.binary(Or, high, stride),
-            Integers(b).word(size),
-            flags,
-        ]);
+        let (flags, size) = (self.word(flags)?, Integers(&mut self.b).word(size));
+        let mut parts = Values::from_slice(&self.b.descriptor_words(base, stride, size, flags));
         if self.scalar(self.inst.ty)? == Scalar::Pointer(AddressSpace::BUFFER_FAT_POINTER) {
             parts.insert(0, self.b.u32(0));
         }

@@ -124,12 +124,34 @@ impl Importer<'_> {
             HintOp::WaveBarrier => {
                 // A wave runs as one, so this only keeps accesses on their sides.
                 self.amd_chip()?;
-                self.b.fence(Order::Release, Scope::Wave, Fenced::All);
-                self.b.fence(Order::Acquire, Scope::Wave, Fenced::All);
+                self.pin_accesses();
             }
             _ => self.hint(op)?,
         }
         Ok(Slot::VOID)
+    }
+
+    fn pin_accesses(&mut self) {
+        self.b.fence(Order::Release, Scope::Wave, Fenced::All);
+        self.b.fence(Order::Acquire, Scope::Wave, Fenced::All);
+    }
+
+    /// Only the three forms by which `--emit llvm` steers round faults of llc.
+    pub(super) fn assembly(&mut self, assembly: &llvm::Assembly, arguments: &[llvm::Value]) -> Result<Slot> {
+        match (&*assembly.text, &*assembly.constraints, arguments, self.inst.ty) {
+            ("", "=v,0", &[word], llvm::Type::I32) if self.type_of(word) == self.inst.ty => self.slot(word),
+            ("", "~{memory}", [], llvm::Type::VOID) => {
+                if self.options.chip.is_some() {
+                    self.pin_accesses();
+                }
+                Ok(Slot::VOID)
+            }
+            ("s_trap 2", "~{memory}", [], llvm::Type::VOID) => self.hint_intrinsic(HintOp::Trap),
+            _ => {
+                let cause = "is inline assembly, which wavelift cannot compile";
+                self.refuse(cause, "use an intrinsic in its place")
+            }
+        }
     }
 
     fn barrier(&mut self, op: HintOp) -> Result<()> {

@@ -19,7 +19,7 @@ use rustc_hash::FxHashMap;
 use wavelift_base::Result;
 use wavelift_kir::Segment;
 use wavelift_llvm::{self as llvm, Body, Call, Callee, FunctionId, Module, Op};
-use wavelift_target::{Chip, Feature};
+use wavelift_target::{Chip, Feature, NamedProduct};
 
 use crate::Importer;
 use crate::values::{Scalar, Slot};
@@ -35,7 +35,7 @@ pub(crate) enum Intrinsic {
     Launch(launch::LaunchOp),
     Lane(lanes::LaneOp),
     Buffer(buffers::BufferOp),
-    Matrix(matrix::MatrixOp),
+    Matrix(NamedProduct),
     Amd(amd_arithmetic::AmdOp),
 }
 
@@ -53,7 +53,7 @@ pub(crate) enum PointerEffect {
 
 impl Intrinsic {
     fn by_name(name: &str) -> Option<Intrinsic> {
-        let mut stem = name.strip_prefix("llvm.")?;
+        let mut stem = crate::library::synonym(name).unwrap_or(name).strip_prefix("llvm.")?;
         loop {
             if let Some(intrinsic) = Intrinsic::by_stem(stem) {
                 return Some(intrinsic);
@@ -74,7 +74,7 @@ impl Intrinsic {
                 let stem = stem.strip_prefix("amdgcn.")?;
                 (lanes::LaneOp::by_name(stem).map(Intrinsic::Lane))
                     .or_else(|| buffers::BufferOp::by_name(stem).map(Intrinsic::Buffer))
-                    .or_else(|| matrix::MatrixOp::by_name(stem).map(Intrinsic::Matrix))
+                    .or_else(|| NamedProduct::by_name(stem).map(Intrinsic::Matrix))
                     .or_else(|| amd_arithmetic::AmdOp::by_name(stem).map(Intrinsic::Amd))
             })
     }
@@ -133,10 +133,7 @@ impl<'a> Importer<'a> {
     pub(crate) fn call(&mut self, call: Call<'a>) -> Result<Slot> {
         let function = match call.callee {
             Callee::Function(function) => function,
-            Callee::Assembly(_) => {
-                let cause = "is inline assembly, which wavelift cannot compile";
-                return self.refuse(cause, "use an intrinsic in its place");
-            }
+            Callee::Assembly(assembly) => return self.assembly(assembly, call.arguments),
             Callee::Indirect(_) => {
                 let cause = "goes through a function pointer, and every call is inlined";
                 return self.refuse(cause, "choose among direct calls");

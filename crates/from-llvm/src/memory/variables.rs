@@ -33,6 +33,19 @@ impl Importer<'_> {
         address
     }
 
+    /// `"amdgpu-lds-size"` reserves the start of LDS for a kernel that addresses it by number. Such a
+    /// kernel may go on into what the launch adds.
+    pub(crate) fn reserve_numbered_lds(&mut self) -> Result<()> {
+        let Some(sizes) = self.kernel.attributes.string("amdgpu-lds-size") else { return Ok(()) };
+        let Some(Ok(bytes)) = sizes.split(',').next().map(|least| least.trim().parse()) else {
+            return self.refuse("has a wrong \"amdgpu-lds-size\"", "give it a number of bytes");
+        };
+        let (object, _) = self.b.allocate(Space::Workgroup, bytes, 1);
+        self.b.expose(object);
+        self.b.dynamic_workgroup_memory(1);
+        Ok(())
+    }
+
     pub(crate) fn alloca(
         &mut self,
         local: Local,

@@ -8,6 +8,20 @@ use crate::ir::{Op, Predicate, Type, Value};
 use crate::range::Range;
 
 impl Builder {
+    /// The words of a descriptor, from a global address, an `I16` stride, and an `I32` size and flags.
+    pub fn descriptor_words(
+        &mut self,
+        base: Value,
+        stride: Value,
+        size: Value,
+        flags: Value,
+    ) -> [Value; 4] {
+        let (high, stride) = (self.high(base), self.zero_extend(stride, Type::I32));
+        let (high, stride) =
+            (self.binary_int(And, high, 0xffff), self.binary_int(Binary::Shl, stride, 16));
+        [self.low(base), self.binary(Binary::Or, high, stride), size, flags]
+    }
+
     /// The descriptor with these four `I32`, which may differ between lanes. It is only ever an
     /// argument of [`Self::raw_buffer_address`]: across control flow, carry the words.
     pub fn descriptor(&mut self, words: [Value; 4]) -> Value {

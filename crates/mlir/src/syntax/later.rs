@@ -76,8 +76,11 @@ impl Parser<'_> {
             let name = parser.ir.intern(word);
             match parser.eat("=") {
                 true if parser.sees("<") => parser.stripped(name, &format!("llvm.{word}")),
-                true => parser.attribute().map(|value| parser.set_attr(name, value)),
-                false => Ok(parser.set_attr(name, Attr::UNIT)),
+                has_value => {
+                    let value = if has_value { parser.attribute()? } else { Attr::UNIT };
+                    parser.set_attr(name, value);
+                    Ok(())
+                }
             }
         })
     }

@@ -45,8 +45,8 @@ impl Translator<'_> {
 
     /// A site with the attributes that the current operation gives its result and so many arguments.
     pub(super) fn call_site(&mut self, arguments: usize) -> Result<CallSite> {
-        let mut site = CallSite::default();
-        site.result_attributes = self.parameter_attributes(key::RES_ATTRS, 0)?;
+        let result_attributes = self.parameter_attributes(key::RES_ATTRS, 0)?;
+        let mut site = CallSite { result_attributes, ..CallSite::default() };
         if self.ir.has_attr(self.op, key::ARG_ATTRS) {
             let attributes = (0..arguments).map(|at| self.parameter_attributes(key::ARG_ATTRS, at));
             site.argument_attributes = attributes.collect::<Result<_>>()?;

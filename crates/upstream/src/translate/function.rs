@@ -24,12 +24,14 @@ pub(super) struct Code {
     pub operands: Vec<Value>,
 }
 
+/// Where an edge is from, and what it passes. One from a detour passes that block's phis.
+type Edge<'a> = (Block, Option<&'a [mlir::Value]>);
+
 /// The blocks of a region under their positions, and after them the detours: a phi has one value for
 /// each predecessor, so a second edge between two blocks goes through a block of its own.
 struct Graph<'a> {
     targets: Vec<Vec<Block>>,
-    /// Each edge into a block, with what it passes. One from a detour passes that block's phis.
-    incoming: Vec<Vec<(Block, Option<&'a [mlir::Value]>)>>,
+    incoming: Vec<Vec<Edge<'a>>>,
     /// The branch that each detour is for, and where it leads.
     detours: Vec<(mlir::Op, mlir::Block)>,
 }

@@ -6,9 +6,9 @@ use std::fs;
 
 use wavelift_isa::Op;
 use wavelift_runtime::{Array, Case, Element};
-use wavelift_testkit::{LlvmRoute, temp_dir};
+use wavelift_testkit::{LlvmRoute, corpus_group, temp_dir};
 
-use crate::support::{Mode, Program, compile, lanes, on_every_chip};
+use crate::support::{Mode, Program, compile, lanes, on_every_chip, partly_lowered};
 
 const THREADS: usize = 64;
 
@@ -149,6 +149,8 @@ fn upstream_permutes_alike() {
     let all = [WITHIN_ROWS, ACROSS_ROWS].concat();
     for (chip, table) in [("gfx942", &all[..]), ("gfx1201", &WITHIN_ROWS)] {
         let (source, case) = permutations(table, lanes(chip) as usize);
+        let Some(lowered) = partly_lowered(&source, chip) else { return };
+        assert_right(&compile(&lowered, chip, Mode::Device), &case, chip);
         let Some(program) = built_by_upstream(&source, chip) else { return };
         assert_right(&program, &case, chip);
     }
@@ -217,6 +219,39 @@ mod fat_buffers {
     }
 
     on_every_chip!(check);
+}
+
+#[test]
+fn the_buffers_of_rocdl_work_among_ordinary_dialects() {
+    let core = corpus_group("core");
+    for kernel in core.iter().filter(|kernel| kernel.text().contains("amdgpu.raw_buffer")) {
+        let case = wavelift::Case::read(kernel.case()).unwrap();
+        for chip in ["gfx900", "gfx90a", "gfx942", "gfx1100", "gfx1201"] {
+            let Some(source) = partly_lowered(&kernel.text(), chip) else { return };
+            let Program(bytes) = compile(&source, chip, Mode::Device);
+            let verdict = case.run(&bytes, wavelift::Device::Simulator(chip.parse().unwrap()));
+            assert!(verdict.unwrap().passed(), "{} on {chip}", kernel.name);
+        }
+    }
+}
+
+#[test]
+fn a_lane_is_named_by_its_byte_in_ds_bpermute() {
+    let body = "%four = arith.constant 4 : i32  %five = arith.constant 5 : i32
+        %lane = arith.muli %t, %five : i32  %byte = arith.muli %lane, %four : i32
+        %v = rocdl.ds_bpermute %byte, %t : (i32, i32) -> i32
+        memref.store %v, %out[%i] : memref<64xi32>";
+    for chip in ["gfx942", "gfx1100"] {
+        let size = lanes(chip) as usize;
+        let want = words((0..THREADS).map(|at| at / size * size + 5 * at % size));
+        let case =
+            Case::new("k", [1; 3], [THREADS as u32, 1, 1]).checked(words([0; THREADS]), want);
+        assert_right(
+            &compile(&module("%out: memref<64xi32>", body), chip, Mode::Device),
+            &case,
+            chip,
+        );
+    }
 }
 
 #[test]

@@ -11,7 +11,9 @@ use wavelift_target::{Chip, Feature, MatrixCore, MatrixElement, MatrixProduct};
 use wavelift_testkit::{LlvmRoute, Random, Tool, temp_dir};
 
 use crate::products::{Variant, element, tile, variants, whole_module};
-use crate::support::{Failures, Mode, Program, array, compile, explain, module, try_compile};
+use crate::support::{
+    Failures, Mode, Program, array, compile, explain, module, partly_lowered, try_compile,
+};
 
 impl Variant {
     /// The lane and the place in it of element `k` of a row of A, or of a column of B.
@@ -136,6 +138,9 @@ fn the_products_of_upstream_give_the_same_values() {
                 let MatrixProduct { blocks, factors, .. } = variant.product;
                 !variant.rotates() || blocks > 1 || factors == MatrixElement::F32
             });
+        }
+        if let Some(source) = partly_lowered(&whole_module(&variants), chip) {
+            assert_right(&compile(&source, chip, Mode::Device), &variants, "rocdl");
         }
         let dir = temp_dir();
         let source = dir.path().join("products.mlir");

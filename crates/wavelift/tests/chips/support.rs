@@ -61,6 +61,12 @@ pub fn module(functions: &str) -> String {
     format!("gpu.module @kernels {{\n{functions}\n}}\n")
 }
 
+/// What upstream's `-convert-amdgpu-to-rocdl` leaves: `rocdl` among the ordinary dialects.
+pub fn partly_lowered(source: &str, chip: &str) -> Option<String> {
+    let pass = format!("-convert-amdgpu-to-rocdl=chipset={chip}");
+    Some(wavelift_testkit::Tool::llvm("mlir-opt")?.stdout([pass], source))
+}
+
 pub fn try_compile(source: &str, chip: &str, mode: Mode) -> Result<Program, String> {
     // A panic is caught so that the failure can say which kernel it was.
     let compiled =

@@ -12,6 +12,7 @@ mod launches;
 mod library;
 mod limits;
 mod llvm_ir_limits;
+mod lowered;
 mod names;
 mod opencl;
 mod opt;

@@ -8,6 +8,7 @@
     reason = "a table of functions reads best with its row spelt out"
 )]
 
+mod device_library;
 mod engine;
 mod forms;
 mod front_ends;
@@ -28,3 +29,4 @@ mod reference;
 mod refusals;
 mod scalar;
 mod shapes;
+mod twins;

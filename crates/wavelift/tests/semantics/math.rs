@@ -53,11 +53,11 @@ fn bound(name: &str, element: Element) -> f64 {
     }
 }
 
-fn rounded(element: Element, x: f64) -> f64 {
+pub fn rounded(element: Element, x: f64) -> f64 {
     element.float_value(element.float_bits(x).unwrap()).unwrap()
 }
 
-fn special_values(element: Element) -> Vec<f64> {
+pub fn special_values(element: Element) -> Vec<f64> {
     let [one, infinity] = [1.0, f64::INFINITY].map(|x| element.float_bits(x).unwrap());
     let edges =
         [0, 1, 1 << infinity.trailing_zeros(), one - 1, one, one + 1, infinity - 1, infinity];
@@ -85,7 +85,7 @@ fn sample(element: Element, random: &mut Random) -> f64 {
     rounded(element, random.pick(&choices))
 }
 
-fn is_close(element: Element, got: f64, exact: f64, bound: f64) -> bool {
+pub fn is_close(element: Element, got: f64, exact: f64, bound: f64) -> bool {
     let want = rounded(element, exact);
     if exact.is_nan() || got.is_nan() {
         return exact.is_nan() && got.is_nan();
@@ -165,7 +165,7 @@ impl Checks {
     }
 }
 
-fn single_points(element: Element) -> Vec<[f64; 2]> {
+pub fn single_points(element: Element) -> Vec<[f64; 2]> {
     let mut random = Random(1);
     let samples = std::iter::repeat_with(|| sample(element, &mut random));
     // Of all f32 and of all f64, these two are the nearest to a multiple of a quarter turn.
@@ -174,7 +174,7 @@ fn single_points(element: Element) -> Vec<[f64; 2]> {
     known.chain(samples).take(BLOCK * element.size() * 2).map(|x| [x, 0.0]).collect()
 }
 
-fn pairs(element: Element) -> Vec<[f64; 2]> {
+pub fn pairs(element: Element) -> Vec<[f64; 2]> {
     let (special, mut random) = (special_values(element), Random(2));
     let known = special.iter().flat_map(|&x| special.iter().map(move |&y| [x, y]));
     let samples = std::iter::repeat_with(|| [(); 2].map(|()| sample(element, &mut random)));
@@ -215,7 +215,7 @@ fn functions_of_two_arguments() {
     let mut checks = Checks::default();
     for element in FLOATS {
         let functions: [(&str, fn(f64, f64) -> f64, f64); 3] = [
-            ("math.powf", libm::pow, bound("powf", element)),
+            ("math.powf", libm::pow, bound("pow", element)),
             ("math.atan2", libm::atan2, bound("atan2", element)),
             ("arith.remf", libm::fmod, 0.0),
         ];
@@ -231,7 +231,7 @@ fn functions_of_two_arguments() {
 fn powers_with_integer_and_constant_exponents() {
     let mut checks = Checks::default();
     for (element, integer) in [(F16, I8), (F32, I32), (F32, I64), (F64, I32), (F64, I64)] {
-        let bound = bound("powf", element);
+        let bound = bound("pow", element);
         let most = 2f64.powi((8 * integer.size() as i32).min(54) - 1);
         let exponents =
             [0.0, 1.0, -1.0, 2.0, -3.0, 17.0, -100.0, most - 1.0, -most, (most / 64.0 + 1.0)];
@@ -248,7 +248,7 @@ fn powers_with_integer_and_constant_exponents() {
     for y in [-1.0, 0.0, 0.5, 1.0, 2.0, 3.0, 7.0] {
         let body = format!("%c = arith.constant {y:?} : T\n%r = math.powf %x, %c : T");
         checks.run(&body, [F32; 2], &single_points(F32), |x, _, got| {
-            is_close(F32, got, libm::pow(x, y), bound("powf", F32))
+            is_close(F32, got, libm::pow(x, y), bound("pow", F32))
         });
     }
     let whole: Vec<[f64; 2]> =

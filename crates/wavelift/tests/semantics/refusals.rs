@@ -62,6 +62,9 @@ fn operations() {
         ("%a = rocdl.workitem.id.x : i8", "rocdl.workitem.id.x", "no id has"),
         ("%a = rocdl.readlane %i, %d : (i32, f64) -> i32", "rocdl.readlane", "does not take"),
         ("rocdl.s.barrier.signal id = 2", "rocdl.s.barrier.signal", "other than the workgroup's"),
+        ("%a = rocdl.ds_swizzle %i, %i : (i32, i32) -> i32", "rocdl.ds_swizzle", "not a constant"),
+        ("%a = rocdl.mfma.f32.4x4x4f16 %i, %i, %i, %i, %i, %i : (i32, i32, i32, i32, i32, i32) -> i32", "rocdl.mfma.f32.4x4x4f16", "do not fit"),
+        ("%a = builtin.unrealized_conversion_cast %i : i32 to f32", "builtin.unrealized_conversion_cast", "cannot compile"),
         ("rocdl.s.setprio 4", "rocdl.s.setprio", "no chip has"),
         ("%z = arith.constant 0 : index\nscf.for %k = %x to %x step %z {}", "scf.for", "not positive"),
     ];

@@ -83,11 +83,11 @@ pub fn erfinv(x: Expr) -> Expr {
 }
 
 pub fn erfcinv(y: Expr) -> Expr {
-    inverse(-y + 1.0, (-y).fma(y, y * 2.0))
+    inverse(-y + 1.0, y * (-y + 2.0))
 }
 
 /// The inverse of [`normal_cdf`].
 pub fn normal_quantile(p: Expr) -> Expr {
     let y = p * 2.0;
-    inverse(y - 1.0, (-y).fma(y, y * 2.0)) * SQRT_2
+    inverse(y - 1.0, y * (-y + 2.0)) * SQRT_2
 }

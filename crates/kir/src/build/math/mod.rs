@@ -110,6 +110,10 @@ pub enum Function {
     /// `x * 2^y` for a float `y`.
     Scalb,
     NextAfter,
+    /// The least float above.
+    NextUp,
+    /// The greatest float below.
+    NextDown,
     Fdim,
     MaxMag,
     MinMag,
@@ -237,7 +241,8 @@ impl Function {
     /// Whether a 16-bit float gains nothing from a wider type, or would be wrong in one.
     fn keeps_its_type(self) -> bool {
         use Function::*;
-        matches!(self, Round | NextAfter | Fdim | MaxMag | MinMag | MinimumNumber | MaximumNumber)
+        matches!(self, Round | NextAfter | NextUp | NextDown | Fdim)
+            || matches!(self, MaxMag | MinMag | MinimumNumber | MaximumNumber)
     }
 }
 
@@ -302,6 +307,8 @@ fn accurate<'a>(function: Function, x: Expr<'a>, y: Expr<'a>) -> Expr<'a> {
         Function::Ilogb => exact::ilogb(x),
         Function::Scalb => exact::scalb(x, y),
         Function::NextAfter => exact::next_after(x, y),
+        Function::NextUp => exact::next_after(x, f64::INFINITY.like(x)),
+        Function::NextDown => exact::next_after(x, f64::NEG_INFINITY.like(x)),
         Function::Fdim => exact::positive_difference(x, y),
         Function::MaxMag => exact::max_magnitude(x, y),
         Function::MinMag => exact::min_magnitude(x, y),

@@ -166,23 +166,25 @@ pub fn acos(x: Expr) -> Expr {
     back_from(1.0, angle.with_sign_of(x)).unless(is_large, near_an_end)
 }
 
-/// The angle of a point in the first quadrant, from its smaller coordinate over its larger one.
-fn angle_of<'a>(ratio: Expr<'a>, is_steep: Expr<'a>) -> Expr<'a> {
+/// The arctangent of a number from 0 to 1.
+fn angle_of(ratio: Expr) -> Expr {
     let z = ratio * ratio;
-    let angle = ratio.fma(z * z.polynomial(&ATAN_SERIES), ratio);
-    angle.unless(is_steep, back_from(1.0, angle))
+    ratio.fma(z * z.polynomial(&ATAN_SERIES), ratio)
 }
 
 pub fn atan(x: Expr) -> Expr {
     let (a, is_steep) = (x.abs(), x.abs().gt(1.0));
-    angle_of(a.unless(is_steep, a.at_most(1e30).reciprocal()), is_steep).with_sign_of(x)
+    let angle = angle_of(a.unless(is_steep, a.at_most(1e30).reciprocal()));
+    angle.unless(is_steep, back_from(1.0, angle)).with_sign_of(x)
 }
 
+/// The angle to the nearest axis, and then that of the axis.
 pub fn atan2<'a>(y: Expr<'a>, x: Expr<'a>) -> Expr<'a> {
     let (rise, run) = (y.abs(), x.abs());
     let is_steep = rise.gt(run);
     let ratio = rise.unless(is_steep, run) / run.unless(is_steep, rise);
     // Two zeros and two infinities have no quotient.
-    let angle = angle_of(ratio.unless(rise.eq(run), x.pick(run.eq(0.0), 0.0, 1.0)), is_steep);
-    angle.unless(x.is_minus(), back_from(2.0, angle)).with_sign_of(y)
+    let angle = angle_of(ratio.unless(rise.eq(run), x.pick(run.eq(0.0), 0.0, 1.0)));
+    let flat = angle.unless(x.is_minus(), back_from(2.0, angle));
+    flat.unless(is_steep, back_from(1.0, angle.with_sign_of(x))).with_sign_of(y)
 }

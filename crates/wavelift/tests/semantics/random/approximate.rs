@@ -33,7 +33,7 @@ impl Rough {
 
 impl Generator {
     pub fn approximate(&mut self, ty: Type) {
-        let others = [("atan2", "atan2"), ("powf", "powf"), ("fpowi", "powf"), ("sincos", "sin")];
+        let others = [("atan2", "atan2"), ("powf", "pow"), ("fpowi", "pow"), ("sincos", "sin")];
         let names: Vec<&str> = (UNARY.map(|(name, _)| (name, name)).into_iter().chain(others))
             .filter(|(_, row)| documented_bound(row) <= self.rough.bound)
             .map(|(name, _)| name)

@@ -99,6 +99,12 @@ fn the_programs_use_every_operation() {
         unused.extend(cells[3].split(' ').map(|name| format!("{}.{name}", cells[1])));
     }
     assert!(unused.contains("arith.addi") && unused.len() > 200);
+    // Other spellings, approximations, pointers and what MLIR 22 lacks have tests of their own.
+    let elsewhere = "llvm. stream. gpu.terminator gpu.ballot memref.extract_aligned arith.convertf \
+        arith.flush_denormals arith.maximumnumf arith.minimumnumf arith.subui_extended rocdl.cos \
+        rocdl.cvt. rocdl.exp2 rocdl.fmed3 rocdl.log rocdl.rcp rocdl.rsq rocdl.sin rocdl.sqrt rocdl.tanh \
+        rocdl.wave. rocdl.ds_ rocdl.update.dpp rocdl.mfma. rocdl.wmma. rocdl.raw. rocdl.make.buffer";
+    unused.retain(|name| !elsewhere.split(' ').any(|start| name.starts_with(start)));
     for text in (0..600).map(text_of) {
         for word in text.split(|c: char| !c.is_alphanumeric() && !"._".contains(c)) {
             unused.remove(word);

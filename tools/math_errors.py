@@ -189,7 +189,7 @@ def run(wavelift: str, name: str, args: list[Array]) -> Array:
         case = {"kernel": "k", "grid": [len(args[0]) // BLOCK], "block": [BLOCK], "args": buffers}
         (folder / "case.json").write_text(json.dumps(case))
         (folder / "k.ll").write_text(source(name, args))
-        command = [wavelift, "run", str(folder / "k.ll"), "--target=gfx942", "--save", directory]
+        command = [wavelift, "run", str(folder / "k.ll"), "--device=sim:gfx942", "--save", directory]
         subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
         result: Array = np.load(folder / "arg0.npy").view(args[0].dtype)
         return result

@@ -1,4 +1,4 @@
-//! Compiles GPU kernels from MLIR text to AMD machine code, with no LLVM, linker or ROCm.
+//! Compiles GPU kernels from LLVM IR and MLIR to AMD machine code, with no LLVM, linker or ROCm.
 //!
 //! ```
 //! use wavelift::{Atomics, Compiler};

@@ -84,6 +84,8 @@ pub(crate) struct Provenances {
     merged: FxHashSet<Root>,
     /// Whether a pointer that seems to be any global one may lead to a table.
     pub tables_are_exposed: bool,
+    /// Whether a pointer that might lead anywhere may lead to private memory.
+    pub private_is_exposed: bool,
 }
 
 struct Analysis<'a> {
@@ -110,6 +112,7 @@ impl Provenances {
             exposed: FxHashSet::default(),
             merged: FxHashSet::default(),
             tables_are_exposed: false,
+            private_is_exposed: false,
         };
         let mut analysis =
             Analysis { module, body, intrinsics, found, edges: Vec::new(), escaping: Vec::new() };
@@ -174,6 +177,7 @@ impl Provenances {
     fn lose(&mut self, from: Provenance, to: Provenance) {
         self.exposed.extend(from.root.filter(|_| from.root != to.root));
         self.tables_are_exposed |= from.memory == Memory::Tables && to.memory != Memory::Tables;
+        self.private_is_exposed |= from.memory == Memory::Private && to.memory != Memory::Private;
     }
 }
 

@@ -137,9 +137,15 @@ impl Importer<'_> {
     }
 
     /// Only the three forms by which `--emit llvm` steers round faults of llc.
-    pub(super) fn assembly(&mut self, assembly: &llvm::Assembly, arguments: &[llvm::Value]) -> Result<Slot> {
+    pub(super) fn assembly(
+        &mut self,
+        assembly: &llvm::Assembly,
+        arguments: &[llvm::Value],
+    ) -> Result<Slot> {
         match (&*assembly.text, &*assembly.constraints, arguments, self.inst.ty) {
-            ("", "=v,0", &[word], llvm::Type::I32) if self.type_of(word) == self.inst.ty => self.slot(word),
+            ("", "=v,0", &[word], llvm::Type::I32) if self.type_of(word) == self.inst.ty => {
+                self.slot(word)
+            }
             ("", "~{memory}", [], llvm::Type::VOID) => {
                 if self.options.chip.is_some() {
                     self.pin_accesses();

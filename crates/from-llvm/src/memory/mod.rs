@@ -123,10 +123,10 @@ impl Importer<'_> {
         let mut tested = Vec::new();
         let memory = match pointer.memory() {
             Memory::Flat if is_portable || manner.is_atomic => {
-                tested = vec![
-                    (Segment::Workgroup, Memory::Workgroup),
-                    (Segment::Private, Memory::Private),
-                ];
+                tested.push((Segment::Workgroup, Memory::Workgroup));
+                if self.provenances.private_is_exposed {
+                    tested.push((Segment::Private, Memory::Private));
+                }
                 Memory::Global
             }
             memory => memory,

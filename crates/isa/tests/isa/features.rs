@@ -4,7 +4,8 @@
 use wavelift_isa::text::assemble;
 use wavelift_isa::{AccessKind, AtomicOp, Format, Inst, Op, Operand};
 use wavelift_target::{
-    AtomicKind, AtomicPlan, AtomicQuery, AtomicType, Atomics, Chip, Feature, Settings, Space,
+    Assumptions, AtomicKind, AtomicPlan, AtomicQuery, AtomicType, Atomics, Chip, Feature, Settings,
+    Space,
 };
 
 use crate::samples::plain;
@@ -130,9 +131,11 @@ fn a_relaxed_atomic_is_native_exactly_where_it_exists() {
             _ => AtomicKind::MaxNum,
         };
         let ty = *AtomicType::ALL.iter().find(|ty| ty.to_string() == row.ty).unwrap();
-        let settings = Settings { atomics: Atomics::Relaxed, ..Settings::new(row.chip.into()) };
-        let plan =
-            settings.plan_atomic(AtomicQuery { kind, ty, space, result_used: row.result_used });
+        let (assumptions, scope) =
+            (Assumptions::Setting(Atomics::Relaxed), Atomics::Relaxed.scope(space));
+        let query =
+            AtomicQuery { kind, ty, space, result_used: row.result_used, assumptions, scope };
+        let plan = Settings::new(row.chip.into()).plan_atomic(query);
         let reliable = row.chip.name != "gfx941" || space == Space::Workgroup;
         assert_eq!(plan == AtomicPlan::Native, row.exists && reliable, "{}", row.line);
     }

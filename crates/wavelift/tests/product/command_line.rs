@@ -246,3 +246,15 @@ fn targets_describes_every_chip() {
     assert!(wavelift(&["targets", "gfx908"]).succeeds().stdout.contains("relaxed; result unused"));
     assert!(wavelift(&["targets", "gfx1010"]).succeeds().stdout.contains("no back end"));
 }
+
+#[test]
+fn any_function_can_be_named_as_the_kernel() {
+    let dir = temp_dir();
+    let path = dir.path().join("two.mlir").display().to_string();
+    fs::write(&path, "func.func @first() { return }\nfunc.func @second() { return }").unwrap();
+    for way in [["--target=gfx942", "--emit=asm"], ["--target=opencl", "--emit=opencl-c"]] {
+        let text =
+            wavelift(&["compile", &path, "--kernel=second", way[0], way[1]]).succeeds().stdout;
+        assert!(text.contains("second") && !text.contains("first"), "{text}");
+    }
+}

@@ -87,3 +87,24 @@ fn the_table_of_operations_is_current() {
     let current = format!("{before}{OPEN}| dialect | operations |\n|---|---|\n{rows}{after}");
     expect_file(&path, &current).unwrap_or_else(|difference| panic!("{difference}"));
 }
+
+#[test]
+fn the_listed_intrinsics_exist() {
+    let page = fs::read_to_string(workspace_root().join("docs/llvm-ir.md")).unwrap();
+    let tables = page.split_once("<!-- intrinsics -->").unwrap().1.split_once("<!-- end -->");
+    let is_known = |name: &str| {
+        let source = format!("define amdgpu_kernel void @k() {{ call void @{name}() ret void }}");
+        let outcome = crate::compiler("gfx1201").compile(&source);
+        !outcome.is_err_and(|error| error.to_string().contains("that wavelift does not have"))
+    };
+    let mut prefix = "";
+    for row in tables.unwrap().0.lines().filter(|row| row.contains('`')) {
+        let names = row.rsplit('`').nth(1).unwrap();
+        if row.starts_with("| family") {
+            prefix = names;
+            continue;
+        }
+        names.split(' ').for_each(|name| assert!(is_known(&format!("{prefix}{name}")), "{name}"));
+    }
+    assert!(prefix == "llvm.amdgcn." && !is_known("llvm.amdgcn.nothing"));
+}

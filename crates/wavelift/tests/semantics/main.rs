@@ -18,6 +18,7 @@ mod judge;
 mod lanes;
 mod later_releases;
 mod launches;
+mod llvm_ir;
 mod math;
 mod matrix;
 mod passes;

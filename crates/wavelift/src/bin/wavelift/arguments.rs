@@ -75,6 +75,9 @@ pub struct Compile {
     /// A chip such as gfx1100, a target id such as gfx942:sramecc+:xnack-, or opencl [default: the chip that the file names]
     #[arg(long, value_name = "CHIP", value_parser = target)]
     pub target: Option<TargetChoice>,
+    /// Compile only this kernel; in MLIR it may be any function
+    #[arg(long, value_name = "NAME")]
+    pub kernel: Option<String>,
     /// What to write [default: hsaco for a chip, spirv for OpenCL]
     #[arg(long, value_name = "KIND")]
     pub emit: Option<Emit>,

@@ -18,7 +18,7 @@ pub fn compile(arguments: Compile) -> Outcome {
         Some(TargetChoice::Chip(target)) => Some(target),
         None => None,
     };
-    let Compile { file, emit, output, options, .. } = arguments;
+    let Compile { file, kernel, emit, output, options, .. } = arguments;
     let emit = emit.unwrap_or(Emit::Hsaco);
     let output = files::named(&output);
     match emit {
@@ -39,7 +39,7 @@ pub fn compile(arguments: Compile) -> Outcome {
             "choose one with `--target`",
         ));
     };
-    let compiler = options.compiler(target);
+    let compiler = kernel.iter().fold(options.compiler(target), |it, name| it.only(name));
     options.print_passes(|pass| compiler.kernel_ir_after(source.text, pass));
     match emit {
         Emit::Kir | Emit::Llvm => {

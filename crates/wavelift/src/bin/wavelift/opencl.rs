@@ -8,13 +8,14 @@ use crate::commands::{is_terminal, write_binary};
 use crate::files::{self, Input};
 use crate::report::{self, Outcome, Source, check, misuse, refuse};
 
-pub fn compile(Compile { file, emit, output, options, .. }: Compile) -> Outcome {
+pub fn compile(Compile { file, kernel, emit, output, options, .. }: Compile) -> Outcome {
     let emit = emit.unwrap_or(Emit::Spirv);
     if !matches!(emit, Emit::Spirv | Emit::OpenclC | Emit::Kir) {
         return Err(misuse("this `--emit` is for a chip", "OpenCL has spirv, opencl-c and kir"));
     }
     let (input, output) = (Input::read(&file)?, files::named(&output));
-    let (source, compiler) = (input.source()?, options.opencl_compiler());
+    let compiler = kernel.iter().fold(options.opencl_compiler(), |it, name| it.only(name));
+    let source = input.source()?;
     options.print_passes(|pass| compiler.kernel_ir_after(source.text, pass));
     let build = |format| {
         let module = source.check(compiler.compile(source.text, format))?;

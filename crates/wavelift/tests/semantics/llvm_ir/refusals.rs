@@ -1,0 +1,43 @@
+//! What is valid LLVM IR, and wavelift cannot compile, is refused by name and at its line.
+
+use wavelift::Compiler;
+
+#[test]
+fn each_is_refused_by_name() {
+    let sink = "declare void @sink(...)\n";
+    for (above, line, cause) in [
+        ("", "%a = load i256, ptr %p", "`i256`"),
+        ("", "%a = load fp128, ptr %p", "`fp128`"),
+        ("", "%a = load i32, ptr addrspace(2) null", "address space 2"),
+        ("", "%a = alloca i32, i32 %i, addrspace(5)", "size that is not known"),
+        ("", "call void %p()", "function pointer"),
+        ("", "call void asm sideeffect \"s_nop 0\", \"\"()", "inline assembly"),
+        ("", "%a = atomicrmw add ptr %p, i128 1 monotonic", "size that no chip has"),
+        ("", "%a = atomicrmw add ptr %p, i32 1 monotonic, align 2", "not aligned"),
+        ("", "%a = call float @llvm.amdgcn.cvt.f32.fp8(i32 %i, i32 0)", "llvm.amdgcn.cvt.f32.fp8"),
+        ("", "%a = call float @llvm.sqrt.f32(i32 %i)", "wrong types"),
+        (sink, "call void (...) @sink(i32 %i)", "`sink`"),
+        (
+            "@g = addrspace(1) global i32 0\n",
+            "store i32 %i, ptr addrspace(1) @g",
+            "writable global",
+        ),
+        ("@g = addrspace(3) global i32 1\n", "store i32 %i, ptr addrspace(3) @g", "initialiser"),
+        (
+            "@g = addrspace(4) constant i32 1\n",
+            "store i32 %i, ptr addrspace(4) @g",
+            "constant memory",
+        ),
+    ] {
+        let source =
+            format!("{above}define amdgpu_kernel void @k(ptr %p, i32 %i) {{\n{line}\nret void\n}}");
+        let error = Compiler::new("gfx942".parse().unwrap()).compile(&source).unwrap_err();
+        let diagnostic = &error.diagnostics()[0];
+        assert!(diagnostic.message.contains(cause), "{error}");
+        assert_eq!(
+            diagnostic.line_column(&source).unwrap().0,
+            above.lines().count() + 2,
+            "{error}"
+        );
+    }
+}

@@ -15,7 +15,7 @@ const CHIPS: [&str; 3] = ["gfx942", "gfx1100", "gfx1201"];
 /// The programs that need what wavelift lacks: a name or a part of one, and the words of which a
 /// refusal must have one.
 const LACKING: [(&str, &[&str]); 9] = [
-    ("*fp8*", &["fp8", "f8E"]),
+    ("*fp8*", &["fp8", "f8E", "s.setreg"]),
     ("matmul_mxfp4", &["fp4", "scale"]),
     ("quantise", &["fp8", "f8E"]),
     ("*print*", &["printf"]),

@@ -169,7 +169,7 @@ impl Importer<'_> {
         let mut table = vec![0; bytes as usize];
         if write_constant(self.module, content, &mut table, 0).is_none() {
             return refuse(
-                "holds an address, and wavelift writes no relocations",
+                "holds a pointer, and wavelift writes no relocations",
                 "hold an index instead",
             );
         }

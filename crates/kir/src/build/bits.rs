@@ -80,6 +80,16 @@ impl Builder {
         is_idle(b).then_some(a).or_else(|| is_idle(a).then_some(b))
     }
 
+    /// The word and the mask, if `value` is some bits of a word where they were.
+    pub(super) fn kept_bits(&self, value: Value) -> Option<(Value, u64)> {
+        let Some((field, by)) = self.as_binary_with_constant(value, Shl) else {
+            return self.as_binary_with_constant(value, And);
+        };
+        let (lowered, mask) = self.as_binary_with_constant(field, And).unwrap_or((field, u64::MAX));
+        let (word, down) = self.as_binary_with_constant(lowered, LShr)?;
+        (down == by && by < self.ty(value).bits().into()).then(|| (word, mask << by))
+    }
+
     /// A variable part and a constant whose sum is `value`, since they have no bit in common.
     pub(super) fn split_disjoint_bits(&mut self, value: Value) -> Option<(Option<Value>, i64)> {
         let (part, flipped) = self.split_flipped_bits(value, 0);

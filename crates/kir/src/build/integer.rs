@@ -150,6 +150,10 @@ impl Builder {
         match op {
             Sub | Xor if a == b => Some(self.bits(ty, 0)),
             And | Or | UMin | UMax | SMin | SMax if a == b => Some(a),
+            Or => {
+                let ((word, first), (other, second)) = (self.kept_bits(a)?, self.kept_bits(b)?);
+                (word == other).then(|| self.binary_int(And, word, (first | second) as i64))
+            }
             Sub => match self.as_binary(a, Add)? {
                 (x, y) | (y, x) if y == b => Some(x),
                 _ => None,

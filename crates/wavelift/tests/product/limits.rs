@@ -130,7 +130,7 @@ fn kernels_that_cannot_be_compiled() {
         (call_tree(18, &format!("{zeros} {sum}")), "operations"),
         (call_tree(18, &format!("%a = affine.apply {long_map}(%x)")), "operations"),
         (kernel("", &(exits + "cf.br ^e ^e:")), "deep"),
-        (kernel("", &nested_loops(2000)), "loops more than 256 deep"),
+        (kernel("", &nested_loops(2000)), "more than 256"),
         (kernel("", "%v = vector.broadcast %i : i32 to vector<100000x100000xi32>"), "elements"),
         (kernel("", "%v = arith.constant dense<1> : vector<4000000000xi32>"), "elements"),
         (

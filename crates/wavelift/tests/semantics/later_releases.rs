@@ -100,7 +100,7 @@ fn a_barrier_fences_the_memory_that_it_names() {
     assert_eq!(barrier(&["global", "workgroup"]), kernel_ir("gpu.barrier").unwrap());
     assert_eq!(barrier(&[]), kernel_ir("rocdl.s.barrier").unwrap());
     let global = barrier(&["global"]);
-    assert!(global.contains("release.workgroup global"), "{global}");
+    assert!(global.contains("release.workgroup.global"), "{global}");
     assert!(!kernel_ir("gpu.barrier scope <subgroup>").unwrap().contains("barrier"));
 }
 

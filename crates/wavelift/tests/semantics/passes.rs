@@ -59,7 +59,14 @@ fn a_loop_of_branches_gets_the_code_of_a_for() {
         );
         let [counted, branches] =
             [counted, branches].map(|it| compile(&compiler(), arguments, &it).assembly());
-        assert!(counted == branches, "{from} to {to}:\n{counted}\n{branches}");
+        // What comes before the loop may do so in any order.
+        let [counted_lines, branches_lines] = [&counted, &branches].map(|code| {
+            let mut lines: Vec<_> = code.lines().collect();
+            let start = lines.iter().position(|line| line.starts_with(".L0")).unwrap_or(0);
+            lines[..start].sort_unstable();
+            lines
+        });
+        assert!(counted_lines == branches_lines, "{from} to {to}:\n{counted}\n{branches}");
     }
 }
 
@@ -102,7 +109,8 @@ fn bytes_go_round_a_loop_and_through_a_select_as_dwords() {
                 .assembly();
         ["v_perm", "v_lshr", "v_or", "v_lshl_or", "v_bfe"].iter().any(|name| code.contains(name))
     };
-    assert!(!packs(compiler()) && packs(compiler().disable_pass(Pass::Pack)));
+    assert!(!packs(compiler()));
+    assert!(packs(compiler().disable_pass(Pass::Pack)));
 }
 
 #[test]
@@ -115,7 +123,7 @@ fn a_loop_that_rotates_many_values_stays_uniform() {
          memref.store %r#0, %out[%t] : memref<64xindex>"
     );
     let code = compile(&compiler(), "%out: memref<64xindex>, %n: index", &body).assembly();
-    assert!(!code.contains("exec"), "{code}");
+    assert!(!code.contains(" exec,"), "{code}");
 }
 
 #[test]

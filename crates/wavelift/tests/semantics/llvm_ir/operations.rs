@@ -87,7 +87,7 @@ impl Function {
     /// How wavelift's results differ from the host's, for operands that `operand` draws.
     fn failures(
         &self,
-        lli: &Tool,
+        host: &Host,
         turn: usize,
         operand: impl Fn(&mut Random) -> u128,
     ) -> Vec<String> {
@@ -97,7 +97,7 @@ impl Function {
             own[..3 * SLOT].as_chunks_mut().0.fill_with(|| operand(&mut random).to_le_bytes());
         }
         let body = format!("define void @body(ptr %slots) {{\n{}ret void\n}}\n", self.text);
-        let expected = on_host(lli, &body, &bytes, row);
+        let expected = on_host(host, &body, &bytes, row);
         let kernel = format!(
             "{body}define amdgpu_kernel void @k(ptr %all) \"amdgpu-flat-work-group-size\"=\"64,64\" {{
                %thread = call i32 @llvm.amdgcn.workitem.id.x()
@@ -130,7 +130,18 @@ impl Function {
     }
 }
 
-fn on_host(lli: &Tool, body: &str, bytes: &[u8], row: usize) -> Vec<u8> {
+struct Host {
+    opt: Tool,
+    lli: Tool,
+}
+
+impl Host {
+    fn find() -> Option<Host> {
+        Some(Host { opt: Tool::llvm("opt")?, lli: Tool::llvm("lli")? })
+    }
+}
+
+fn on_host(host: &Host, body: &str, bytes: &[u8], row: usize) -> Vec<u8> {
     let (size, escaped): (_, String) =
         (bytes.len(), bytes.iter().map(|byte| format!("\\{byte:02x}")).collect());
     let program = format!(
@@ -150,7 +161,9 @@ fn on_host(lli: &Tool, body: &str, bytes: &[u8], row: usize) -> Vec<u8> {
            ret i32 0
          }}"
     );
-    let output = lli.output(["-O0", "-fast-isel=0"], program);
+    // The host's back end crashes on some vectors of odd elements.
+    let scalars = host.opt.stdout(["-S", "-passes=scalarizer<load-store>"], program);
+    let output = host.lli.output(["-O1"], scalars);
     assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
     output.stdout
 }
@@ -300,7 +313,7 @@ fn atomics(f: &mut Function, bits: u32) {
 }
 
 fn integers(count_of: impl Fn(usize) -> usize) {
-    let Some(lli) = Tool::llvm("lli") else { return };
+    let Some(host) = Host::find() else { return };
     let mut failures = Vec::new();
     for (turn, bits) in WIDTHS.into_iter().enumerate() {
         let mut f = Function::new(&format!("i{bits}"), bits, count_of(turn));
@@ -314,7 +327,7 @@ fn integers(count_of: impl Fn(usize) -> usize) {
             (8 | 16 | 32 | 64, _) => masked_accesses(&mut f, bits),
             _ => {}
         }
-        failures.extend(f.failures(&lli, turn + f.count, |random| awkward_integer(bits, random)));
+        failures.extend(f.failures(&host, turn + f.count, |random| awkward_integer(bits, random)));
     }
     report(&failures);
 }
@@ -387,8 +400,12 @@ fn float_operations(f: &mut Function, float @ (element, bits): (&str, u32)) {
         let op = if other.1 < bits { "fptrunc" } else { "fpext" };
         f.keep_float(other, &format!("{op} {x} to {}", f.of(other.0)));
     }
+    // The host does not turn a NaN of `half` into 0.
+    let is_left_out =
+        f.value(&format!("fcmp {} {x}, %x", if bits == 16 { "uno" } else { "false" }));
+    let number = f.value(&format!("select {flags} {is_left_out}, {ty} zeroinitializer, {x}"));
     for (to, name) in WIDTHS.into_iter().flat_map(|to| [(to, "fptosi"), (to, "fptoui")]) {
-        f.keep(to, &format!("call {} @llvm.{name}.sat({x})", f.of(&format!("i{to}"))));
+        f.keep(to, &format!("call {} @llvm.{name}.sat({ty} {number})", f.of(&format!("i{to}"))));
     }
     for name in ["fadd", "fmul"].into_iter().filter(|_| f.count > 1).collect::<Vec<_>>() {
         let total = format!("call {element} @llvm.vector.reduce.{name}({element} 1.0, {x})");
@@ -400,13 +417,13 @@ fn float_operations(f: &mut Function, float @ (element, bits): (&str, u32)) {
 
 #[test]
 fn floats_and_vectors_of_them() {
-    let Some(lli) = Tool::llvm("lli") else { return };
+    let Some(host) = Host::find() else { return };
     let mut failures = Vec::new();
     for (turn, count) in [1, 2, 3].into_iter().enumerate() {
         for (n, float @ (element, bits)) in FLOATS.into_iter().enumerate() {
             let mut f = Function::new(element, bits, count);
             float_operations(&mut f, float);
-            failures.extend(f.failures(&lli, 4 * turn + n, |random| awkward_float(bits, random)));
+            failures.extend(f.failures(&host, 4 * turn + n, |random| awkward_float(bits, random)));
         }
     }
     report(&failures);

@@ -114,7 +114,10 @@ fn the_programs_use_every_operation() {
 }
 
 /// Patterns of MLIR 22 that change what a program means.
-const FAULTY_PATTERNS: [&str; 4] = [
+const FAULTY_PATTERNS: [&str; 6] = [
+    // They leave loops that nothing reaches, in which other patterns crash or never end.
+    "SimplifyConstCondBranchPred",
+    "SimplifyCondBranchFromCondBranchOnSameCondition",
     // They forget that the first cast may truncate.
     "IndexCastOfIndexCast",
     "IndexCastUIOfIndexCastUI",

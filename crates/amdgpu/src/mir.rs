@@ -149,6 +149,8 @@ pub(crate) struct Node {
     pub cache: CachePolicy,
     /// It runs where it stands, even if nothing uses its result.
     pub is_pinned: bool,
+    /// It is a product that may run while some lanes are off. Hardware writes their registers too.
+    pub spares_idle_lanes: bool,
 }
 
 impl Node {
@@ -172,6 +174,7 @@ impl Node {
             dpp: None,
             cache: CachePolicy::NONE,
             is_pinned: false,
+            spares_idle_lanes: false,
         }
     }
 

@@ -1,10 +1,11 @@
 //! Why the back end refuses a kernel.
 
+use std::cell::OnceCell;
 use std::fmt;
 
 use wavelift_base::{Diagnostic, Result};
-use wavelift_kir::{Kernel, Matrix, Op, Signature};
-use wavelift_target::Chip;
+use wavelift_kir::{Kernel, Matrix, Op, Region, Signature, Uniformity, Value};
+use wavelift_target::{Broadcasts, Chip};
 
 /// The most that a launch can pass.
 const MAX_ARGUMENT_BYTES: u64 = 4096;
@@ -49,10 +50,12 @@ pub fn check_limits(kernel: &Signature, chip: &Chip) -> Result<()> {
     check_scratch(kernel, kernel.private_bytes, chip)
 }
 
-/// Refuses a kernel with a matrix product that the chip lacks.
+/// Refuses a kernel with a matrix product that the chip lacks, or that needs lanes which it lacks.
 pub fn check_products(kernel: &Kernel, chip: &Chip) -> Result<()> {
+    let uniformity = OnceCell::new();
     for &value in kernel.order() {
-        let Op::Matrix(Matrix { product, .. }) = kernel.op(value) else { continue };
+        let Op::Matrix(matrix @ Matrix { product, .. }) = kernel.op(value) else { continue };
+        check_lanes(kernel, value, matrix, &uniformity)?;
         let has_it = |chip: &&Chip| wavelift_isa::Op::for_matrix(product, chip).is_some();
         if !has_it(&chip) {
             let names: Vec<&str> =
@@ -68,6 +71,33 @@ pub fn check_products(kernel: &Kernel, chip: &Chip) -> Result<()> {
         }
     }
     Ok(())
+}
+
+/// Under a condition, the last wave of a block may never get to the product.
+fn check_lanes(
+    kernel: &Kernel,
+    value: Value,
+    Matrix { product, broadcasts, .. }: Matrix,
+    uniformity: &OnceCell<Uniformity>,
+) -> Result<()> {
+    // Only in the smallest products does each block keep to its own lanes.
+    let stands_alone = product.size == 4 && broadcasts == Broadcasts::default();
+    let lanes = if stands_alone { 4 } else { product.lanes() };
+    let threads = kernel.signature.max_threads();
+    if kernel.signature.block_size.is_none() || threads.is_multiple_of(lanes) {
+        return Ok(());
+    }
+    let uniformity = uniformity.get_or_init(|| Uniformity::in_block(kernel));
+    let mut region = kernel.region_of(value);
+    while region != Region::KERNEL {
+        if uniformity.splits_wave(kernel, region) {
+            return Ok(());
+        }
+        region = kernel.region_of(kernel.markers(region).open);
+    }
+    let cause = format!("this product needs {lanes} lanes, and a block has {threads} threads");
+    let remedy = format!("make the size of a block a multiple of {lanes}");
+    Err(Diagnostic::new(kernel.span(value), cause, remedy))
 }
 
 /// Refuses a kernel whose private memory and spilled registers do not fit.

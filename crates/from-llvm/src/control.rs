@@ -27,7 +27,7 @@ impl Importer<'_> {
                 let condition = self.value(self.operands[0])?;
                 Ok(Values::from_slice(&[condition, self.b.not(condition)]))
             }
-            Op::Switch if let Some(pivot) = node.pivot() => {
+            Op::Switch if let Some(pivot) = node.pivot => {
                 let is_below = self.compare_with_case(Predicate::ULT, pivot)?;
                 Ok(Values::from_slice(&[is_below, self.b.not(is_below)]))
             }

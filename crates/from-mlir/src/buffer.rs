@@ -114,12 +114,16 @@ impl Importer<'_> {
             length = self.b.binary(UMax, length, span);
         }
         let most = u32::MAX / self.element_bytes(ty)?;
-        if self.b.constant(length).is_some_and(|length| length > most.into()) {
+        let known = self.b.constant(length);
+        if known.is_some_and(|length| length > most.into()) {
             let remedy = "access it as global memory, or take a `memref.subview` first";
             return self
                 .refuse("has a buffer of 4 GiB or more, which a descriptor cannot span", remedy);
         }
-        let length = self.b.binary_int(UMin, length, most.into());
+        if known.is_none() {
+            // A length of whole words stays one.
+            length = self.b.binary_int(UMin, length, (most & !3).into());
+        }
         Ok(self.b.low(length))
     }
 
@@ -226,11 +230,18 @@ impl Importer<'_> {
         self.b.atomic(address, self.options.atomics.scope(Space::Buffer), kind, operand)
     }
 
-    /// A packed instruction needs a whole word, so a pair at an odd index is updated by halves.
+    /// A packed instruction needs a whole word, so a pair at an odd index, or at the end of its
+    /// buffer, is updated by halves.
     fn pair_atomic(&mut self, place: Place, kind: AtomicKind, pair: Value) -> Result<Value> {
         let from_base = self.b.binary(Add, place.skipped, place.index);
         let parity = self.b.binary_int(And, from_base, 1);
-        let is_even = self.b.compare_int(Predicate::EQ, parity, 0);
+        let mut is_word = self.b.compare_int(Predicate::EQ, parity, 0);
+        let address = place.address(&mut self.b);
+        if self.b.may_straddle_end(address) {
+            let straddles = self.b.straddles_end(address, 4);
+            let is_whole = self.b.not(straddles);
+            is_word = self.b.binary(And, is_word, is_whole);
+        }
         let has_result = !self.ir.results(self.op).is_empty();
         let give = |this: &mut Self, old| {
             Ok(has_result.then(|| this.new_slot(&[old])).into_iter().collect())
@@ -247,7 +258,7 @@ impl Importer<'_> {
             let old = this.b.pair(low, high);
             give(this, old)
         };
-        let old = self.branch(is_even, whole, halves)?;
+        let old = self.branch(is_word, whole, halves)?;
         Ok(old.first().map_or(pair, |&old| self.parts(old)[0]))
     }
 

@@ -5,7 +5,6 @@ use wavelift_mlir::{self as mlir, AttrKind, key};
 use wavelift_target::Space;
 
 use crate::Importer;
-use crate::meetings::beside_private_memory;
 use crate::values::declared_space;
 use wavelift_kir::{Kernel, Op, Value, Values};
 
@@ -48,8 +47,8 @@ impl Importer<'_> {
     }
 
     fn may_meet_private_memory(&mut self, table: mlir::Value) -> bool {
-        let find = || beside_private_memory(self.ir, self.kernel);
-        self.beside_private_memory.get_or_insert_with(find).contains(&table)
+        let class = self.meetings().class(table);
+        class.has_private_memory && class.has_choice
     }
 
     /// The address of a global, which `place` gives the first time that it is asked for.

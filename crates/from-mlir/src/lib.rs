@@ -27,11 +27,12 @@ mod permutes;
 mod pointers;
 mod size;
 mod tiles;
+mod undefined;
 mod values;
 mod vector;
 mod views;
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 use wavelift_base::{Diagnostic, Result};
 use wavelift_mlir::{self as mlir, Ir, OpKind};
 use wavelift_target::{Atomics, Chip, WaveSize};
@@ -104,7 +105,7 @@ pub fn import(ir: &Ir, entry: &KernelEntry, options: &ImportOptions) -> Result<K
         slots: FxHashMap::with_capacity_and_hasher(112, Default::default()),
         parts: Vec::with_capacity(192),
         globals: FxHashMap::default(),
-        beside_private_memory: None,
+        meetings: None,
         objects: Default::default(),
         calls: Vec::new(),
         depth: 0,
@@ -135,8 +136,8 @@ struct Importer<'a> {
     parts: Vec<Value>,
     /// The address of each `memref.global` in workgroup or constant memory.
     globals: FxHashMap<mlir::Op, Value>,
-    /// Found when the first table is used.
-    beside_private_memory: Option<FxHashSet<mlir::Value>>,
+    /// Found when first needed.
+    meetings: Option<meetings::Meetings>,
     /// The address of each object in workgroup memory, and in private memory, from the lowest.
     objects: [Vec<(u64, Object)>; 2],
     /// The functions that are being inlined.
@@ -361,7 +362,7 @@ impl Importer<'_> {
             // The lanes of a wave are always in step, and the others only allow more.
             RocdlWaveBarrier | LlvmAssume | LlvmLifetimeStart | LlvmLifetimeEnd => Ok(()),
 
-            _ => self.arithmetic(kind),
+            _ => self.check_divisor(kind).and_then(|()| self.arithmetic(kind)),
         }
     }
 

@@ -71,6 +71,7 @@ impl Importer<'_> {
         if let Some((last, beyond)) = indices.last_mut().zip(beyond) {
             *last = self.b.binary(Binary::Add, *last, beyond);
         }
+        self.check_indices(value, &indices)?;
         let promised = ir.int_attr(op, key::ALIGNMENT).filter(|_| beyond.is_none()).unwrap_or(1);
         self.element_address(value, &indices, promised.clamp(1, 16) as u32)
     }
@@ -170,10 +171,15 @@ impl Importer<'_> {
         Ok(())
     }
 
-    /// Whether a value is a vector of several dimensions over a memref of scalars.
+    /// Whether a value is a vector over a memref of scalars, where it is not one run of them.
     fn is_tile(&self, value: mlir::Type, memref: usize) -> bool {
-        self.ir.shape(value).len() > 1
-            && self.ir.element(self.ir.operand_type(self.op, memref)) != value
+        let (memref, shape) = (self.operand(memref), self.ir.shape(value));
+        let is_spread = || {
+            let last = self.memref(memref).strides.last().copied();
+            last.is_some_and(|stride| self.b.constant(stride) != Some(1))
+        };
+        self.ir.element(self.ir.type_of(memref)) != value
+            && (shape.len() > 1 || shape.len() == 1 && is_spread())
     }
 
     pub(crate) fn load(&mut self) -> Result<()> {
@@ -315,6 +321,11 @@ impl Importer<'_> {
 
     /// Reserves memory for a memref of static shape, and gives its address.
     pub(crate) fn reserve(&mut self, space: Space, ty: mlir::Type) -> Result<Value> {
+        let bytes = self.bytes_to_reserve(ty)?;
+        Ok(self.allocate_exposed(space, bytes, 16))
+    }
+
+    fn bytes_to_reserve(&self, ty: mlir::Type) -> Result<u64> {
         let (shape, mut strides) = (self.ir.shape(ty), Vec::new());
         let offset = self.ir.offset_and_strides(ty, &mut strides).unwrap_or(DYNAMIC);
         // This also catches every dynamic entry.
@@ -333,8 +344,7 @@ impl Importer<'_> {
         } else {
             shape.iter().zip(&strides).fold(offset as u64 + 1, reach)
         };
-        let bytes = elements.saturating_mul(self.element_bytes(ty)?.into());
-        Ok(self.allocate_exposed(space, bytes, 16))
+        Ok(elements.saturating_mul(self.element_bytes(ty)?.into()))
     }
 
     /// `address`, with what `--atomics` promises.
@@ -382,7 +392,9 @@ impl Importer<'_> {
                 );
             }
         };
-        let base = self.reserve(space, ir.result_type(op))?;
+        let align = ir.int_attr(op, key::ALIGNMENT).unwrap_or(0).clamp(16, 1 << 16) as u32;
+        let bytes = self.bytes_to_reserve(ir.result_type(op))?;
+        let base = self.allocate_fresh(space, bytes, align.next_power_of_two())?;
         self.bind_static_memref(ir.results(op).at(0), space, base)
     }
 

@@ -75,7 +75,14 @@ impl Importer<'_> {
             }
             (OpKind::RocdlDsBpermute, _) => {
                 let lane = self.b.binary_int(Binary::LShr, first, 2);
-                self.b.shuffle(second, lane)
+                match self.options.chip {
+                    Some(_) => self.b.pull_from_lane(second, lane),
+                    None => {
+                        let (is_active, zero) = (self.b.is_active(lane), self.b.u32(0));
+                        let theirs = self.b.shuffle(second, lane);
+                        self.b.select(is_active, theirs, zero)
+                    }
+                }
             }
             (_, Some(pattern @ ..=0xffff)) => self.permute(
                 Permute::of_all(Permutation::from_swizzle(pattern as u16)),

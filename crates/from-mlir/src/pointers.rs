@@ -103,7 +103,7 @@ impl Importer<'_> {
         let layout = self.layout(element)?;
         let align = ir.int_attr(op, key::ALIGNMENT).map_or(layout.align, |bytes| bytes as u64);
         let bytes = layout.bytes.saturating_mul(count);
-        let address = self.allocate_exposed(Space::Private, bytes, align.min(1 << 31) as u32);
+        let address = self.allocate_fresh(Space::Private, bytes, align.min(1 << 31) as u32)?;
         Ok(if space == Some(GENERIC) { self.flat(address, Space::Private) } else { address })
     }
 

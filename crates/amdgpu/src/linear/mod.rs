@@ -1,6 +1,7 @@
 //! Turns an allocated function into instructions, labels and branches.
 
 mod frame;
+mod idle_lanes;
 
 use wavelift_isa::object::Resources;
 use wavelift_isa::{Class, Extension, Flag, Format, Inst, Op, Operand, Special};
@@ -113,7 +114,7 @@ pub(crate) fn flatten(
     }
     let frame = allocation.frame;
     Resources {
-        vgprs: allocation.vgprs + frame.lane_registers(),
+        vgprs: allocation.vgprs + frame.registers(),
         agprs: frame.vector_slots.min(frame.accumulators),
         sgprs: flattener.sgprs,
         lds_bytes: allocation.lds_bytes,
@@ -156,7 +157,7 @@ impl Flattener<'_> {
             Op::VPermlane16B32 | Op::VPermlanex16B32 => src[3] = Operand::None,
             _ => {}
         }
-        self.push(Inst {
+        let inst = Inst {
             dst: node.dst.map(|arg| self.operand(arg)),
             src,
             imm: node.imm,
@@ -164,7 +165,11 @@ impl Flattener<'_> {
             extension: node.dpp.map_or(Extension::None, Extension::Dpp16),
             cache: node.cache,
             ..Inst::new(node.op, &[], &[])
-        });
+        };
+        if node.spares_idle_lanes {
+            return self.product_sparing_idle_lanes(inst);
+        }
+        self.push(inst);
         if node.dst[0] == Arg::EXEC
             && std::mem::take(&mut self.awaits_flip)
             && let Some(region) = self.regions.last_mut()

@@ -10,10 +10,10 @@ mod memory;
 mod min_max;
 mod wide;
 
-use wavelift_base::{Remark, Remarks, Result};
+use wavelift_base::{Remarks, Result};
 use wavelift_kir::{
-    Binary, Conversion, Id, Kernel, Matrix, Op, Optimisation, Rebuilder, Space, Type, Unary,
-    Uniformity, Uses, Value,
+    Binary, Conversion, Id, Kernel, Op, Optimisation, Rebuilder, Space, Type, Unary, Uniformity,
+    Uses, Value,
 };
 use wavelift_target::{Feature, Settings};
 
@@ -60,30 +60,13 @@ impl Lowering<'_> {
             Op::If(_) | Op::Else(_) | Op::EndIf(_) => self.branch(value),
             Op::Load(_) | Op::Store(_) | Op::Atomic(..) | Op::CompareSwap(_) => self.access(value),
             Op::Trap => self.trap(value),
-            Op::Matrix(matrix) => self.matrix(value, matrix),
+            Op::Matrix(_) => self.b.copy(value),
             op if op.is_pure() || op.crosses_lanes() => {
                 let new = self.arithmetic(value, op);
                 self.b.bind(value, new);
             }
             _ => self.b.copy(value),
         }
-    }
-
-    fn matrix(&mut self, value: Value, matrix: Matrix) {
-        let old = self.old;
-        let (threads, lanes) = (old.signature.max_threads(), matrix.product.lanes());
-        if !threads.is_multiple_of(lanes) {
-            self.remarks.add(true, || Remark {
-                span: old.span(value),
-                warning: true,
-                became: "this product is undefined in the last wave of a block".into(),
-                because: Some(format!(
-                    "it needs all {lanes} lanes, and a block has {threads} threads"
-                )),
-                remedy: Some(format!("make `known_block_size` a multiple of {lanes}")),
-            });
-        }
-        self.b.copy(value);
     }
 
     /// The instruction stops the whole wave even if no lane is active, so a scalar branch guards it.

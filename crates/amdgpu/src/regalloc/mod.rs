@@ -13,7 +13,7 @@ use wavelift_isa::object::{EntryState, SubnormalMode};
 use wavelift_kir::Signature;
 use wavelift_target::{Chip, Feature, TargetId};
 
-use crate::mir::{Function, Input};
+use crate::mir::{Function, Input, Node};
 use crate::report::internal_error;
 use crate::report::{self};
 
@@ -54,6 +54,8 @@ pub(crate) struct Frame {
     /// The pages that may stay in the registers above the allocated ones. The others lie in scratch
     /// after the vectors, and pass through one more register.
     pub most_resident: u32,
+    /// The registers after those, which hold what idle lanes have while a product overwrites it.
+    pub shelter: u32,
 }
 
 impl Frame {
@@ -68,6 +70,11 @@ impl Frame {
 
     fn vectors_end(self) -> u32 {
         self.private_bytes + 4 * self.vector_slots.saturating_sub(self.accumulators)
+    }
+
+    /// The vector registers that it takes, above the allocated ones.
+    pub fn registers(self) -> u32 {
+        self.lane_registers() + self.shelter
     }
 
     pub fn lane_registers(self) -> u32 {
@@ -97,7 +104,10 @@ impl Allocator {
         let chip = target.chip;
         let waves = waves_per_simd(kernel, chip);
         let vgpr_limit = chip.max_vgprs(waves).min(256);
+        let split_products = function.nodes.iter().filter(|node| node.spares_idle_lanes);
+        let widths = split_products.filter_map(Node::sums).map(|sums| u32::from(sums.width));
         let mut frame = Frame {
+            shelter: widths.max().unwrap_or(0),
             private_bytes: (kernel.private_bytes as u32).next_multiple_of(16),
             accumulators: chip.max_vgprs(waves) - vgpr_limit,
             lanes: chip.wave_size.lanes(),
@@ -106,7 +116,7 @@ impl Allocator {
         };
         for _ in 0..MAX_ROUNDS {
             report::check_scratch(kernel, frame.scratch_bytes().into(), chip)?;
-            let vgprs = vgpr_limit - frame.lane_registers();
+            let vgprs = vgpr_limit - frame.registers();
             let entry = entry_state(function, kernel, frame, chip);
             self.liveness.compute(function, target);
             self.sets.coalesce(function, &mut self.liveness, chip);

@@ -234,6 +234,11 @@ impl Selector<'_> {
         }
     }
 
+    /// Whether some lanes may be waiting outside an open region.
+    pub(super) fn may_be_split(&self) -> bool {
+        self.regions.iter().any(|open| open.entered.is_some())
+    }
+
     fn leave_arm(&mut self) -> OpenRegion {
         let open = self.regions.pop().expect("markers nest");
         self.copies.leave_arm(self.regions.len());

@@ -22,6 +22,7 @@ impl Selector<'_> {
         let mut node = Node::new(op, &[sums.into()], &[a, b, sums.into()]);
         node.imm = matrix.broadcasts.pack();
         node.modifiers = Inst::new(op, &[], &[]).modifiers;
+        node.spares_idle_lanes = self.may_be_split();
         node.modifiers.clamp = matrix.saturates;
         node.modifiers.op_sel = u8::from(matrix.high_half) << 2;
         if product.core != MatrixCore::Mfma && product.factors == MatrixElement::I8 {

@@ -1,29 +1,16 @@
-//! The reachable blocks of a body, in reverse postorder. A wide `switch` is a binary search, so that
-//! its cases nest and no point has a flag pending for each.
+//! The reachable blocks of a body in reverse postorder, with the steps that search a wide `switch`.
 
 use std::ops::Range;
 
+use wavelift_kir::structure::{Step, with_searches};
 use wavelift_llvm::{Block, Body, EntityRef, Local, Module, Op, Value};
 
-/// The most cases that are tested one by one.
-const MAX_LINEAR_CASES: usize = 8;
-
-/// A block, or one step in the search of its `switch`.
-#[derive(Clone)]
+/// A [`Step`], whose cases lie in [`Flowgraph::cases`].
 pub(crate) struct Node {
     pub block: Block,
-    /// Whether it runs the block's instructions. A step only branches.
     pub is_whole: bool,
-    /// The cases that are still possible, in [`Flowgraph::cases`].
     pub cases: Range<usize>,
-}
-
-impl Node {
-    /// The first case of its second successor, if it halves its cases. Otherwise its successors are
-    /// the default and then one for each case.
-    pub fn pivot(&self) -> Option<usize> {
-        (self.cases.len() > MAX_LINEAR_CASES).then(|| self.cases.start + self.cases.len() / 2)
-    }
+    pub pivot: Option<usize>,
 }
 
 pub(crate) struct Flowgraph {
@@ -36,45 +23,25 @@ pub(crate) struct Flowgraph {
 
 impl Flowgraph {
     pub fn of(module: &Module, body: &Body) -> Flowgraph {
-        // At first a block's node has the block's number, and the steps follow.
-        let whole = |number| Node { block: Block::new(number), is_whole: true, cases: 0..0 };
-        let mut nodes: Vec<Node> = (0..body.block_count()).map(whole).collect();
-        let (mut successors, mut cases) = (Vec::<Vec<usize>>::new(), Vec::new());
-        while let Some(node) = nodes.get_mut(successors.len()) {
-            let (block, end) = (node.block, body.terminator(node.block));
-            if node.is_whole && body[end].op == Op::Switch {
-                let start = cases.len();
+        let (mut targets, mut ranges, mut cases) = (Vec::new(), Vec::new(), Vec::new());
+        for block in (0..body.block_count()).map(Block::new) {
+            let (end, start) = (body.terminator(block), cases.len());
+            let mut own: Vec<usize> = body.successors(block).map(Block::index).collect();
+            if body[end].op == Op::Switch {
                 cases.extend(body.cases(end));
                 cases[start..].sort_by_key(|&(value, _)| module.as_int(value));
-                node.cases = start..cases.len();
+                own.splice(1.., cases[start..].iter().map(|&(_, target)| target.index()));
             }
-            let (own, targets) = (node.cases.clone(), body.successors(block));
-            successors.push(match node.pivot() {
-                Some(pivot) => {
-                    let halves = [own.start..pivot, pivot..own.end];
-                    nodes.extend(halves.map(|cases| Node { block, is_whole: false, cases }));
-                    vec![nodes.len() - 2, nodes.len() - 1]
-                }
-                None if own.is_empty() => targets.map(Block::index).collect(),
-                None => {
-                    let own = cases[own].iter().map(|&(_, target)| target);
-                    targets.take(1).chain(own).map(Block::index).collect()
-                }
-            });
+            targets.push(own);
+            ranges.push(start..cases.len());
         }
-
-        let order = reverse_postorder(&successors);
-        let (mut numbers, mut is_reached) = (vec![0; nodes.len()], vec![false; nodes.len()]);
-        for (number, &node) in order.iter().enumerate() {
-            (numbers[node], is_reached[node]) = (number, true);
-        }
-        successors.iter_mut().flatten().for_each(|to| *to = numbers[*to]);
-        Flowgraph {
-            nodes: order.iter().map(|&node| nodes[node].clone()).collect(),
-            successors: order.iter().map(|&node| std::mem::take(&mut successors[node])).collect(),
-            cases,
-            is_reached,
-        }
+        let (steps, successors) = with_searches(&targets, |block| ranges[block].clone());
+        let mut is_reached = vec![false; targets.len()];
+        let node = |Step { block, is_whole, cases, pivot }| {
+            is_reached[block] = true;
+            Node { block: Block::new(block), is_whole, cases, pivot }
+        };
+        Flowgraph { nodes: steps.into_iter().map(node).collect(), successors, cases, is_reached }
     }
 
     pub fn reaches(&self, block: Block) -> bool {
@@ -105,22 +72,4 @@ impl Flowgraph {
         }
         predecessors
     }
-}
-
-/// The nodes that node 0 reaches. Taking the last successor first puts the first one first.
-fn reverse_postorder(successors: &[Vec<usize>]) -> Vec<usize> {
-    let (mut seen, mut order) = (vec![false; successors.len()], Vec::new());
-    seen[0] = true;
-    let mut stack = vec![(0, successors[0].iter())];
-    while let Some((_, pending)) = stack.last_mut() {
-        match pending.next_back() {
-            Some(&next) if !std::mem::replace(&mut seen[next], true) => {
-                stack.push((next, successors[next].iter()));
-            }
-            Some(_) => {}
-            None => order.extend(stack.pop().map(|(node, _)| node)),
-        }
-    }
-    order.reverse();
-    order
 }

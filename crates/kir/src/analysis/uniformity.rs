@@ -5,7 +5,7 @@
 
 use wavelift_target::Space;
 
-use crate::ir::{Axis, Id, Kernel, Op, Region, Value};
+use crate::ir::{Axis, Binary, Id, Kernel, Op, Predicate, Region, Value};
 
 /// The values that may differ between lanes.
 pub struct Uniformity {
@@ -99,6 +99,9 @@ impl Uniformity {
             Op::Permute(_) | Op::PickInRow(_) | Op::Push | Op::Pull | Op::Matrix(_) => true,
             Op::Load(access) if matches!(access.space, Space::Private | Space::Flat) => true,
             Op::Ballot | Op::FirstLane => false,
+            Op::Binary(_) | Op::Compare(_) if !self.whole_block && ignores_lane(kernel, value) => {
+                false
+            }
             Op::Shuffle => kernel.args(value).iter().all(|&arg| self.is_divergent(arg)),
             _ => {
                 let mut any = false;
@@ -130,6 +133,29 @@ fn for_each_input(kernel: &Kernel, value: Value, mut visit: impl FnMut(Value)) {
 fn condition_of(kernel: &Kernel, region: Region) -> Value {
     let markers = kernel.markers(region);
     kernel.arg(if kernel.is_loop(region) { markers.middle } else { markers.open }, 0)
+}
+
+/// Whether `value` looks only at those bits of the thread id that all lanes of a wave share.
+fn ignores_lane(kernel: &Kernel, value: Value) -> bool {
+    let lanes = u64::from(kernel.signature.wave_size.lanes());
+    let starts_waves = |[x, y, z]: [u32; 3]| u64::from(x) % lanes == 0 || (y, z) == (1, 1);
+    let (Op::Id(Id::Thread(Axis::X)), Some(constant)) =
+        (kernel.op(kernel.arg(value, 0)), kernel.constant(kernel.arg(value, 1)))
+    else {
+        return false;
+    };
+    kernel.signature.block_size.is_some_and(starts_waves)
+        && match kernel.op(value) {
+            Op::Binary(Binary::LShr) => (lanes.ilog2().into()..32).contains(&constant),
+            Op::Binary(Binary::And | Binary::UDiv)
+            | Op::Compare(Predicate::ULT | Predicate::UGE | Predicate::SLT | Predicate::SGE) => {
+                constant % lanes == 0
+            }
+            Op::Compare(Predicate::ULE | Predicate::UGT | Predicate::SLE | Predicate::SGT) => {
+                constant % lanes == lanes - 1
+            }
+            _ => false,
+        }
 }
 
 /// Threads fill waves along x first, so a wave stays in one row if rows are whole waves.

@@ -2,10 +2,17 @@
 
 use wavelift_target::Space;
 
-use super::{Address, Builder};
+use super::{Address, Builder, Values};
 use crate::ir::Binary::{self, Add, And, LShr, Mul, Sub};
 use crate::ir::{Op, Predicate, Type, Value};
 use crate::range::Range;
+
+/// The pieces in which 8- and 16-bit elements are moved.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Granularity {
+    Elements,
+    Words,
+}
 
 impl Builder {
     /// The words of a descriptor, from a global address, an `I16` stride, and an `I32` size and flags.
@@ -102,6 +109,44 @@ impl Builder {
             self.binary(Binary::Or, fits, is_unchecked)
         };
         (Address { space: Space::Global, base: start, ..address }, inside)
+    }
+
+    /// Whether a word here may be only partly inside its buffer. Hardware takes such a word to be
+    /// outside, and a [`Self::buffer_address`] promises each element that is inside.
+    pub fn may_straddle_end(&self, address: Address) -> bool {
+        let is_in_words = |value| self.range(value).zeros() >= 2;
+        self.op(address.base) == Op::MakeBuffer { bounds_check: true }
+            && !(is_in_words(self.arg(address.base, 1))
+                && is_in_words(address.offset)
+                && address.displacement % 4 == 0)
+    }
+
+    /// Whether so many bytes start inside their buffer, and end outside it.
+    pub fn straddles_end(&mut self, address: Address, bytes: u32) -> Value {
+        let [(_, starts_inside), (_, ends_inside)] =
+            [1, bytes].map(|bytes| self.without_descriptor(address, bytes));
+        let ends_outside = self.not(ends_inside);
+        self.binary(And, starts_inside, ends_outside)
+    }
+
+    /// What `access` gives for some narrow values, which it is told to move one by one where the
+    /// buffer ends among them.
+    pub(super) fn minding_end(
+        &mut self,
+        address: Address,
+        bytes: u32,
+        access: impl Fn(&mut Self, Granularity) -> Values,
+    ) -> Values {
+        let straddles = self.straddles_end(address, bytes);
+        match self.constant(straddles) {
+            Some(0) => return access(self, Granularity::Words),
+            Some(_) => return access(self, Granularity::Elements),
+            None => self.begin_if(straddles),
+        }
+        let one_by_one = access(self, Granularity::Elements);
+        self.begin_else(&one_by_one);
+        let at_once = access(self, Granularity::Words);
+        self.end_if(&at_once)
     }
 
     /// The address of a buffer, its size, and whether that is ignored.

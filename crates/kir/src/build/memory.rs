@@ -2,6 +2,7 @@
 
 use wavelift_target::{Scope, Space};
 
+use super::buffer::Granularity;
 use super::{Address, Builder, Values};
 use crate::ir::{Access, Binary, Clock, Fence, Fenced, Hint, Op, Order, Type, Value};
 use crate::range::Range;
@@ -28,6 +29,11 @@ impl Address {
     }
 }
 
+/// Whether so many bytes of a type have a word with several elements.
+fn has_narrow_words(ty: Type, bytes: u32) -> bool {
+    bytes >= 4 && (ty.is_packed() || ty.bytes() < 4)
+}
+
 impl Builder {
     /// Reads one value of any type. An `I1` takes a byte.
     pub fn load(&mut self, address: Address, ty: Type) -> Value {
@@ -40,6 +46,26 @@ impl Builder {
             let bytes = self.load_many(address, Type::I8, count);
             return bytes.into_iter().map(|byte| self.truncate(byte, ty)).collect();
         }
+        let bytes = count as u32 * ty.bytes();
+        if !has_narrow_words(ty, bytes) || !self.may_straddle_end(address) {
+            return self.load_widely(address, ty, count);
+        }
+        self.minding_end(address, bytes, |this, granularity| {
+            if granularity == Granularity::Words {
+                return this.load_widely(address, ty, count);
+            }
+            let element = ty.half().filter(|_| ty.is_packed()).unwrap_or(ty);
+            let places = (0..bytes).step_by(element.bytes() as usize);
+            let elements: Values =
+                places.map(|at| this.load(address.advanced(at), element)).collect();
+            match ty.is_packed() {
+                true => elements.chunks(2).map(|halves| this.pair(halves[0], halves[1])).collect(),
+                false => elements,
+            }
+        })
+    }
+
+    fn load_widely(&mut self, address: Address, ty: Type, count: usize) -> Values {
         if let Some(values) = self.known_contents(address, ty, count) {
             return values;
         }
@@ -136,6 +162,27 @@ impl Builder {
                 values.iter().map(|&value| self.zero_extend(value, Type::I8)).collect();
             return self.store(address, &bytes);
         }
+        let bytes = values.len() as u32 * ty.bytes();
+        if !has_narrow_words(ty, bytes) || !self.may_straddle_end(address) {
+            return self.store_widely(address, ty, values);
+        }
+        self.minding_end(address, bytes, |this, granularity| {
+            if granularity == Granularity::Words {
+                this.store_widely(address, ty, values);
+                return Values::new();
+            }
+            let elements: Values = match ty.is_packed() {
+                true => values.iter().flat_map(|&pair| [this.low(pair), this.high(pair)]).collect(),
+                false => values.into(),
+            };
+            for (i, element) in (0..).zip(elements) {
+                this.store(address.advanced(i * this.ty(element).bytes()), &[element]);
+            }
+            Values::new()
+        });
+    }
+
+    fn store_widely(&mut self, address: Address, ty: Type, values: &[Value]) {
         if ty.is_packed() && !address.takes_words() {
             let halves: Values =
                 values.iter().flat_map(|&pair| [self.low(pair), self.high(pair)]).collect();

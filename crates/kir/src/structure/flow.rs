@@ -1,12 +1,14 @@
 //! Where threads are going next, and how that is carried out of an `if` or a loop.
 
+use std::collections::btree_map::{BTreeMap, Entry};
+
 use wavelift_base::Result;
 
 use super::{Arguments, Graph};
 use crate::{Binary, Builder, Value, Values};
 
 /// Where a jump leads.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Target {
     /// To a block, by its number in the graph.
     Block(usize),
@@ -25,7 +27,47 @@ pub struct Jump<Slot> {
     pub arguments: Arguments<Slot>,
 }
 
-/// The branches that threads have taken and not yet followed. Each thread has taken exactly one.
+impl<Slot: Copy> Jump<Slot> {
+    /// Also stands for `other`, which has the same target.
+    fn absorb(&mut self, graph: &mut impl Graph<Slot = Slot>, other: &Jump<Slot>) -> Result<()> {
+        graph.check_meeting(&self.arguments, &other.arguments)?;
+        for (own_slot, &other_slot) in self.arguments.iter_mut().zip(&other.arguments) {
+            let mut parts = Values::from_slice(graph.parts(other_slot));
+            for (i, part) in parts.iter_mut().enumerate() {
+                let own_part = graph.parts(*own_slot)[i];
+                *part = graph.builder().select(other.taken, *part, own_part);
+            }
+            *own_slot = graph.slot_like(other_slot, &parts);
+        }
+        self.taken = graph.builder().binary(Binary::Or, self.taken, other.taken);
+        Ok(())
+    }
+}
+
+/// Jumps that stand aside until their target's turn, so that no `if` before it has to carry them.
+/// Without this, a branch with many targets would take cubic time.
+pub(super) struct Parked<G: Graph>(pub BTreeMap<Target, Jump<G::Slot>>);
+
+impl<G: Graph> Default for Parked<G> {
+    fn default() -> Self {
+        Parked(BTreeMap::new())
+    }
+}
+
+impl<G: Graph> Parked<G> {
+    /// As [`Flow::add`].
+    pub fn add(&mut self, graph: &mut G, new: Jump<G::Slot>) -> Result<()> {
+        match self.0.entry(new.target) {
+            _ if graph.builder().constant(new.taken) == Some(0) => {}
+            Entry::Occupied(mut old) => old.get_mut().absorb(graph, &new)?,
+            Entry::Vacant(place) => _ = place.insert(new),
+        }
+        Ok(())
+    }
+}
+
+/// The branches that threads have taken and not yet followed. Each thread has taken exactly one,
+/// unless its own is [`Parked`].
 pub(super) struct Flow<G: Graph> {
     /// No two have the same target.
     pub jumps: Vec<Jump<G::Slot>>,
@@ -64,20 +106,10 @@ impl<G: Graph> Flow<G> {
         if graph.builder().constant(new.taken) == Some(0) {
             return Ok(());
         }
-        let Some(old) = self.jumps.iter_mut().find(|old| old.target == new.target) else {
-            self.jumps.push(new);
-            return Ok(());
-        };
-        graph.check_meeting(&old.arguments, &new.arguments)?;
-        for (old_slot, &new_slot) in old.arguments.iter_mut().zip(&new.arguments) {
-            let mut parts = Values::from_slice(graph.parts(new_slot));
-            for (i, part) in parts.iter_mut().enumerate() {
-                let old_part = graph.parts(*old_slot)[i];
-                *part = graph.builder().select(new.taken, *part, old_part);
-            }
-            *old_slot = graph.slot_like(new_slot, &parts);
+        match self.jumps.iter_mut().find(|old| old.target == new.target) {
+            Some(old) => old.absorb(graph, &new)?,
+            None => self.jumps.push(new),
         }
-        old.taken = graph.builder().binary(Binary::Or, old.taken, new.taken);
         Ok(())
     }
 
@@ -92,13 +124,14 @@ impl<G: Graph> Flow<G> {
         parts
     }
 
-    /// Gives the flow other values, in the order of [`Self::flatten`].
-    pub fn refill(&mut self, graph: &mut G, mut parts: &[Value]) {
+    /// Gives the flow other values, in the order of [`Self::flatten`]. With all threads in it, a
+    /// lone jump is certain.
+    pub fn refill(&mut self, graph: &mut G, mut parts: &[Value], has_all_threads: bool) {
         let refill = |graph: &mut G, slot: &mut G::Slot, parts: &mut &[Value]| {
             let (own, rest) = parts.split_at(graph.parts(*slot).len());
             (*slot, *parts) = (graph.slot_like(*slot, own), rest);
         };
-        let is_certain = self.jumps.len() == 1;
+        let is_certain = has_all_threads && self.jumps.len() == 1;
         for jump in &mut self.jumps {
             jump.taken = if is_certain { graph.builder().boolean(true) } else { parts[0] };
             parts = &parts[1..];
@@ -133,6 +166,7 @@ impl Fork {
         graph: &mut G,
         first: &Flow<G>,
         second: &Flow<G>,
+        has_all_threads: bool,
     ) -> Result<Flow<G>> {
         let mut flow = Flow { jumps: first.jumps.clone(), escaping: first.escaping.clone() };
         let is_new = |jump: &&Jump<_>| first.jump_to(jump.target).is_none();
@@ -169,7 +203,7 @@ impl Fork {
         b.set_first_yields(&yields[0]);
         let mut parts = b.end_if(&yields[1]);
         opposites.into_iter().for_each(|place| parts[place] = b.not(self.condition));
-        flow.refill(graph, &parts);
+        flow.refill(graph, &parts, has_all_threads);
         Ok(flow)
     }
 

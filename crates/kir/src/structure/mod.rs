@@ -9,17 +9,21 @@
 
 mod flow;
 mod forest;
+mod search;
 
 use smallvec::SmallVec;
 use wavelift_base::{Diagnostic, Result};
 
-use self::flow::{Flow, Fork};
+use self::flow::{Flow, Fork, Parked};
 pub use self::flow::{Jump, Target};
 use self::forest::{Cycle, Forest, Node, NodeId};
+pub use self::search::{Step, with_searches};
 use crate::{Builder, Value};
 
 /// Beyond this depth, the alternatives of a branch follow each other instead of nesting in `else`.
 const MAX_ELSE_DEPTH: usize = 48;
+/// Beyond so many pending jumps, they are parked.
+const MAX_FLOW: usize = 48;
 
 /// The arguments of a block.
 pub type Arguments<S> = SmallVec<[S; 4]>;
@@ -91,6 +95,7 @@ pub fn structure<G: Graph>(
         outside_uses,
         max_depth,
         flow: Flow::of(vec![start]),
+        parked: Parked::default(),
         waiting: forest.roots.clone(),
         level: Level { cycle: None, escaping: Vec::new(), depth: 0, exit: None },
         frames: Vec::new(),
@@ -99,10 +104,12 @@ pub fn structure<G: Graph>(
     loop {
         if let Some(id) = walk.waiting.pop() {
             walk.visit(id)?;
-        } else if let Some(frame) = walk.frames.pop() {
-            walk.resume(frame)?;
-        } else {
-            return Ok(walk.flow.jumps.pop().map(|exit| exit.arguments));
+            continue;
+        }
+        walk.unpark()?;
+        match walk.frames.pop() {
+            Some(frame) => walk.resume(frame)?,
+            None => return Ok(walk.flow.jumps.pop().map(|exit| exit.arguments)),
         }
     }
 }
@@ -114,6 +121,7 @@ struct Walk<'a, G: Graph> {
     max_depth: usize,
     /// Where the threads that are here go next.
     flow: Flow<G>,
+    parked: Parked<G>,
     /// The nodes that the innermost open region may still run, the next one last.
     waiting: Vec<NodeId>,
     level: Level<'a, G>,
@@ -122,10 +130,11 @@ struct Walk<'a, G: Graph> {
     jumps: Vec<Jump<G::Slot>>,
 }
 
-/// An open region, and the nodes that wait outside it.
+/// An open region, and the nodes and jumps that wait outside it.
 struct Frame<'a, G: Graph> {
     region: Open<'a, G>,
     waiting: Vec<NodeId>,
+    parked: Parked<G>,
 }
 
 enum Open<'a, G: Graph> {
@@ -169,17 +178,25 @@ impl<'a, G: Graph> Walk<'a, G> {
     /// Runs a node for the threads whose flow leads to it: under an `if`, unless all do.
     fn visit(&mut self, id: NodeId) -> Result<()> {
         let node = &self.nodes[id];
-        let taken = self.flow.take(|target| enters(node, target));
+        if self.flow.jumps.len() > MAX_FLOW || !self.parked.0.is_empty() {
+            let jumps = std::mem::take(&mut self.flow.jumps);
+            self.park(jumps)?;
+        }
+        let mut taken = self.flow.take(|target| enters(node, target));
+        let entries = node.entries.iter().map(|&entry| Target::Block(entry));
+        taken.jumps.extend(entries.filter_map(|entry| self.parked.0.remove(&entry)));
         if taken.jumps.is_empty() {
             return Ok(());
         }
         let b = self.graph.builder();
         let is_certain = |jump: &Jump<_>| b.constant(jump.taken) == Some(1);
-        if !self.flow.jumps.is_empty() && !taken.jumps.iter().any(is_certain) {
+        let has_others = !self.flow.jumps.is_empty() || !self.parked.0.is_empty();
+        if has_others && !taken.jumps.iter().any(is_certain) {
             let fork = Fork::begin(b, &taken, &self.flow);
             let rest = std::mem::replace(&mut self.flow, taken);
             return self.open(Open::FirstArm { fork, rest }, vec![id]);
         }
+        self.parked.0.clear();
         self.waiting.extend(&node.dominated);
         match &node.cycle {
             Some(cycle) => self.begin_loop(node, cycle, &taken),
@@ -187,18 +204,37 @@ impl<'a, G: Graph> Walk<'a, G> {
         }
     }
 
+    /// Jumps that leave the loop stay in the flow, with the values that they take along.
+    fn park(&mut self, jumps: Vec<Jump<G::Slot>>) -> Result<()> {
+        jumps.into_iter().try_for_each(|jump| match leaves(self.level.cycle, jump.target) {
+            true => self.flow.add(self.graph, jump),
+            false => self.parked.add(self.graph, jump),
+        })
+    }
+
+    /// At the end of a region, what is still parked leads out of it.
+    fn unpark(&mut self) -> Result<()> {
+        if !self.parked.0.is_empty() {
+            let jumps = std::mem::take(&mut self.flow.jumps);
+            self.park(jumps)?;
+            self.flow.jumps.extend(std::mem::take(&mut self.parked.0).into_values());
+        }
+        Ok(())
+    }
+
     fn open(&mut self, region: Open<'a, G>, inside: Vec<NodeId>) -> Result<()> {
         if self.frames.len() == self.max_depth {
             return Err(self.graph.too_deep());
         }
         let waiting = std::mem::replace(&mut self.waiting, inside);
-        self.frames.push(Frame { region, waiting });
+        self.frames.push(Frame { region, waiting, parked: std::mem::take(&mut self.parked) });
         Ok(())
     }
 
     /// Goes on after the last node of a region.
     fn resume(&mut self, frame: Frame<'a, G>) -> Result<()> {
-        self.waiting = frame.waiting;
+        (self.waiting, self.parked) = (frame.waiting, frame.parked);
+        let has_all_threads = self.parked.0.is_empty();
         match frame.region {
             Open::FirstArm { fork, rest } => {
                 self.graph.builder().begin_else(&[]);
@@ -207,7 +243,7 @@ impl<'a, G: Graph> Walk<'a, G> {
                 let is_shared = |&id: &NodeId| {
                     first.jumps.iter().any(|jump| enters(&self.nodes[id], jump.target))
                 };
-                let after = match self.frames.len() < MAX_ELSE_DEPTH {
+                let after = match has_all_threads && self.frames.len() < MAX_ELSE_DEPTH {
                     true => self.waiting.iter().rposition(is_shared).map_or(0, |shared| shared + 1),
                     false => self.waiting.len(),
                 };
@@ -215,7 +251,7 @@ impl<'a, G: Graph> Walk<'a, G> {
                 self.open(Open::SecondArm { fork, first }, inside)
             }
             Open::SecondArm { fork, first } => {
-                self.flow = fork.end(self.graph, &first, &self.flow)?;
+                self.flow = fork.end(self.graph, &first, &self.flow, has_all_threads)?;
                 Ok(())
             }
             Open::Loop { node, entering, outer } => self.end_loop(node, entering, outer),
@@ -225,6 +261,10 @@ impl<'a, G: Graph> Walk<'a, G> {
     fn run_block(&mut self, block: usize, taken: &Flow<G>) -> Result<()> {
         self.graph.block(block, &taken.jumps[0].arguments, &mut self.jumps)?;
         self.flow = Flow::of(Vec::new());
+        if self.jumps.len() > MAX_FLOW {
+            let jumps = std::mem::take(&mut self.jumps);
+            self.park(jumps)?;
+        }
         for jump in self.jumps.drain(..) {
             self.flow.add(self.graph, jump)?;
         }
@@ -264,7 +304,7 @@ impl<'a, G: Graph> Walk<'a, G> {
         let mut entering = self.with_every_entry(node, taken)?;
         let first = entering.flatten(self.graph);
         let carried = self.graph.builder().begin_loop(&first);
-        entering.refill(self.graph, &carried);
+        entering.refill(self.graph, &carried, true);
 
         let uses = cycle.blocks.iter().flat_map(|&block| &self.outside_uses[block]);
         let mut escaping: Vec<_> =
@@ -307,7 +347,7 @@ impl<'a, G: Graph> Walk<'a, G> {
         }
         let next = next.flatten(self.graph);
         let finals = self.graph.builder().end_loop(&next);
-        self.flow.refill(self.graph, &finals);
+        self.flow.refill(self.graph, &finals, true);
         for (name, slot) in std::mem::take(&mut self.flow.escaping) {
             self.graph.rebind(name, Some(slot))?;
         }

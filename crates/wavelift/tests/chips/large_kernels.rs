@@ -115,3 +115,38 @@ fn divergent_values_spill_to_scratch() {
         assert_eq!(operations.contains(&Op::VAccvgprReadB32), chip == "gfx942");
     }
 }
+
+#[test]
+fn conditions_outgrow_the_lanes_of_all_registers() {
+    // Each element has a condition of its own, which the reads and the writes share.
+    const LENGTH: u32 = 3072;
+    let source = module(&format!(
+        "gpu.func @k(%m: memref<?xi32>) kernel {{
+           %t = gpu.thread_id x  %zero = arith.constant 0 : i32
+           %v = vector.transfer_read %m[%t], %zero : memref<?xi32>, vector<{LENGTH}xi32>
+           %twice = arith.addi %v, %v : vector<{LENGTH}xi32>
+           vector.transfer_write %twice, %m[%t] : vector<{LENGTH}xi32>, memref<?xi32>
+           gpu.return
+         }}"
+    ));
+    let [before, after] = [1, 2].map(|factor| Array::from_bits(I32, (0..3000).map(|i| factor * i)));
+    let case = Case::new("k", [1; 3], [1; 3]).checked(before, after);
+    for chip in ["gfx900", "gfx942", "gfx1100"] {
+        compile(&source, chip, Mode::Device)
+            .try_run(&case, 1)
+            .unwrap_or_else(|why| panic!("{chip}: {why}"));
+    }
+}
+
+#[test]
+fn uniform_values_outgrow_them_too() {
+    const COUNT: u32 = 5400;
+    let product = |i| {
+        format!("%k{i} = arith.constant {} : i32  %v{i} = arith.muli %n, %k{i} : i32\n", 3 + 2 * i)
+    };
+    let step = |_, x| evaluate(x, (0..COUNT).map(|i| 20 * (3 + 2 * i)));
+    let products: String = (0..COUNT).map(product).collect();
+    for operations in check(&products, &horner(COUNT as usize), &[0], step) {
+        assert!(operations.contains(&Op::VWritelaneB32));
+    }
+}

@@ -3,8 +3,10 @@
 mod amd_operations;
 mod atomic;
 mod awkward_pairs;
+mod buffer_ends;
 mod contention;
 mod division;
+mod idle_lanes;
 mod large_kernels;
 mod matrix_cores;
 mod memory_model;

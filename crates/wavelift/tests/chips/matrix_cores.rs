@@ -12,7 +12,7 @@ use wavelift_testkit::{LlvmRoute, Random, Tool, temp_dir};
 
 use crate::products::{Variant, element, tile, variants, whole_module};
 use crate::support::{
-    Failures, Mode, Program, array, compile, explain, module, partly_lowered, try_compile,
+    Failures, Mode, Program, array, compile, module, partly_lowered, try_compile,
 };
 
 impl Variant {
@@ -449,8 +449,8 @@ fn sums_can_be_spilled() {
 }
 
 #[test]
-fn a_block_that_cannot_fill_its_waves_gets_a_warning() {
-    let warnings = |threads: u32| {
+fn a_block_that_cannot_fill_its_waves_is_refused() {
+    let outcome = |threads: u32| {
         let source = module(&format!(
             "gpu.func @k(%a: f32, %m: memref<vector<4xf32>>) kernel
                attributes {{known_block_size = array<i32: {threads}, 1, 1>}} {{
@@ -460,10 +460,10 @@ fn a_block_that_cannot_fill_its_waves_gets_a_warning() {
                gpu.return
              }}"
         ));
-        explain(&source, "gfx942", Mode::Device)
+        try_compile(&source, "gfx942", Mode::Device).map(drop)
     };
-    assert!(warnings(96).starts_with("warning: this product is undefined"), "{}", warnings(96));
-    assert_eq!(warnings(128), "");
+    assert!(outcome(96).is_err_and(|error| error.contains("needs 64 lanes")));
+    assert_eq!(outcome(128), Ok(()));
 }
 
 #[test]

@@ -8,6 +8,7 @@
     reason = "a table of functions reads best with its row spelt out"
 )]
 
+mod allocations;
 mod device_library;
 mod engine;
 mod forms;
@@ -30,4 +31,5 @@ mod reference;
 mod refusals;
 mod scalar;
 mod shapes;
+mod switches;
 mod twins;

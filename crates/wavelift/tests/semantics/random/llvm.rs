@@ -67,7 +67,7 @@ impl Trip {
                 }
                 let compiled = catch_unwind(|| compiler.compile(&ir)).map_err(|_| "panicked")?;
                 let code_object = compiled.map_err(|error| error.to_string())?.into_code_object();
-                match &wavelift::check(&code_object).unwrap()[..] {
+                match &wavelift::check(&code_object).map_err(|error| error.to_string())?[..] {
                     [] => Ok(code_object),
                     warnings => Err(format!("{warnings:?}")),
                 }

@@ -1,21 +1,39 @@
 //! What orders a wave: fences, barriers, hints and clocks.
 
 use wavelift_isa::{HardwareField, Op};
-use wavelift_kir::{Clock, Fence, Fenced, Hint, Order, Scope};
+use wavelift_kir::{self as kir, Clock, Fence, Fenced, Hint, Order, Scope};
 use wavelift_target::{CacheModel, Feature};
 
 use super::{Place, Selector, spread};
 use crate::mir::{Arg, Bank, Drain, Kind, Node};
 
 impl Selector<'_> {
-    pub(super) fn fence(&mut self, Fence { order, scope, memory }: Fence) {
+    /// Whether a fence has to wait for global memory.
+    fn reaches_caches(&self, Fence { scope, memory, .. }: Fence) -> bool {
+        // On gfx9 a workgroup shares one L1, which sees its accesses in order.
+        let shares_cache = scope == Scope::Workgroup && !self.chip.has(Feature::WorkgroupProcessor);
+        scope != Scope::Wave && memory != Fenced::Workgroup && !shares_cache
+    }
+
+    /// If a fence would wait right after this barrier, it does so before. That costs nothing, and
+    /// the barrier does not read as a release that lacks its wait.
+    fn anticipate_fence(&mut self) {
+        const REACH: usize = 8;
+        let following = self.accesses.values[self.accesses.next..].iter().take(REACH);
+        let mut ops = following
+            .map(|&value| self.kernel.op(value))
+            .take_while(|op| matches!(op, kir::Op::Fence(_) | kir::Op::Hint(_)));
+        if ops.any(|op| matches!(op, kir::Op::Fence(fence) if self.reaches_caches(fence))) {
+            self.push(Node::pseudo(Kind::Drain(Drain::All)));
+        }
+    }
+
+    pub(super) fn fence(&mut self, fence @ Fence { order, scope, .. }: Fence) {
         use {CacheModel::*, Scope::*};
         if scope == Wave {
             return self.push(Node::pseudo(Kind::Drain(Drain::Nothing)));
         }
-        // On gfx9 a workgroup shares one L1, which sees its accesses in order.
-        let shares_cache = scope == Workgroup && !self.chip.has(Feature::WorkgroupProcessor);
-        if memory == Fenced::Workgroup || shares_cache {
+        if !self.reaches_caches(fence) {
             return self.push(Node::pseudo(Kind::Drain(Drain::Lds)));
         }
         let cache_work: &[Op] = match (order, self.chip.caches, scope) {
@@ -67,6 +85,7 @@ impl Selector<'_> {
             // These are wishes for a scheduler, and change no result.
             Hint::Group { .. } | Hint::Interleave(_) => {}
             Hint::Arrive => {
+                self.anticipate_fence();
                 self.scalar(Op::SBarrierSignal, &[Arg::Const(WORKGROUP_BARRIER as u32)]);
             }
             Hint::AwaitOthers => self.push(control(Op::SBarrierWait, WORKGROUP_BARRIER)),
@@ -117,6 +136,7 @@ impl Selector<'_> {
             self.hint(Hint::Arrive);
             self.hint(Hint::AwaitOthers);
         } else {
+            self.anticipate_fence();
             self.push(Node::new(Op::SBarrier, &[], &[]));
         }
     }

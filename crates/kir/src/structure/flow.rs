@@ -2,6 +2,7 @@
 
 use std::collections::btree_map::{BTreeMap, Entry};
 
+use smallvec::SmallVec;
 use wavelift_base::Result;
 
 use super::{Arguments, Graph};
@@ -85,6 +86,15 @@ impl<G: Graph> Flow<G> {
         self.jumps.iter().find(|jump| jump.target == target)
     }
 
+    /// As [`Self::jump_to`], for asking about every target.
+    fn finder<'a>(&'a self) -> impl Fn(Target) -> Option<&'a Jump<G::Slot>> {
+        let mut sorted: SmallVec<[&Jump<_>; 4]> = self.jumps.iter().collect();
+        sorted.sort_unstable_by_key(|jump| jump.target);
+        move |target| {
+            sorted.binary_search_by_key(&target, |jump| jump.target).ok().map(|at| sorted[at])
+        }
+    }
+
     fn escape(&self, name: G::Name) -> Option<G::Slot> {
         let found = self.escaping.binary_search_by_key(&name, |entry| entry.0);
         found.ok().map(|at| self.escaping[at].1)
@@ -146,7 +156,7 @@ pub(super) struct Fork {
     condition: Value,
     /// The number of values before it.
     outside: usize,
-    /// The flags of the jumps that lead past its first arm.
+    /// The flags of the jumps that lead past its first arm, sorted.
     earlier: Vec<(Target, Value)>,
 }
 
@@ -154,7 +164,8 @@ impl Fork {
     /// Starts an `if` whose first arm is for the threads of `taken`, and its second for `rest`.
     pub fn begin<G: Graph>(b: &mut Builder, taken: &Flow<G>, rest: &Flow<G>) -> Fork {
         let condition = taken.takes_any(b);
-        let earlier = rest.jumps.iter().map(|jump| (jump.target, jump.taken)).collect();
+        let mut earlier: Vec<_> = rest.jumps.iter().map(|jump| (jump.target, jump.taken)).collect();
+        earlier.sort_unstable();
         let fork = Fork { condition, outside: b.value_count(), earlier };
         b.begin_if(condition);
         fork
@@ -169,7 +180,8 @@ impl Fork {
         has_all_threads: bool,
     ) -> Result<Flow<G>> {
         let mut flow = Flow { jumps: first.jumps.clone(), escaping: first.escaping.clone() };
-        let is_new = |jump: &&Jump<_>| first.jump_to(jump.target).is_none();
+        let finders = [first, second].map(Flow::finder);
+        let is_new = |jump: &&Jump<_>| finders[0](jump.target).is_none();
         flow.jumps.extend(second.jumps.iter().filter(is_new).cloned());
         flow.escaping.extend(second.escaping.iter().filter(|it| first.escape(it.0).is_none()));
         flow.escaping.sort_by_key(|entry: &(G::Name, _)| entry.0);
@@ -178,7 +190,7 @@ impl Fork {
         // The places of the flags that are the opposite of the condition, which is not in scope yet.
         let mut opposites = Vec::new();
         for jump in &flow.jumps {
-            let jumps = [first, second].map(|arm| arm.jump_to(jump.target));
+            let jumps = finders.each_ref().map(|find| find(jump.target));
             let b = graph.builder();
             let never = b.boolean(false);
             let [mut x, mut y] = jumps.map(|jump| jump.map_or(never, |jump| jump.taken));
@@ -186,7 +198,7 @@ impl Fork {
                 (Some(1), Some(0)) => (x, y) = (self.condition, self.condition),
                 (Some(0), Some(1)) => opposites.push(yields[0].len()),
                 // A flag from before the `if` is already false for the threads of the first arm.
-                (Some(0), _) if self.earlier.contains(&(jump.target, y)) => x = y,
+                (Some(0), _) if self.earlier.binary_search(&(jump.target, y)).is_ok() => x = y,
                 _ => {}
             }
             yields[0].push(x);

@@ -179,8 +179,7 @@ impl<'a, G: Graph> Walk<'a, G> {
     fn visit(&mut self, id: NodeId) -> Result<()> {
         let node = &self.nodes[id];
         if self.flow.jumps.len() > MAX_FLOW || !self.parked.0.is_empty() {
-            let jumps = std::mem::take(&mut self.flow.jumps);
-            self.park(jumps)?;
+            self.park_flow()?;
         }
         let mut taken = self.flow.take(|target| enters(node, target));
         let entries = node.entries.iter().map(|&entry| Target::Block(entry));
@@ -204,19 +203,14 @@ impl<'a, G: Graph> Walk<'a, G> {
         }
     }
 
-    /// Jumps that leave the loop stay in the flow, with the values that they take along.
-    fn park(&mut self, jumps: Vec<Jump<G::Slot>>) -> Result<()> {
-        jumps.into_iter().try_for_each(|jump| match leaves(self.level.cycle, jump.target) {
-            true => self.flow.add(self.graph, jump),
-            false => self.parked.add(self.graph, jump),
-        })
+    fn park_flow(&mut self) -> Result<()> {
+        self.flow.jumps.drain(..).try_for_each(|jump| self.parked.add(self.graph, jump))
     }
 
     /// At the end of a region, what is still parked leads out of it.
     fn unpark(&mut self) -> Result<()> {
         if !self.parked.0.is_empty() {
-            let jumps = std::mem::take(&mut self.flow.jumps);
-            self.park(jumps)?;
+            self.park_flow()?;
             self.flow.jumps.extend(std::mem::take(&mut self.parked.0).into_values());
         }
         Ok(())
@@ -262,8 +256,9 @@ impl<'a, G: Graph> Walk<'a, G> {
         self.graph.block(block, &taken.jumps[0].arguments, &mut self.jumps)?;
         self.flow = Flow::of(Vec::new());
         if self.jumps.len() > MAX_FLOW {
-            let jumps = std::mem::take(&mut self.jumps);
-            self.park(jumps)?;
+            // The map joins them by target, which the flow would search for one by one.
+            self.jumps.drain(..).try_for_each(|jump| self.parked.add(self.graph, jump))?;
+            self.unpark()?;
         }
         for jump in self.jumps.drain(..) {
             self.flow.add(self.graph, jump)?;

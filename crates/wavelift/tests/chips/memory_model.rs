@@ -157,3 +157,16 @@ fn a_barrier_of_one_wave_does_not_read_as_the_fence_of_an_unordered_atomic() {
         assert!(findings.as_ref().is_ok_and(Vec::is_empty), "{chip}: {findings:?}");
     }
 }
+
+#[test]
+fn a_fence_after_a_bare_barrier_waits_before_it() {
+    let source = "define amdgpu_kernel void @k(ptr addrspace(1) %p) {
+        store i32 1, ptr addrspace(1) %p
+        call void @llvm.amdgcn.s.barrier()
+        fence syncscope(\"agent\") acq_rel
+        ret void
+    }";
+    for chip in ["gfx90a", "gfx942", "gfx1030", "gfx1100", "gfx1201"] {
+        assert_eq!(wavelift::check(&compile(source, chip, Mode::Device).0).unwrap(), [], "{chip}");
+    }
+}

@@ -13,6 +13,7 @@ mod regalloc;
 mod report;
 mod schedule;
 mod select;
+mod shift_counts;
 mod sync;
 
 use wavelift_base::{Remark, Remarks, Result};
@@ -74,6 +75,9 @@ impl Backend {
             accumulate::accumulate(&mut self.unsynchronised, &mut resources, target.chip);
         }
         pair::pair(&mut self.unsynchronised, &resources, target.chip);
+        if target.chip.has(Feature::ShiftLastRegisterBug) {
+            shift_counts::move_from_last(&mut self.unsynchronised, &resources, target.chip);
+        }
         sync::synchronise(&self.unsynchronised, settings, &mut self.code);
         let assembled = assemble::assemble(&self.code, resources, target.chip)
             .map_err(|fault| internal_error(signature, fault))?;

@@ -12,11 +12,9 @@ use crate::registers::{self, Register};
 
 /// What a descriptor gives each wave.
 pub(crate) struct Allowance {
-    /// Vector and accumulation registers together, where they share a file.
-    pub(crate) vector_share: u32,
     /// Where firmware starts a kernel whose arguments it has preloaded.
     pub(crate) prologue_bytes: u64,
-    vgprs: u32,
+    pub(crate) vgprs: u32,
     agprs: u32,
     /// With the reserved ones. RDNA gives every wave all of them.
     sgprs: Option<u32>,
@@ -46,7 +44,6 @@ impl Allowance {
             .zip(0..)
             .map(|(size, bit)| size * field(properties, bit, 1));
         Allowance {
-            vector_share,
             prologue_bytes: if preloaded > 0 { 256 } else { 0 },
             vgprs,
             agprs: if unified { vector_share - vgprs } else { vector_share },

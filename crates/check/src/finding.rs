@@ -39,6 +39,9 @@ rules! {
     PossibleRelease "possible-release" "Unless an atomic only acquires, the stores before it must be complete.",
     WriteBack "write-back" "A cache write-back should be complete before the atomic or barrier after it, even with no store outstanding.",
     Acquire "acquire" "An atomic must be complete before the cache invalidation that follows it.",
+    Invalidation "invalidation" "On gfx12, a cache invalidation must be complete before the barrier that hands it on.",
+    SystemStore "system-store" "On gfx12, earlier accesses should be complete before a store of the system's scope, unless it is atomic.",
+    BusyBarrier "busy-barrier" "Before gfx90a, no access should be outstanding at a barrier.",
     WaitStates "wait-states" "Some pairs of instructions must have wait states between them.",
     Matrix "matrix" "A matrix product needs wait states before its result is touched, and after its operands are written.",
     Disputed "disputed" "AMD's guides and LLVM disagree on whether this is safe.",
@@ -50,12 +53,19 @@ rules! {
     CompareThenPermute "compare-then-permute" "On RDNA, a vector instruction must come between `v_cmpx` and `v_permlane`.",
     ScalarReuse "scalar-reuse" "On gfx12, a scalar register that the vector unit has read needs `s_wait_alu` between a write and a read.",
     Operands "operands" "Some instructions go wrong with certain registers, although these can be encoded.",
+    ShiftCount "shift-count" "From gfx940 to gfx950, the count of a 64-bit shift should not be in the wave's last vector register.",
+    DualParity "dual-parity" "On gfx11, the halves of a dual issue should not read two even or two odd registers in the same place.",
+    PackedSelect "packed-select" "On gfx950, packed f32 arithmetic should not have `op_sel:[0,1]`.",
+    StoreData "store-data" "From gfx940 to gfx950, the data of a wide buffer store needs a wait state even with a scalar offset register.",
+    ScratchOffset "scratch-offset" "On gfx9, a scratch access must not add a negative offset to a scalar register.",
+    WriteThrough "write-through" "On gfx940 and gfx941, every store needs `sc0` and `sc1`.",
+    NativeAtomic "native-atomic" "On gfx941, every atomic outside LDS should be a compare-and-swap.",
     Descriptor "descriptor" "The kernel descriptor must provide what the code uses, and agree with the metadata.",
     Padding "padding" "Hardware fetches past the last instruction, so padding should follow it.",
 }
 
 impl Rule {
-    /// Whether breaking it is only a warning: LLVM 22 breaks it, a guide allows it, or it matters
+    /// Whether breaking it is only a warning: a release of LLVM breaks it, a guide allows it, or it matters
     /// only if the code is loaded at the end of a page.
     pub const fn is_advice(self) -> bool {
         matches!(
@@ -64,6 +74,13 @@ impl Rule {
                 | Rule::WriteBack
                 | Rule::Disputed
                 | Rule::LongReplay
+                | Rule::SystemStore
+                | Rule::BusyBarrier
+                | Rule::ShiftCount
+                | Rule::DualParity
+                | Rule::PackedSelect
+                | Rule::StoreData
+                | Rule::NativeAtomic
                 | Rule::Padding
         )
     }

@@ -34,6 +34,8 @@ enum Effect {
     Store,
     Atomic,
     WriteBack,
+    /// gfx12's, with its scope.
+    Invalidation(u8),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -52,6 +54,9 @@ struct Outstanding {
     /// An atomic or barrier that overtook a store, and that store. If an invalidation follows, it
     /// was meant as a release.
     overtook: Option<(usize, usize)>,
+    /// The scope and the place of the widest invalidation that was outstanding at the barrier just
+    /// passed. If a narrower one follows, the other waves rely on both.
+    handed_on: Option<(u8, usize)>,
 }
 
 impl Queue {
@@ -151,6 +156,7 @@ fn takes_lock(node: &Node) -> bool {
 fn memory_effect(node: &Node) -> Option<Effect> {
     match node.op().info().access.map(|access| access.kind) {
         _ if writes_back(node.op()) => Some(Effect::WriteBack),
+        _ if node.op() == Op::GlobalInv => Some(Effect::Invalidation(node.inst().cache.scope())),
         Some(AccessKind::Store) if node.format() != Format::Scratch => Some(Effect::Store),
         Some(AccessKind::Atomic(_)) => Some(Effect::Atomic),
         _ => None,
@@ -164,6 +170,49 @@ impl Outstanding {
 
     fn find(&self, effect: Effect, queues: &[Queue]) -> Option<(Queue, Access)> {
         queues.iter().find_map(|&queue| Some((queue, *self.accesses.get(&(effect, queue))?)))
+    }
+
+    /// The errata that ask for a wait where no register does.
+    fn check_errata(&mut self, graph: &Graph, node: &Node, report: &mut dyn FnMut(Rule, Message)) {
+        let chip = graph.chip;
+        let mut advise = |rule, queues: &[Queue]| {
+            let mut accesses = self.accesses.iter();
+            if let Some(((_, queue), access)) = accesses.find(|(key, _)| queues.contains(&key.1)) {
+                let (address, wait) = (graph.nodes[access.node].address, queue.wait(0, chip));
+                report(rule, &|| {
+                    format!("the access at {address:#x} may be outstanding; it needs `{wait}`")
+                });
+            }
+        };
+        if node.op() == Op::SBarrier && !chip.has(Feature::BackOffBarrier) {
+            advise(Rule::BusyBarrier, &ALL);
+        }
+        if chip.has(Feature::SystemStoreHazard)
+            && memory_effect(node) == Some(Effect::Store)
+            && node.inst().cache.contains(CachePolicy::SCOPE_SYS)
+        {
+            advise(Rule::SystemStore, &[Queue::Load, Queue::Store, Queue::Scalar]);
+        }
+
+        if node.op() == Op::SBarrierSignal && chip.has(Feature::LateInvalidation) {
+            let invalidations = self.accesses.iter().filter_map(|(key, access)| match key.0 {
+                Effect::Invalidation(scope) => Some((scope, access.node)),
+                _ => None,
+            });
+            self.handed_on = invalidations.max();
+        } else if node.op() == Op::GlobalInv
+            && let Some((scope, wider)) = self.handed_on.take()
+            && scope > node.inst().cache.scope()
+        {
+            let (wider, wait) = (graph.nodes[wider].address, Queue::Load.wait(0, chip));
+            report(Rule::Invalidation, &|| {
+                format!(
+                    "it ends a barrier that does not wait for the wider invalidation at {wider:#x}; that barrier needs `{wait}`"
+                )
+            });
+        } else if node.op().info().access.is_some() || node.op().has(Flag::Jumps) {
+            self.handed_on = None;
+        }
     }
 
     fn issue(&mut self, index: usize, node: &Node, chip: &Chip) {
@@ -204,6 +253,7 @@ impl State for Outstanding {
             *ours = Access { in_order: ours.in_order && theirs.in_order, ..theirs.min(*ours) };
         }
         self.overtook = self.overtook.max(other.overtook);
+        self.handed_on = self.handed_on.max(other.handed_on);
     }
 
     fn step(&mut self, graph: &Graph, index: usize, report: &mut dyn FnMut(Rule, Message)) {
@@ -307,6 +357,7 @@ impl State for Outstanding {
                 self.accesses.remove(&(Effect::Atomic, queue));
             }
         }
+        self.check_errata(graph, node, report);
         self.issue(index, node, chip);
     }
 }

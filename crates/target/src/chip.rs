@@ -226,7 +226,7 @@ static WITHOUT_BACK_END: &[Chip] = &[
         .with_small_register_file()
         .with(&[AtomicAddF64, AtomicMinMaxF64, Minimum3PkF16, Xnack, SramEcc, WideBuffers])
         .with(&[FmacF64, PackedF32, MovB64, LshlAddU64, BitOp3, AlignedVgprTuples])
-        .without(&[WorkgroupProcessor, Dot, DotBf16]),
+        .without(&[WorkgroupProcessor, Dot, DotBf16, SystemStoreHazard]),
 ];
 
 const GFX900: Chip = Chip {
@@ -242,7 +242,7 @@ const GFX900: Chip = Chip {
     lds_bytes: 64 << 10,
     features: Features::NONE
         .with(&[Sdwa, DppBroadcast, MadMacF32, Xnack, ManualWaitStates])
-        .with(&[CountedSgprs]),
+        .with(&[CountedSgprs, NegativeScratchOffsetBug]),
 };
 
 const GFX906: Chip = GFX900.named("gfx906", 0x2f).with(&[FmaMix, FmacF32, Xnor, Dot, SramEcc]);
@@ -267,11 +267,11 @@ const GFX90A: Chip = Chip {
 const GFX942: Chip = Chip { caches: CacheModel::Cdna3, ..GFX90A.named("gfx942", 0x4c) }
     .with(&[FmaakF32, MovB64, LshlAddU64, FlatAtomicAddF32, AtomicAddPk16, ForwardingHazards])
     .with(&[ArchitectedScratch, ScratchWithoutAddress, ScratchTwoAddresses, ScopeBits])
-    .with(&[Mfma3, DotWholeOperands, FineGrainedAtomics])
-    .without(&[MadMacF32, AtomicAddF32Flushes, ShiftLastRegisterBug]);
+    .with(&[Mfma3, DotWholeOperands, FineGrainedAtomics, OffsetStoreHazard])
+    .without(&[MadMacF32, AtomicAddF32Flushes]);
 
 const GFX950: Chip = Chip { lds_bytes: 160 << 10, ..GFX942.named("gfx950", 0x4f) }
-    .with(&[Mfma4, Minimum3F32, Minimum3PkF16, BufferAtomicAddPkBf16])
+    .with(&[Mfma4, Minimum3F32, Minimum3PkF16, BufferAtomicAddPkBf16, PackedSelectBug])
     .with(&[BitOp3, PermLaneSwap, DotBf16, Bf16Conversions, PackingConversions]);
 
 const GFX1030: Chip = Chip {
@@ -301,7 +301,7 @@ const GFX1100: Chip = Chip {
 }
 .with(&[DualIssue, Vop3Dpp, True16, HalfRegisterNames, DelayAlu, DotBf16, Wmma])
 .with(&[AtomicAddF32NoReturn, AtomicAddF32, FlatAtomicAddF32])
-.with(&[PackedThreadIds, ArchitectedScratch, ScratchTwoAddresses])
+.with(&[PackedThreadIds, ArchitectedScratch, ScratchTwoAddresses, DualParityHazard])
 .with(&[UserSgprInit16Bug, IgnoredTrapBug, TransUseHazard, MadOverlapBug, ClausesByAccess])
 .without(&[Sdwa, AtomicMinMaxF64, L1BypassBit]);
 
@@ -316,4 +316,5 @@ const GFX1200: Chip =
         .with(&[AtomicAddPkF16NoReturn, AtomicAddPkF16, AtomicAddPk16, BufferAtomicAddPkBf16])
         .with(&[WorkgroupIdsInTtmp, SplitCounters, SplitBarrier, SgprReadHazard])
         .with(&[UnorderedLoadResults, StateReadHazard, OrderedDualIssue, WideCycleCounter])
-        .without(&[HalfRegisterNames]);
+        .with(&[SystemStoreHazard, LateInvalidation])
+        .without(&[HalfRegisterNames, DualParityHazard]);

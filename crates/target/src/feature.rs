@@ -130,6 +130,12 @@ features! {
     CmpxPermlaneHazard "cmpx_permlane_hazard" "A vector instruction must come between `v_cmpx` and `v_permlane`.",
     StateReadHazard "state_read_hazard" "`s_getreg` must not directly follow a change of the wave's priority or halt bit.",
     SgprReadHazard "sgpr_read_hazard" "An SGPR that the vector unit has read needs a wait after each write.",
+    DualParityHazard "dual_parity_hazard" "The halves of a dual issue must not read two even or two odd registers in the same place.",
+    PackedSelectBug "packed_select_bug" "The low result of packed f32 must not take the low half of its first source and the high half of its second.",
+    OffsetStoreHazard "offset_store_hazard" "A wide buffer store reads its data late even if it has a scalar offset register.",
+    SystemStoreHazard "system_store_hazard" "A store of the system's scope can overtake earlier accesses.",
+    LateInvalidation "late_invalidation" "A cache invalidation counts as a load, and a release must wait for it.",
+    NegativeScratchOffsetBug "negative_scratch_offset_bug" "A scratch access faults if it adds a negative offset to a scalar register.",
 }
 
 /// A set of features.

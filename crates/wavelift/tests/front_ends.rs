@@ -35,12 +35,13 @@ struct Failure {
     printed: String,
 }
 
-fn wavelift(build: &FrontEndBuild, arguments: &[&str]) -> Result<(), Failure> {
+/// What the command prints.
+fn wavelift(build: &FrontEndBuild, arguments: &[&str]) -> Result<String, Failure> {
     let mut command = Command::new(env!("CARGO_BIN_EXE_wavelift"));
     let output = command.args(arguments).current_dir(&build.dir).output().expect("wavelift starts");
     let printed = String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned();
     if output.status.success() {
-        Ok(())
+        Ok(printed)
     } else {
         Err(Failure { status: output.status.code(), printed })
     }
@@ -67,10 +68,16 @@ fn excuses(build: &FrontEndBuild) -> &'static [&'static str] {
     LACKING.iter().find(|(pattern, _)| matches(pattern)).map_or(&[], |(_, words)| words)
 }
 
-fn check_and_run(build: &FrontEndBuild, code_object: &str, input: &[&str]) -> Result<(), Failure> {
+/// What the checker prints.
+fn check_and_run(
+    build: &FrontEndBuild,
+    code_object: &str,
+    input: &[&str],
+) -> Result<String, Failure> {
     let device = format!("--device=sim:{}", build.chip);
-    wavelift(build, &["check", code_object])?;
-    wavelift(build, &[&["run", "--case=case.json", &device], input].concat())
+    let checked = wavelift(build, &["check", code_object])?;
+    wavelift(build, &[&["run", "--case=case.json", &device], input].concat())?;
+    Ok(checked)
 }
 
 /// `input` is a file, and options for compiling it.
@@ -78,11 +85,16 @@ fn compiles_rightly(build: &FrontEndBuild, input: &[&str]) -> Result<(), Failed>
     let dir = temp_dir();
     let code_object = dir.path().join("kernel.hsaco").display().to_string();
     let compile = ["compile", "--target", &build.chip, "-o", &code_object];
-    match wavelift(build, &[&compile, input].concat()) {
-        Err(failure) if failure.is_refusal_for(excuses(build)) => Ok(()),
+    let checked = match wavelift(build, &[&compile, input].concat()) {
+        Err(failure) if failure.is_refusal_for(excuses(build)) => return Ok(()),
         compiled => compiled
-            .and_then(|()| check_and_run(build, &code_object, input))
-            .map_err(Failure::into_failed),
+            .and_then(|_| check_and_run(build, &code_object, input))
+            .map_err(Failure::into_failed)?,
+    };
+    // LLVM's code may draw a warning, but ours may not.
+    match checked.lines().find(|line| line.starts_with("warning")) {
+        Some(warning) => Err(warning.into()),
+        None => Ok(()),
     }
 }
 

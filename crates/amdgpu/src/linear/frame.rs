@@ -1,6 +1,6 @@
 //! The instructions that reach the frame: spills, reloads, and the base of scratch.
 
-use wavelift_isa::{AccessKind, Format, HardwareField, Inst, Op, Operand, Special};
+use wavelift_isa::{AccessKind, CachePolicy, Format, HardwareField, Inst, Op, Operand, Special};
 use wavelift_target::Feature;
 
 use super::Flattener;
@@ -71,6 +71,9 @@ impl Flattener<'_> {
             Op::for_access(Format::Scratch, kind, 4 * dwords, false).expect("up to four dwords");
         let mut inst = Inst::new(op, &[], &[]).with_imm(address as i32);
         *(if is_store { &mut inst.src[Inst::DATA] } else { &mut inst.dst[0] }) = data;
+        if is_store && self.chip.has(Feature::WriteThroughStores) {
+            inst.cache = CachePolicy::SC0 | CachePolicy::SC1;
+        }
         if !self.chip.has(Feature::ScratchWithoutAddress)
             || !op.offset_range(self.chip).contains(&inst.imm)
         {

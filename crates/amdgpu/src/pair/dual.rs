@@ -1,7 +1,7 @@
 //! Dual issue, which needs the two instructions to read from different register banks.
 
 use wavelift_isa::{Extension, Form, Inst, Operand};
-use wavelift_target::Chip;
+use wavelift_target::{Chip, Feature};
 
 pub(super) fn can_pair(inst: &Inst) -> bool {
     inst.form == Form::Short
@@ -15,7 +15,12 @@ pub(super) fn arranged(a: &Inst, b: &Inst, chip: &Chip) -> Option<[Inst; 2]> {
         let swapped = inst.swapped().filter(|other| other.src[1].is_vector() && can_pair(other));
         [Some(*inst), swapped].into_iter().flatten()
     };
-    let clash = |a, b| matches!((a, b), (Operand::Vgpr(a), Operand::Vgpr(b)) if a % 4 == b % 4);
+    // The encoding allows four banks, but RDNA3 may then miss that a source has yet to be written.
+    let banks = if chip.has(Feature::DualParityHazard) { 2 } else { 4 };
+    let clash = |a, b| match (a, b) {
+        (Operand::Vgpr(a), Operand::Vgpr(b)) => a % banks == b % banks,
+        _ => false,
+    };
     variants(a)
         .flat_map(|a| variants(b).map(move |b| [a, b]))
         .filter(|[a, b]| !clash(a.src[0], b.src[0]) && !clash(a.src[1], b.src[1]))

@@ -23,7 +23,7 @@ pub(crate) fn pair(code: &mut Code, resources: &Resources, chip: &Chip) {
         });
     } else if chip.has(Feature::PackedF32) {
         pair_with(&mut code.lines, chip, packed::can_pair, |a, b| {
-            packed::joined(a, b, resources).map(|both| [Line::Inst(both), Line::Nothing])
+            packed::joined(a, b, resources, chip).map(|both| [Line::Inst(both), Line::Nothing])
         });
     }
 }

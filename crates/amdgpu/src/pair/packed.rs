@@ -2,7 +2,8 @@
 //! half of each source.
 
 use wavelift_isa::object::Resources;
-use wavelift_isa::{Extension, Inst, Op, Operand};
+use wavelift_isa::{Extension, Inst, Modifiers, Op, Operand};
+use wavelift_target::{Chip, Feature};
 
 /// The packed instruction for `op`, and the sources that it must negate.
 fn packed_form(op: Op) -> Option<(Op, u8)> {
@@ -21,7 +22,7 @@ pub(super) fn can_pair(inst: &Inst) -> bool {
 }
 
 /// One instruction that does both, if their registers happen to lie in pairs.
-pub(super) fn joined(a: &Inst, b: &Inst, resources: &Resources) -> Option<Inst> {
+pub(super) fn joined(a: &Inst, b: &Inst, resources: &Resources, chip: &Chip) -> Option<Inst> {
     let (result, a_half, _) = common_pair(a.dst[0], b.dst[0], resources)?;
     let (low, high) = if a_half == 0 { (a, b) } else { (b, a) };
     [Some(*high), high.swapped()].into_iter().flatten().find_map(|high| {
@@ -37,8 +38,20 @@ pub(super) fn joined(a: &Inst, b: &Inst, resources: &Resources) -> Option<Inst> 
             both.modifiers.op_sel |= low_half << i;
             both.modifiers.op_sel_hi |= high_half << i;
         }
+        if chip.has(Feature::PackedSelectBug) && both.modifiers.op_sel & 0b11 == 0b10 {
+            commute(&mut both);
+        }
         (op == high_op).then_some(both)
     })
+}
+
+/// Exchanges the first two sources, each with its modifiers. No result changes.
+fn commute(packed: &mut Inst) {
+    packed.src.swap(0, 1);
+    let Modifiers { op_sel, op_sel_hi, neg, neg_hi, .. } = &mut packed.modifiers;
+    for bits in [op_sel, op_sel_hi, neg, neg_hi] {
+        *bits = *bits & !0b11 | (*bits & 1) << 1 | *bits >> 1 & 1;
+    }
 }
 
 /// The pair that holds both operands, and which half of it each is.

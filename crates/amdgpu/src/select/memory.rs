@@ -1,7 +1,7 @@
 //! Loads, stores and atomics.
 
 use smallvec::SmallVec;
-use wavelift_isa::{AccessKind, AtomicOp, CachePolicy, Format, Inst, Op};
+use wavelift_isa::{AccessKind, AtomicOp, Format, Inst, Op};
 use wavelift_kir::{Access, AtomicKind, Binary, Space, Type, Value};
 use wavelift_target::Feature;
 
@@ -282,10 +282,6 @@ impl Selector<'_> {
             };
             node.src[Inst::DATA] = self.tuple(data, Bank::Vector).into();
             node.cache = self.store_policy(access);
-            // RDNA4 lets a store of the system's scope overtake earlier accesses.
-            if node.cache.contains(CachePolicy::SCOPE_SYS) {
-                self.push(Node::pseudo(Kind::Drain(Drain::All)));
-            }
             self.push(node);
         }
         self.await_volatile(access, Drain::Stores);

@@ -15,7 +15,8 @@ enum Event {
     VectorResult,
     /// It did so from its transcendental unit, or by halves, which CDNA3 forwards late.
     LateResult,
-    /// A store of more than 64 bits has yet to read them.
+    /// A store of more than 64 bits has yet to read them. The guides exempt one with a scalar
+    /// offset register, but chips with [`Feature::OffsetStoreHazard`] do not.
     StoreData,
     /// CDNA1 copied to them from the other register file.
     Crossing,
@@ -170,7 +171,12 @@ impl Recent {
         let Footprint { inst, writes, .. } = &issue[0];
         let info = inst.op.info();
         let is_valu = info.format.is_valu();
-        let is_read = |record: &Record| issue.iter().any(|one| record.registers.meets(&one.reads));
+        // The old value of the lanes that an instruction skips is a source too.
+        let keeps_old = inst.extension != Extension::None || info.has(Flag::ReadsDst);
+        let is_read = |Record { registers, .. }: &Record| {
+            keeps_old && registers.meets(writes)
+                || issue.iter().any(|one| registers.meets(&one.reads))
+        };
         let waits = is_valu && self.records.iter().any(is_read);
         // A memory instruction waits for every vector result by itself.
         if waits || info.format.is_vmem() || info.format == Format::Ds {

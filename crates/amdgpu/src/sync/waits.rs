@@ -1,7 +1,7 @@
 //! Waits for memory: as late as possible, and for as few accesses as the counters can tell apart.
 
 use smallvec::SmallVec;
-use wavelift_isa::{CombinedWait, Format, Inst, Op, Operand, Waitcnt};
+use wavelift_isa::{CachePolicy, CombinedWait, Format, Inst, Op, Operand, Waitcnt};
 use wavelift_target::{Chip, Feature};
 
 use crate::footprint::{Footprint, Registers};
@@ -77,9 +77,13 @@ impl Outstanding {
         // A store could overtake a scalar load of the same address.
         let writes_memory =
             info.format.is_vmem() && info.access.is_some_and(|access| !access.is_load());
+        let overtakes_all = inst.cache.contains(CachePolicy::SCOPE_SYS)
+            && chip.has(Feature::SystemStoreHazard)
+            && info.access.is_some_and(|access| !access.is_load() && !access.is_atomic());
         let mut limits = Limits::NONE;
         for access in &self.0 {
-            if access.result.meets(reads)
+            if overtakes_all
+                || access.result.meets(reads)
                 || access.result.meets(writes)
                 || writes_memory && access.queue == Queue::Scalar
             {
@@ -92,7 +96,10 @@ impl Outstanding {
             Format::Smem => Queue::Scalar,
             _ if inst.op == Op::SSendmsgRtnB64 => Queue::Scalar,
             Format::Ds => Queue::Lds,
-            // An invalidation may count too. Leaving it out can only make a wait stricter.
+            // Other waves rely on it after a release, so a fence has to find it here.
+            _ if inst.op == Op::GlobalInv && chip.has(Feature::LateInvalidation) => Queue::Memory,
+            // No fence waits for the other invalidations. They may count, but leaving them out can
+            // only make the wait for a register stricter.
             _ if info.access.is_none() && !matches!(inst.op, Op::BufferWbl2 | Op::GlobalWb) => {
                 return waits;
             }

@@ -1,6 +1,7 @@
 //! The dependencies that hardware does not check, and software must keep apart.
 
 mod clauses;
+mod forms;
 mod matrix;
 mod operands;
 mod rdna;
@@ -32,7 +33,8 @@ pub(crate) fn check(
         }
         rdna::check(graph, index, findings);
         clauses::check(graph, index, findings);
-        operands::check(node, graph.chip, allowance, findings);
+        forms::check(node, graph.chip, allowance, findings);
+        operands::check(node, graph.chip, findings);
     }
     wait_states::check(graph, findings);
     matrix::check(graph, findings);

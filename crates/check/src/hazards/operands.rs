@@ -1,16 +1,15 @@
 //! The registers that one instruction can name, but does not work with.
 
-use wavelift_isa::{Flag, Issue, Op, Operand, Type};
+use wavelift_isa::{Flag, Issue, Op, Type};
 use wavelift_target::{Chip, Feature, MatrixCore, WaveSize};
 
 use super::shared;
-use crate::descriptor::Allowance;
 use crate::finding::{Findings, Rule};
 use crate::graph::Node;
 use crate::registers::{self, Register};
 
-pub(super) fn check(node: &Node, chip: &Chip, allowance: &Allowance, findings: &mut Findings) {
-    if let Some(fault) = fault(node, chip, allowance) {
+pub(super) fn check(node: &Node, chip: &Chip, findings: &mut Findings) {
+    if let Some(fault) = fault(node, chip) {
         findings.at(Rule::Operands, node, fault);
     }
     if let Some(register) = overwritten_by_first_pass(node, chip) {
@@ -28,26 +27,18 @@ pub(super) fn check(node: &Node, chip: &Chip, allowance: &Allowance, findings: &
     }
 }
 
-fn fault(node: &Node, chip: &Chip, allowance: &Allowance) -> Option<String> {
+fn fault(node: &Node, chip: &Chip) -> Option<String> {
     let inst = node.inst();
     let overlaps_factor = || {
         let mut factors = (0..2).flat_map(|i| registers::source(inst, i, chip));
         let register = factors.find(|factor| factor.is_vector() && node.writes.contains(factor))?;
         Some(format!("its result overlaps the factor in {register}"))
     };
-    match (inst.op, inst.src[0]) {
-        (Op::VMadU64U32 | Op::VMadI64I32, _) if chip.has(Feature::MadOverlapBug) => {
-            overlaps_factor()
-        }
-        (op, _) if op.info().matrix.is_some_and(|it| it.core == MatrixCore::RepeatingWmma) => {
-            overlaps_factor()
-        }
-        (Op::VLshlrevB64 | Op::VLshrrevB64 | Op::VAshrrevI64, Operand::Vgpr(count)) => {
-            let is_last = u32::from(count) + 1 == allowance.vector_share;
-            (is_last && chip.has(Feature::ShiftLastRegisterBug))
-                .then(|| "its count is in the last vector register that the wave has".into())
-        }
-        (op, _) if op.has(Flag::Transcendental) && node.writes.iter().any(|it| it.is_vcc()) => {
+    let core = inst.op.info().matrix.map(|product| product.core);
+    match inst.op {
+        Op::VMadU64U32 | Op::VMadI64I32 if chip.has(Feature::MadOverlapBug) => overlaps_factor(),
+        _ if core == Some(MatrixCore::RepeatingWmma) => overlaps_factor(),
+        op if op.has(Flag::Transcendental) && node.writes.iter().any(|it| it.is_vcc()) => {
             Some("a scalar transcendental cannot write `vcc`".into())
         }
         _ => None,

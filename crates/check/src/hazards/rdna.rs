@@ -1,12 +1,12 @@
 //! The hazards of RDNA that vector instructions end, and wait states do not.
 
-use wavelift_isa::{DepCounter, Depctr, Flag, Format, Op};
-use wavelift_target::Feature;
+use wavelift_isa::{DepCounter, Depctr, Extension, Flag, Format, Op};
+use wavelift_target::{Chip, Feature};
 
 use super::{Look, look_back};
 use crate::finding::{Findings, Rule};
 use crate::graph::{Graph, Node};
-use crate::registers::halves_written;
+use crate::registers::{Register, halves_written};
 
 pub(super) fn check(graph: &Graph, index: usize, findings: &mut Findings) {
     let node = &graph.nodes[index];
@@ -34,6 +34,19 @@ pub(super) fn drains(node: &Node, counter: DepCounter) -> bool {
     node.op() == Op::SWaitcntDepctr && Depctr::unpack(node.inst().imm).get(counter) == 0
 }
 
+/// The halves of `register` whose old value `node` passes on, in the lanes that it skips.
+fn halves_kept(node: &Node, register: Register, chip: &Chip) -> u8 {
+    let inst = node.inst();
+    let skips_lanes = matches!(inst.extension, Extension::Dpp16(_) | Extension::Dpp8(_))
+        || inst.op.has(Flag::LaneControls)
+        || inst.op == Op::VWritelaneB32;
+    if skips_lanes && node.writes.contains(&register) {
+        halves_written(inst, register, chip)
+    } else {
+        0
+    }
+}
+
 /// The result is safe after six vector instructions or two more transcendentals, and after a memory
 /// access, which waits for the vector unit.
 fn check_transcendental_use(graph: &Graph, index: usize, findings: &mut Findings) {
@@ -41,10 +54,9 @@ fn check_transcendental_use(graph: &Graph, index: usize, findings: &mut Findings
     let found = look_back(graph, index, (0u8, 0u8), |earlier, (vector, transcendental)| {
         let is_transcendental = earlier.op().has(Flag::Transcendental);
         let feeds = earlier.writes.iter().any(|&register| {
-            register.is_vector()
-                && halves_written(earlier.inst(), register, graph.chip)
-                    & node.halves_read(register, graph.chip)
-                    != 0
+            let used =
+                node.halves_read(register, graph.chip) | halves_kept(node, register, graph.chip);
+            register.is_vector() && halves_written(earlier.inst(), register, graph.chip) & used != 0
         });
         let settles = earlier.format().is_vmem()
             || earlier.format() == Format::Ds

@@ -94,7 +94,9 @@ static HAZARDS: &[Hazard] = &[
         wait_states: |chip| on_gfx9::<1>(chip) + from_cdna3::<1>(chip),
         cause: "may still be reading the wide data that this one overwrites",
         between: |first, second, chip| {
-            second.format().is_valu() && overwrites_wide_data(first, second, chip)
+            second.format().is_valu()
+                && !is_held_back(first)
+                && overwrites_data(first, second, chip)
         },
     },
     Hazard {
@@ -250,7 +252,9 @@ static DISPUTED: &[Hazard] = &[
         wait_states: on_gfx9::<1>,
         cause: "may still be reading the wide data that this one loads over",
         between: |first, second, chip| {
-            !second.format().is_valu() && overwrites_wide_data(first, second, chip)
+            !second.format().is_valu()
+                && !is_held_back(first)
+                && overwrites_data(first, second, chip)
         },
     },
     Hazard {
@@ -262,9 +266,20 @@ static DISPUTED: &[Hazard] = &[
     },
 ];
 
+/// The guides and LLVM 22 exempt this store, which hardware was then seen to get wrong.
+static STORE_DATA: &[Hazard] = &[Hazard {
+    wait_states: |chip| with::<1>(chip, Feature::OffsetStoreHazard),
+    cause: "may still be reading the wide data that this one overwrites",
+    between: |first, second, chip| {
+        second.format().is_valu() && is_held_back(first) && overwrites_data(first, second, chip)
+    },
+}];
+
 pub(super) fn check(graph: &Graph, findings: &mut Findings) {
     let chip = graph.chip;
-    for (rule, hazards) in [(Rule::WaitStates, HAZARDS), (Rule::Disputed, DISPUTED)] {
+    let tables =
+        [(Rule::WaitStates, HAZARDS), (Rule::Disputed, DISPUTED), (Rule::StoreData, STORE_DATA)];
+    for (rule, hazards) in tables {
         let mut hazards: Vec<_> =
             hazards.iter().map(|hazard| ((hazard.wait_states)(chip), hazard)).collect();
         hazards.retain(|&(wait_states, _)| wait_states > 0);
@@ -337,13 +352,16 @@ fn writes_part(inst: &Inst) -> bool {
     }
 }
 
-/// Data of more than 64 bits is read late, unless a scalar offset register holds a store back.
-fn overwrites_wide_data(first: &Node, second: &Node, chip: &Chip) -> bool {
+/// Whether it is a store with a scalar offset register, which holds the next instruction back.
+fn is_held_back(node: &Node) -> bool {
+    node.inst().src[Inst::EXTRA].is_scalar_register()
+        && node.op().info().access.is_some_and(|access| !access.is_atomic())
+}
+
+/// Whether `second` overwrites data of more than 64 bits, which `first` reads late.
+fn overwrites_data(first: &Node, second: &Node, chip: &Chip) -> bool {
     let store = first.inst();
-    let is_held_back = store.src[Inst::EXTRA].is_scalar_register()
-        && store.op.info().access.is_some_and(|access| !access.is_atomic());
     first.format().is_vmem()
         && store.src_dwords(Inst::DATA, chip) > 2
-        && !is_held_back
         && registers::source(store, Inst::DATA, chip).any(|data| second.writes.contains(&data))
 }

@@ -350,6 +350,38 @@ pub const PROGRAMS: &[(Rule, &str, &str)] = &[
         "gfx1200",
         ".La:; v_cmp_eq_u32 vcc_lo, 0, v0; +s_wait_alu depctr_va_vcc(0); v_cndmask_b32 v1, 0, v0, vcc_lo; s_cbranch_scc0 .La",
     ),
+    (
+        Invalidation,
+        "gfx1200",
+        "global_inv scope:SCOPE_DEV; +s_wait_loadcnt 0; s_barrier_signal -1; s_barrier_wait -1; global_inv scope:SCOPE_SE",
+    ),
+    (
+        SystemStore,
+        "gfx1200",
+        "global_load_b32 v1, v0, s[0:1]; +s_wait_loadcnt 0; global_store_b32 v0, v0, s[0:1] scope:SCOPE_SYS",
+    ),
+    (BusyBarrier, "gfx908", "global_load_dword v1, v0, s[0:1]; +s_waitcnt vmcnt(0); s_barrier"),
+    (
+        StoreData,
+        "gfx950",
+        "buffer_store_dwordx4 v[4:7], off, s[0:3], s4; +s_nop 0; v_mov_b32 v5, 0",
+    ),
+    // The lanes that these skip keep the result.
+    (
+        TranscendentalUse,
+        "gfx1100",
+        "v_rsq_f32 v2, v1; +s_waitcnt_depctr depctr_va_vdst(0); v_mov_b32 v2, v1 row_mirror row_mask:0x2",
+    ),
+    (
+        TranscendentalUse,
+        "gfx1100",
+        "v_rsq_f32 v2, v1; +s_waitcnt_depctr depctr_va_vdst(0); v_permlane16_b32 v2, v1, 0, 0",
+    ),
+    (
+        TranscendentalUse,
+        "gfx1100",
+        "v_rsq_f32 v2, v1; +s_waitcnt_depctr depctr_va_vdst(0); v_writelane_b32 v2, 0, 0",
+    ),
     (Descriptor, "gfx1100", "+s_mov_b64 s[4:5], s[0:1]; s_load_b32 s2, s[4:5], 0"),
     (Unreadable, "gfx1100", "+s_endpgm; .long 0xffffffff"),
     (Unreadable, "gfx1100", "+s_endpgm; s_setpc_b64 s[0:1]"),
@@ -359,12 +391,6 @@ pub const PROGRAMS: &[(Rule, &str, &str)] = &[
 /// A change to a right kernel's text, as what is replaced and what replaces it.
 const CHANGES: &[(Rule, &str, &str, [&str; 2])] = &[
     (Operands, "gfx1100", "v_mad_u64_u32 v[2:3], null, v0, v1, 0", ["v[2:3]", "v[1:2]"]),
-    (
-        Operands,
-        "gfx90a",
-        "v_lshlrev_b64 v[0:1], v15, v[0:1]",
-        ["next_free_vgpr 32", "next_free_vgpr 16"],
-    ),
     (
         Operands,
         "gfx1100",
@@ -382,6 +408,36 @@ const CHANGES: &[(Rule, &str, &str, [&str; 2])] = &[
         "gfx1100",
         "v_log_f16 v1.l, v1.l; v_mov_b16 v2.l, v1.h",
         ["b16 v2.l, v1.h", "b32 v2, v1"],
+    ),
+    // Accumulation registers after the count do not help.
+    (Operands, "gfx90a", "v_lshlrev_b64 v[0:1], v14, v[0:1]", ["v14", "v15"]),
+    (ShiftCount, "gfx942", "v_lshrrev_b64 v[0:1], v7, v[0:1]", ["v7", "v15"]),
+    (ShiftCount, "gfx950", "v_ashrrev_i64 v[0:1], v7, v[0:1]", ["v7", "v15"]),
+    (
+        DualParity,
+        "gfx1100",
+        "v_dual_add_f32 v1, v1, v3 :: v_dual_add_f32 v2, v4, v2",
+        ["v4, v2", "v3, v2"],
+    ),
+    (
+        DualParity,
+        "gfx1151",
+        "v_dual_add_f32 v1, v1, v3 :: v_dual_add_f32 v2, v4, v2",
+        ["v4, v2", "v4, v5"],
+    ),
+    (
+        PackedSelect,
+        "gfx950",
+        "v_pk_fma_f32 v[0:1], v[2:3], v[4:5], v[0:1] op_sel:[1,1,0]",
+        ["op_sel:[1,", "op_sel:[0,"],
+    ),
+    (ScratchOffset, "gfx942", "scratch_load_dword v1, off, s2 offset:4", ["offset:4", "offset:-4"]),
+    (WriteThrough, "gfx940", "scratch_store_dword v0, v0, off sc0 sc1", [" sc0 sc1", " sc1"]),
+    (
+        NativeAtomic,
+        "gfx941",
+        "global_atomic_cmpswap v0, v[2:3], s[0:1]",
+        ["cmpswap v0, v[2:3]", "add v0, v2"],
     ),
     (Operands, "gfx1200", "v_s_rcp_f32 s2, s0", ["f32 s2", "f32 vcc_lo"]),
     (Disputed, "gfx1200", "v_dual_mov_b32 v0, v1 :: v_dual_mov_b32 v1, v2", ["v1, v2", "v1, v0"]),
@@ -446,6 +502,17 @@ fn a_hazard_belongs_to_its_chips_alone() {
             "s_clause 1; global_load_dword v1, v0, s[0:1]; global_store_dword v0, v0, s[0:1]",
         ),
         ("gfx1030", "s_icache_inv; v_mov_b32 v1, 0"),
+        ("gfx1200", "v_dual_add_f32 v1, v1, v3 :: v_dual_add_f32 v2, v3, v2"),
+        ("gfx942", "v_pk_mul_f32 v[0:1], v[2:3], v[4:5] op_sel:[0,1]"),
+        ("gfx908", "v_lshlrev_b64 v[0:1], v15, v[0:1]"),
+        ("gfx90a", "buffer_store_dwordx4 v[4:7], off, s[0:3], s4; v_mov_b32 v5, 0"),
+        ("gfx90a", "global_load_dword v1, v0, s[0:1]; s_barrier"),
+        ("gfx1100", "scratch_load_b32 v1, off, s2 offset:-4"),
+        // Each wave makes this invalidation again for itself.
+        (
+            "gfx1200",
+            "global_inv scope:SCOPE_SE; s_barrier_signal -1; s_barrier_wait -1; global_inv scope:SCOPE_SE",
+        ),
         // A barrier for LDS alone lets stores to global memory be.
         ("gfx1100", "global_store_b32 v0, v0, s[0:1]; s_barrier"),
     ] {

@@ -58,6 +58,22 @@ impl Family {
     }
 }
 
+/// The high half of the first dword of CDNA4's scaled products, which look like two instructions.
+const SCALES: u32 = 0xd3ac;
+
+/// Whether `word` starts one of the 32-bit instructions that have a literal which no field names:
+/// the multiply-adds with a constant, and `s_setreg_imm32_b32`.
+fn implies_literal(word: u32, encoding: Encoding) -> bool {
+    let (vop2, scalar) = (word >> 25, word >> 23);
+    match encoding {
+        Gfx9 => matches!(vop2, 0x17 | 0x18 | 0x24 | 0x25) || scalar == 0x174,
+        Gfx10 => matches!(vop2, 0x2c | 0x2d | 0x37 | 0x38) || scalar == 0x175,
+        Gfx11 | Gfx12 => {
+            matches!(vop2, 0x2c | 0x2d | 0x37 | 0x38) || matches!(scalar, 0x145 | 0x146 | 0x173)
+        }
+    }
+}
+
 /// How many bytes the instruction at the start of `bytes` takes. It need not be a known one.
 pub(super) fn length(encoding: Encoding, bytes: &[u8]) -> usize {
     let word = |i: usize| bytes.as_chunks().0.get(i).map_or(0, |&word| u32::from_le_bytes(word));
@@ -65,7 +81,9 @@ pub(super) fn length(encoding: Encoding, bytes: &[u8]) -> usize {
     let has_literal = |fields: &[_]| fields.iter().any(|&field| bits.get(field) == LITERAL);
     let has_controls = |field| matches!(bits.get(field), SDWA | DPP16 | DPP8 | DPP8_FETCH_INACTIVE);
     let (dwords, one_more) = match Family::of(word(0), encoding) {
+        _ if implies_literal(word(0), encoding) => (1, true),
         Family::ShortVector => (1, has_literal(&[short::SRC0]) || has_controls(short::SRC0)),
+        Family::LongVector(_) if encoding == Gfx9 && word(0) >> 16 == SCALES => (4, false),
         Family::LongVector(_) if encoding == Gfx9 => (2, false),
         Family::LongVector(_) => (2, has_literal(&long::SRC) || has_controls(long::SRC[0])),
         Family::Dual => {

@@ -196,6 +196,9 @@ fn an_unknown_instruction_is_skipped_whole() {
     for (name, unknown) in [
         ("gfx950", "ds_read_b64_tr_b16 v[0:1], v2"),
         ("gfx950", "v_mfma_f32_32x32x64_f8f6f4 v[0:15], v[16:23], v[24:31], v[0:15]"),
+        ("gfx950", "v_mfma_scale_f32_16x16x128_f8f6f4 v[0:3], v[4:11], v[12:19], v[0:3], v20, v21"),
+        ("gfx950", "buffer_load_dwordx4 v1, s[4:7], 0 offen lds"),
+        ("gfx950", "v_cvt_scalef32_pk_fp8_f32 v1, v2, v3, v4"),
         ("gfx942", "v_cvt_f32_fp8_sdwa v1, v2 src0_sel:BYTE_1"),
         ("gfx942", "global_load_lds_dword v[2:3], off"),
         ("gfx942", "tbuffer_load_format_x v1, off, s[4:7], s1"),
@@ -211,6 +214,29 @@ fn an_unknown_instruction_is_skipped_whole() {
         let code = [&first[..], &last].concat();
         let read: Vec<_> = decode_all(chip(name), &code).map(|(at, it)| (at, it.is_ok())).collect();
         assert_eq!(read, [(0, false), (first.len(), true)], "{unknown}");
+    }
+}
+
+/// The literal is itself an instruction, which must not show.
+#[test]
+fn a_refused_instruction_takes_its_unnamed_literal_along() {
+    const S_NOP: &str = "0xbf800000";
+    for (built_for, read_as, text, stray_bits) in [
+        ("gfx1151", "gfx1100", "s_fmaak_f32 s0, s1, s2, K", 0),
+        ("gfx1151", "gfx1100", "s_fmamk_f32 s0, s1, K, s2", 0),
+        ("gfx900", "gfx900", "s_setreg_imm32_b32 hwreg(1), K", 1 << 16),
+        ("gfx1030", "gfx1030", "s_setreg_imm32_b32 hwreg(1), K", 1 << 16),
+        ("gfx1200", "gfx1200", "s_setreg_imm32_b32 hwreg(1), K", 1 << 16),
+        // These become a source that does not exist.
+        ("gfx900", "gfx900", "v_madak_f32 v0, 0, v1, K", 220),
+        ("gfx1030", "gfx1030", "v_fmamk_f32 v0, s0, K, v1", 220),
+        ("gfx1200", "gfx1200", "v_fmaak_f32 v0, s0, v1, K", 220),
+    ] {
+        let assembly = assemble(&text.replace('K', S_NOP), chip(built_for).into()).unwrap();
+        let mut code: Vec<u8> = assembly.instructions[0].1.bytes().collect();
+        code.iter_mut().zip(u32::to_le_bytes(stray_bits)).for_each(|(byte, bits)| *byte |= bits);
+        let read: Vec<_> = decode_all(chip(read_as), &code).map(|(_, it)| it.is_ok()).collect();
+        assert_eq!(read, [false], "{text}");
     }
 }
 

@@ -6,6 +6,7 @@ mod awkward_pairs;
 mod buffer_ends;
 mod contention;
 mod division;
+mod errata;
 mod idle_lanes;
 mod large_kernels;
 mod matrix_cores;

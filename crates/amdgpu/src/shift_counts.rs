@@ -1,0 +1,54 @@
+//! Keeps the count of a 64-bit shift out of a wave's last vector register, where CDNA2 and later
+//! misread it.
+//!
+//! Which register is the last is known only after allocation, and none may be free by then.
+
+use wavelift_isa::object::Resources;
+use wavelift_isa::{Inst, Op, Operand::Vgpr};
+use wavelift_target::Chip;
+
+use crate::linear::{Code, Line};
+
+pub(crate) fn move_from_last(code: &mut Code, resources: &Resources, chip: &Chip) {
+    // Otherwise the wave is given registers beyond the kernel's own.
+    if !resources.vgprs.is_multiple_of(chip.vgpr_granule) {
+        return;
+    }
+    let last = resources.vgprs.saturating_sub(1) as u8;
+    for line in std::mem::take(&mut code.lines) {
+        match line {
+            Line::Inst(shift) if is_wide_shift(shift.op) && shift.src[0] == Vgpr(last) => {
+                let insts = with_count_elsewhere(shift, last).into_iter();
+                code.lines.extend(insts.map(|inst| Line::Inst(inst.shortened(chip))));
+            }
+            _ => code.lines.push(line),
+        }
+    }
+}
+
+fn is_wide_shift(op: Op) -> bool {
+    matches!(op, Op::VLshlrevB64 | Op::VLshrrevB64 | Op::VAshrrevI64)
+}
+
+/// Pairs are aligned, so the result is the shifted value or lies apart from it, and `count` is odd.
+fn with_count_elsewhere(mut shift: Inst, count: u8) -> Vec<Inst> {
+    let result = shift.dst[0];
+    if result != shift.src[1] {
+        shift.src[0] = result;
+        return vec![Inst::new(Op::VMovB32, &[result], &[Vgpr(count)]), shift];
+    }
+    // Any other register can lend its place for a moment.
+    let lender = if result == Vgpr(0) { 2 } else { 0 };
+    let mut exchanges = exchange(count, lender + 1).to_vec();
+    shift.src[0] = Vgpr(lender + 1);
+    if result == Vgpr(count - 1) {
+        exchanges.extend(exchange(count - 1, lender));
+        [shift.dst[0], shift.src[1]] = [Vgpr(lender); 2];
+    }
+    [&exchanges[..], &[shift], &exchanges].concat()
+}
+
+/// Unlike `v_swap_b32`, these write only their destinations, as the later passes expect.
+fn exchange(a: u8, b: u8) -> [Inst; 3] {
+    [a, b, a].map(|result| Inst::new(Op::VXorB32, &[Vgpr(result)], &[Vgpr(a), Vgpr(b)]))
+}

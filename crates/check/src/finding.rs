@@ -40,6 +40,7 @@ rules! {
     WriteBack "write-back" "A cache write-back should be complete before the atomic or barrier after it, even with no store outstanding.",
     Acquire "acquire" "An atomic must be complete before the cache invalidation that follows it.",
     Invalidation "invalidation" "On gfx12, a cache invalidation must be complete before the barrier that hands it on.",
+    CalleeInvalidation "callee-invalidation" "On gfx12, an invalidation should be complete before the barrier that hands it on, even across a call.",
     SystemStore "system-store" "On gfx12, earlier accesses should be complete before a store of the system's scope, unless it is atomic.",
     BusyBarrier "busy-barrier" "Before gfx90a, no access should be outstanding at a barrier.",
     WaitStates "wait-states" "Some pairs of instructions must have wait states between them.",
@@ -74,6 +75,7 @@ impl Rule {
                 | Rule::WriteBack
                 | Rule::Disputed
                 | Rule::LongReplay
+                | Rule::CalleeInvalidation
                 | Rule::SystemStore
                 | Rule::BusyBarrier
                 | Rule::ShiftCount

@@ -57,6 +57,8 @@ struct Outstanding {
     /// The scope and the place of the widest invalidation that was outstanding at the barrier just
     /// passed. If a narrower one follows, the other waves rely on both.
     handed_on: Option<(u8, usize)>,
+    /// A call has been made. LLVM lets an invalidation outlive its function, and then forgets it.
+    has_called: bool,
 }
 
 impl Queue {
@@ -194,6 +196,7 @@ impl Outstanding {
             advise(Rule::SystemStore, &[Queue::Load, Queue::Store, Queue::Scalar]);
         }
 
+        self.has_called |= matches!(node.op(), Op::SSwappcB64 | Op::SCallB64);
         if node.op() == Op::SBarrierSignal && chip.has(Feature::LateInvalidation) {
             let invalidations = self.accesses.iter().filter_map(|(key, access)| match key.0 {
                 Effect::Invalidation(scope) => Some((scope, access.node)),
@@ -205,7 +208,8 @@ impl Outstanding {
             && scope > node.inst().cache.scope()
         {
             let (wider, wait) = (graph.nodes[wider].address, Queue::Load.wait(0, chip));
-            report(Rule::Invalidation, &|| {
+            let rule = if self.has_called { Rule::CalleeInvalidation } else { Rule::Invalidation };
+            report(rule, &|| {
                 format!(
                     "it ends a barrier that does not wait for the wider invalidation at {wider:#x}; that barrier needs `{wait}`"
                 )
@@ -254,6 +258,7 @@ impl State for Outstanding {
         }
         self.overtook = self.overtook.max(other.overtook);
         self.handed_on = self.handed_on.max(other.handed_on);
+        self.has_called |= other.has_called;
     }
 
     fn step(&mut self, graph: &Graph, index: usize, report: &mut dyn FnMut(Rule, Message)) {

@@ -356,6 +356,12 @@ pub const PROGRAMS: &[(Rule, &str, &str)] = &[
         "global_inv scope:SCOPE_DEV; +s_wait_loadcnt 0; s_barrier_signal -1; s_barrier_wait -1; global_inv scope:SCOPE_SE",
     ),
     (
+        CalleeInvalidation,
+        "gfx1200",
+        "s_call_b64 s[2:3], .Lf; +s_wait_loadcnt 0; s_barrier_signal -1; s_barrier_wait -1; global_inv scope:SCOPE_SE; s_endpgm;
+         .Lf:; global_inv scope:SCOPE_SYS; s_setpc_b64 s[2:3]",
+    ),
+    (
         SystemStore,
         "gfx1200",
         "global_load_b32 v1, v0, s[0:1]; +s_wait_loadcnt 0; global_store_b32 v0, v0, s[0:1] scope:SCOPE_SYS",

@@ -38,6 +38,12 @@ pub fn check_limits(kernel: &Signature, chip: &Chip) -> Result<()> {
     }
     let threads = kernel.max_threads().into();
     within("threads in a block", threads, Signature::MAX_THREADS.into(), "use smaller blocks")?;
+    let axes = ["workgroups along x", "workgroups along y", "workgroups along z"];
+    for ((what, count), most) in
+        axes.iter().zip(kernel.grid_size.unwrap_or([1; 3])).zip(chip.max_grid())
+    {
+        within(what, count.into(), most.into(), "put the longest dimension of the grid on x")?;
+    }
     let remedy = "use smaller tiles, or keep some of the data in global memory";
     within("bytes of workgroup memory", kernel.workgroup_bytes, chip.lds_bytes.into(), remedy)?;
     let arguments = kernel.argument_layout().1.size().into();

@@ -25,6 +25,8 @@ pub struct Entry {
     pub signature: Signature,
     /// The address at which its source sees the local memory that a launch adds.
     pub dynamic_start: u64,
+    /// What each thread keeps: its private memory, and the values that outlive a barrier.
+    pub thread_bytes: u64,
     /// How many operations it has.
     pub operations: usize,
 }
@@ -81,6 +83,7 @@ pub fn emit(
     };
     let entry = |(function, kernel): (Function, &Kernel)| Entry {
         dynamic_start: kernel.signature.workgroup_bytes,
+        thread_bytes: function.kernel.signature.private_bytes + function.bytes_across_barriers(),
         operations: function.steps.len(),
         symbol: function.symbol,
         signature: function.kernel.signature,

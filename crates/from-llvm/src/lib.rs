@@ -6,6 +6,7 @@
 
 mod aggregates;
 mod analysis;
+mod argument_types;
 mod arithmetic;
 mod control;
 mod intrinsics;
@@ -22,6 +23,7 @@ use wavelift_llvm::{self as llvm, Body, Callee, EntityRef, Inst, Local, Module, 
 use wavelift_target::{Chip, WaveSize};
 
 use analysis::{DefUse, Flowgraph, Provenances, Root};
+pub use argument_types::argument_types;
 use intrinsics::Intrinsics;
 pub use kernel::{KernelEntry, find_kernels};
 use memory::{Placed, Sum};

@@ -5,6 +5,7 @@
 
 mod affine;
 mod aggregates;
+mod argument_types;
 mod arithmetic;
 mod buffer;
 mod cfg;
@@ -37,6 +38,7 @@ use wavelift_base::{Diagnostic, Result};
 use wavelift_mlir::{self as mlir, Ir, OpKind};
 use wavelift_target::{Atomics, Chip, WaveSize};
 
+pub use argument_types::argument_types;
 pub use entries::{KernelEntry, find_kernels, function_as_kernel, no_kernel};
 use values::Slot;
 

@@ -1,7 +1,14 @@
 //! The part of HIP's C interface that wavelift calls, forwarded to the simulator.
 //!
 //! `STAND_IN_DEVICES` lists the target ids of its devices, parted by commas. It refuses what HIP's
-//! documentation rules out, and says so on standard error if memory outlives its module.
+//! documentation rules out, and says so on standard error if memory outlives its module. As in HIP, a
+//! kernel's fault stays: every later call of the process fails with it.
+//!
+//! | variable | what goes wrong |
+//! |---|---|
+//! | `STAND_IN_FAULT=KERNEL:BYTES` | that kernel faults, unless it has more bytes of code than that |
+//! | `STAND_IN_ABORTS` | a fault aborts the process |
+//! | `STAND_IN_IS_OLD` | no code object loads |
 
 #![allow(unsafe_code, reason = "it is a C library")]
 #![allow(
@@ -13,6 +20,7 @@
 
 use std::collections::BTreeMap;
 use std::ffi::{CStr, c_char, c_int, c_uint, c_void};
+use std::sync::atomic::{AtomicI32, Ordering};
 use std::sync::{Mutex, MutexGuard};
 use std::{ptr, slice};
 
@@ -25,6 +33,7 @@ const INVALID_VALUE: Status = 1;
 const NO_DEVICE: Status = 100;
 const INVALID_DEVICE: Status = 101;
 const NO_BINARY_FOR_GPU: Status = 209;
+const INIT_FAILED: Status = 303;
 const NOT_FOUND: Status = 500;
 const ILLEGAL_ADDRESS: Status = 700;
 
@@ -52,6 +61,29 @@ fn driver() -> MutexGuard<'static, Driver> {
     DRIVER.lock().expect("no call has panicked")
 }
 
+/// The fault that a synchronisation has shown.
+static KEPT: AtomicI32 = AtomicI32::new(SUCCESS);
+
+macro_rules! return_kept_error {
+    () => {
+        if let kept @ 1.. = KEPT.load(Ordering::Relaxed) {
+            return kept;
+        }
+    };
+}
+
+fn is_set(variable: &str) -> bool {
+    std::env::var_os(variable).is_some()
+}
+
+/// Whether a test asks for a fault in this kernel, as if it lacked a wait.
+fn is_made_to_fault(kernel: &str, code_bytes: usize) -> bool {
+    let setting = std::env::var("STAND_IN_FAULT").unwrap_or_default();
+    setting.split_once(':').is_some_and(|(name, most)| {
+        name == kernel && most.parse().is_ok_and(|most: usize| code_bytes <= most)
+    })
+}
+
 fn devices() -> Vec<String> {
     std::env::var("STAND_IN_DEVICES")
         .unwrap_or_default()
@@ -72,12 +104,14 @@ pub extern "C" fn hipGetErrorString(status: Status) -> *const c_char {
 
 #[unsafe(no_mangle)]
 pub extern "C" fn hipGetDeviceCount(count: &mut c_int) -> Status {
+    return_kept_error!();
     *count = devices().len() as c_int;
     if *count == 0 { NO_DEVICE } else { SUCCESS }
 }
 
 #[unsafe(no_mangle)]
 pub extern "C" fn hipSetDevice(device: c_int) -> Status {
+    return_kept_error!();
     driver().device = device as usize;
     if (device as usize) < devices().len() { SUCCESS } else { INVALID_DEVICE }
 }
@@ -87,6 +121,7 @@ pub extern "C" fn hipGetDevicePropertiesR0600(
     properties: &mut [u8; 1472],
     device: c_int,
 ) -> Status {
+    return_kept_error!();
     let Some(id) = devices().into_iter().nth(device as usize) else { return INVALID_DEVICE };
     properties.fill(0x55);
     for (offset, text) in [(0, "Stand-in\0".to_owned()), (1160, id + "\0")] {
@@ -97,6 +132,10 @@ pub extern "C" fn hipGetDevicePropertiesR0600(
 
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn hipModuleLoadData(module: &mut usize, image: *const u8) -> Status {
+    return_kept_error!();
+    if is_set("STAND_IN_IS_OLD") {
+        return INIT_FAILED;
+    }
     // SAFETY: the image is a whole ELF file, which ends with its section headers.
     let image = unsafe {
         let section_headers = image.add(0x28).cast::<u64>().read_unaligned() as usize;
@@ -114,6 +153,7 @@ pub unsafe extern "C" fn hipModuleLoadData(module: &mut usize, image: *const u8)
 
 #[unsafe(no_mangle)]
 pub extern "C" fn hipModuleUnload(module: usize) -> Status {
+    return_kept_error!();
     let mut driver = driver();
     if !driver.memory.is_empty() {
         eprintln!("stand-in: {} allocations were not freed", driver.memory.len());
@@ -128,6 +168,7 @@ pub unsafe extern "C" fn hipModuleGetFunction(
     module: usize,
     name: *const c_char,
 ) -> Status {
+    return_kept_error!();
     let mut driver = driver();
     // SAFETY: the name ends with a zero.
     driver.kernel = unsafe { CStr::from_ptr(name) }.to_string_lossy().into_owned();
@@ -139,6 +180,7 @@ pub unsafe extern "C" fn hipModuleGetFunction(
 
 #[unsafe(no_mangle)]
 pub extern "C" fn hipMalloc(address: &mut usize, size: usize) -> Status {
+    return_kept_error!();
     let memory = &mut driver().memory;
     *address = memory
         .last_key_value()
@@ -149,6 +191,7 @@ pub extern "C" fn hipMalloc(address: &mut usize, size: usize) -> Status {
 
 #[unsafe(no_mangle)]
 pub extern "C" fn hipFree(address: usize) -> Status {
+    return_kept_error!();
     driver().memory.remove(&address).map_or(INVALID_VALUE, |_| SUCCESS)
 }
 
@@ -159,6 +202,7 @@ pub unsafe extern "C" fn hipMemcpy(
     size: usize,
     kind: c_int,
 ) -> Status {
+    return_kept_error!();
     let mut driver = driver();
     let address = if kind == 1 { to.addr() } else { from.addr() };
     let Some(device) = driver.memory.get_mut(&address).and_then(|bytes| bytes.get_mut(..size))
@@ -198,6 +242,7 @@ pub unsafe extern "C" fn hipModuleLaunchKernel(
     by_address: *mut c_void,
     extra: &Extra,
 ) -> Status {
+    return_kept_error!();
     let markers = [extra.buffer_marker, extra.size_marker, extra.end_marker];
     if function != FUNCTION || !stream.is_null() || !by_address.is_null() || markers != [1, 2, 3] {
         return INVALID_VALUE;
@@ -211,7 +256,14 @@ pub unsafe extern "C" fn hipModuleLaunchKernel(
 
 #[unsafe(no_mangle)]
 pub extern "C" fn hipDeviceSynchronize() -> Status {
-    std::mem::take(&mut driver().pending)
+    return_kept_error!();
+    let status = driver().pending;
+    if status != SUCCESS && is_set("STAND_IN_ABORTS") {
+        eprintln!("stand-in: memory access fault");
+        std::process::abort();
+    }
+    KEPT.store(status, Ordering::Relaxed);
+    status
 }
 
 impl Driver {
@@ -261,7 +313,9 @@ impl Driver {
             dynamic_lds_bytes: dynamic_lds_bytes + lds_end - kernel.resources.lds_bytes,
             arguments: &arguments,
         };
-        self.pending = gpu.dispatch(&dispatch).map_or(ILLEGAL_ADDRESS, |_| SUCCESS);
+        if gpu.dispatch(&dispatch).is_err() || is_made_to_fault(&kernel.name, kernel.code.len()) {
+            self.pending = ILLEGAL_ADDRESS;
+        }
         for (address, buffer) in buffers {
             self.memory.insert(address, gpu.contents(buffer).to_vec());
         }

@@ -38,9 +38,7 @@ pub(crate) fn pack(
         );
     }
 
-    let heads: Vec<usize> = (0..launch.args.len())
-        .filter(|&n| launch.struct_of(n).is_none_or(|whole| whole.first == n))
-        .collect();
+    let heads = launch.heads();
     let is_memref = |&n: &usize| launch.args[n].shape().is_some() && launch.struct_of(n).is_none();
     let memrefs: Vec<bool> = heads.iter().map(is_memref).collect();
     let shares = share_out(&slots, &memrefs).ok_or_else(|| misfit(&slots, heads.len(), launch))?;

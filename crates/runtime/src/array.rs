@@ -114,7 +114,7 @@ pub struct Array {
 impl Array {
     /// An array of these bytes, or `None` if their number does not fit the shape.
     pub fn from_bytes(element: Element, shape: &[usize], bytes: Vec<u8>) -> Option<Array> {
-        let size = shape.iter().try_fold(element.size(), |size, &n| size.checked_mul(n))?;
+        let size = shape.iter().fold(element.size(), |size, &n| size.saturating_mul(n));
         (size == bytes.len()).then(|| Array { element, shape: shape.to_vec(), bytes })
     }
 

@@ -1,5 +1,7 @@
 //! A launch together with its expected results.
 
+use std::path::PathBuf;
+
 use crate::array::{Array, Element};
 use crate::compare::{Expectation, Tolerance};
 use crate::device::Device;
@@ -26,6 +28,8 @@ pub struct Case {
     pub expectations: Vec<Expectation>,
     /// The launches that follow this one.
     pub sequels: Vec<Sequel>,
+    /// The files that it comes from, which its results may not replace.
+    pub inputs: Vec<PathBuf>,
 }
 
 /// A later launch of a case.
@@ -58,7 +62,13 @@ impl Case {
             views: Default::default(),
             dynamic_lds: 0,
         };
-        Case { launch, chips: Vec::new(), expectations: Vec::new(), sequels: Vec::new() }
+        Case {
+            launch,
+            chips: Vec::new(),
+            expectations: Vec::new(),
+            sequels: Vec::new(),
+            inputs: Vec::new(),
+        }
     }
 
     /// Adds an argument.
@@ -106,7 +116,7 @@ impl Case {
             let next = case.run_launch(launch, device, program)?;
             verdict = Verdict { checked: verdict.checked + next.checked, ..next };
         }
-        Ok(verdict)
+        Ok(Verdict { inputs: self.inputs.clone(), ..verdict })
     }
 
     fn run_launch(
@@ -118,6 +128,12 @@ impl Case {
         let stats = device.launch(program, &mut launch)?;
         let compare = |want: &Expectation| want.compare(launch.args[want.argument].buffer()?);
         let mismatches = self.expectations.iter().filter_map(compare).collect();
-        Ok(Verdict { checked: self.expectations.len(), mismatches, stats, launch })
+        Ok(Verdict {
+            checked: self.expectations.len(),
+            mismatches,
+            stats,
+            launch,
+            inputs: Vec::new(),
+        })
     }
 }

@@ -11,6 +11,8 @@ pub enum Error {
     Case {
         /// The case file.
         path: PathBuf,
+        /// The line that is at fault, if one is.
+        line: Option<usize>,
         /// What is wrong.
         cause: String,
     },
@@ -35,7 +37,10 @@ pub enum Error {
 impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
-            Error::Case { path, cause } => write!(f, "{}: {cause}", path.display()),
+            Error::Case { path, line: None, cause } => write!(f, "{}: {cause}", path.display()),
+            Error::Case { path, line: Some(line), cause } => {
+                write!(f, "{}:{line}: {cause}", path.display())
+            }
             Error::Program(cause) | Error::Launch(cause) | Error::Driver(cause) => {
                 f.write_str(cause)
             }

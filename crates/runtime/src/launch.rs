@@ -125,6 +125,12 @@ impl Launch {
         before.last().filter(|it| index < it.first + it.offsets.len())
     }
 
+    /// For each argument of the kernel, the index in `args` at which it starts.
+    pub(crate) fn heads(&self) -> Vec<usize> {
+        let is_head = |&n: &usize| self.struct_of(n).is_none_or(|whole| whole.first == n);
+        (0..self.args.len()).filter(is_head).collect()
+    }
+
     /// The bytes of LDS that it adds to the kernel's own: `dynamic_lds`, and then each workgroup memref.
     pub fn dynamic_bytes(&self, own_bytes: u32) -> u32 {
         self.end_of_lds(own_bytes, self.args.len()) - own_bytes

@@ -23,10 +23,12 @@ mod device;
 mod error;
 #[cfg(feature = "hip")]
 mod hip;
+mod interface;
 mod launch;
 mod npy;
 #[cfg(feature = "opencl")]
 pub mod opencl;
+mod output;
 #[cfg(feature = "simulator")]
 mod simulator;
 mod verdict;
@@ -38,7 +40,9 @@ pub use device::Device;
 pub use error::Error;
 #[cfg(feature = "hip")]
 pub use hip::Hip;
+pub use interface::{Checked, Interface, Interfaces, Origin};
 pub use launch::{Argument, Launch, Struct, View};
+pub use output::write_files;
 #[cfg(feature = "simulator")]
 pub use simulator::Simulator;
 pub use verdict::Verdict;

@@ -5,7 +5,7 @@ use wavelift_sim::{Dispatch, Gpu, Options, Stats};
 use wavelift_target::Chip;
 
 use crate::arguments;
-use crate::code_object::no_such_kernel;
+use crate::code_object::{check_grid, no_such_kernel};
 use crate::device::Device;
 use crate::error::Error;
 use crate::launch::{Argument, Launch};
@@ -54,6 +54,7 @@ impl Device for Simulator {
         let kernel = object
             .kernel_named(&launch.kernel)
             .ok_or_else(|| no_such_kernel(&object, &launch.kernel))?;
+        check_grid(object.target.chip, launch)?;
 
         let mut gpu = Gpu::load(&object, self.options)?;
         let mut allocate = |(n, argument): (usize, &Argument)| {

@@ -1,13 +1,14 @@
 //! What came of running a case.
 
-use std::path::Path;
-use std::{fmt, fs, process};
+use std::path::{Path, PathBuf};
+use std::{fmt, fs};
 
 use crate::Stats;
 use crate::array::Array;
 use crate::compare::Mismatch;
 use crate::error::Error;
 use crate::launch::Launch;
+use crate::output::write_files;
 
 /// The results of a kernel that ran to its end.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -20,6 +21,8 @@ pub struct Verdict {
     pub mismatches: Vec<Mismatch>,
     /// What the device counted, if it does.
     pub stats: Option<Stats>,
+    /// The files that the case came from.
+    pub inputs: Vec<PathBuf>,
 }
 
 impl Verdict {
@@ -33,23 +36,15 @@ impl Verdict {
         self.launch.args.get(index)?.buffer()
     }
 
-    /// Writes each buffer into `directory` as `argN.npy`. A file appears whole or not at all.
+    /// Writes each buffer into `directory` as `argN.npy`. It replaces none of its inputs.
     pub fn save(&self, directory: &Path) -> Result<(), Error> {
         fs::create_dir_all(directory)
             .map_err(|cause| Error::Save { path: directory.into(), cause })?;
-        for (index, argument) in self.launch.args.iter().enumerate() {
-            let Some(array) = argument.buffer() else { continue };
-            let path = directory.join(format!("arg{index}.npy"));
-            let draft = directory.join(format!(".arg{index}.{}.npy", process::id()));
-            if let Err(cause) =
-                fs::write(&draft, array.to_npy()).and_then(|()| fs::rename(&draft, &path))
-            {
-                // The first error is the one to report.
-                let _ = fs::remove_file(&draft);
-                return Err(Error::Save { path, cause });
-            }
-        }
-        Ok(())
+        let file = |index| {
+            let array = self.buffer(index)?;
+            Some((directory.join(format!("arg{index}.npy")), || array.to_npy()))
+        };
+        write_files(&(0..self.launch.args.len()).filter_map(file).collect::<Vec<_>>(), &self.inputs)
     }
 }
 

@@ -54,7 +54,7 @@ fn a_wrong_entry_is_refused_with_its_cause() {
         (r#"{"scalar": 1.5, "type": "i32"}"#, "whole number"),
         (r#"{"scalar": 1e9, "type": "f16"}"#, "too large for f16"),
         (r#"{"scalar": 1, "type": "int"}"#, "unknown type `int`"),
-        (r#"{"scalar": 1}"#, "`type` is missing"),
+        (r#"{"scalar": 1}"#, "missing key `type`"),
         (r#"{"buffer": "x.npy", "expected": "x.npy"}"#, "unknown key `expected`"),
         (r#"{"buffer": "x.npy", "expect": "n.npy"}"#, "holds 2xf32 but `expect` holds 2xi32"),
         (r#"{"buffer": "x.npy", "expect": "x.npy", "rtol": -1}"#, "not negative"),
@@ -66,7 +66,7 @@ fn a_wrong_entry_is_refused_with_its_cause() {
         ("{}", "either `scalar` and `type`, or `buffer`"),
     ] {
         let error = read(entry).unwrap_err();
-        assert!(error.contains("case.json: argument 0: ") && error.contains(cause), "{error}");
+        assert!(error.contains("case.json:1: argument 0: ") && error.contains(cause), "{error}");
     }
     assert!(read(r#"{"scalar": NaN, "type": "f32"}"#).unwrap_err().contains("as strings"));
     assert!(read("{").unwrap_err().contains("not valid JSON"));

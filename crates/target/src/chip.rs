@@ -129,6 +129,12 @@ impl Chip {
         if self.has(CountedSgprs) { 6 } else { 2 }
     }
 
+    /// The most workgroups along each axis. Where the ids of y and z share a register, each has half.
+    pub const fn max_grid(&self) -> [u32; 3] {
+        let y_and_z = if self.has(WorkgroupIdsInTtmp) { 0xffff } else { u32::MAX };
+        [u32::MAX, y_and_z, y_and_z]
+    }
+
     /// How far beyond an instruction hardware may fetch.
     pub const fn prefetched_bytes(&self) -> u32 {
         match self.encoding {

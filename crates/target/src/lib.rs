@@ -4,6 +4,7 @@
 //! asks for a feature, or for a plan, which is plain data.
 
 mod abi;
+mod argument_type;
 mod atomic;
 mod chip;
 mod chipset;
@@ -16,6 +17,7 @@ mod permutation;
 mod settings;
 
 pub use abi::{ArgumentLayout, BufferLayout, DispatchPacket, HiddenArguments};
+pub use argument_type::{ArgumentType, Extent, MemrefType, NumberType, Strided, ValueType};
 pub use atomic::{
     Assumptions, AtomicKind, AtomicPlan, AtomicQuery, AtomicType, LoopReason, Scope, Space,
 };

@@ -1,7 +1,7 @@
 //! A launch with its expected results, and what came of running it.
 
 use std::fmt;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use wavelift_runtime as runtime;
 
@@ -13,6 +13,7 @@ use crate::{Diagnostic, Error};
 #[derive(Clone, Debug)]
 pub struct Case {
     pub(crate) case: runtime::Case,
+    origin: runtime::Origin,
     #[cfg(feature = "simulator")]
     pub(crate) simulator: runtime::Simulator,
 }
@@ -21,15 +22,33 @@ impl Case {
     /// Reads a case file, and the `.npy` arrays that it names.
     pub fn read(path: impl AsRef<Path>) -> Result<Case, Error> {
         let case = runtime::Case::read(path.as_ref()).map_err(Diagnostic::error)?;
-        Ok(Case::from_runtime(case))
+        Ok(Case { origin: runtime::Origin::File, ..Case::from_runtime(case) })
     }
 
     pub(crate) fn from_runtime(case: runtime::Case) -> Case {
         Case {
             case,
+            origin: runtime::Origin::Slices,
             #[cfg(feature = "simulator")]
             simulator: runtime::Simulator::new(),
         }
+    }
+
+    /// Runs those of its launches that fit `interfaces`.
+    pub(crate) fn run_checked(
+        &self,
+        device: &mut dyn runtime::Device,
+        program: &[u8],
+        interfaces: &runtime::Interfaces,
+    ) -> Result<runtime::Verdict, runtime::Error> {
+        self.case.run(&mut runtime::Checked { device, interfaces, origin: self.origin }, program)
+    }
+
+    /// Counts another file among its inputs, such as the kernel's source. [`Verdict::save`] replaces
+    /// none of those.
+    pub fn with_input(mut self, path: impl Into<PathBuf>) -> Case {
+        self.case.inputs.push(path.into());
+        self
     }
 
     /// Gives the simulator another order of waves, and other garbage in what is undefined.
@@ -84,6 +103,11 @@ impl Verdict {
     }
 
     /// Writes each buffer into `directory` as `argN.npy`, where N is its index in the case.
+    ///
+    /// # Errors
+    ///
+    /// As for [`write_file`](crate::write_file). If a file is read-only, or is the case or one of its
+    /// arrays, none is written.
     pub fn save(&self, directory: impl AsRef<Path>) -> Result<(), Error> {
         Ok(self.0.save(directory.as_ref()).map_err(Diagnostic::error)?)
     }

@@ -73,4 +73,6 @@ pub struct KernelStats {
     pub scratch_bytes: u32,
     /// How many of its waves one SIMD can hold.
     pub occupancy: u32,
+    /// The only grid that it may be launched with, if its source names one.
+    pub required_grid: Option<[u32; 3]>,
 }

@@ -5,13 +5,12 @@ use std::fmt;
 use std::num::NonZeroUsize;
 use std::time::Instant;
 
-use wavelift_amdgpu::CompiledKernel;
 use wavelift_isa::object;
 use wavelift_target::{Chip, Settings, TargetId, Usage};
 
 use crate::front_end::{Entry, Input, add_origins, with_origins};
 use crate::options::{Options, option_setters};
-use crate::pipeline::{self, Job, Pool, from_stage};
+use crate::pipeline::{self, Built, Job, Pool, from_stage};
 use crate::{Compiled, Diagnostic, Error, KernelStats, Target};
 
 /// Compiles for one target with one set of options. It keeps its memory between calls, so use it
@@ -94,8 +93,9 @@ impl Compiler {
 
         let start = Instant::now();
         let target = job.settings.target;
-        let code_object = object::write(target, kernels.iter().map(|kernel| &kernel.object))
-            .map_err(|error| Diagnostic::error(&error).at(entries[error.index].span.range()))?;
+        let code_object =
+            object::write(target, kernels.iter().map(|kernel| &kernel.compiled.object))
+                .map_err(|error| Diagnostic::error(&error).at(entries[error.index].span.range()))?;
         let phases = vec![
             ("read", read_time),
             ("optimise", import_time),
@@ -104,7 +104,7 @@ impl Compiler {
         ];
 
         let stats = kernels.iter().map(|kernel| stats(kernel, target.chip)).collect();
-        let remarks = kernels.into_iter().flat_map(|kernel| kernel.remarks);
+        let remarks = kernels.into_iter().flat_map(|kernel| kernel.compiled.remarks);
         Ok(Compiled {
             code_object,
             kernels: stats,
@@ -195,7 +195,7 @@ pub(crate) fn all<T>(results: Vec<Result<T, Diagnostic>>) -> Result<Vec<T>, Erro
     Err(Error::new(results.into_iter().filter_map(Result::err).collect()))
 }
 
-fn stats(kernel: &CompiledKernel, chip: &Chip) -> KernelStats {
+fn stats(Built { compiled: kernel, grid }: &Built, chip: &Chip) -> KernelStats {
     let object = &kernel.object;
     let object::Resources { lds_bytes, scratch_bytes, .. } = object.resources;
     let object::Registers { vgprs, sgprs, .. } = object.registers(chip);
@@ -210,5 +210,6 @@ fn stats(kernel: &CompiledKernel, chip: &Chip) -> KernelStats {
         lds_bytes,
         scratch_bytes,
         occupancy: chip.occupancy(usage),
+        required_grid: *grid,
     }
 }

@@ -2,9 +2,11 @@
 
 use std::fmt;
 
+use wavelift_runtime::{Interface, Interfaces};
+
 #[cfg(feature = "hip")]
 use crate::HipDevice;
-use crate::{Case, Diagnostic, Error, Target, Verdict};
+use crate::{Case, Compiled, Diagnostic, Error, Target, Verdict};
 
 /// Something that runs kernels.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -64,15 +66,38 @@ impl Case {
     /// The case does not fit the kernel, the code object does not fit the device, or the kernel
     /// faults or never ends.
     pub fn run(&self, code_object: &[u8], device: Device) -> Result<Verdict, Error> {
+        self.run_on(device, code_object, &Interface::all_in(code_object))
+    }
+
+    /// The same, where the grid is checked too: a code object does not record `known_grid_size`.
+    ///
+    /// # Errors
+    ///
+    /// As for [`Case::run`].
+    pub fn run_compiled(&self, compiled: &Compiled, device: Device) -> Result<Verdict, Error> {
+        let mut interfaces = Interface::all_in(compiled.code_object());
+        for kernel in compiled.kernels() {
+            interfaces.entry(kernel.name.clone()).or_default().grid = kernel.required_grid;
+        }
+        self.run_on(device, compiled.code_object(), &interfaces)
+    }
+
+    fn run_on(
+        &self,
+        device: Device,
+        code_object: &[u8],
+        interfaces: &Interfaces,
+    ) -> Result<Verdict, Error> {
         let verdict = match device {
             #[cfg(feature = "simulator")]
             Device::Simulator(target) => {
                 let mut simulator = self.simulator.on(target.compilable()?.chip);
-                self.case.run(&mut simulator, code_object).map_err(with_remedy_for_hang)
+                self.run_checked(&mut simulator, code_object, interfaces)
+                    .map_err(with_remedy_for_hang)
             }
             #[cfg(feature = "hip")]
             Device::Hip(HipDevice(mut hip)) => {
-                self.case.run(&mut hip, code_object).map_err(Diagnostic::error)
+                self.run_checked(&mut hip, code_object, interfaces).map_err(Diagnostic::error)
             }
         };
         Ok(Verdict(verdict?))

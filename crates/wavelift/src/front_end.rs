@@ -4,7 +4,7 @@ use wavelift_base::Span;
 use wavelift_kir::Kernel;
 use wavelift_llvm::{Locator, Module};
 use wavelift_mlir::Ir;
-use wavelift_target::{Chip, WaveSize};
+use wavelift_target::{ArgumentType, Chip, WaveSize};
 use {wavelift_from_llvm as from_llvm, wavelift_from_mlir as from_mlir};
 
 use crate::options::Options;
@@ -101,6 +101,19 @@ impl Input {
             entries.sort_by_key(|entry| entry.span);
         }
         if entries.is_empty() { Err(from_mlir::no_kernel(ir)) } else { Ok(entries) }
+    }
+
+    /// The types of the arguments of a kernel that has been imported.
+    pub(crate) fn argument_types(&self, entry: &Entry) -> Result<Vec<ArgumentType>, Diagnostic> {
+        match (&entry.language, &self.mlir, &self.llvm) {
+            (Language::Mlir(entry), Some(ir), _) => {
+                from_mlir::argument_types(ir, entry).map_err(from_stage)
+            }
+            (Language::Llvm(entry), _, Some(module)) => {
+                Ok(from_llvm::argument_types(module, entry))
+            }
+            _ => unreachable!("an entry comes from the form that it is imported from"),
+        }
     }
 
     /// The optimised kir of a kernel.

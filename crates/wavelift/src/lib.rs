@@ -49,6 +49,8 @@ mod launch;
 pub mod opencl;
 mod opt;
 mod options;
+#[cfg(any(feature = "simulator", feature = "hip", feature = "opencl"))]
+mod output;
 mod pipeline;
 #[cfg(any(feature = "simulator", feature = "hip", feature = "opencl"))]
 mod selftest;
@@ -70,6 +72,8 @@ pub use hip::HipDevice;
 pub use launch::{Launch, Number};
 pub use opt::{Opt, Printed};
 pub use options::{Atomics, FloatAtomics, FpContract, MemrefAbi, Pass};
+#[cfg(any(feature = "simulator", feature = "hip", feature = "opencl"))]
+pub use output::write_file;
 pub use target::Target;
 
 /// The examples of the manual run as tests.

@@ -24,6 +24,12 @@ pub(crate) struct Job<'a> {
     pub(crate) settings: Settings,
 }
 
+/// A kernel as machine code, and the only grid that it may have, for which a code object has no place.
+pub(crate) struct Built {
+    pub(crate) compiled: CompiledKernel,
+    pub(crate) grid: Option<[u32; 3]>,
+}
+
 /// What one thread keeps from kernel to kernel.
 #[derive(Default)]
 pub(crate) struct Worker {
@@ -33,19 +39,16 @@ pub(crate) struct Worker {
 }
 
 impl Worker {
-    pub(crate) fn compile(
-        &mut self,
-        job: &Job,
-        entry: &Entry,
-    ) -> Result<CompiledKernel, Diagnostic> {
+    pub(crate) fn compile(&mut self, job: &Job, entry: &Entry) -> Result<Built, Diagnostic> {
         let start = Instant::now();
         let kernel = job.input.import(entry, job.settings.target.chip.into(), job.options)?;
         let imported = Instant::now();
         self.backend.explain(job.options.explain);
-        let compiled = self.backend.compile(&kernel, &job.settings).map_err(from_stage)?;
+        let mut compiled = self.backend.compile(&kernel, &job.settings).map_err(from_stage)?;
+        compiled.object.signature.argument_types = job.input.argument_types(entry)?;
         self.import_time += imported - start;
         self.backend_time += imported.elapsed();
-        Ok(compiled)
+        Ok(Built { compiled, grid: kernel.signature.grid_size })
     }
 }
 

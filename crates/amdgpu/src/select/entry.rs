@@ -91,6 +91,7 @@ impl Selector<'_> {
         object::Signature {
             arguments,
             kernarg_bytes,
+            argument_types: Vec::new(),
             required_block: kernel.signature.block_size,
             max_block_threads: kernel.signature.max_threads(),
         }

@@ -126,26 +126,36 @@ impl Writer<'_> {
         let space = qualifier(access.space);
         let expected = kernel.args(value).get(3).map(|&expected| self.name(expected));
 
-        // The functions of OpenCL C 1.2 are relaxed, have the scope of the device and take integers.
-        if ty.is_integer() && access.scope != Scope::System {
-            let prefix = if ty.bits() == 64 { "atom" } else { "atomic" };
+        let plain = format!("{}_{operation}", if ty.bits() == 64 { "atom" } else { "atomic" });
+        let scoped = match kind {
+            Some(Exchange) => "atomic_exchange_explicit".into(),
+            _ => format!("atomic_fetch_{operation}_explicit"),
+        };
+        // The functions of OpenCL C 1.2 are relaxed, have the scope of a workgroup and take integers.
+        if ty.is_integer() && access.scope < Scope::Device {
             let pointer = format!("(volatile {space} {element} *){address}");
             let args: Vec<String> =
                 [Some(pointer), expected, Some(operand)].into_iter().flatten().collect();
-            return Some(format!("{prefix}_{operation}({})", args.join(", ")));
+            return Some(format!("{plain}({})", args.join(", ")));
+        }
+        let seen = expected.map(|expected| {
+            let (seen, _) = self.variable(value);
+            self.line(&format!("{element} {seen} = {expected};"));
+            seen
+        });
+        if ty.is_integer() && access.scope == Scope::Device {
+            let (bits, place) = (ty.bits(), format!("{space}, {element}, {address}"));
+            self.needs.insert(Need::DeviceAtomics(bits));
+            return Some(match seen {
+                None => format!("ATOMIC_{bits}({scoped}, {plain}, {place}, {operand})"),
+                Some(seen) => format!("COMPARE_SWAP_{bits}({plain}, {place}, {seen}, {operand})"),
+            });
         }
         let pointer = format!("(volatile {space} atomic_{element} *){address}");
         let order = format!("memory_order_relaxed, memory_scope_{}", scope_name(access.scope));
-        let Some(expected) = expected else {
-            let name = if kind == Some(Exchange) {
-                "exchange".into()
-            } else {
-                format!("fetch_{operation}")
-            };
-            return Some(format!("atomic_{name}_explicit({pointer}, {operand}, {order})"));
+        let Some(seen) = seen else {
+            return Some(format!("{scoped}({pointer}, {operand}, {order})"));
         };
-        let (seen, _) = self.variable(value);
-        self.line(&format!("{element} {seen} = {expected};"));
         let args = format!("{pointer}, &{seen}, {operand}, memory_order_relaxed, {order}");
         Some(format!("(atomic_compare_exchange_strong_explicit({args}), {seen})"))
     }

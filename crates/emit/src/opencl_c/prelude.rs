@@ -11,6 +11,8 @@ pub(super) enum Need {
     /// The type with this name, for memory that may be accessed as any other type too.
     Untyped(&'static str),
     Fence,
+    /// The macros for atomics of the device's scope, on integers of so many bits.
+    DeviceAtomics(u32),
     FromHalf,
     ToHalf,
 }
@@ -38,6 +40,28 @@ const FENCE: &str = "
 #endif
 ";
 
+/// The functions of OpenCL C 1.2 promise only the scope of a workgroup, so they are the last resort.
+fn device_atomics(bits: u32) -> String {
+    let has_type =
+        if bits == 64 { " \\\n    && defined(cl_khr_int64_extended_atomics)" } else { "" };
+    format!(
+        "
+#if (__OPENCL_C_VERSION__ == 200 \\
+    || __OPENCL_C_VERSION__ >= 300 && defined(__opencl_c_atomic_scope_device)){has_type}
+#define ATOMIC_{bits}(scoped, plain, space, type, at, value) \\
+    scoped((volatile space atomic_##type *)(at), value, memory_order_relaxed, memory_scope_device)
+#define COMPARE_SWAP_{bits}(plain, space, type, at, seen, value) \\
+    (atomic_compare_exchange_strong_explicit((volatile space atomic_##type *)(at), &seen, value, \\
+        memory_order_relaxed, memory_order_relaxed, memory_scope_device), seen)
+#else
+#define ATOMIC_{bits}(scoped, plain, space, type, at, value) plain((volatile space type *)(at), value)
+#define COMPARE_SWAP_{bits}(plain, space, type, at, seen, value) \\
+    plain((volatile space type *)(at), seen, value)
+#endif
+"
+    )
+}
+
 const FROM_HALF: &str = "
 static float f16_to_float(ushort bits) {
     any_ushort place = bits;
@@ -64,6 +88,7 @@ pub(super) fn text(needs: &BTreeSet<Need>) -> String {
         Need::Atomics64 => ATOMICS_64.into(),
         Need::Untyped(name) => format!("typedef {name} __attribute__((may_alias)) any_{name};\n"),
         Need::Fence => FENCE.into(),
+        Need::DeviceAtomics(bits) => device_atomics(bits),
         Need::FromHalf => FROM_HALF.into(),
         Need::ToHalf => TO_HALF.into(),
     };

@@ -1,8 +1,8 @@
 //! `if` and `loop`, as they are or under a mask.
 //!
-//! An emulated lane operation has barriers, which every thread of the block must reach. So a region
-//! that holds one, and that not all threads agree on, loses its branch: all threads run it, and a
-//! mask keeps those that should not from touching memory.
+//! Every thread of the block must reach a barrier, and an emulated lane operation has barriers too.
+//! So a region that holds either, and that not all threads agree on, loses its branch: all threads
+//! run it, and a mask keeps those that should not from touching memory.
 
 use wavelift_kir::Binary::And;
 use wavelift_kir::{Op, Region, Value, Values};

@@ -100,6 +100,33 @@ impl Function {
         })
     }
 
+    /// The size of the values that are made before a barrier and used after it. A driver that runs
+    /// the threads of a block in turn stores each of them for every thread.
+    pub(crate) fn bytes_across_barriers(&self) -> u64 {
+        let kernel = &self.kernel;
+        // For each value that is not counted yet, how many barriers come before it.
+        let mut made_after = vec![None; kernel.value_count()];
+        let (mut barriers, mut bytes) = (0u32, 0);
+        for &step in &self.steps {
+            let Step::Instruction(value) = step else {
+                barriers += 1;
+                continue;
+            };
+            for &arg in kernel.args(value) {
+                if made_after[arg.index()].take_if(|before| *before < barriers).is_some() {
+                    bytes += u64::from(kernel.ty(arg).bytes());
+                }
+            }
+            if kernel.constant(value).is_none() {
+                kernel
+                    .results(value)
+                    .chain([value])
+                    .for_each(|it| made_after[it.index()] = Some(barriers));
+            }
+        }
+        bytes
+    }
+
     /// The first instruction that needs the address of a segment.
     pub(crate) fn first_use_of_segment(&self) -> Option<Value> {
         let is_segment = |&arg: &Value| matches!(self.kernel.op(arg), Op::Segment(_));

@@ -7,36 +7,57 @@ use wavelift_kir::{
 };
 use wavelift_target::opencl::Capabilities;
 
+use super::barriers::is_barrier;
 use super::{Lowering, integer};
 
-/// What a kernel needs to run its lane operations without subgroups.
+/// What a kernel needs to run its lane operations without subgroups, and regions under a mask.
 pub(super) struct Emulation {
     /// The size of one word for each lane of each wave. Those start local memory, since a launch
     /// may add to its end.
     pub(super) bytes: u32,
-    /// For each region, whether a lane operation is somewhere inside it.
+    /// For each region, whether a lane operation or a barrier is somewhere inside it.
     collective: Vec<bool>,
     uniformity: Uniformity,
 }
 
 impl Emulation {
-    /// There is none if the kernel moves nothing between lanes, or if subgroups can do that.
+    /// There is none if all threads reach each barrier, and subgroups can do any lane operation.
+    /// Those know nothing of a mask, so a kernel that needs one does without them.
     pub(super) fn plan(kernel: &Kernel, uses: &Uses, device: &Capabilities) -> Option<Emulation> {
-        let mut collective = vec![false; kernel.region_count()];
-        for &value in kernel.order().iter().filter(|&&value| uses.is_live(value)) {
-            if matches!(kernel.op(value), Op::Shuffle | Op::FirstLane | Op::Ballot) {
-                let mut region = kernel.region_of(value);
-                while !std::mem::replace(&mut collective[region.index()], true) {
-                    region = kernel.region_of(kernel.markers(region).open);
+        // Whether each region holds such an operation, and the regions that do.
+        let around = |is_wanted: fn(Op) -> bool| {
+            let (mut holds, mut regions) = (vec![false; kernel.region_count()], Vec::new());
+            for &value in kernel.order() {
+                if uses.is_live(value) && is_wanted(kernel.op(value)) {
+                    let mut region = kernel.region_of(value);
+                    while !std::mem::replace(&mut holds[region.index()], true) {
+                        regions.extend((region != Region::KERNEL).then_some(region));
+                        region = kernel.region_of(kernel.markers(region).open);
+                    }
                 }
             }
-        }
-        let signature = &kernel.signature;
-        if !collective[Region::KERNEL.index()] || device.waves_are_subgroups(signature.block_size) {
+            (holds, regions)
+        };
+        let (moves_lanes, _) = around(|op| matches!(op, Op::Shuffle | Op::FirstLane | Op::Ballot));
+        let (has_barrier, around_barriers) = around(is_barrier);
+        let (signature, has_lanes) = (&kernel.signature, moves_lanes[Region::KERNEL.index()]);
+        let lacks_subgroups = has_lanes && !device.waves_are_subgroups(signature.block_size);
+        if !lacks_subgroups && around_barriers.is_empty() {
             return None;
         }
-        let lanes = signature.max_threads().next_multiple_of(signature.wave_size.lanes());
-        Some(Emulation { bytes: 4 * lanes, collective, uniformity: Uniformity::in_block(kernel) })
+        let uniformity = Uniformity::in_block(kernel);
+        let splits = |&region: &Region| uniformity.splits_wave(kernel, region);
+        if !lacks_subgroups && !around_barriers.iter().any(splits) {
+            return None;
+        }
+        // A loop under a mask needs one word, and what follows stays aligned.
+        let bytes = match has_lanes {
+            true => 4 * signature.max_threads().next_multiple_of(signature.wave_size.lanes()),
+            false if around_barriers.iter().any(|&region| kernel.is_loop(region)) => 16,
+            false => 0,
+        };
+        let collective = moves_lanes.into_iter().zip(has_barrier).map(|(a, b)| a || b).collect();
+        Some(Emulation { bytes, collective, uniformity })
     }
 
     pub(super) fn needs_all_threads(&self, region: Region) -> bool {
@@ -69,6 +90,9 @@ impl Lowering<'_> {
     /// Has each thread publish a word, for `read` to find. That is given the wave's first thread.
     fn exchange(&mut self, word: Value, read: impl FnOnce(&mut Self, Value) -> Value) -> Value {
         let because = match self.settings.device.subgroups {
+            Some(_) if self.settings.device.waves_are_subgroups(self.b.signature.block_size) => {
+                "the kernel has a barrier that only some threads may reach"
+            }
             Some(_) => "only a known block of one row, or with rows of whole waves, fits subgroups",
             None => "no subgroups of 32 or 64 lanes can be relied on",
         };

@@ -7,9 +7,11 @@
 //!   product and `Fma` of `F16` on a device that has it.
 //! - No access goes through a descriptor, and each is aligned to its type.
 //! - An atomic is on a 32- or 64-bit integer, or else it is the call of a [`Helper`].
+//! - Every thread of a block reaches every barrier.
 //! - `Shuffle`, `Ballot` and `Id::Lane` are those of a subgroup, and no other lane operation is left.
 
 mod atomic;
+mod barriers;
 mod control;
 mod float;
 mod function;
@@ -46,7 +48,7 @@ struct Lowering<'a> {
     /// What the device lacks, as far as the user has been told.
     warned: Vec<&'static str>,
     b: Rebuilder<'a>,
-    /// Present if waves are emulated.
+    /// Present if waves are emulated, or if only some threads may reach a barrier.
     emulation: Option<lanes::Emulation>,
     /// Present while all threads run code that only some are meant to: whether this is one of them.
     active: Option<Value>,
@@ -63,6 +65,7 @@ pub(crate) fn lower(
     remarks: &mut Vec<Remark>,
 ) -> Result<Function> {
     let uses = Uses::of(kernel);
+    barriers::check_arms(kernel, &uses)?;
     let emulation = lanes::Emulation::plan(kernel, &uses, settings.device);
     let mut signature = kernel.signature.clone();
     let emulation_bytes = emulation.as_ref().map_or(0, |emulation| emulation.bytes.into());

@@ -1,6 +1,6 @@
 //! A compiled kernel as plain data: what a back end returns, and a code object is made from.
 
-use wavelift_target::{Chip, Feature};
+use wavelift_target::{ArgumentType, Chip, Feature};
 
 /// One kernel. Its wave size is the chip's, and rounding is to nearest even.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -154,6 +154,9 @@ pub struct Signature {
     pub arguments: Vec<Argument>,
     /// The size of the argument segment.
     pub kernarg_bytes: u32,
+    /// The type of each argument in the source, where a memref may stand for several of
+    /// `arguments`. There are none if they are not known.
+    pub argument_types: Vec<ArgumentType>,
     /// The only size of workgroup that it works with, if there is just one.
     pub required_block: Option<[u32; 3]>,
     /// The most threads in a workgroup.
@@ -165,6 +168,7 @@ impl Default for Signature {
         Signature {
             arguments: Vec::new(),
             kernarg_bytes: 0,
+            argument_types: Vec::new(),
             required_block: None,
             max_block_threads: 1024,
         }

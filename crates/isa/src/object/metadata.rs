@@ -1,6 +1,6 @@
 //! The note that tells a launcher each kernel's arguments and needs.
 
-use wavelift_target::{Feature, TargetId};
+use wavelift_target::{ArgumentType, Feature, TargetId};
 
 use super::kernel::{Argument, ArgumentKind, Kernel, Resources, Signature};
 use super::value::{Packer, Value};
@@ -8,12 +8,13 @@ use super::value::{Packer, Value};
 /// The version of the metadata that belongs to code object version 5.
 const VERSION: [u8; 2] = [1, 2];
 
-/// The `.type_name` that tells an [`ArgumentKind::WorkgroupOffset`] from other values.
+/// The `.type_name` that tells an [`ArgumentKind::WorkgroupOffset`] from other values. The type of
+/// the memref that it is the offset of stands in its `.name`.
 const WORKGROUP_OFFSET: &str = "workgroup_offset";
 
 /// The metadata of `kernels`. Keys are in alphabetical order, as LLVM has them.
 pub(super) fn pack(target: TargetId, kernels: &[&Kernel]) -> Vec<u8> {
-    const USUAL_BYTES: usize = 640;
+    const USUAL_BYTES: usize = 768;
     let mut out = Packer::with_capacity(USUAL_BYTES * (kernels.len() + 1));
     out.map(3).text("amdhsa.kernels").list(kernels.len());
     for kernel in kernels {
@@ -34,20 +35,33 @@ fn pack_kernel(out: &mut Packer, kernel: &Kernel, TargetId { chip, .. }: TargetI
         out.text(".agpr_count").int(resources.agprs);
     }
     out.text(".args").list(signature.arguments.len());
+    let explicit = signature.arguments.iter().filter(|it| !it.kind.is_hidden()).count();
+    let mut types = by_place(&signature.argument_types, explicit);
     for &Argument { offset, size, kind } in &signature.arguments {
+        let source_type = types.next().flatten().map(ArgumentType::to_string);
+        let named = usize::from(source_type.is_some());
         match kind {
-            ArgumentKind::GlobalBuffer => out.map(4).text(".address_space").text("global"),
-            ArgumentKind::WorkgroupPointer => out.map(5).text(".address_space").text("local"),
-            ArgumentKind::WorkgroupOffset => out.map(4),
-            _ => out.map(3),
+            ArgumentKind::GlobalBuffer => out.map(4 + named).text(".address_space").text("global"),
+            ArgumentKind::WorkgroupPointer => {
+                out.map(5 + named).text(".address_space").text("local")
+            }
+            ArgumentKind::WorkgroupOffset => out.map(4 + named),
+            _ => out.map(3 + named),
         };
+        let (name, type_name) = match kind {
+            ArgumentKind::WorkgroupOffset => (source_type.as_deref(), Some(WORKGROUP_OFFSET)),
+            _ => (None, source_type.as_deref()),
+        };
+        if let Some(name) = name {
+            out.text(".name").text(name);
+        }
         out.text(".offset").int(offset);
         if kind == ArgumentKind::WorkgroupPointer {
             out.text(".pointee_align").int(16u32);
         }
         out.text(".size").int(size);
-        if kind == ArgumentKind::WorkgroupOffset {
-            out.text(".type_name").text(WORKGROUP_OFFSET);
+        if let Some(type_name) = type_name {
+            out.text(".type_name").text(type_name);
         }
         out.text(".value_kind").text(kind.name());
     }
@@ -72,6 +86,28 @@ fn pack_kernel(out: &mut Packer, kernel: &Kernel, TargetId { chip, .. }: TargetI
     if wgp {
         out.text(".workgroup_processor_mode").int(1);
     }
+}
+
+/// For each of a kernel's so many places, the type of the argument that starts there.
+fn by_place(types: &[ArgumentType], places: usize) -> impl Iterator<Item = Option<&ArgumentType>> {
+    types.iter().flat_map(move |ty| {
+        let own = if places == types.len() { 1 } else { ty.expanded_places() };
+        (0..own).map(move |place| (place == 0).then_some(ty))
+    })
+}
+
+/// The types that `entries` name, if they name one for every argument that the caller gives.
+fn argument_types(entries: &[Value], arguments: &[Argument]) -> Vec<ArgumentType> {
+    let explicit = entries.iter().zip(arguments).filter(|(_, it)| !it.kind.is_hidden());
+    let named: Vec<Option<ArgumentType>> = explicit
+        .map(|(entry, it)| {
+            let key = if it.kind == ArgumentKind::WorkgroupOffset { ".name" } else { ".type_name" };
+            Entry(entry).text(key).ok().map(ArgumentType::from_name)
+        })
+        .collect();
+    let types: Vec<ArgumentType> = named.iter().flatten().cloned().collect();
+    let is_whole = by_place(&types, named.len()).eq(named.iter().map(Option::as_ref));
+    if is_whole { types } else { Vec::new() }
 }
 
 /// One kernel's entry. An error is the key that is missing or wrong.
@@ -101,8 +137,11 @@ impl<'a> Entry<'a> {
         };
         const BLOCK: &str = ".reqd_workgroup_size";
         let block: Option<Vec<u32>> = self.list(BLOCK)?.iter().map(Value::as_u32).collect();
+        let entries = self.list(".args")?;
+        let arguments: Vec<Argument> = entries.iter().map(argument).collect::<Result<_, _>>()?;
         Ok(Signature {
-            arguments: self.list(".args")?.iter().map(argument).collect::<Result<_, _>>()?,
+            argument_types: argument_types(entries, &arguments),
+            arguments,
             kernarg_bytes: self.number(".kernarg_segment_size")?,
             required_block: match block.as_deref() {
                 Some([] | [0, 0, 0]) => None,

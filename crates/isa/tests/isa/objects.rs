@@ -54,6 +54,7 @@ fn kernels(chip: &Chip) -> Vec<Kernel> {
                 argument(20, 4, ArgumentKind::HiddenBlockCount(1)),
             ],
             kernarg_bytes: 272,
+            argument_types: Vec::new(),
             required_block: Some([8, 4, 2]),
             max_block_threads: 64,
         },

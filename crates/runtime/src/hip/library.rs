@@ -2,23 +2,12 @@
 
 #![allow(unsafe_code, reason = "this file is the boundary to the driver")]
 
-use std::ffi::{CStr, CString, OsString, c_char, c_int, c_uint, c_void};
+use std::ffi::{CStr, CString, c_char, c_int, c_uint, c_void};
+use std::path::Path;
 use std::ptr::{self, null_mut};
 use std::sync::OnceLock;
 
-/// Names the library to load instead of the installed one.
-const OVERRIDE: &str = "WAVELIFT_HIP_LIBRARY";
-const NAMES: &[&str] = if cfg!(windows) {
-    &["amdhip64_7.dll", "amdhip64_6.dll", "amdhip64.dll"]
-} else {
-    &[
-        "libamdhip64.so",
-        "libamdhip64.so.7",
-        "libamdhip64.so.6",
-        "libamdhip64.so.5",
-        "/opt/rocm/lib/libamdhip64.so",
-    ]
-};
+use super::search;
 
 type Status = c_int;
 type Handle = *mut c_void;
@@ -89,12 +78,8 @@ impl Library {
 
     fn load() -> Result<Library, String> {
         // SAFETY: loading runs the library's initialisers, which is what using HIP means.
-        let open = |name: OsString| unsafe { libloading::Library::new(name) };
-        Library::bind(match std::env::var_os(OVERRIDE) {
-            Some(path) => open(path).map_err(|error| format!("cannot load {OVERRIDE}: {error}"))?,
-            None => (NAMES.iter().find_map(|name| open(name.into()).ok()))
-                .ok_or_else(|| format!("the HIP runtime, {}, is not installed", NAMES[0]))?,
-        })
+        let open = |path: &Path| unsafe { libloading::Library::new(path) };
+        Library::bind(search::find(open)?)
     }
 
     fn check(&self, call: &str, status: Status) -> Result<(), String> {
@@ -139,15 +124,20 @@ impl Library {
         &'a self,
         device: u16,
         image: &'a [u8],
+        version: u8,
     ) -> Result<Module<'a>, String> {
         let mut handle = null_mut();
+        let with_remedy = |error| {
+            format!(
+                "{error}; the code object has version {version}, which this HIP may be too old \
+                 for: use ROCm 6.3 or later, and set AMD_LOG_LEVEL=1 to have HIP print the cause"
+            )
+        };
         // SAFETY: the image is a whole ELF file, and outlives the module.
         unsafe {
             self.check("hipSetDevice", (self.set_device)(device.into()))?;
-            self.check(
-                "hipModuleLoadData",
-                (self.load_module)(&mut handle, image.as_ptr().cast()),
-            )?;
+            self.check("hipModuleLoadData", (self.load_module)(&mut handle, image.as_ptr().cast()))
+                .map_err(with_remedy)?;
         }
         Ok(Module { library: self, handle })
     }

@@ -1,6 +1,7 @@
 //! An AMD GPU as a device, through the HIP runtime.
 
 mod library;
+mod search;
 
 use wavelift_isa::object::{Argument as Slot, ArgumentKind, CodeObject, LoadedKernel};
 use wavelift_target::{Mode, TargetId};
@@ -8,7 +9,7 @@ use wavelift_target::{Mode, TargetId};
 use self::library::Library;
 use crate::Stats;
 use crate::arguments;
-use crate::code_object::no_such_kernel;
+use crate::code_object::{check_grid, no_such_kernel};
 use crate::device::Device;
 use crate::error::Error;
 use crate::launch::{Argument, Launch};
@@ -30,8 +31,9 @@ impl Hip {
     pub fn open(index: u16) -> Result<Hip, Error> {
         let count = Hip::count()?;
         if index >= count {
+            let devices = if count == 1 { "device" } else { "devices" };
             return Err(Error::Driver(format!(
-                "there is no hip:{index}; HIP reports {count} devices"
+                "there is no hip:{index}; HIP reports {count} {devices}"
             )));
         }
         let [name, id] = names(index)?;
@@ -103,10 +105,12 @@ impl Device for Hip {
         let kernel = object
             .kernel_named(&launch.kernel)
             .ok_or_else(|| no_such_kernel(&object, &launch.kernel))?;
+        check_grid(object.target.chip, launch)?;
         self.check_lds(kernel, launch).map_err(Error::Launch)?;
 
         let library = Library::get().map_err(Error::Driver)?;
-        let module = library.load_module(self.index, program).map_err(Error::Driver)?;
+        let module =
+            library.load_module(self.index, program, object.version).map_err(Error::Driver)?;
         let upload = |argument: &Argument| {
             argument.buffer().map(|array| library.upload(array.bytes())).transpose()
         };

@@ -92,6 +92,6 @@ impl Device {
                 program = link().map_err(|error| BuildError::Link(remember(error)))?;
             }
         }
-        Ok(Program::new(program, session, entries, self.capabilities.local_bytes))
+        Ok(Program::new(program, session, entries, &self.capabilities))
     }
 }

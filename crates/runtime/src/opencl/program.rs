@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use wavelift_isa::object::{Argument as Slot, ArgumentKind, Signature};
+use wavelift_target::opencl::Capabilities;
 
 use super::driver::{self, DriverError, Session};
 use crate::Stats;
@@ -38,6 +39,8 @@ pub struct Entry {
     pub parameters: Vec<Parameter>,
     /// The only block size that it may have.
     pub block: Option<[u32; 3]>,
+    /// What each thread keeps: its private memory, and the values that outlive a barrier.
+    pub thread_bytes: u64,
     /// Present if it takes all its local memory as a last argument, since launches add to that.
     pub dynamic_memory: Option<DynamicMemory>,
 }
@@ -59,6 +62,8 @@ pub struct Program {
     entries: Vec<Entry>,
     /// The most local memory that the device has.
     local_bytes: u64,
+    /// The most that the threads of a block can keep together, if the driver does not check that.
+    block_bytes: Option<u64>,
     time: Duration,
 }
 
@@ -67,15 +72,50 @@ impl Program {
         program: driver::Program,
         session: Session,
         entries: Vec<Entry>,
-        local_bytes: u64,
+        device: &Capabilities,
     ) -> Program {
-        Program { program, session, entries, local_bytes, time: Duration::ZERO }
+        let local_bytes = device.local_bytes;
+        let block_bytes = device.blocks_use_host_stack.then(room_on_stack);
+        Program { program, session, entries, local_bytes, block_bytes, time: Duration::ZERO }
     }
 
     /// How long the last launch took, by the device's events.
     pub fn time(&self) -> Duration {
         self.time
     }
+
+    /// A driver that overflows its stack takes the process with it.
+    fn check_private_memory(&self, entry: &Entry, block: [u32; 3]) -> Result<(), Error> {
+        let (each, threads) =
+            (entry.thread_bytes, block.into_iter().map(u64::from).product::<u64>());
+        match self.block_bytes {
+            Some(most) if each.saturating_mul(threads) > most => Err(Error::Launch(format!(
+                "a block of {threads} threads with {each} bytes each needs {} bytes of private \
+                 memory, and the driver's stack has room for {most}; use smaller blocks, or raise \
+                 the stack limit with `ulimit -s`",
+                each.saturating_mul(threads)
+            ))),
+            _ => Ok(()),
+        }
+    }
+}
+
+/// What a kernel can use of the stack of a thread that a driver starts.
+fn room_on_stack() -> u64 {
+    /// For the driver's own frames.
+    const RESERVED: u64 = 256 << 10;
+    /// What glibc gives a thread where there is no limit.
+    const WITHOUT_LIMIT: u64 = 2 << 20;
+    #[cfg(target_os = "linux")]
+    {
+        use nix::sys::resource::{RLIM_INFINITY, Resource, getrlimit};
+        if let Ok((limit, _)) = getrlimit(Resource::RLIMIT_STACK)
+            && limit != RLIM_INFINITY
+        {
+            return (limit as usize as u64).saturating_sub(RESERVED);
+        }
+    }
+    WITHOUT_LIMIT - RESERVED
 }
 
 impl Entry {
@@ -132,6 +172,7 @@ impl Device for Program {
             _ => launch.workgroup_address(start, n).into(),
         };
         let segment = arguments::pack(&signature, launch, |_| 0, address).map_err(Error::Launch)?;
+        self.check_private_memory(entry, launch.block)?;
         let upload = |argument: &Argument| {
             argument.buffer().map(|array| self.session.buffer(array.bytes())).transpose()
         };

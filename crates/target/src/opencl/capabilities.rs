@@ -37,6 +37,7 @@ pub enum Language {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[allow(missing_docs)]
 pub enum Query {
+    Type = 0x1000,
     MaxWorkGroupSize = 0x1004,
     AddressBits = 0x100d,
     SingleConfig = 0x101b,
@@ -122,6 +123,9 @@ pub struct Capabilities {
     /// Whether its compiler may repeat a load after a barrier, unless that is volatile. PoCL does
     /// so from version 7 on, to save the room for the value.
     pub repeats_loads: bool,
+    /// Whether the private memory of a whole block lies on the stack of one thread of this process,
+    /// and nothing checks that it fits. PoCL runs a block so on a CPU.
+    pub blocks_use_host_stack: bool,
     /// The local memory of a workgroup.
     pub local_bytes: u64,
     /// The most threads in a workgroup.
@@ -144,6 +148,7 @@ impl Capabilities {
         float_atomics: Some([FloatAtomicBits(0x6_0006); 3]),
         subgroups: None,
         repeats_loads: false,
+        blocks_use_host_stack: false,
         local_bytes: 1 << 30,
         max_threads: 1024,
     };
@@ -156,6 +161,7 @@ impl Capabilities {
         const TO_NEAREST: u64 = 1 << 2;
         const IEEE: u64 = DENORMALS | INFINITIES | TO_NEAREST;
         const EXACT_DIVISION: u64 = 1 << 7;
+        const CPU: u64 = 1 << 1;
 
         let mut answers = Answers(ask);
         let (extensions, version) = (answers.text(Query::Extensions), answers.text(Query::Version));
@@ -167,7 +173,8 @@ impl Capabilities {
             }
             _ => Language::V1_2,
         };
-        let may_take_il = has("cl_khr_il_program") || version_after("OpenCL ", &version) >= (2, 1);
+        // `cl_khr_il_program` gives earlier versions SPIR-V through another function.
+        let may_take_il = version_after("OpenCL ", &version) >= (2, 1);
         let il = if may_take_il { answers.text(Query::IlVersion) } else { String::new() };
         let spirv = il.split_whitespace().map(|name| version_after("SPIR-V_", name)).max();
         let spirv =
@@ -200,6 +207,7 @@ impl Capabilities {
             }),
             subgroups: has_subgroups.then(|| answers.subgroup_size()).flatten(),
             repeats_loads: is_pocl && version_after("", &answers.text(Query::DriverVersion)).0 >= 7,
+            blocks_use_host_stack: is_pocl && answers.number(Query::Type) & CPU != 0,
             local_bytes: answers.number(Query::LocalMemorySize),
             max_threads: answers.number(Query::MaxWorkGroupSize),
         }
@@ -339,6 +347,15 @@ mod tests {
             let (device, _) = read(version, "", il);
             assert_eq!((device.format, device.widest_scope), (format, scope), "{version}");
             assert_eq!(device.build_options(format), options);
+        }
+    }
+
+    #[test]
+    fn a_device_before_2_1_gets_opencl_c_even_with_the_extension_for_spirv() {
+        for (version, format) in
+            [("1.2", Format::OpenClC), ("2.0", Format::OpenClC), ("2.1", Format::SpirV)]
+        {
+            assert_eq!(read(version, "cl_khr_il_program", "SPIR-V_1.0").0.format, format);
         }
     }
 

@@ -4,6 +4,7 @@ use std::time::{Duration, Instant};
 
 use wavelift_emit::opencl as emit;
 use wavelift_kir::Kernel;
+use wavelift_target::ArgumentType;
 use wavelift_target::opencl::{self as target, Capabilities, Linking, Settings};
 
 use super::{Format, KernelStats, Module};
@@ -23,7 +24,10 @@ pub struct Compiler {
 /// Kernels in `kir`, and how long they took to make.
 pub(super) struct Imported<'s> {
     source: &'s str,
-    kernels: Vec<Kernel>,
+    pub(super) kernels: Vec<Kernel>,
+    /// The types of the arguments of each.
+    #[cfg_attr(not(feature = "opencl"), expect(dead_code, reason = "only a launch needs them"))]
+    pub(super) argument_types: Vec<Vec<ArgumentType>>,
     phases: [(&'static str, Duration); 2],
 }
 
@@ -77,6 +81,7 @@ impl Compiler {
             Ok(Imported {
                 source,
                 kernels,
+                argument_types: all(entries.iter().map(|it| input.argument_types(it)).collect())?,
                 phases: [("read", read), ("optimise", start.elapsed() - read)],
             })
         })

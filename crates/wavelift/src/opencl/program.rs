@@ -3,8 +3,9 @@
 use std::time::{Duration, Instant};
 
 use wavelift_emit::opencl as emit;
-use wavelift_kir::ParameterKind;
+use wavelift_kir::{Kernel, ParameterKind};
 use wavelift_runtime::opencl::{self as runtime, BuildError};
+use wavelift_runtime::{Interface, Interfaces};
 
 use super::{Compiler, Device, Module};
 use crate::{Case, Diagnostic, Error, FloatAtomics, Severity, Verdict};
@@ -25,6 +26,7 @@ use crate::{Case, Diagnostic, Error, FloatAtomics, Severity, Verdict};
 #[derive(Debug)]
 pub struct Program {
     module: Module,
+    interfaces: Interfaces,
     pub(crate) built: runtime::Program,
 }
 
@@ -40,7 +42,8 @@ impl Program {
     ///
     /// The case does not fit the kernel, or the driver fails.
     pub fn run(&mut self, case: &Case) -> Result<Verdict, Error> {
-        Ok(Verdict(case.case.run(&mut self.built, &[]).map_err(Diagnostic::error)?))
+        let verdict = case.run_checked(&mut self.built, &[], &self.interfaces);
+        Ok(Verdict(verdict.map_err(Diagnostic::error)?))
     }
 
     /// For wavelift's own tests, whose cases are made in memory.
@@ -75,7 +78,16 @@ impl Compiler {
                 Ok(built) => {
                     module.phases.push(("driver", start.elapsed()));
                     module.diagnostics.splice(..0, link_failure);
-                    return Ok(Program { module, built });
+                    let interface = |(kernel, arguments): (Kernel, _)| {
+                        let signature = kernel.signature;
+                        (signature.name, Interface { arguments, grid: signature.grid_size })
+                    };
+                    let kernels = imported.kernels.into_iter().zip(imported.argument_types);
+                    return Ok(Program {
+                        module,
+                        interfaces: kernels.map(interface).collect(),
+                        built,
+                    });
                 }
                 Err(BuildError::Link(error)) => link_failure = self.on_link_failure(&error),
                 Err(BuildError::Driver(error)) => return Err(Diagnostic::error(error).into()),
@@ -94,7 +106,9 @@ impl Compiler {
     }
 }
 
-fn entry(emit::Entry { symbol, signature, dynamic_start, .. }: &emit::Entry) -> runtime::Entry {
+fn entry(
+    emit::Entry { symbol, signature, dynamic_start, thread_bytes, .. }: &emit::Entry,
+) -> runtime::Entry {
     let parameter = |parameter: &wavelift_kir::Parameter| match parameter.kind {
         ParameterKind::Pointer => runtime::Parameter::Pointer,
         ParameterKind::WorkgroupPointer | ParameterKind::SharedPointer => {
@@ -109,6 +123,7 @@ fn entry(emit::Entry { symbol, signature, dynamic_start, .. }: &emit::Entry) -> 
         symbol: symbol.clone(),
         parameters: signature.parameters.iter().map(parameter).collect(),
         block: signature.block_size,
+        thread_bytes: *thread_bytes,
         dynamic_memory: signature.has_dynamic_workgroup_memory.then_some(runtime::DynamicMemory {
             own_bytes: signature.workgroup_bytes,
             start: *dynamic_start as u32,

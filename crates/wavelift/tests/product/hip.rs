@@ -2,10 +2,11 @@
 
 use std::env::consts::{DLL_PREFIX, DLL_SUFFIX};
 use std::fs;
+use std::path::PathBuf;
 use std::process::Command;
 
 use wavelift_runtime::{Array, Element};
-use wavelift_testkit::{temp_dir, workspace_root};
+use wavelift_testkit::{Tool, temp_dir, workspace_root};
 
 use crate::MAIN_CHIPS;
 use crate::command_line::wavelift;
@@ -14,13 +15,23 @@ const EXAMPLE: &str = "examples/sum_and_max/kernel.mlir";
 const CASE: &str = "--case=examples/sum_and_max/case.json";
 const DEVICES: &str = "gfx90a:sramecc+:xnack-,gfx1201,gfx1010:xnack-";
 
-/// The exit status, and all that is printed.
+fn stand_in() -> PathBuf {
+    let name = format!("{DLL_PREFIX}wavelift_hip_stand_in{DLL_SUFFIX}");
+    std::env::current_exe().unwrap().with_file_name(name)
+}
+
 fn with_stand_in(devices: &str, arguments: &[&str]) -> (i32, String) {
-    let library = std::env::current_exe()
-        .unwrap()
-        .with_file_name(format!("{DLL_PREFIX}wavelift_hip_stand_in{DLL_SUFFIX}"));
+    let library = stand_in();
+    with_settings(
+        &[("WAVELIFT_HIP_LIBRARY", library.to_str().unwrap()), ("STAND_IN_DEVICES", devices)],
+        arguments,
+    )
+}
+
+/// The exit status, and all that is printed.
+fn with_settings(settings: &[(&str, &str)], arguments: &[&str]) -> (i32, String) {
     let mut command = Command::new(env!("CARGO_BIN_EXE_wavelift"));
-    command.env("WAVELIFT_HIP_LIBRARY", library).env("STAND_IN_DEVICES", devices);
+    command.env_clear().envs(settings.iter().copied());
     let output = command.args(arguments).current_dir(workspace_root()).output().unwrap();
     (
         output.status.code().unwrap(),
@@ -29,7 +40,7 @@ fn with_stand_in(devices: &str, arguments: &[&str]) -> (i32, String) {
 }
 
 #[track_caller]
-fn assert_refused(devices: &str, arguments: &[&str], message: &str) {
+pub fn assert_refused(devices: &str, arguments: &[&str], message: &str) {
     let (status, text) = with_stand_in(devices, arguments);
     assert!(
         status == 1 && text.contains(message) && !text.contains("not freed"),
@@ -52,6 +63,7 @@ fn a_device_that_cannot_be_used_says_why() {
     assert_refused(DEVICES, &["run", EXAMPLE, "--device=hip:2"], "no back end for gfx1010");
     assert_refused(DEVICES, &["run", EXAMPLE, "--device=hip:3"], "HIP reports 3 devices");
     assert_refused("", &["run", EXAMPLE, "--device=hip"], "HIP reports 0 devices");
+    assert_refused("gfx942", &["run", EXAMPLE, "--device=hip:1"], "HIP reports 1 device\n");
 }
 
 #[test]
@@ -111,26 +123,92 @@ fn workgroup_arguments_do_not_overlap() {
         fs::write(dir.path().join(name), contents).unwrap();
         dir.path().join(name).display().to_string()
     };
-    let write_case = |length: u32| {
-        let shared = format!(r#"{{"workgroup": [{length}], "type": "i32"}}"#);
+    let write_case = |dynamic_lds: u32| {
+        let shared = r#"{"workgroup": [64], "type": "i32"}"#;
         let args = format!(r#"{shared}, {shared}, {{"buffer": "x.npy", "expect": "x.npy"}}"#);
-        let case = format!(r#"{{"kernel": "k", "grid": [1], "block": [64], "args": [{args}]}}"#);
+        let case = format!(
+            r#"{{"kernel": "k", "grid": [1], "block": [64], "dynamic_lds": {dynamic_lds}, "args": [{args}]}}"#
+        );
         write("case.json", case.as_bytes());
     };
     write("x.npy", &Array::from_bits(Element::I32, 0..64).to_npy());
-    write_case(64);
+    write_case(0);
     let ours = write("k.mlir", source.as_bytes());
     let (status, text) = with_stand_in(DEVICES, &["run", &ours, "--device=hip"]);
     assert_eq!(status, 0, "{text}");
 
     let text = crate::compiler("gfx90a").compile(source).unwrap().assembly();
     let text =
-        text.replace("workgroup_offset", "int").replace("by_value", "dynamic_shared_pointer");
+        text.replace("workgroup_offset", "int*").replace("by_value", "dynamic_shared_pointer");
     let as_llvm_has_it = wavelift::assemble(&text, "gfx90a".parse().unwrap()).unwrap();
     let theirs = write("k.hsaco", as_llvm_has_it.code_object());
     wavelift(&["run", &theirs]).succeeds();
     assert_refused(DEVICES, &["run", &theirs, "--device=hip"], "HIP would make overlap");
 
-    write_case(10_000);
+    write_case(80_000 - 2 * 256);
     assert_refused(DEVICES, &["run", &ours, "--device=hip"], "80000 bytes of LDS");
+}
+
+#[test]
+fn a_fault_in_one_case_of_the_selftest_spoils_no_other_run() {
+    let compiler = crate::compiler("gfx1201").only("barrier");
+    let bytes = compiler.compile(wavelift::Case::BUILT_IN_SOURCE).unwrap().kernels()[0].code_bytes;
+    let (library, fault) = (stand_in(), format!("barrier:{bytes}"));
+    let settings = [
+        ("WAVELIFT_HIP_LIBRARY", library.to_str().unwrap()),
+        ("STAND_IN_DEVICES", "gfx1201"),
+        ("STAND_IN_FAULT", &fault),
+        ("STAND_IN_ABORTS", "1"),
+    ];
+    for (settings, cause) in [(&settings[..3], "error 700"), (&settings, "the process ended with")]
+    {
+        let (status, report) = with_settings(settings, &["selftest", "--device=hip"]);
+        let parts = [cause, "it passes with --conservative", "11 of 12 passed"];
+        assert!(status == 1 && parts.iter().all(|part| report.contains(part)), "{report}");
+    }
+}
+
+#[test]
+fn a_code_object_that_does_not_load_gets_a_remedy() {
+    let library = stand_in();
+    let settings = [
+        ("WAVELIFT_HIP_LIBRARY", library.to_str().unwrap()),
+        ("STAND_IN_DEVICES", "gfx1201"),
+        ("STAND_IN_IS_OLD", "1"),
+    ];
+    let (_, text) = with_settings(&settings, &["run", EXAMPLE, "--device=hip"]);
+    let parts = ["error 303", "version 5", "ROCm 6.3", "AMD_LOG_LEVEL=1"];
+    assert!(parts.iter().all(|part| text.contains(part)), "{text}");
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn the_library_is_looked_for_and_a_failure_to_load_it_is_shown() {
+    // An installed HIP would be found first.
+    if !with_settings(&[], &["devices", "hip"]).1.contains("is not installed") {
+        return;
+    }
+    let Some(cc) = Tool::on_path("cc") else { return };
+    let root = temp_dir();
+    let path = |name: &str| root.path().join(name).display().to_string();
+    let library = path("lib/libamdhip64.so.6");
+    fs::create_dir(path("lib")).unwrap();
+    let flags = ["-shared", "-x", "c", "-", "-Wl,--no-as-needed", "-o"];
+    cc.stdout([&flags[..], &[&path("libneeded.so")]].concat(), "int needed;");
+    cc.stdout([&flags[..], &[&library, "-L", &path(""), "-lneeded"]].concat(), "int hip;");
+    let places =
+        [("LD_LIBRARY_PATH", path("lib")), ("ROCM_PATH", path("")), ("HIP_PATH", path(""))];
+    for (variable, folder) in &places {
+        let (_, text) = with_settings(&[(variable, folder)], &["selftest", "--device=hip"]);
+        assert!(text.contains("libneeded.so") && text.contains("WAVELIFT_HIP_LIBRARY"), "{text}");
+    }
+    fs::remove_file(&library).unwrap();
+    std::os::unix::fs::symlink(stand_in(), &library).unwrap();
+    for (variable, folder) in &places {
+        let (_, text) = with_settings(
+            &[(variable, folder), ("STAND_IN_DEVICES", "gfx942")],
+            &["devices", "hip"],
+        );
+        assert!(text.contains("Stand-in"), "{text}");
+    }
 }

@@ -2,6 +2,8 @@
 //! command line.
 
 mod against_llvm;
+mod cases;
+mod comgr;
 mod command_line;
 mod corpus;
 mod docs;
@@ -16,6 +18,7 @@ mod lowered;
 mod names;
 mod opencl;
 mod opt;
+mod output;
 mod tables;
 mod translate;
 mod untidy;

@@ -38,13 +38,12 @@ pub enum Command {
         chip: Option<Target>,
     },
     /// List what `run` can use on this machine
-    Devices,
-    /// Run the built-in cases on a device, and print a report to paste into a bug
-    Selftest {
-        /// sim:CHIP, hip[:N] or opencl[:N]
-        #[arg(long, value_parser = device, default_value = DEFAULT_DEVICE)]
-        device: DeviceChoice,
+    Devices {
+        /// List only the devices of this driver
+        driver: Option<Driver>,
     },
+    /// Run the built-in cases on a device, and print a report to paste into a bug
+    Selftest(Selftest),
     /// Print the script that completes wavelift's arguments in a shell
     Completions {
         /// The shell
@@ -53,6 +52,25 @@ pub enum Command {
     /// Measure a device
     #[command(subcommand)]
     Bench(Bench),
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub enum Driver {
+    Opencl,
+    Hip,
+}
+
+#[derive(Args)]
+pub struct Selftest {
+    /// sim:CHIP, hip[:N] or opencl[:N]
+    #[arg(long, value_parser = device, default_value = DEFAULT_DEVICE)]
+    pub device: DeviceChoice,
+    /// Run just this case, in this process
+    #[arg(long, value_name = "NAME")]
+    pub only: Option<String>,
+    /// Wait and pad after every instruction of that case
+    #[arg(long, requires = "only")]
+    pub conservative: bool,
 }
 
 #[derive(Subcommand)]

@@ -6,11 +6,11 @@ use std::path::{Path, PathBuf};
 use wavelift::{Case, Compiled, Compiler, Device, HipDevice, Severity, Target, Verdict};
 
 use crate::arguments::{
-    Asm, Compile, DEFAULT_DEVICE, DeviceChoice, Emit, Options, Run, TargetChoice,
+    Asm, Compile, DEFAULT_DEVICE, DeviceChoice, Driver, Emit, Options, Run, TargetChoice,
 };
-use crate::files::{self, Input};
+use crate::files::{self, Input, Output};
 use crate::report::{self, Failure, Outcome, Source, check, misuse, refuse, tell};
-use crate::{hip, opencl};
+use crate::{hip, opencl, process};
 
 pub fn compile(arguments: Compile) -> Outcome {
     let target = match arguments.target {
@@ -20,7 +20,7 @@ pub fn compile(arguments: Compile) -> Outcome {
     };
     let Compile { file, kernel, emit, output, options, .. } = arguments;
     let emit = emit.unwrap_or(Emit::Hsaco);
-    let output = files::named(&output);
+    let output = files::named(&output, &file);
     match emit {
         Emit::Spirv | Emit::OpenclC => {
             return Err(misuse(
@@ -80,7 +80,7 @@ pub fn run(Run { file, case, device, save, seed, instruction_limit, options }: R
     let built_for = input.unread().check(Target::of_code_object(&input.bytes))?;
     let case = case.unwrap_or_else(|| file.with_file_name("case.json"));
     let case_file = Source { name: &case.display().to_string(), text: "" };
-    let case = check(Case::read(&case))?;
+    let case = check(Case::read(&case))?.with_input(files::behind(&file));
     let case = seed.into_iter().fold(case, Case::seed);
     let case = instruction_limit.into_iter().fold(case, Case::instruction_limit);
     let device = match (device, built_for) {
@@ -101,12 +101,11 @@ pub fn run(Run { file, case, device, save, seed, instruction_limit, options }: R
         tell(Severity::Warning, message, "choose a chip with `--device sim:CHIP`");
     }
 
-    let compiled;
-    let code_object = if built_for.is_some() {
+    let verdict = if built_for.is_some() {
         if options.explain {
             tell(Severity::Warning, "`--explain` has nothing to say about a code object", "");
         }
-        &input.bytes
+        case.run(&input.bytes, device)
     } else {
         let mut compiler = options.compiler(device.target());
         if !case.has_other_kernels() {
@@ -114,10 +113,9 @@ pub fn run(Run { file, case, device, save, seed, instruction_limit, options }: R
         }
         let source = input.source()?;
         options.print_passes(|pass| compiler.kernel_ir_after(source.text, pass));
-        compiled = build(&compiler, source, &options)?;
-        compiled.code_object()
+        case.run_compiled(&build(&compiler, source, &options)?, device)
     };
-    conclude(&case_file.check(case.run(code_object, device))?, save, &options)
+    conclude(&case_file.check(verdict)?, save, &options)
 }
 
 /// Prints the verdict of `run`, and saves its buffers.
@@ -141,7 +139,7 @@ pub fn asm(Asm { file, target, show_encoding, output }: Asm) -> Outcome {
     if show_encoding {
         files::write(None, assembled.listing().as_bytes())?;
     }
-    match files::named(&output) {
+    match files::named(&output, &file) {
         None if show_encoding => Ok(()),
         output => write_code_object(output, assembled.code_object()),
     }
@@ -170,12 +168,18 @@ pub fn targets(chip: Option<Target>) -> Outcome {
     files::write(None, chip.map_or_else(Target::overview, |chip| chip.description()).as_bytes())
 }
 
-pub fn devices() -> Outcome {
+pub fn devices(driver: Option<Driver>) -> Outcome {
+    // The libraries that one driver loads, such as an older libstdc++, can keep the other from loading.
+    let apart = |driver: &str| {
+        process::run(&["devices", driver]).unwrap_or_else(|why| format!("{driver:12}none: {why}\n"))
+    };
     let simulator = "the built-in simulator, of any chip that `wavelift targets` lists";
-    files::write(
-        None,
-        format!("{:12}{simulator}\n{}", "sim:CHIP", opencl::devices() + &hip::devices()).as_bytes(),
-    )
+    let text = match driver {
+        Some(Driver::Opencl) => opencl::devices(),
+        Some(Driver::Hip) => hip::devices(),
+        None => format!("{:12}{simulator}\n{}{}", "sim:CHIP", apart("opencl"), apart("hip")),
+    };
+    files::write(None, text.as_bytes())
 }
 
 /// Compiles, and shows the warnings and whatever else `options` ask for.
@@ -188,15 +192,15 @@ fn build(compiler: &Compiler, source: Source, options: &Options) -> Outcome<Comp
     Ok(compiled)
 }
 
-pub fn is_terminal(output: Option<&Path>) -> bool {
+pub fn is_terminal(output: Option<Output>) -> bool {
     output.is_none() && io::stdout().is_terminal()
 }
 
-fn write_code_object(output: Option<&Path>, bytes: &[u8]) -> Outcome {
+fn write_code_object(output: Option<Output>, bytes: &[u8]) -> Outcome {
     write_binary("a code object", output, bytes)
 }
 
-pub fn write_binary(what: &str, output: Option<&Path>, bytes: &[u8]) -> Outcome {
+pub fn write_binary(what: &str, output: Option<Output>, bytes: &[u8]) -> Outcome {
     if is_terminal(output) {
         return Err(misuse(
             format_args!("{what} is binary, and standard output is a terminal"),

@@ -1,19 +1,31 @@
-//! Reads inputs, and writes outputs so that a file appears whole or not at all.
+//! Reads inputs and writes outputs, either of which may be a standard stream.
 
-use std::fs::{self, File};
+use std::fs::File;
 use std::io::{self, ErrorKind, Read, Write};
 use std::path::{Path, PathBuf};
 
-use crate::report::{Outcome, refuse};
+use crate::report::{Outcome, check, refuse};
 
 /// The path that stands for standard input or output.
 fn is_standard(path: &Path) -> bool {
     path.as_os_str() == "-"
 }
 
+/// A name for the file that `input` reads. Standard input may be redirected from one.
+pub fn behind(input: &Path) -> PathBuf {
+    if is_standard(input) { "/dev/stdin".into() } else { input.into() }
+}
+
+/// A file to write, and the input that it may not be.
+#[derive(Clone, Copy)]
+pub struct Output<'a> {
+    path: &'a Path,
+    input: &'a Path,
+}
+
 /// The file that `-o` names, unless output goes to standard output.
-pub fn named(output: &Option<PathBuf>) -> Option<&Path> {
-    output.as_deref().filter(|path| !is_standard(path))
+pub fn named<'a>(output: &'a Option<PathBuf>, input: &'a Path) -> Option<Output<'a>> {
+    output.as_deref().filter(|path| !is_standard(path)).map(|path| Output { path, input })
 }
 
 /// A file's contents, and its name for messages.
@@ -48,8 +60,8 @@ fn read_all(input: impl Read, size: u64) -> io::Result<Vec<u8>> {
 }
 
 /// Writes to a file, or else to standard output.
-pub fn write(path: Option<&Path>, bytes: &[u8]) -> Outcome {
-    let Some(path) = path else {
+pub fn write(output: Option<Output>, bytes: &[u8]) -> Outcome {
+    let Some(Output { path, input }) = output else {
         let mut stdout = io::stdout().lock();
         return match stdout.write_all(bytes).and_then(|()| stdout.flush()) {
             // A reader such as `head` has seen all that it wants.
@@ -59,34 +71,5 @@ pub fn write(path: Option<&Path>, bytes: &[u8]) -> Outcome {
             _ => Ok(()),
         };
     };
-    replace(path, bytes)
-        .map_err(|error| refuse(format_args!("cannot write {}: {error}", path.display()), ""))
-}
-
-/// Writes a draft beside the file and renames it, which either happens or does not.
-fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {
-    let old = fs::metadata(path).ok();
-    // A device or a pipe, such as /dev/null, must stay what it is.
-    if old.as_ref().is_some_and(|old| !old.is_file()) {
-        return fs::write(path, bytes);
-    }
-    // So must a symbolic link.
-    let path = fs::canonicalize(path).unwrap_or_else(|_| path.to_owned());
-    let (draft, mut file) = create_draft(&path)?;
-    let written = file
-        .write_all(bytes)
-        .and_then(|()| old.map_or(Ok(()), |old| file.set_permissions(old.permissions())));
-    drop(file);
-    written.and_then(|()| fs::rename(&draft, &path)).inspect_err(|_| _ = fs::remove_file(&draft))
-}
-
-fn create_draft(beside: &Path) -> io::Result<(PathBuf, File)> {
-    let mut attempt = 0;
-    loop {
-        let draft = beside.with_file_name(format!(".wavelift-{}-{attempt}", std::process::id()));
-        match File::create_new(&draft) {
-            Err(error) if error.kind() == ErrorKind::AlreadyExists => attempt += 1,
-            created => return Ok((draft, created?)),
-        }
-    }
+    check(wavelift::write_file(path, bytes, &[behind(input)]))
 }

@@ -6,6 +6,7 @@ mod commands;
 mod files;
 mod hip;
 mod opencl;
+mod process;
 mod report;
 mod selftest;
 mod upstream;
@@ -26,9 +27,9 @@ fn main() -> ExitCode {
         Command::Disasm { file } => commands::disasm(&file),
         Command::Check { file } => commands::check_object(&file),
         Command::Targets { chip } => commands::targets(chip),
-        Command::Devices => commands::devices(),
+        Command::Devices { driver } => commands::devices(driver),
         Command::Completions { shell } => commands::completions(shell),
-        Command::Selftest { device } => selftest::run(device),
+        Command::Selftest(arguments) => selftest::run(arguments),
         Command::Bench(bench) => bench::run(bench),
     };
     match outcome {

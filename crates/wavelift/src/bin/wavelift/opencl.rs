@@ -13,7 +13,7 @@ pub fn compile(Compile { file, kernel, emit, output, options, .. }: Compile) -> 
     if !matches!(emit, Emit::Spirv | Emit::OpenclC | Emit::Kir) {
         return Err(misuse("this `--emit` is for a chip", "OpenCL has spirv, opencl-c and kir"));
     }
-    let (input, output) = (Input::read(&file)?, files::named(&output));
+    let (input, output) = (Input::read(&file)?, files::named(&output, &file));
     let compiler = kernel.iter().fold(options.opencl_compiler(), |it, name| it.only(name));
     let source = input.source()?;
     options.print_passes(|pass| compiler.kernel_ir_after(source.text, pass));

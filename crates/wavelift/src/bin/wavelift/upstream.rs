@@ -73,7 +73,8 @@ pub fn run(tool: Tool, Words { words }: Words) -> Outcome {
     if tool == Tool::Translate && !translates {
         return Err(misuse("no translation is named", "pass `--mlir-to-llvmir`"));
     }
-    let input = Input::read(&file.unwrap_or("-".into()))?;
+    let file = file.unwrap_or("-".into());
+    let input = Input::read(&file)?;
     let source = input.source()?;
     let printed =
         if translates { opt.translate(source.text) } else { opt.run(source.name, source.text) };
@@ -81,7 +82,7 @@ pub fn run(tool: Tool, Words { words }: Words) -> Outcome {
     let failed =
         printed.diagnostics.iter().any(|diagnostic| diagnostic.severity == Severity::Error);
     // The good parts of a split file are still shown, but replace no file.
-    let output = files::named(&output);
+    let output = files::named(&output, &file);
     if !failed || output.is_none() {
         files::write(output, printed.text.as_bytes())?;
     }

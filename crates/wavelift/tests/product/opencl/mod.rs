@@ -3,6 +3,7 @@
 mod clang;
 mod commands;
 mod dispatch;
+mod drivers;
 mod float_atomics;
 mod kernels;
 mod modules;

@@ -1,0 +1,75 @@
+//! Which numbers may stand for which. Each error is a remedy.
+
+use wavelift_target::{NumberType, ValueType};
+
+use super::Origin;
+use crate::array::{Array, Element};
+use crate::launch::Argument;
+
+/// Whether the bits of `element` mean in the kernel what they do to the caller.
+fn suits(number: NumberType, element: Element, origin: Origin) -> bool {
+    use {Element as E, NumberType as N};
+    match (number, element) {
+        (N::I1, E::Bool)
+        | (N::I8, E::Bool | E::I8 | E::U8)
+        | (N::I16, E::I16 | E::U16)
+        | (N::I32, E::I32 | E::U32)
+        | (N::I64 | N::Index, E::I64 | E::U64)
+        | (N::F16, E::F16)
+        | (N::Bf16, E::Bf16)
+        | (N::F32, E::F32)
+        | (N::F64, E::F64) => true,
+        (N::I1, E::I8 | E::U8) | (N::F16 | N::Bf16, E::I16 | E::U16) => origin == Origin::Slices,
+        _ => false,
+    }
+}
+
+/// The same, where bytes that are all 0 or 1 pass for `i1`.
+fn all_suit(number: NumberType, array: &Array, origin: Origin) -> bool {
+    suits(number, array.element(), origin)
+        || number == NumberType::I1 && array.element().size() == 1 && array.bits().all(|it| it <= 1)
+}
+
+pub(super) fn check(ty: &ValueType, argument: &Argument, origin: Origin) -> Result<(), String> {
+    let count: usize = ty.lanes.iter().map(|&size| usize::from(size)).product();
+    let fits = match argument {
+        Argument::Index(_) => {
+            count == 1 && matches!(ty.number, NumberType::Index | NumberType::I32 | NumberType::I64)
+        }
+        // A vector may come with its padding.
+        Argument::Scalar(value) => {
+            all_suit(ty.number, value, origin)
+                && [count, count.next_power_of_two()].contains(&value.bits().len())
+        }
+        _ => false,
+    };
+    if fits { Ok(()) } else { Err(format!("give a scalar of the type {ty}")) }
+}
+
+pub(super) fn check_elements(
+    number: NumberType,
+    array: &Array,
+    origin: Origin,
+) -> Result<(), String> {
+    let is_bits = matches!(array.element(), Element::I16 | Element::U16);
+    match number {
+        _ if all_suit(number, array, origin) => Ok(()),
+        NumberType::Bf16 if is_bits => Ok(()),
+        NumberType::F16 if is_bits => {
+            Err("convert it to f16, or add `\"type\": \"f16\"` if it holds their bits".into())
+        }
+        NumberType::Index => Err("convert it to i64".into()),
+        _ => Err(format!("convert it to {}", number.name())),
+    }
+}
+
+pub(super) fn check_workgroup(
+    number: NumberType,
+    element: Element,
+    origin: Origin,
+) -> Result<(), String> {
+    match suits(number, element, origin) {
+        true => Ok(()),
+        false => Err(format!("give it the type {}", number.name())),
+    }
+}

@@ -49,7 +49,7 @@ pub struct Diagnostic {
     /// The bytes of the source that it is about.
     pub span: Option<Range<usize>>,
     /// The place in a front end's own source that this came from, if the `!dbg` of LLVM IR names one.
-    pub origin: Option<String>,
+    pub origin: Option<Box<str>>,
     /// Why it happened.
     pub reason: Option<String>,
     /// What the author can do about it.

@@ -170,7 +170,7 @@ pub(crate) fn add_origins(source: &str, diagnostics: &mut [Diagnostic]) {
     for diagnostic in diagnostics {
         let span = diagnostic.span.as_ref().map(|span| Span::new(span.start, span.end));
         diagnostic.origin =
-            span.and_then(|span| locator.locate(span)).map(|place| place.to_string());
+            span.and_then(|span| locator.locate(span)).map(|place| place.to_string().into());
     }
 }
 

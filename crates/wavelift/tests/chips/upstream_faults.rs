@@ -9,6 +9,7 @@ use wavelift_testkit::corpus_dir;
 
 use crate::support::{Failures, Mode, array, bits, lanes, on_every_chip, try_compile};
 
+#[expect(clippy::large_enum_variant, reason = "there is one at a time")]
 enum Expected {
     Values(Case),
     /// An error with these words.

@@ -27,6 +27,11 @@ const FAULTS: &[(&str, &str, &str)] = &[
     ("%a = memref.load %m[%x, %x] : memref<4xf32>", "memref.load", "2 index(es) for a memref of rank 1"),
     ("%a = memref.atomic_rmw addi %f, %m[%x] : (f32, memref<4xf32>) -> f32", "memref.atomic_rmw", "kind"),
     ("%a = memref.subview %m[1] [2] [1] : memref<4xf32> to memref<2xf32>", "memref.subview", "wrong type"),
+    ("%a = memref.subview %m[3] [2] [1] : memref<4xf32> to memref<2xf32, strided<[1], offset: 3>>", "memref.subview", "reaches index 4"),
+    ("%a = memref.alloca() : memref<2xf32>\nmemref.copy %m, %a : memref<4xf32> to memref<2xf32>", "memref.copy", "cannot copy"),
+    ("%a = memref.alloca() : memref<4xi32>\nmemref.copy %m, %a : memref<4xf32> to memref<4xi32>", "memref.copy", "cannot copy"),
+    ("%a = memref.generic_atomic_rmw %m[%x] : memref<4xf32> {\n^a(%v: f32):\nmemref.store %v, %m[%x] : memref<4xf32>\nmemref.atomic_yield %v : f32 }", "memref.store", "touches memory"),
+    ("%k = vector.constant_mask [1] : vector<2xi1>\n%a = vector.mask %k { arith.addf %f, %f : f32 } : vector<2xi1> -> f32", "arith.addf", "cannot be masked"),
     ("%a = scf.if %c -> i32 { scf.yield %i : i32 }", "scf.if", "no `else`"),
     ("%a = scf.for %k = %x to %x step %x iter_args(%v = %i) -> i32 { scf.yield %f : f32 }", "scf.yield", "passes on `(f32)`"),
     ("scf.if %c { func.return }", "func.return", "does not end this region"),
@@ -43,7 +48,7 @@ const FAULTS: &[(&str, &str, &str)] = &[
     ("%p = llvm.mlir.zero : !llvm.ptr\n%a = \"llvm.cmpxchg\"(%p, %i, %i) <{success_ordering = 3, failure_ordering = 2}> : (!llvm.ptr, i32, i32) -> !llvm.struct<(i32, i1)>", "\"llvm.cmpxchg\"", "`success_ordering`"),
     ("builtin.module { \"func.func\"() <{sym_name = \"g\", function_type = () -> (), sym_visibility = \"secret\"}> ({}) : () -> () }", "\"func.func\"", "visibility"),
     ("builtin.module { \"memref.global\"() <{sym_name = \"g\", type = memref<1xi32>, sym_visibility}> : () -> () }", "\"memref.global\"", "`sym_visibility`"),
-    ("%v = vector.broadcast %f : f32 to vector<4xf32>\n%a = \"amdgpu.mfma\"(%f, %f, %v) <{m = 65536 : i32, n = 16 : i32, k = 4 : i32}> : (f32, f32, vector<4xf32>) -> vector<4xf32>", "\"amdgpu.mfma\"", "too large"),
+    ("%v = vector.broadcast %f : f32 to vector<4xf32>\n%a = \"amdgpu.mfma\"(%f, %f, %v) <{m = 65536 : i32, n = 16 : i32, k = 4 : i32}> : (f32, f32, vector<4xf32>) -> vector<4xf32>", "\"amdgpu.mfma\"", "`m`"),
     ("%v = vector.broadcast %f : f32 to vector<2xf32>\n%a = vector.contract {indexing_maps = [affine_map<(k) -> (k)>, affine_map<(k) -> (k)>, affine_map<(k) -> ()>], iterator_types = [\"<\"]} %v, %v, %f : vector<2xf32>, vector<2xf32> into f32", "vector.contract", "unknown iterator"),
 ];
 
@@ -60,6 +65,39 @@ fn errors_point_at_the_fault() {
         let error = read(&source).err().unwrap_or_else(|| panic!("accepted: {body}"));
         assert!(error.cause.contains(cause) && !error.remedy.is_empty(), "{body}: {error}");
         assert_eq!(&source[error.span.range()], place, "{body}: {error}");
+    }
+}
+
+/// An operation whose result's type is left open, a wrong type for it, and the right one.
+#[rustfmt::skip]
+const RESULTS: &[(&str, &str, &str)] = &[
+    ("memref.subview %a[%x, 0] [1, 2] [1, 1] : memref<3x2xf32> to", "memref<2xf32>", "memref<2xf32, strided<[1], offset: ?>>"),
+    ("memref.subview %a[0, 0] [3, 1] [%x, 1] : memref<3x2xf32> to", "memref<3xf32, strided<[2]>>", "memref<3xf32, strided<[?]>>"),
+    ("memref.subview %a[1, 0] [2, 2] [1, 1] : memref<3x2xf32> to", "memref<4xf16, 3>", "memref<2x2xf32, strided<[2, 1], offset: 2>>"),
+    ("memref.transpose %a (i, j) -> (j, i) : memref<3x2xf32> to", "memref<2x3xf32>", "memref<2x3xf32, strided<[1, 2]>>"),
+    ("memref.expand_shape %s [[0], [1, 2]] output_shape [2, 2, 2] : !s into", "memref<2x2x2xf32>", "memref<2x2x2xf32, strided<[4, 2, 1], offset: 2>>"),
+    ("memref.collapse_shape %s [[0, 1]] : !s into", "memref<8xf32>", "memref<8xf32, strided<[1], offset: 2>>"),
+    ("memref.reinterpret_cast %a to offset: [%x], sizes: [2], strides: [1] : memref<3x2xf32> to", "memref<2xf32>", "memref<2xf32, strided<[1], offset: ?>>"),
+    ("amdgpu.fat_raw_buffer_cast %s resetOffset : !s to", "memref<2x4xf32>", "memref<2x4xf32, #amdgpu.address_space<fat_raw_buffer>>"),
+];
+
+#[test]
+fn a_wrong_view_is_told_its_type() {
+    let opt = Tool::llvm("mlir-opt");
+    for &(operation, wrong, right) in RESULTS {
+        let [wrong, mended] = [wrong, right].map(|ty| {
+            format!(
+                "!s = memref<2x4xf32, strided<[4, 1], offset: 2>>
+                 func.func @f(%a: memref<3x2xf32>, %s: !s, %x: index) {{ {operation} {ty} return }}"
+            )
+        });
+        let error = read(&wrong).err().unwrap_or_else(|| panic!("accepted: {wrong}"));
+        assert_eq!(error.remedy, format!("give it the type `{right}`"));
+        assert!(read(&mended).is_ok(), "{mended}");
+        if let Some(opt) = &opt {
+            let verdicts = [wrong, mended].map(|text| opt.output(["-"], text).status.success());
+            assert_eq!(verdicts, [false, true], "{operation}");
+        }
     }
 }
 

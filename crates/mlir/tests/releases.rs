@@ -4,7 +4,7 @@ use wavelift_mlir::{OpKind, PrintOptions};
 
 const ARGUMENTS: &str = "%i: i32, %l: i64, %s: i16, %f: f32, %d: f64, %c: i1, %x: index, \
     %v: vector<4xf32>, %w: vector<2xf32>, %k: vector<4xi1>, %h: vector<16xf16>, %four: vector<4xf64>, \
-    %m: memref<8xf32>, %p: !llvm.ptr<1>, %r: !llvm.ptr<8>";
+    %many: vector<16xf32>, %bytes: vector<16xi8>, %ints: vector<8xi32>, %m: memref<8xf32>, %p: !llvm.ptr<1>, %r: !llvm.ptr<8>";
 
 /// Later spellings, each with a line of what it is in MLIR 22 below it.
 const PAIRS: &str = r#"
@@ -12,12 +12,14 @@ const PAIRS: &str = r#"
 %0 = amdgpu.dpp %f %f row_shl(1 : i32) {bank_mask = 3 : i32, bound_ctrl = true, row_mask = 10 : i32} : f32
 %0 = "amdgpu.dpp"(%f, %f) <{kind = #amdgpu.dpp_perm<row_mirror>}> : (f32, f32) -> f32
 %0 = amdgpu.dpp %f %f row_mirror : f32
-%0 = amdgpu.mfma blocks(4) 16x16x1 %f * %f + %v abid(1) blgp(rotate_16_right) cbsz(2) : f32, f32, vector<4xf32>
-%0 = amdgpu.mfma 16x16x1 %f * %f + %v {abid = 1 : i32, blocks = 4 : i32, cbsz = 2 : i32} blgp = rotate_16_right : f32, f32, vector<4xf32>
+%0 = amdgpu.mfma blocks(4) 16x16x1 %f * %f + %many abid(1) blgp(rotate_16_right) cbsz(2) : f32, f32, vector<16xf32>
+%0 = amdgpu.mfma 16x16x1 %f * %f + %many {abid = 1 : i32, blocks = 4 : i32, cbsz = 2 : i32} blgp = rotate_16_right : f32, f32, vector<16xf32>
 %0 = amdgpu.mfma 16x16x4 %d * %d + %four negateA negateC : f64, f64, vector<4xf64>
 %0 = amdgpu.mfma 16x16x4 %d * %d + %four {negateA, negateC} blgp = none : f64, f64, vector<4xf64>
-%0 = amdgpu.wmma 16x16x16 %h * %h + %h subwordOffset(1) unsignedB clamp : vector<16xf16>, vector<16xf16>, vector<16xf16>
-%0 = amdgpu.wmma 16x16x16 %h * %h + %h {clamp, subwordOffset = 1 : i32, unsignedB} : vector<16xf16>, vector<16xf16>, vector<16xf16>
+%0 = amdgpu.wmma 16x16x16 %h * %h + %h subwordOffset(1) : vector<16xf16>, vector<16xf16>, vector<16xf16>
+%0 = amdgpu.wmma 16x16x16 %h * %h + %h {subwordOffset = 1 : i32} : vector<16xf16>, vector<16xf16>, vector<16xf16>
+%0 = amdgpu.wmma 16x16x16 %bytes * %bytes + %ints unsignedB clamp : vector<16xi8>, vector<16xi8>, vector<8xi32>
+%0 = amdgpu.wmma 16x16x16 %bytes * %bytes + %ints {clamp, unsignedB} : vector<16xi8>, vector<16xi8>, vector<8xi32>
 %0 = amdgpu.raw_buffer_load boundsCheck(false) %m[%i] indexOffset(1) sgprOffset(%i) : memref<8xf32>, i32 -> f32
 %0 = amdgpu.raw_buffer_load {boundsCheck = false, indexOffset = 1 : i32} %m[%i] sgprOffset %i : memref<8xf32>, i32 -> f32
 amdgpu.raw_buffer_store boundsCheck(true) %f -> %m[%i] : f32 -> memref<8xf32>, i32

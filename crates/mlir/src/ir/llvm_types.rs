@@ -32,6 +32,21 @@ impl Ir {
         }
     }
 
+    /// Whether a value of the `llvm` dialect can have this type.
+    pub(crate) fn is_llvm_value(&self, ty: Type) -> bool {
+        match *self.type_kind(ty) {
+            TypeKind::Float(_, name) => {
+                ["f16", "bf16", "f32", "f64", "f80", "f128"].contains(&name)
+            }
+            TypeKind::Vector(shape, element) => {
+                self.ints(shape).len() == 1 && self.is_llvm_value(element)
+            }
+            TypeKind::Llvm(ref ty) => !matches!(ty, LlvmType::Void | LlvmType::Function { .. }),
+            TypeKind::Opaque(_) => true,
+            _ => self.is_int(ty),
+        }
+    }
+
     /// The address space of a pointer.
     pub fn pointer_space(&self, ty: Type) -> Option<u32> {
         match self.llvm_type(ty)? {

@@ -25,7 +25,7 @@ pub(super) const FOR: Definition = Definition {
     attrs: &[
         Needs(key::LOWER_BOUND_MAP, Map),
         Needs(key::UPPER_BOUND_MAP, Map),
-        Needs(key::STEP, Positive),
+        Needs(key::STEP, Positive(Type::INDEX)),
     ],
     structure: Structure::Regions(1),
     check: Some(check_for),
@@ -63,14 +63,17 @@ fn check_access(ir: &Ir, op: Op, inputs: usize, value: Type) -> Result<()> {
     check_inputs(ir, op, map, inputs)?;
     let fits = map.is_some_and(|map| map.results as usize == ir.shape(memref).len());
     require(ir, op, fits, "has the wrong number of indices", "give one for each dimension")?;
-    let same = ir.element(memref) == value || ir.element(memref) == ir.element(value);
+    let same = match ir.kind(op) {
+        OpKind::AffineLoad | OpKind::AffineStore => true,
+        _ => ir.element(memref) == ir.element(value),
+    };
     require(ir, op, same, "has a vector and a memref of different elements", "make them the same")
 }
 
 pub(super) const LOAD: Definition = Definition {
     operands: &[one(Of(A)), many(INDEX)],
     results: &[one(ElementOf(A))],
-    classes: &[MemRef, Vector],
+    classes: &[MemRef, RankedVector],
     attrs: &[Needs(key::MAP, Map)],
     check: Some(|ir, op| check_access(ir, op, 1, ir.result_type(op))),
     ..PLAIN

@@ -1,6 +1,7 @@
 //! The operations of `amdgpu` other than raw buffers and matrix products, and `gpu.printf`.
 
 use super::definition::prelude::*;
+use super::layout::{Layout, Spelling, source_layout, space_of};
 
 pub(super) const PRINTF: Definition =
     Definition { operands: &[many(Any)], attrs: &[Needs(key::FORMAT, AnyAttr)], ..PLAIN };
@@ -33,7 +34,7 @@ pub(super) const SCHED_BARRIER: Definition = Definition {
 
 #[rustfmt::skip]
 pub(super) const COUNTER_WAIT: Definition = Definition {
-    attrs: &[May(key::LOAD, Int), May(key::STORE, Int), May(key::DS, Int), May(key::EXP, Int), May(key::TENSOR, Int)],
+    attrs: &[May(key::LOAD, INT32), May(key::STORE, INT32), May(key::DS, INT32), May(key::EXP, INT32), May(key::TENSOR, INT32)],
     ..PLAIN
 };
 
@@ -42,19 +43,44 @@ pub(super) const FAT_BUFFER_CAST: Definition = Definition {
     operands: &[one(Of(A)), maybe(Is(Type::I64)), maybe(Of(C))],
     results: &[one(Of(B))],
     classes: &[MemRef, MemRef, IntLike],
-    attrs: &[Defaults(key::BOUNDS_CHECK, Bool, "true")],
-    check: Some(|ir, op| {
-        let (from, to) = (ir.operand_type(op, 0), ir.result_type(op));
-        let fits = ir.shape(from) == ir.shape(to) && ir.element(from) == ir.element(to);
-        require(ir, op, fits, "changes the shape or the element", "change only the memory space")?;
-        let [mut before, mut after] = [Vec::new(), Vec::new()];
-        let offset = ir.offset_and_strides(from, &mut before);
-        let offset = offset.map(|offset| if ir.has_attr(op, key::RESET_OFFSET) { 0 } else { offset });
-        let fits = ir.offset_and_strides(to, &mut after) == offset && before == after;
-        require(ir, op, fits, "changes the layout", "keep the strides, and the offset unless `resetOffset` makes it 0")
-    }),
+    attrs: &[Defaults(key::BOUNDS_CHECK, Bool, "true"), May(key::RESET_OFFSET, Unit)],
+    check: Some(check_fat_buffer),
     ..PLAIN
 };
+
+fn check_fat_buffer(ir: &Ir, op: Op) -> Result<()> {
+    let is_stride =
+        |&it: &crate::Value| ir.is_int(ir.type_of(it)) && ir.bit_width(ir.type_of(it)) == Some(14);
+    let fits = ir.operand_group(op, 2).iter().all(is_stride);
+    require(ir, op, fits, "needs an `i14` as its `cacheSwizzleStride`", "truncate the stride")?;
+    let (from, to, mut wanted) =
+        (ir.operand_type(op, 0), ir.result_type(op), source_layout(ir, op)?);
+    let mut spelling = Spelling::of(ir, from);
+    if ir.has_attr(op, key::RESET_OFFSET) && spelling != Spelling::Identity {
+        let cause = "cannot reset the offset of an affine map";
+        require(
+            ir,
+            op,
+            spelling == Spelling::Strided,
+            cause,
+            "write the layout as `strided<[...]>`",
+        )?;
+        wanted.offset = 0;
+        if wanted.is_identity() && (wanted.shape.len() <= 1 || !wanted.shape.contains(&DYNAMIC)) {
+            spelling = Spelling::Identity;
+        }
+    }
+    let space = space_of(ir, to).and_then(|space| ir.dialect_body(space, "amdgpu.address_space"));
+    if space.map(str::trim_ascii) == Some("fat_raw_buffer")
+        && ir.element(from) == ir.element(to)
+        && Spelling::of(ir, to) == spelling
+        && Layout::of(ir, to).as_ref() == Some(&wanted)
+    {
+        return Ok(());
+    }
+    let space = Some("#amdgpu.address_space<fat_raw_buffer>");
+    wrong_result(ir, op, &wanted.show(ir, from, spelling != Spelling::Identity, space))
+}
 
 #[rustfmt::skip]
 pub(super) const DPP: Definition = Definition {
@@ -63,8 +89,8 @@ pub(super) const DPP: Definition = Definition {
     classes: &[IntOrFloatLike],
     attrs: &[
         NeedsWord(DppKind::KEYWORDS), May(key::PERM_ARGUMENT, AnyAttr),
-        Defaults(key::DPP_ROW_MASK, Int, "15 : i32"),
-        Defaults(key::DPP_BANK_MASK, Int, "15 : i32"),
+        Defaults(key::DPP_ROW_MASK, INT32, "15 : i32"),
+        Defaults(key::DPP_BANK_MASK, INT32, "15 : i32"),
         Defaults(key::DPP_BOUND_CTRL, Bool, "false"),
     ],
     check: Some(check_permutation),
@@ -80,8 +106,11 @@ fn check_permutation(ir: &Ir, op: Op) -> Result<()> {
             (fits, "give it a list of four lanes, each from 0 to 3")
         }
         Some(DppKind::RowShl | DppKind::RowShr | DppKind::RowRor) => {
-            let distance = ir.int_attr(op, key::PERM_ARGUMENT);
-            (matches!(distance, Some(1..=15)), "give it a distance from 1 to 15")
+            let distance = argument.map(|distance| ir.attr_kind(distance));
+            (
+                matches!(distance, Some(AttrKind::Int(1..=15, Type::I32))),
+                "give it an `i32` from 1 to 15",
+            )
         }
         _ => (argument.is_none_or(|argument| argument == crate::Attr::UNIT), "give it none"),
     };
@@ -92,8 +121,8 @@ fn check_permutation(ir: &Ir, op: Op) -> Result<()> {
 pub(super) const SWIZZLE: Definition = Definition {
     operands: &[one(Of(A))],
     results: &[one(Of(A))],
-    classes: &[IntOrFloatLike],
-    attrs: &[Needs(key::AND_MASK, Int), Needs(key::OR_MASK, Int), Needs(key::XOR_MASK, Int)],
+    classes: &[IntOrFloatRow],
+    attrs: &[Needs(key::AND_MASK, INT32), Needs(key::OR_MASK, INT32), Needs(key::XOR_MASK, INT32)],
     ..PLAIN
 };
 

@@ -19,7 +19,10 @@ pub(super) const CONSTANT: Definition = Definition {
 pub(super) fn check_constant(ir: &Ir, op: Op) -> Result<()> {
     let ty = ir.attr(op, key::VALUE).and_then(|value| ir.attr_type(value));
     let cause = "has a value whose type is not its result's";
-    require(ir, op, ty == Some(ir.result_type(op)), cause, "give both the same type")
+    require(ir, op, ty == Some(ir.result_type(op)), cause, "give both the same type")?;
+    let element = ir.element(ir.result_type(op));
+    let has_sign = matches!(ir.type_kind(element), TypeKind::Int(..)) && !ir.is_int(element);
+    require(ir, op, !has_sign, "has a signed or an unsigned type", "use one such as `i32`")
 }
 
 pub(super) const POISON: Definition = Definition {

@@ -130,6 +130,13 @@ pub(super) const PARALLEL: Definition = Definition {
             "has bounds and steps that differ in number",
             "give one of each for every index",
         )?;
+        let constant = |&step| {
+            ir.definer(step)
+                .filter(|&it| matches!(ir.kind(it), OpKind::ArithConstant | OpKind::IndexConstant))
+        };
+        let mut steps = ir.operand_group(op, 2).iter().filter_map(constant);
+        let fits = steps.all(|step| ir.int_attr(step, key::VALUE).is_none_or(|step| step > 0));
+        require(ir, op, fits, "has a step that is not positive", "count upwards")?;
         check_loop(ir, op, 3 * rank, std::iter::repeat_n(Type::INDEX, rank), OpKind::ScfReduce)
     }),
     ..PLAIN
@@ -172,7 +179,7 @@ pub(super) const WHILE: Definition = Definition {
 pub(super) const INDEX_SWITCH: Definition = Definition {
     operands: &[one(INDEX)],
     results: &[many(Any)],
-    attrs: &[Needs(key::CASES, Ints)],
+    attrs: &[Needs(key::CASES, INTS64)],
     structure: Structure::Cases,
     check: Some(|ir, op| {
         let cases = ir.ints_attr(op, key::CASES);
@@ -236,14 +243,19 @@ pub(super) const BR: Definition = Definition {
 
 pub(super) const COND_BR: Definition = Definition {
     operands: &[one(I1), many(Any), many(Any)],
-    check: Some(|ir, op| check_edges(ir, op, 2)),
+    attrs: &[May(key::BRANCH_WEIGHTS, INTS32)],
+    check: Some(|ir, op| {
+        let fits = matches!(ir.ints_attr(op, key::BRANCH_WEIGHTS).len(), 0 | 2);
+        require(ir, op, fits, "has the wrong number of weights", "give one for each successor")?;
+        check_edges(ir, op, 2)
+    }),
     ..BR
 };
 
 pub(super) const SWITCH: Definition = Definition {
     operands: &[one(Of(A)), many(Any), many(Any)],
-    classes: &[IntOrIndex],
-    attrs: &[Needs(key::CASE_OPERAND_SEGMENTS, Ints)],
+    classes: &[IntScalar],
+    attrs: &[Needs(key::CASE_OPERAND_SEGMENTS, INTS32)],
     check: Some(check_switch),
     ..BR
 };

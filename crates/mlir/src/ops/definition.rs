@@ -93,7 +93,13 @@ pub(crate) enum Class {
     FloatLike,
     IntOrFloatLike,
     IntOrFloat,
+    /// An integer, a float or a 1-D vector of them.
+    IntOrFloatRow,
+    IntScalar,
+    FloatScalar,
     Vector,
+    /// A vector of rank 1 or more.
+    RankedVector,
     FloatVector,
     IndexVector,
     Mask,
@@ -132,17 +138,25 @@ pub(crate) enum AttrClass {
     Typed,
     Unit,
     Bool,
+    /// An integer of any type.
     Int,
-    Positive,
-    Alignment,
-    Ints,
-    IntList,
+    IntOf(Type),
+    Positive(Type),
+    PowerOfTwo(Type),
+    /// An `i32` from a list.
+    OneOf(&'static [i64]),
+    /// `array<ty: ...>`
+    Ints(Type),
+    /// `[...]`, with entries of this type.
+    IntList(Type),
     IntLists,
     Dictionaries,
     Text,
     Symbol,
     TypeAttr,
     Map,
+    /// An `i32` with so many bits for flags, or a later release's attribute that names them.
+    FlagBits(u32),
     /// `#name<a, b>`, with words from a list.
     FlagSet(&'static str, &'static [&'static str]),
 }
@@ -187,12 +201,16 @@ pub(crate) mod prelude {
     pub(crate) use super::Ty::*;
     pub(crate) use super::{Arity, Definition, Group, PLAIN, Structure, Ty};
     pub(crate) use crate::ops::keywords::*;
-    pub(crate) use crate::ops::rules::{fail, require, same_types};
+    pub(crate) use crate::ops::rules::{fail, require, same_types, wrong_result};
     pub(crate) use crate::{AttrKind, DYNAMIC, Ir, Op, OpKind, Result, Type, TypeKind, key};
 
     pub(crate) const INDEX: Ty = Is(Type::INDEX);
     pub(crate) const I1: Ty = Is(Type::I1);
     pub(crate) const I32: Ty = Is(Type::I32);
+
+    pub(crate) const INT32: super::AttrClass = IntOf(Type::I32);
+    pub(crate) const INTS32: super::AttrClass = Ints(Type::I32);
+    pub(crate) const INTS64: super::AttrClass = Ints(Type::I64);
 
     pub(crate) const fn one(ty: Ty) -> Group {
         Group { arity: Arity::One, ty }

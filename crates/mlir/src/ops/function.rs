@@ -52,14 +52,21 @@ pub(super) const GPU_FUNC: Definition = Definition {
         Needs(key::FUNCTION_TYPE, TypeAttr),
         May(key::ARG_ATTRS, Dictionaries),
         May(key::WORKGROUP_ATTRIBUTIONS, Int),
-        May(key::KNOWN_BLOCK_SIZE, Ints),
-        May(key::KNOWN_GRID_SIZE, Ints),
+        May(key::KNOWN_BLOCK_SIZE, INTS32),
+        May(key::KNOWN_GRID_SIZE, INTS32),
     ],
     check: Some(check_gpu_function),
     ..FUNC
 };
 
 pub(crate) const VISIBILITIES: [&str; 3] = ["private", "public", "nested"];
+
+pub(super) fn check_visibility(ir: &Ir, op: Op) -> Result<()> {
+    let is_known = ir
+        .string_attr(op, key::SYM_VISIBILITY)
+        .is_none_or(|it| VISIBILITIES.contains(&ir.text(it)));
+    require(ir, op, is_known, "has an unknown visibility", "use `private`, `public` or `nested`")
+}
 
 fn check_function(ir: &Ir, op: Op) -> Result<()> {
     let Some((inputs, _)) = ir.signature(op) else {
@@ -70,10 +77,7 @@ fn check_function(ir: &Ir, op: Op) -> Result<()> {
             "write `(inputs) -> results`",
         );
     };
-    let is_known = ir
-        .string_attr(op, key::SYM_VISIBILITY)
-        .is_none_or(|it| VISIBILITIES.contains(&ir.text(it)));
-    require(ir, op, is_known, "has an unknown visibility", "use `private`, `public` or `nested`")?;
+    check_visibility(ir, op)?;
     let Some(entry) = ir.entry(ir.regions(op)[0]) else { return Ok(()) };
     // The arguments of a `gpu.func` go on with its attributions.
     let count = if ir.kind(op) == OpKind::GpuFunc { inputs.len() } else { usize::MAX };
@@ -102,6 +106,7 @@ fn check_gpu_function(ir: &Ir, op: Op) -> Result<()> {
     let fits = (0..=attributions.len() as i64).contains(&in_workgroup)
         && attributions.all(|value| ir.memref(ir.type_of(value)).is_some());
     require(ir, op, fits, "has attributions that are not memrefs", "declare each as a memref")?;
+    super::gpu::check_attributions(ir, op, ir.argument_types(entry).skip(inputs.len()))?;
     for name in [key::KNOWN_BLOCK_SIZE, key::KNOWN_GRID_SIZE] {
         if ir.has_attr(op, name) && ir.ints_attr(op, name).len() != 3 {
             let cause = format!("needs three sizes in `{}`", ir.text(name));

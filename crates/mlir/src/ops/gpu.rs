@@ -3,11 +3,12 @@
 use super::AttrRule;
 use super::control::check_body;
 use super::definition::prelude::*;
-use super::memref::check_indices;
+use super::layout::space_of;
+use super::memref::{check_indices, gpu_space};
 use super::vector::check_combines;
 
 const VALUE: Group = one(Of(A));
-const UPPER_BOUND_RULE: AttrRule = May(key::UPPER_BOUND, Positive);
+const UPPER_BOUND_RULE: AttrRule = May(key::UPPER_BOUND, Positive(Type::INDEX));
 
 pub(super) const BARRIER: Definition = Definition {
     attrs: &[May(key::ADDRESS_SPACES, AnyAttr), MayWord(BarrierScope::KEYWORDS)],
@@ -22,8 +23,14 @@ pub(super) const DYNAMIC_SHARED_MEMORY: Definition = Definition {
     classes: &[MemRef],
     check: Some(|ir, op| {
         let ty = ir.result_type(op);
-        let fits = ir.shape(ty) == [DYNAMIC] && ir.element(ty) == Type::I8;
-        require(ir, op, fits, "gives bytes", "use `memref<?xi8, #gpu.address_space<workgroup>>`")
+        let fits = ir.shape(ty) == [DYNAMIC]
+            && ir.element(ty) == Type::I8
+            && gpu_space(ir, ty) == Some("workgroup");
+        if fits {
+            Ok(())
+        } else {
+            wrong_result(ir, op, "memref<?xi8, #gpu.address_space<workgroup>>")
+        }
     }),
     ..PLAIN
 };
@@ -39,7 +46,7 @@ pub(super) const DIMENSION: Definition =
 pub(super) const SHUFFLE: Definition = Definition {
     operands: &[VALUE, one(I32), one(I32)],
     results: &[VALUE, one(I1)],
-    classes: &[IntOrFloatLike],
+    classes: &[IntOrFloatRow],
     attrs: &[NeedsWord(ShuffleMode::KEYWORDS)],
     ..PLAIN
 };
@@ -47,7 +54,7 @@ pub(super) const SHUFFLE: Definition = Definition {
 #[rustfmt::skip]
 pub(super) const ROTATE: Definition = Definition {
     operands: &[VALUE],
-    attrs: &[Needs(key::OFFSET, Int), Needs(key::WIDTH, Alignment)],
+    attrs: &[Needs(key::OFFSET, INT32), Needs(key::WIDTH, PowerOfTwo(Type::I32))],
     check: Some(|ir, op| {
         let offset = ir.int_attr(op, key::OFFSET);
         let fits = Some(0) <= offset && offset < ir.int_attr(op, key::WIDTH);
@@ -73,10 +80,10 @@ pub(super) const SUBGROUP_BROADCAST: Definition = Definition {
 pub(super) const SUBGROUP_REDUCE: Definition = Definition {
     operands: &[VALUE],
     results: &[VALUE],
-    classes: &[IntOrFloatLike],
+    classes: &[IntOrFloatRow],
     attrs: &[
         NeedsWord(GpuReduction::KEYWORDS), May(key::UNIFORM, Unit),
-        May(key::CLUSTER_SIZE, Alignment), Defaults(key::CLUSTER_STRIDE, Alignment, "1 : i32"),
+        May(key::CLUSTER_SIZE, PowerOfTwo(Type::I32)), Defaults(key::CLUSTER_STRIDE, PowerOfTwo(Type::I32), "1 : i32"),
     ],
     check: Some(|ir, op| {
         let fits = ir.has_attr(op, key::CLUSTER_SIZE) || ir.int_attr(op, key::CLUSTER_STRIDE).unwrap_or(1) == 1;
@@ -110,7 +117,7 @@ pub(super) const BUFFER_LOAD: Definition = Definition {
     operands: &[BUFFER, many(I32), maybe(I32)],
     results: &[VALUE],
     classes: &[Anything, MemRef],
-    attrs: &[Defaults(key::BOUNDS_CHECK, Bool, "true"), May(key::INDEX_OFFSET, Int)],
+    attrs: &[Defaults(key::BOUNDS_CHECK, Bool, "true"), May(key::INDEX_OFFSET, INT32)],
     check: Some(|ir, op| check_buffer(ir, op, 0, ir.result_type(op))),
     ..PLAIN
 };
@@ -134,7 +141,17 @@ pub(super) const BUFFER_ATOMIC: Definition =
 
 fn check_buffer(ir: &Ir, op: Op, buffer: usize, value: Type) -> Result<()> {
     let element = ir.element(value);
-    let same = element == ir.element(ir.element(ir.operand_type(op, buffer)));
+    let memref = ir.operand_type(op, buffer);
+    let is_global = space_of(ir, memref).is_none_or(|space| ir.as_int(space) == Some(1))
+        || gpu_space(ir, memref) == Some("global");
+    require(
+        ir,
+        op,
+        is_global,
+        "needs a memref in global memory",
+        "use `memref.load` and its like",
+    )?;
+    let same = element == ir.element(memref);
     require(ir, op, same, "has a value and a memref of different elements", "make them the same")?;
     // MLIR takes fewer types for each of these; any that the operation makes sense for is allowed.
     let (fits, remedy) = match ir.kind(op) {
@@ -148,4 +165,17 @@ fn check_buffer(ir: &Ir, op: Op, buffer: usize, value: Type) -> Result<()> {
     };
     require(ir, op, fits, "cannot work on this type", remedy)?;
     check_indices(ir, op, buffer + 1)
+}
+
+/// Requires the memrefs of `workgroup(...)` and then of `private(...)` not to name another space.
+pub(super) fn check_attributions(ir: &Ir, op: Op, types: impl Iterator<Item = Type>) -> Result<()> {
+    let in_workgroup = ir.int_attr(op, key::WORKGROUP_ATTRIBUTIONS).unwrap_or(0);
+    (0..).zip(types).try_for_each(|(position, ty)| {
+        let wanted = if position < in_workgroup { "workgroup" } else { "private" };
+        if gpu_space(ir, ty).is_none_or(|space| space == wanted) {
+            return Ok(());
+        }
+        let cause = format!("has `{}` among its {wanted} attributions", ir.show_type(ty));
+        fail(ir, op, &cause, &format!("give it `#gpu.address_space<{wanted}>`"))
+    })
 }

@@ -20,8 +20,15 @@ pub(super) const ALLOC: Definition = Definition {
 pub(super) const DEALLOC: Definition =
     Definition { operands: &[TOKENS, one(Of(A))], classes: &[MemRef], ..WAIT };
 
-pub(super) const MEMCPY: Definition =
-    Definition { operands: &[TOKENS, one(Of(A)), one(Of(B))], classes: &[MemRef, MemRef], ..WAIT };
+pub(super) const MEMCPY: Definition = Definition {
+    operands: &[TOKENS, one(Of(A)), one(Of(B))],
+    classes: &[MemRef, MemRef],
+    check: Some(|ir, op| {
+        let [to, from] = [1, 2].map(|group| ir.type_of(ir.operand_group(op, group)[0]));
+        memref::check_copy(ir, op, from, to)
+    }),
+    ..WAIT
+};
 
 pub(super) const REGISTER: Definition = memref::DEALLOC;
 
@@ -61,7 +68,8 @@ fn check_launch(ir: &Ir, op: Op) -> Result<()> {
             && (0..=attributions.len() as i64).contains(&in_workgroup)
     });
     let remedy = "give it an index for each id and size, and then a memref for each attribution";
-    require(ir, op, fits, "has a region with the wrong arguments", remedy)
+    require(ir, op, fits, "has a region with the wrong arguments", remedy)?;
+    super::gpu::check_attributions(ir, op, types.into_iter().skip(ids))
 }
 
 pub(super) const TERMINATOR: Definition = Definition { operands: &[], ..super::control::YIELD };

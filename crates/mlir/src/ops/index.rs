@@ -45,7 +45,7 @@ fn check_map(ir: &Ir, op: Op, most_results: u32) -> Result<()> {
 pub(super) const DELINEARIZE: Definition = Definition {
     operands: &[ONE_INDEX, many(INDEX)],
     results: &[many(INDEX)],
-    attrs: &[Needs(key::STATIC_BASIS, Ints)],
+    attrs: &[Needs(key::STATIC_BASIS, INTS64)],
     check: Some(|ir, op| check_basis(ir, op, ir.results(op).len())),
     ..PLAIN
 };
@@ -55,7 +55,7 @@ pub(super) const LINEARIZE: Definition = Definition {
     operands: &[many(INDEX), many(INDEX)],
     results: &[ONE_INDEX],
     classes: &[Anything],
-    attrs: &[Needs(key::STATIC_BASIS, Ints)],
+    attrs: &[Needs(key::STATIC_BASIS, INTS64)],
     check: Some(|ir, op| check_basis(ir, op, ir.operand_group(op, 0).len())),
     ..PLAIN
 };

@@ -27,7 +27,7 @@ pub(super) const COUNT_ZEROS: Definition =
 pub(super) const ABS: Definition =
     Definition { attrs: &[Needs(key::IS_INT_MIN_POISON, Bool)], ..COUNT_ZEROS };
 pub(super) const CLASSIFY: Definition =
-    Definition { attrs: &[Needs(key::BIT, Int)], ..arith::CLASSIFY };
+    Definition { attrs: &[Needs(key::BIT, INT32)], ..arith::CLASSIFY };
 
 pub(super) const REDUCE_INTS: Definition =
     Definition { results: &[one(ElementOf(A))], classes: &[Vector], ..INT_1 };
@@ -51,7 +51,8 @@ pub(super) const MASKED_LOAD: Definition = Definition {
 pub(super) const MASKED_STORE: Definition =
     Definition { operands: &[ANY; 3], results: &[], ..MASKED_LOAD };
 
-pub(super) const CONSUME: Definition = Definition { operands: &[ANY], ..PLAIN };
+pub(super) const CONSUME: Definition =
+    Definition { operands: &[SAME], classes: &[Pointer], ..PLAIN };
 pub(super) const ASSUME: Definition = Definition {
     operands: &[one(I1), many(Any)],
     attrs: &[NO_BUNDLES, May(key::OP_BUNDLE_TAGS, AnyAttr)],
@@ -83,17 +84,67 @@ impl Ir {
     }
 }
 
-pub(super) const ID: Definition =
-    Definition { classes: &[IntLike], attrs: &[May(key::RANGE, AnyAttr)], ..NULLARY };
+pub(super) const ID: Definition = Definition {
+    classes: &[IntLike],
+    attrs: &[May(key::RANGE, AnyAttr)],
+    check: Some(check_range),
+    ..NULLARY
+};
 
-pub(super) const PAIR: Definition = Definition {
+fn check_range(ir: &Ir, op: Op) -> Result<()> {
+    let Some(range) = ir.attr(op, key::RANGE) else { return Ok(()) };
+    let body = ir.dialect_body(range, "llvm.constant_range").unwrap_or_default();
+    let fits = match flag_words(body).collect::<Vec<_>>()[..] {
+        [ty, from, to] => {
+            ty.strip_prefix('i').and_then(|bits| bits.parse::<u32>().ok()).is_some_and(|bits| {
+                let end = 1i128 << bits.min(64);
+                [from, to]
+                    .iter()
+                    .all(|bound| bound.parse().is_ok_and(|it: i128| (-end / 2..end).contains(&it)))
+            })
+        }
+        _ => false,
+    };
+    require(ir, op, fits, "has a wrong attribute `range`", "write one such as `<i32, 0, 64>`")
+}
+
+const PAIR: Definition = Definition {
     operands: &[ANY; 2],
     results: &[ANY],
     attrs: &[May(key::ARG_ATTRS, Dictionaries), May(key::RES_ATTRS, Dictionaries)],
     ..PLAIN
 };
+pub(super) const WORD_PAIR: Definition =
+    Definition { operands: &[WORD; 2], results: &[WORD], ..PAIR };
+pub(super) const READ_LANE: Definition =
+    Definition { operands: &[SAME, WORD], results: &[SAME], classes: &[Anything], ..PAIR };
 pub(super) const MFMA: Definition = Definition { operands: &[ANY; 6], ..PAIR };
-pub(super) const WMMA: Definition = Definition { operands: &[ANY; 3], ..PAIR };
+pub(super) const WMMA: Definition =
+    Definition { operands: &[ANY; 3], check: Some(check_wmma), ..PAIR };
+
+/// The name says which elements the sum and the factors have. `bf16` and smaller ones go in integers.
+fn check_wmma(ir: &Ir, op: Op) -> Result<()> {
+    let Some(name) = ir.kind(op).name().strip_prefix("rocdl.wmma.") else { return Ok(()) };
+    let (sum, factor) = (name.split('.').next(), name.rsplit('.').next());
+    let types = ir.operand_types(op).chain(ir.result_types(op));
+    types.zip([factor, factor, sum, sum]).try_for_each(|(ty, named)| {
+        let (fits, wanted) = match named {
+            Some("f32") => (ir.element(ty) == Type::F32, "`f32`"),
+            Some("f16") => (ir.element(ty) == Type::F16, "`f16`"),
+            _ => (ir.is_int(ir.element(ty)), "integers"),
+        };
+        if fits {
+            return Ok(());
+        }
+        fail(
+            ir,
+            op,
+            &format!("cannot take `{}`", ir.show_type(ty)),
+            &format!("give it {wanted} there"),
+        )
+    })
+}
+
 pub(super) const WMMA_HALVES: Definition =
     Definition { attrs: &[Defaults(key::OPSEL, Bool, "false")], ..WMMA };
 #[rustfmt::skip]
@@ -106,12 +157,12 @@ pub(super) const FIRST_LANE: Definition = super::llvm::FREEZE;
 pub(super) const BALLOT: Definition =
     Definition { operands: &[one(I1)], classes: &[IntLike], ..FIRST_LANE };
 pub(super) const MEDIAN: Definition = Definition { classes: &[FloatLike], ..super::vector::FMA };
-pub(super) const APPROXIMATE: Definition = Definition { classes: &[FloatLike], ..FIRST_LANE };
+pub(super) const APPROXIMATE: Definition = Definition { classes: &[FloatScalar], ..FIRST_LANE };
 
 #[rustfmt::skip]
 pub(super) const UPDATE_DPP: Definition = Definition {
     operands: &[SAME; 2],
-    attrs: &[Needs(key::DPP_CTRL, Int), Needs(key::ROW_MASK, Int), Needs(key::BANK_MASK, Int), Needs(key::BOUND_CTRL, Bool)],
+    attrs: &[Needs(key::DPP_CTRL, INT32), Needs(key::ROW_MASK, INT32), Needs(key::BANK_MASK, INT32), Needs(key::BOUND_CTRL, Bool)],
     ..FIRST_LANE
 };
 
@@ -199,15 +250,15 @@ pub(super) const NOTE: Definition = Definition { operands: &[many(Any)], ..PLAIN
 
 /// An operation that is nothing but constants.
 macro_rules! immediates {
-    ($($name:ident),*) => { Definition { attrs: &[$(Needs(key::$name, Int)),*], ..PLAIN } };
+    ($ty:ident: $($name:ident),*) => { Definition { attrs: &[$(Needs(key::$name, IntOf(Type::$ty))),*], ..PLAIN } };
 }
 
-pub(super) const SIGNAL: Definition = immediates!(ID);
-pub(super) const AWAIT: Definition = immediates!(ID);
-pub(super) const SCHED_BARRIER: Definition = immediates!(MASK);
-pub(super) const SCHED_GROUP: Definition = immediates!(MASK, SIZE, GROUP_ID);
-pub(super) const IGLP: Definition = immediates!(VARIANT);
-pub(super) const WAITCNT: Definition = immediates!(BITFIELD);
-pub(super) const COUNT: Definition = immediates!(COUNT);
-pub(super) const SLEEP: Definition = immediates!(COUNT);
-pub(super) const PRIORITY: Definition = immediates!(PRIORITY);
+pub(super) const SIGNAL: Definition = immediates!(I32: ID);
+pub(super) const AWAIT: Definition = immediates!(I16: ID);
+pub(super) const SCHED_BARRIER: Definition = immediates!(I32: MASK);
+pub(super) const SCHED_GROUP: Definition = immediates!(I32: MASK, SIZE, GROUP_ID);
+pub(super) const IGLP: Definition = immediates!(I32: VARIANT);
+pub(super) const WAITCNT: Definition = immediates!(I32: BITFIELD);
+pub(super) const COUNT: Definition = immediates!(I16: COUNT);
+pub(super) const SLEEP: Definition = immediates!(I32: COUNT);
+pub(super) const PRIORITY: Definition = immediates!(I16: PRIORITY);

@@ -23,8 +23,9 @@ const RESERVED: &str = "(reserved)";
 impl Keywords {
     pub(crate) fn position(&self, ir: &Ir, attr: Attr) -> Option<usize> {
         match self.encoding {
-            Encoding::Int(_) => usize::try_from(ir.as_int(attr)?)
+            Encoding::Int(ty) => usize::try_from(ir.as_int(attr)?)
                 .ok()
+                .filter(|_| ir.attr_type(attr) == Some(ty))
                 .filter(|&at| self.words.get(at).is_some_and(|&word| word != RESERVED)),
             Encoding::Dialect(name, prefix) => {
                 let word = ir.dialect_body(attr, name)?.strip_prefix(prefix)?.trim_ascii_start();

@@ -3,14 +3,15 @@
 use super::control;
 use super::definition::prelude::*;
 use super::llvm_keywords::*;
+use super::llvm_memory::*;
 use super::{AttrRule, arith};
 use crate::LlvmType;
 
 const SAME: Group = one(Of(A));
 pub(super) const FASTMATH_RULE: AttrRule =
     May(key::FASTMATH_FLAGS, FlagSet("llvm.fastmath", FASTMATH_WORDS));
-const OVERFLOW_RULE: AttrRule = Defaults(key::OVERFLOW_FLAGS, AnyAttr, "0 : i32");
-const ALIGNMENT: AttrRule = May(key::ALIGNMENT, Alignment);
+const OVERFLOW_RULE: AttrRule = Defaults(key::OVERFLOW_FLAGS, FlagBits(2), "0 : i32");
+const ALIGNMENT: AttrRule = May(key::ALIGNMENT, PowerOfTwo(Type::I64));
 
 /// In `rawConstantIndices`, an index that is an operand.
 pub const DYNAMIC_INDEX: i64 = i32::MIN as i64;
@@ -54,7 +55,7 @@ const CAST: Definition = Definition { classes: &[Anything, Anything], ..arith::C
 pub(super) const TO_INTEGER: Definition = Definition { classes: &[PointerLike, IntLike], ..CAST };
 pub(super) const TO_POINTER: Definition = Definition { classes: &[IntLike, PointerLike], ..CAST };
 pub(super) const TO_SPACE: Definition = Definition { classes: &[PointerLike, PointerLike], ..CAST };
-pub(super) const BITCAST: Definition = Definition { check: None, ..CAST };
+pub(super) const BITCAST: Definition = Definition { check: Some(check_bitcast), ..CAST };
 pub(super) const ZEXT: Definition = arith::EXTEND_INT;
 pub(super) const UITOFP: Definition = arith::INT_TO_FLOAT;
 pub(super) const FPEXT: Definition =
@@ -63,17 +64,52 @@ pub(super) const FPTRUNC: Definition = Definition { check: arith::TRUNCATE_INT.c
 
 pub(super) const TRUNC: Definition = Definition { attrs: &[OVERFLOW_RULE], ..arith::TRUNCATE_INT };
 
+fn check_bitcast(ir: &Ir, op: Op) -> Result<()> {
+    let [from, to] = [ir.operand_type(op, 0), ir.result_type(op)];
+    let is_aggregate = |ty| ir.llvm_type(ty).is_some() && ir.pointer_space(ty).is_none();
+    let cause = "cannot cast a struct or an array";
+    require(ir, op, !is_aggregate(from) && !is_aggregate(to), cause, "cast its members")?;
+    let pointers = |ty| ir.pointer_space(ir.element(ty)).map(|space| (space, ir.is_vector(ty)));
+    let remedy = "use `llvm.ptrtoint`, `llvm.inttoptr` or `llvm.addrspacecast`";
+    require(ir, op, pointers(from) == pointers(to), "changes a pointer", remedy)
+}
+
 /// `poison`, `undef` and `zero`.
 pub(super) const NULLARY: Definition =
     Definition { results: &[SAME], classes: &[Anything], ..PLAIN };
 
 pub(super) const CONSTANT: Definition =
-    Definition { attrs: &[Needs(key::VALUE, AnyAttr)], ..NULLARY };
+    Definition { attrs: &[Needs(key::VALUE, AnyAttr)], check: Some(check_constant), ..NULLARY };
+
+/// An integer may be given in another width, and a float as an integer of its own.
+fn check_constant(ir: &Ir, op: Op) -> Result<()> {
+    let (ty, value) = (ir.result_type(op), ir.attr(op, key::VALUE).map(|it| ir.attr_kind(it)));
+    let holds = |given: Type, wanted: Type| match ir.is_float(given) {
+        true => given == wanted || ir.is_int(wanted) && ir.bit_width(given) == ir.bit_width(wanted),
+        false => ir.is_int(wanted),
+    };
+    let (mut scalar, mut count) = (ty, Some(1i64));
+    while let Some(&LlvmType::Array(length, element)) = ir.llvm_type(scalar) {
+        (scalar, count) = (element, count.and_then(|count| count.checked_mul(length.into())));
+    }
+    let count = count.zip(ir.element_count(scalar)).and_then(|(rows, row)| rows.checked_mul(row));
+    let fits = match value {
+        Some(&(AttrKind::Int(_, given) | AttrKind::Float(_, given))) => holds(given, ty),
+        Some(&AttrKind::Dense(_, given)) => {
+            ir.element(scalar) != ty
+                && ir.element_count(given) == count
+                && holds(ir.element(given), ir.element(scalar))
+        }
+        Some(AttrKind::Unit | AttrKind::Type(_)) => false,
+        _ => true,
+    };
+    require(ir, op, fits, "has a value that does not fit its type", "give both the same type")
+}
 
 pub(super) const EXTRACT_ELEMENT: Definition = Definition {
     operands: &[SAME, one(Of(B))],
     results: &[one(ElementOf(A))],
-    classes: &[Vector, IntLike],
+    classes: &[Vector, IntScalar],
     ..PLAIN
 };
 
@@ -87,6 +123,7 @@ pub(super) const SHUFFLE_VECTOR: Definition = Definition {
     operands: &[SAME, SAME],
     results: &[one(Of(C))],
     classes: &[Vector, Anything, Vector],
+    attrs: &[Needs(key::MASK, INTS32)],
     ..super::vector::SHUFFLE
 };
 
@@ -94,7 +131,7 @@ pub(super) const EXTRACT_VALUE: Definition = Definition {
     operands: &[SAME],
     results: &[one(Of(B))],
     classes: &[Anything, Anything],
-    attrs: &[Needs(key::POSITION, Ints)],
+    attrs: &[Needs(key::POSITION, INTS64)],
     check: Some(|ir, op| check_member(ir, op, ir.result_type(op))),
     ..PLAIN
 };
@@ -130,25 +167,21 @@ fn check_member(ir: &Ir, op: Op, member: Type) -> Result<()> {
 pub(super) const ALLOCA: Definition = Definition {
     operands: &[SAME],
     results: &[one(Of(B))],
-    classes: &[IntLike, Pointer],
+    classes: &[IntScalar, Pointer],
     attrs: &[Needs(key::ELEM_TYPE, TypeAttr), ALIGNMENT],
     ..PLAIN
 };
 
 #[rustfmt::skip]
 pub(super) const GEP: Definition = Definition {
-    operands: &[one(Any), many(Any)],
-    results: &[one(Any)],
+    operands: &[SAME, many(Any)],
+    results: &[one(Of(B))],
+    classes: &[PointerLike, PointerLike],
     attrs: &[
-        Needs(key::ELEM_TYPE, TypeAttr), Needs(key::RAW_CONSTANT_INDICES, Ints),
-        Defaults(key::NO_WRAP_FLAGS, Int, "0 : i32"),
+        Needs(key::ELEM_TYPE, TypeAttr), Needs(key::RAW_CONSTANT_INDICES, INTS32),
+        Defaults(key::NO_WRAP_FLAGS, INT32, "0 : i32"),
     ],
-    check: Some(|ir, op| {
-        let indices = ir.ints_attr(op, key::RAW_CONSTANT_INDICES);
-        let fits = ir.pointer_space(ir.element(ir.operand_type(op, 0))).is_some()
-            && indices.iter().filter(|&&index| index == DYNAMIC_INDEX).count() + 1 == ir.operands(op).len();
-        require(ir, op, fits, "has operands that do not match its indices", "give it a pointer, and a value for each")
-    }),
+    check: Some(check_address),
     ..PLAIN
 };
 
@@ -164,16 +197,22 @@ pub(super) const LOAD: Definition = Definition {
         Defaults(key::ORDERING, Int, "0 : i64"), MayWord(Ordering::KEYWORDS), SCOPE_RULE, ALIGNMENT,
         May(key::NONTEMPORAL, Unit),
     ],
+    check: Some(|ir, op| check_access(ir, op, ir.result_type(op), Ordering::Acquire)),
     ..PLAIN
 };
 
-pub(super) const STORE: Definition =
-    Definition { operands: &[SAME, POINTER], results: &[], ..LOAD };
+pub(super) const STORE: Definition = Definition {
+    operands: &[SAME, POINTER],
+    results: &[],
+    check: Some(|ir, op| check_access(ir, op, ir.operand_type(op, 0), Ordering::Release)),
+    ..LOAD
+};
 
 #[rustfmt::skip]
 pub(super) const ATOMIC_RMW: Definition = Definition {
     operands: &[POINTER, SAME],
     attrs: &[NeedsWord(RmwOperation::KEYWORDS), NeedsWord(Ordering::KEYWORDS), SCOPE_RULE, ALIGNMENT],
+    check: Some(check_update),
     ..LOAD
 };
 
@@ -183,20 +222,19 @@ pub(super) const CMPXCHG: Definition = Definition {
     results: &[one(Of(C))],
     classes: &[Anything, Pointer, Anything],
     attrs: &[NeedsWord(SUCCESS_ORDERING), NeedsWord(FAILURE_ORDERING), SCOPE_RULE, ALIGNMENT],
-    check: Some(|ir, op| {
-        let ty = ir.operand_type(op, 1);
-        let fits = ir.is_int(ty) || ir.pointer_space(ty).is_some();
-        require(ir, op, fits, "needs an integer or a pointer", "bitcast the values to integers")
-    }),
+    check: Some(check_exchange),
     ..PLAIN
 };
 
-pub(super) const FENCE: Definition =
-    Definition { attrs: &[NeedsWord(Ordering::KEYWORDS), SCOPE_RULE], ..PLAIN };
+pub(super) const FENCE: Definition = Definition {
+    attrs: &[NeedsWord(Ordering::KEYWORDS), SCOPE_RULE],
+    check: Some(check_fence),
+    ..PLAIN
+};
 
 pub(super) const SWITCH: Definition = control::SWITCH;
 
-pub(super) const NO_BUNDLES: AttrRule = Defaults(key::OP_BUNDLE_SIZES, Ints, "array<i32>");
+pub(super) const NO_BUNDLES: AttrRule = Defaults(key::OP_BUNDLE_SIZES, INTS32, "array<i32>");
 
 #[rustfmt::skip]
 pub(super) const INLINE_ASM: Definition = Definition {

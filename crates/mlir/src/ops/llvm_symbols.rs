@@ -17,7 +17,7 @@ const CONVENTION_RULE: AttrRule = Defaults(key::CCONV, AnyAttr, "#llvm.cconv<ccc
 pub(super) const FUNC: Definition = Definition {
     attrs: &[
         Needs(key::SYM_NAME, Text), Needs(key::FUNCTION_TYPE, TypeAttr), May(key::SYM_VISIBILITY, Text),
-        May(key::ARG_ATTRS, Dictionaries), May(key::RES_ATTRS, Dictionaries), May(key::ALIGNMENT, Alignment),
+        May(key::ARG_ATTRS, Dictionaries), May(key::RES_ATTRS, Dictionaries), May(key::ALIGNMENT, PowerOfTwo(Type::I64)),
         LINKAGE_RULE, VISIBILITY_RULE, UNNAMED_ADDR_RULE, CONVENTION_RULE, MayWord(Linkage::KEYWORDS),
         MayWord(Visibility::KEYWORDS), MayWord(UnnamedAddr::KEYWORDS), MayWord(CallingConvention::KEYWORDS),
     ],
@@ -46,7 +46,7 @@ pub(super) const RETURN: Definition = Definition {
 pub(super) const GLOBAL: Definition = Definition {
     attrs: &[
         Needs(key::SYM_NAME, Text), Needs(key::GLOBAL_TYPE, TypeAttr), May(key::ADDR_SPACE, Int),
-        May(key::ALIGNMENT, Alignment), May(key::SYM_VISIBILITY, Text), VISIBILITY_RULE, UNNAMED_ADDR_RULE,
+        May(key::ALIGNMENT, PowerOfTwo(Type::I64)), May(key::SYM_VISIBILITY, Text), VISIBILITY_RULE, UNNAMED_ADDR_RULE,
         MayWord(Linkage::KEYWORDS), MayWord(Visibility::KEYWORDS), MayWord(UnnamedAddr::KEYWORDS),
     ],
     structure: Structure::Function,

@@ -3,8 +3,10 @@
 use super::AttrRule;
 use super::control::check_body;
 use super::definition::prelude::*;
+use super::layout::{may_be_equal, space_of};
+use crate::Region;
 
-pub(super) const ALIGNMENT: AttrRule = May(key::ALIGNMENT, Alignment);
+pub(super) const ALIGNMENT: AttrRule = May(key::ALIGNMENT, PowerOfTwo(Type::I64));
 pub(super) const ACCESS_HINTS: &[AttrRule] = &[ALIGNMENT, May(key::NONTEMPORAL, Bool)];
 const ELEMENT: Group = one(ElementOf(A));
 
@@ -63,10 +65,36 @@ pub(super) const GENERIC_ATOMIC_RMW: Definition = Definition {
         let cause = "needs a memref of integers or floats";
         require(ir, op, ir.is_int(ty) || ir.is_float(ty), cause, "change its element type")?;
         check_indices(ir, op, 1)?;
+        check_no_effects(ir, ir.regions(op)[0])?;
         check_body(ir, op, ir.regions(op)[0], types.clone(), OpKind::MemrefAtomicYield, types)
     }),
     ..LOAD
 };
+
+/// The body of an atomic update may run any number of times.
+fn check_no_effects(ir: &Ir, region: Region) -> Result<()> {
+    use OpKind::*;
+    ir.ops_in(region).try_for_each(|op| {
+        let kind = ir.kind(op);
+        let has_effect =
+            matches!(kind, FuncCall | MemrefCopy | VectorGather | VectorScatter | LlvmCmpxchg)
+                || [
+                    "load",
+                    "store",
+                    "atomic_rmw",
+                    "atomicrmw",
+                    "buffer.atomic",
+                    "buffer_atomic",
+                    "transfer",
+                    "barrier",
+                ]
+                .iter()
+                .any(|word| kind.name().contains(word));
+        let cause = "touches memory in the body of a `memref.generic_atomic_rmw`";
+        require(ir, op, !has_effect, cause, "move it before the atomic, or after it")?;
+        ir.regions(op).iter().try_for_each(|&region| check_no_effects(ir, region))
+    })
+}
 
 #[rustfmt::skip]
 pub(super) const ALLOCATE: Definition = Definition {
@@ -74,9 +102,27 @@ pub(super) const ALLOCATE: Definition = Definition {
     results: &[one(Of(A))],
     classes: &[MemRef],
     attrs: &[ALIGNMENT],
-    check: Some(|ir, op| check_dynamic_sizes(ir, op, 0)),
+    check: Some(|ir, op| check_dynamic_sizes(ir, op, 0).and_then(|()| check_symbols(ir, op))),
     ..PLAIN
 };
+
+fn check_symbols(ir: &Ir, op: Op) -> Result<()> {
+    let layout = ir.memref(ir.result_type(op)).and_then(|memref| memref.layout);
+    let symbols = match layout.map(|layout| ir.attr_kind(layout)) {
+        Some(AttrKind::AffineMap(map)) => map.symbols as usize,
+        Some(AttrKind::Strided { offset, strides }) => {
+            ir.ints(*strides).iter().chain([offset]).filter(|&&it| it == DYNAMIC).count()
+        }
+        _ => 0,
+    };
+    let fits = ir.operand_group(op, 1).len() == symbols;
+    require(ir, op, fits, "has the wrong number of symbols", "give one for each `?` in its layout")
+}
+
+/// The word in the `#gpu.address_space<...>` of a memref.
+pub(super) fn gpu_space(ir: &Ir, ty: Type) -> Option<&str> {
+    Some(ir.dialect_body(space_of(ir, ty)?, "gpu.address_space")?.trim_ascii())
+}
 
 /// Requires a group of operands to fill in each `?` of the result's shape.
 pub(super) fn check_dynamic_sizes(ir: &Ir, op: Op, group: usize) -> Result<()> {
@@ -95,24 +141,43 @@ pub(super) const DIM: Definition = Definition { operands: &[one(Of(A)), one(INDE
 pub(super) const COPY: Definition = Definition {
     operands: &[one(Of(A)), one(Of(B))],
     classes: &[RankedOrNot, RankedOrNot],
+    check: Some(|ir, op| check_copy(ir, op, ir.operand_type(op, 0), ir.operand_type(op, 1))),
     ..PLAIN
 };
+
+pub(super) fn check_copy(ir: &Ir, op: Op, from: Type, to: Type) -> Result<()> {
+    let are_ranked = ir.memref(from).is_some() && ir.memref(to).is_some();
+    if ir.element(from) == ir.element(to)
+        && (!are_ranked || may_be_equal(ir.shape(from), ir.shape(to)))
+    {
+        return Ok(());
+    }
+    let (from, to) = (ir.show_type(from), ir.show_type(to));
+    let remedy = format!(
+        "give the target the shape and the element of `{from}`, or copy a `memref.subview`"
+    );
+    fail(ir, op, &format!("cannot copy `{from}` to `{to}`"), &remedy)
+}
 
 pub(super) const GLOBAL: Definition = Definition {
     attrs: &[
         Needs(key::SYM_NAME, Text),
         Needs(key::TYPE, TypeAttr),
         May(key::SYM_VISIBILITY, Text),
+        May(key::CONSTANT, Unit),
         ALIGNMENT,
     ],
     check: Some(|ir, op| {
+        super::function::check_visibility(ir, op)?;
         let ty = ir.type_attr(op, key::TYPE).filter(|&ty| ir.memref(ty).is_some());
         let Some(ty) = ty.filter(|&ty| ir.element_count(ty).is_some()) else {
             return fail(ir, op, "needs a memref of static shape", "give its type constant sizes");
         };
-        let initial = ir.attr(op, key::INITIAL_VALUE).and_then(|value| ir.attr_type(value));
-        let fits =
-            initial.is_none_or(|v| ir.shape(v) == ir.shape(ty) && ir.element(v) == ir.element(ty));
+        let initial = ir.attr(op, key::INITIAL_VALUE).filter(|&value| value != crate::Attr::UNIT);
+        let is_like = |v| {
+            v != ir.element(v) && ir.shape(v) == ir.shape(ty) && ir.element(v) == ir.element(ty)
+        };
+        let fits = initial.is_none_or(|value| ir.attr_type(value).is_some_and(is_like));
         require(
             ir,
             op,

@@ -13,6 +13,13 @@ pub(crate) fn require(ir: &Ir, op: Op, holds: bool, cause: &str, remedy: &str) -
     if holds { Ok(()) } else { fail(ir, op, cause, remedy) }
 }
 
+/// An error that gives the type that the first result must have.
+#[cold]
+pub(crate) fn wrong_result<T>(ir: &Ir, op: Op, wanted: &str) -> Result<T> {
+    let cause = format!("has a result of the wrong type, `{}`", ir.show_type(ir.result_type(op)));
+    fail(ir, op, &cause, &format!("give it the type `{wanted}`"))
+}
+
 /// Requires two lists of types to be the same. Each comes with the words that lead up to it.
 pub(crate) fn same_types(
     ir: &Ir,

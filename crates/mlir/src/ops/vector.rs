@@ -55,6 +55,8 @@ pub(super) const STORE: Definition = Definition {
 fn check_masked(ir: &Ir, op: Op) -> Result<()> {
     let vectors = ir.operand_types(op).skip(1 + ir.operand_group(op, 1).len());
     let data = ir.operand_type(op, ir.operands(op).len() - 1);
+    let same = ir.element(ir.operand_type(op, 0)) == ir.element(data);
+    require(ir, op, same, "has a vector and a memref of different elements", "make them the same")?;
     let fits = vectors.into_iter().all(|ty| ir.shape(ty) == ir.shape(data));
     require(
         ir,
@@ -63,12 +65,12 @@ fn check_masked(ir: &Ir, op: Op) -> Result<()> {
         "has vectors of different shapes",
         "give them the same number of elements",
     )?;
-    check_access(ir, op, 1, data)
+    check_indices(ir, op, 1)
 }
 
 pub(super) const MASKEDSTORE: Definition = Definition {
     operands: &[FIRST, many(INDEX), one(Of(C)), SECOND],
-    classes: &[MemRef, Vector, Mask],
+    classes: &[MemRef, RankedVector, Mask],
     check: Some(check_masked),
     ..STORE
 };
@@ -77,7 +79,7 @@ pub(super) const MASKEDLOAD: Definition = Definition { results: &[SECOND], ..MAS
 
 pub(super) const SCATTER: Definition = Definition {
     operands: &[FIRST, many(INDEX), one(Of(D)), one(Of(C)), SECOND],
-    classes: &[MemRef, Vector, Mask, IndexVector],
+    classes: &[MemRef, RankedVector, Mask, IndexVector],
     ..MASKEDSTORE
 };
 
@@ -114,7 +116,7 @@ pub(super) const BROADCAST: Definition = Definition {
 
 fn position_fits(ir: &Ir, op: Op, whole: Type, part: Type) -> bool {
     let (position, shape) = (ir.ints_attr(op, key::STATIC_POSITION), ir.shape(whole));
-    (ir.is_vector(part) || ir.element(part) == part)
+    (ir.is_vector(part) && !ir.shape(part).is_empty() || ir.element(part) == part)
         && shape.get(position.len()..) == Some(ir.shape(part))
         && position.iter().zip(shape).all(|(&at, &size)| at == DYNAMIC || (-1..size).contains(&at))
 }
@@ -123,7 +125,7 @@ pub(super) const EXTRACT: Definition = Definition {
     operands: &[FIRST, many(INDEX)],
     results: &[SECOND],
     classes: &[Vector, Anything],
-    attrs: &[Needs(key::STATIC_POSITION, Ints)],
+    attrs: &[Needs(key::STATIC_POSITION, INTS64)],
     check: Some(|ir, op| {
         check_mixed(ir, op, key::STATIC_POSITION, 1)?;
         check_rearranges(
@@ -182,13 +184,15 @@ pub(super) const FMA: Definition = Definition {
 pub(super) const SHUFFLE: Definition = Definition {
     operands: &[FIRST, SECOND],
     results: &[one(Of(C))],
-    classes: &[Vector, Vector, Vector],
-    attrs: &[Needs(key::MASK, Ints)],
+    classes: &[Vector, Vector, RankedVector],
+    attrs: &[Needs(key::MASK, INTS64)],
     check: Some(|ir, op| {
         let rows = |ty| ir.shape(ty).split_first().map_or((1, &[][..]), |(&rows, rest)| (rows, rest));
         let (a, b) = (rows(ir.operand_type(op, 0)), rows(ir.operand_type(op, 1)));
         let mask = ir.ints_attr(op, key::MASK);
+        let rank = |at| ir.shape(ir.operand_type(op, at)).len();
         let fits = a.1 == b.1
+            && rank(0) == rank(1)
             && rows(ir.result_type(op)) == (mask.len() as i64, a.1)
             && mask.iter().all(|at| (-1..a.0.saturating_add(b.0)).contains(at));
         check_rearranges(ir, op, 2, fits)
@@ -203,6 +207,14 @@ pub(super) const BITCAST: Definition = Definition {
             let (&last, rest) = ir.shape(ty).split_last().unwrap_or((&1, &[]));
             (rest, ir.bit_width(ir.element(ty)).map(|bits| i128::from(bits) * i128::from(last)))
         };
+        let (from, to) = shapes(ir, op);
+        require(
+            ir,
+            op,
+            from.len() == to.len(),
+            "changes the rank",
+            "use `vector.shape_cast` for that",
+        )?;
         let fits = row(ir.operand_type(op, 0)) == row(ir.result_type(op));
         require(ir, op, fits, "changes the number of bits", "give both types the same size")
     }),
@@ -265,6 +277,7 @@ pub(super) const INTERLEAVE: Definition = Definition {
 
 pub(super) const DEINTERLEAVE: Definition = Definition {
     results: &[SECOND, SECOND],
+    classes: &[Vector, RankedVector],
     check: Some(|ir, op| check_rearranges(ir, op, 1, doubles(shapes(ir, op).1, shapes(ir, op).0))),
     ..BITCAST
 };
@@ -274,8 +287,15 @@ fn int_list(ir: &Ir, op: Op, name: crate::Name) -> Vec<i64> {
 }
 
 /// Whether a box of `sizes` at `offsets` lies within `shape`, in the dimensions that all three have.
-fn slice_fits(ir: &Ir, op: Op, offsets: &[i64], sizes: &[i64], shape: &[i64]) -> bool {
-    int_list(ir, op, key::STRIDES).iter().all(|&stride| stride == 1)
+fn slice_fits(
+    ir: &Ir,
+    op: Op,
+    strides: usize,
+    offsets: &[i64],
+    sizes: &[i64],
+    shape: &[i64],
+) -> bool {
+    int_list(ir, op, key::STRIDES) == vec![1; strides]
         && offsets
             .iter()
             .zip(sizes)
@@ -284,30 +304,32 @@ fn slice_fits(ir: &Ir, op: Op, offsets: &[i64], sizes: &[i64], shape: &[i64]) ->
 }
 
 pub(super) const EXTRACT_STRIDED_SLICE: Definition = Definition {
+    classes: &[RankedVector, RankedVector],
     attrs: &[
-        Needs(key::OFFSETS, IntList),
-        Needs(key::SIZES, IntList),
-        Needs(key::STRIDES, IntList),
+        Needs(key::OFFSETS, IntList(Type::I64)),
+        Needs(key::SIZES, IntList(Type::I64)),
+        Needs(key::STRIDES, IntList(Type::I64)),
     ],
     check: Some(|ir, op| {
         let (from, to) = shapes(ir, op);
         let (offsets, sizes) = (int_list(ir, op, key::OFFSETS), int_list(ir, op, key::SIZES));
         let fits = offsets.len() == sizes.len()
             && from.get(sizes.len()..).is_some_and(|rest| [&sizes, rest].concat() == to)
-            && slice_fits(ir, op, &offsets, &sizes, from);
+            && slice_fits(ir, op, sizes.len(), &offsets, &sizes, from);
         check_rearranges(ir, op, 1, fits)
     }),
     ..BITCAST
 };
 
 pub(super) const INSERT_STRIDED_SLICE: Definition = Definition {
+    classes: &[RankedVector, RankedVector],
     operands: &[FIRST, SECOND],
-    attrs: &[Needs(key::OFFSETS, IntList), Needs(key::STRIDES, IntList)],
+    attrs: &[Needs(key::OFFSETS, IntList(Type::I64)), Needs(key::STRIDES, IntList(Type::I64))],
     check: Some(|ir, op| {
         let ((part, whole), offsets) = (shapes(ir, op), int_list(ir, op, key::OFFSETS));
         let sizes = [&vec![1; whole.len().saturating_sub(part.len())], part].concat();
         let fits = offsets.len() == whole.len() && sizes.len() == whole.len();
-        check_rearranges(ir, op, 2, fits && slice_fits(ir, op, &offsets, &sizes, whole))
+        check_rearranges(ir, op, 2, fits && slice_fits(ir, op, part.len(), &offsets, &sizes, whole))
     }),
     ..BITCAST
 };
@@ -321,8 +343,16 @@ pub(super) const CREATE_MASK: Definition = Definition {
 
 pub(super) const CONSTANT_MASK: Definition = Definition {
     operands: &[],
-    attrs: &[Needs(key::MASK_DIM_SIZES, Ints)],
-    check: Some(|ir, op| check_bounds(ir, op, ir.ints_attr(op, key::MASK_DIM_SIZES).len())),
+    attrs: &[Needs(key::MASK_DIM_SIZES, INTS64)],
+    check: Some(|ir, op| {
+        let bounds = ir.ints_attr(op, key::MASK_DIM_SIZES);
+        check_bounds(ir, op, bounds.len())?;
+        let sizes = ir.shape(ir.result_type(op)).iter().chain(&[1]);
+        let fits = bounds.iter().all(|&bound| bound == 0)
+            || bounds.iter().zip(sizes).all(|(bound, &size)| (1..=size).contains(bound));
+        let remedy = "keep each from 1 to the size of its dimension, or make all of them 0";
+        require(ir, op, fits, "has a bound that does not fit its type", remedy)
+    }),
     ..CREATE_MASK
 };
 

@@ -2,6 +2,7 @@
 
 use super::arith;
 use super::definition::prelude::*;
+use super::layout::*;
 use super::memref::check_dynamic_sizes;
 use crate::Name;
 
@@ -15,59 +16,51 @@ pub(super) fn check_mixed(ir: &Ir, op: Op, name: Name, group: usize) -> Result<(
     fail(ir, op, &cause, "give one operand for each dynamic entry")
 }
 
+/// Requires the result to be the source with another shape, layout or memory space.
 fn check_element(ir: &Ir, op: Op) -> Result<()> {
-    let same = ir.element(ir.operand_type(op, 0)) == ir.element(ir.result_type(op));
-    require(ir, op, same, "changes the element type", "keep it, or use `memref.view` on bytes")
+    let element = ir.element(ir.operand_type(op, 0));
+    if element == ir.element(ir.result_type(op)) {
+        return Ok(());
+    }
+    let remedy = format!("keep `{}`, or use `memref.view` on bytes", ir.show_type(element));
+    fail(ir, op, "changes the element type", &remedy)
 }
 
 fn check_space(ir: &Ir, op: Op) -> Result<()> {
-    let space = |ty| match *ir.type_kind(ty) {
-        TypeKind::UnrankedMemRef(_, space) => space,
-        _ => ir.memref(ty).and_then(|memref| memref.space),
-    };
-    let same = space(ir.operand_type(op, 0)) == space(ir.result_type(op));
+    let same = space_of(ir, ir.operand_type(op, 0)) == space_of(ir, ir.result_type(op));
     require(ir, op, same, "changes the memory space", "give its result the space of its source")
 }
 
-fn check_view(ir: &Ir, op: Op) -> Result<()> {
-    check_element(ir, op).and_then(|()| check_space(ir, op))
-}
-
-fn may_be_equal(a: &[i64], b: &[i64]) -> bool {
-    a.len() == b.len() && a.iter().zip(b).all(|(&a, &b)| a == b || a == DYNAMIC || b == DYNAMIC)
-}
-
-/// The strides and then the offset, if the type has them.
-fn layout(ir: &Ir, ty: Type) -> Option<Vec<i64>> {
-    let mut layout = Vec::new();
-    let offset = ir.offset_and_strides(ty, &mut layout)?;
-    layout.push(offset);
-    Some(layout)
-}
-
-fn check_compatible(ir: &Ir, op: Op) -> Result<()> {
+fn check_cast(ir: &Ir, op: Op) -> Result<()> {
+    check_element(ir, op)?;
+    check_space(ir, op)?;
     let (from, to) = (ir.operand_type(op, 0), ir.result_type(op));
-    let Some((a, b)) = layout(ir, from).zip(layout(ir, to)) else { return Ok(()) };
-    let shape = ir.shape(from);
-    // The stride of a dimension of size one is never used.
-    let same_layout = || {
-        (0..a.len()).all(|at| shape.get(at) == Some(&1) || may_be_equal(&a[at..=at], &b[at..=at]))
+    let (a, b) = match (ir.memref(from), ir.memref(to)) {
+        (Some(a), Some(b)) => (a, b),
+        (None, None) => return fail(ir, op, "casts between unranked memrefs", "remove it"),
+        _ => return Ok(()),
     };
+    let may_agree = |(a, b): (Layout, Layout)| {
+        // The stride of a dimension of size one is never used.
+        let agrees =
+            |at| a.shape[at] == 1 || may_be_equal(&a.strides[at..=at], &b.strides[at..=at]);
+        may_be_equal(&[a.offset], &[b.offset]) && (0..a.shape.len()).all(agrees)
+    };
+    let fits = may_be_equal(ir.shape(from), ir.shape(to))
+        && (a.layout == b.layout
+            || Layout::of(ir, from).zip(Layout::of(ir, to)).is_some_and(may_agree));
     let cause = "casts between shapes or layouts that cannot be the same";
     require(
         ir,
         op,
-        may_be_equal(shape, ir.shape(to)) && same_layout(),
+        fits,
         cause,
-        "use `memref.reinterpret_cast`",
+        "change numbers only to or from `?`, or use `memref.reinterpret_cast`",
     )
 }
 
-pub(super) const CAST: Definition = Definition {
-    classes: &[RankedOrNot, RankedOrNot],
-    check: Some(|ir, op| check_view(ir, op).and_then(|()| check_compatible(ir, op))),
-    ..arith::CAST
-};
+pub(super) const CAST: Definition =
+    Definition { classes: &[RankedOrNot, RankedOrNot], check: Some(check_cast), ..arith::CAST };
 
 /// Moves dimensions between a memref and its elements.
 pub(super) const TYPE_CAST: Definition = Definition {
@@ -75,16 +68,8 @@ pub(super) const TYPE_CAST: Definition = Definition {
     check: Some(|ir, op| {
         let types = [ir.operand_type(op, 0), ir.result_type(op)];
         let is_plain = |ty| {
-            let mut size = 1i64;
-            let shape = ir.shape(ty).iter().rev();
-            let strides = shape.map(|&next| {
-                let stride = size;
-                size = size.saturating_mul(next);
-                stride
-            });
-            let plain = std::iter::once(0).chain(strides);
             !ir.shape(ty).contains(&DYNAMIC)
-                && layout(ir, ty).is_some_and(|layout| layout.into_iter().rev().eq(plain))
+                && Layout::of(ir, ty).is_some_and(|it| it.is_identity())
         };
         let cause = "needs static shapes and the identity layout";
         require(ir, op, types.into_iter().all(is_plain), cause, "cast the whole memory")?;
@@ -100,7 +85,12 @@ pub(super) const TYPE_CAST: Definition = Definition {
 };
 
 pub(super) const MEMORY_SPACE_CAST: Definition = Definition {
-    check: Some(|ir, op| check_element(ir, op).and_then(|()| check_compatible(ir, op))),
+    check: Some(|ir, op| {
+        let parts = |ty| ir.memref(ty).map(|memref| (memref.shape, memref.layout));
+        let same = parts(ir.operand_type(op, 0)) == parts(ir.result_type(op));
+        require(ir, op, same, "changes the shape or the layout", "change only the memory space")?;
+        check_element(ir, op)
+    }),
     ..CAST
 };
 
@@ -108,7 +98,7 @@ pub(super) const ASSUME_ALIGNMENT: Definition = Definition {
     operands: &[one(Of(A))],
     results: &[one(Of(A))],
     classes: &[MemRef],
-    attrs: &[Needs(key::ALIGNMENT, Alignment)],
+    attrs: &[Needs(key::ALIGNMENT, PowerOfTwo(Type::I32))],
     ..PLAIN
 };
 
@@ -117,29 +107,53 @@ pub(super) const SUBVIEW: Definition = Definition {
     operands: &[one(Of(A)), many(INDEX), many(INDEX), many(INDEX)],
     results: &[one(Of(B))],
     classes: &[MemRef, MemRef],
-    attrs: &[Needs(key::STATIC_OFFSETS, Ints), Needs(key::STATIC_SIZES, Ints), Needs(key::STATIC_STRIDES, Ints)],
-    check: Some(|ir, op| {
-        let rank = ir.shape(ir.operand_type(op, 0)).len();
-        check_triples(ir, op, rank, rank)?;
-        let remedy = "give the result the sizes, strides and offset that the operands imply";
-        require(ir, op, ir.subview_dimensions(op).is_some(), "has a result of the wrong type", remedy)
-    }),
+    attrs: &[Needs(key::STATIC_OFFSETS, INTS64), Needs(key::STATIC_SIZES, INTS64), Needs(key::STATIC_STRIDES, INTS64)],
+    check: Some(check_subview),
     ..PLAIN
 };
 
-#[rustfmt::skip]
-pub(super) const REINTERPRET_CAST: Definition = Definition {
-    classes: &[RankedOrNot, MemRef],
-    check: Some(|ir, op| {
-        let result = ir.result_type(op);
-        check_triples(ir, op, 1, ir.shape(result).len())?;
-        let given = [ir.ints_attr(op, key::STATIC_STRIDES), ir.ints_attr(op, key::STATIC_OFFSETS)].concat();
-        let fits = may_be_equal(ir.shape(result), ir.ints_attr(op, key::STATIC_SIZES))
-            && layout(ir, result).is_some_and(|layout| may_be_equal(&layout, &given));
-        require(ir, op, fits, "has a result of the wrong type", "give it the same offset, sizes and strides")
-    }),
-    ..SUBVIEW
-};
+fn triples(ir: &Ir, op: Op) -> [&[i64]; 3] {
+    [key::STATIC_OFFSETS, key::STATIC_SIZES, key::STATIC_STRIDES].map(|name| ir.ints_attr(op, name))
+}
+
+fn check_subview(ir: &Ir, op: Op) -> Result<()> {
+    let (source, [starts, sizes, steps]) = (source_layout(ir, op)?, triples(ir, op));
+    check_triples(ir, op, source.shape.len(), source.shape.len())?;
+    for (at, &end) in source.shape.iter().enumerate() {
+        let (start, size, step) = (starts[at], sizes[at], steps[at]);
+        let last = match size == DYNAMIC || step == DYNAMIC {
+            true => start,
+            false => start.saturating_add((size - 1).saturating_mul(step)),
+        };
+        if end != DYNAMIC && start != DYNAMIC && start.max(last) >= end {
+            let cause =
+                format!("reaches index {} of dimension {at}, whose size is {end}", start.max(last));
+            return fail(ir, op, &cause, "keep its offsets, sizes and strides within the source");
+        }
+    }
+    // Where the strides are wrong, the shape alone tells which dimensions were meant to stay.
+    let (whole, shape) = (source.slice(starts, sizes, steps), ir.shape(ir.result_type(op)));
+    let by_shape = || whole.kept(shape.len(), |at, next| sizes[at] == shape[next]);
+    let kept = ir.subview_dimensions(op).or_else(by_shape);
+    require_view(ir, op, &kept.map(|kept| whole.select(&kept)).unwrap_or(whole), Spelling::Any)
+}
+
+pub(super) const REINTERPRET_CAST: Definition =
+    Definition { classes: &[RankedOrNot, MemRef], check: Some(check_reinterpretation), ..SUBVIEW };
+
+fn check_reinterpretation(ir: &Ir, op: Op) -> Result<()> {
+    let result = ir.result_type(op);
+    check_triples(ir, op, 1, ir.shape(result).len())?;
+    let [offset, sizes, strides] = triples(ir, op);
+    // The type may say less than the operands do, but not more.
+    let says =
+        |ty: &[i64], given: &[i64]| ty.iter().zip(given).all(|(&a, &b)| a == b || a == DYNAMIC);
+    let own = Layout::of(ir, result).filter(|own| {
+        says(&own.shape, sizes) && says(&own.strides, strides) && says(&[own.offset], offset)
+    });
+    let given = || Layout { shape: sizes.into(), strides: strides.into(), offset: offset[0] };
+    require_view(ir, op, &own.unwrap_or_else(given), Spelling::Any)
+}
 
 fn check_triples(ir: &Ir, op: Op, offsets: usize, rank: usize) -> Result<()> {
     let lists =
@@ -151,68 +165,84 @@ fn check_triples(ir: &Ir, op: Op, offsets: usize, rank: usize) -> Result<()> {
         }
         check_mixed(ir, op, name, 1 + position)?;
     }
-    check_view(ir, op)
+    let [starts, sizes, _] = triples(ir, op);
+    let fits = starts.iter().chain(sizes).all(|&number| number >= 0 || number == DYNAMIC);
+    require(ir, op, fits, "has a negative offset or size", "use zero or more")
 }
 
-#[rustfmt::skip]
 pub(super) const COLLAPSE_SHAPE: Definition = Definition {
     classes: &[MemRef, MemRef],
     attrs: &[Needs(key::REASSOCIATION, IntLists)],
-    check: Some(|ir, op| check_reassociation(ir, op, ir.operand_type(op, 0), ir.result_type(op))),
+    check: Some(|ir, op| {
+        let (source, groups) = (source_layout(ir, op)?, ir.reassociation(op));
+        let shape = collapsed_shape(ir, op, &groups, &source.shape)?;
+        let Some(layout) = source.collapse(&groups, &shape) else {
+            let cause = "merges dimensions that are not contiguous";
+            return fail(ir, op, cause, "copy the source to a memref with no layout first");
+        };
+        require_reshaped(ir, op, layout)
+    }),
     ..CAST
 };
 
-#[rustfmt::skip]
 pub(super) const EXPAND_SHAPE: Definition = Definition {
     operands: &[one(Of(A)), many(INDEX)],
-    attrs: &[Needs(key::REASSOCIATION, IntLists), Needs(key::STATIC_OUTPUT_SHAPE, Ints)],
-    check: Some(|ir, op| {
-        let fits = may_be_equal(ir.ints_attr(op, key::STATIC_OUTPUT_SHAPE), ir.shape(ir.result_type(op)));
-        require(ir, op, fits, "has an `output_shape` that is not its result's", "make them agree")?;
-        check_mixed(ir, op, key::STATIC_OUTPUT_SHAPE, 1)?;
-        check_reassociation(ir, op, ir.result_type(op), ir.operand_type(op, 0))
-    }),
+    attrs: &[Needs(key::REASSOCIATION, IntLists), Needs(key::STATIC_OUTPUT_SHAPE, INTS64)],
+    check: Some(check_expansion),
     ..COLLAPSE_SHAPE
 };
 
-fn check_reassociation(ir: &Ir, op: Op, expanded: Type, collapsed: Type) -> Result<()> {
-    let (groups, fine, coarse) = (ir.reassociation(op), ir.shape(expanded), ir.shape(collapsed));
-    let product = |group: &Vec<i64>| {
-        let mut sizes = group.iter().map(|&dimension| fine[dimension as usize]);
-        let product = sizes
-            .try_fold(1i64, |product, size| product.checked_mul(size).filter(|_| size != DYNAMIC));
-        product.unwrap_or(DYNAMIC)
-    };
+fn check_expansion(ir: &Ir, op: Op) -> Result<()> {
+    let (source, groups) = (source_layout(ir, op)?, ir.reassociation(op));
+    let (given, shape) = (ir.ints_attr(op, key::STATIC_OUTPUT_SHAPE), ir.shape(ir.result_type(op)));
+    let fits = given.len() == shape.len()
+        && given.iter().zip(shape).all(|(&given, &size)| given == size || size == DYNAMIC);
+    require(ir, op, fits, "has an `output_shape` that is not its result's", "make them agree")?;
+    check_mixed(ir, op, key::STATIC_OUTPUT_SHAPE, 1)?;
+    let fits = collapsed_shape(ir, op, &groups, shape)? == source.shape;
+    let remedy = "make each group multiply to its dimension, with a `?` only where that has one";
+    require(ir, op, fits, "has groups that do not fit its types", remedy)?;
+    require_reshaped(ir, op, source.expand(&groups, shape))
+}
+
+fn collapsed_shape(ir: &Ir, op: Op, groups: &[Vec<i64>], fine: &[i64]) -> Result<Vec<i64>> {
     let fits = match groups.is_empty() {
-        true => coarse.is_empty() && fine.iter().all(|&size| size == 1),
+        true => fine.iter().all(|&size| size == 1),
         false => {
             groups.iter().all(|group| !group.is_empty())
                 && groups.iter().flatten().copied().eq(0..fine.len() as i64)
-                && may_be_equal(&groups.iter().map(product).collect::<Vec<_>>(), coarse)
         }
     };
-    let remedy = "list each dimension of the higher rank once, in order, in groups that multiply to the other shape";
+    let remedy = "list each dimension of the higher rank once, in order";
     require(ir, op, fits, "has groups that do not fit its types", remedy)?;
-    check_view(ir, op)
+    let product = |group: &Vec<i64>| {
+        let sizes = group.iter().map(|&at| fine[at as usize]);
+        if sizes.clone().any(|size| size == DYNAMIC) { DYNAMIC } else { sizes.fold(1, times) }
+    };
+    Ok(groups.iter().map(product).collect())
+}
+
+/// The result has no layout exactly when the source has none.
+fn require_reshaped(ir: &Ir, op: Op, layout: Layout) -> Result<()> {
+    match Spelling::of(ir, ir.operand_type(op, 0)) {
+        Spelling::Identity => {
+            require_view(ir, op, &Layout::identity(&layout.shape), Spelling::Identity)
+        }
+        _ => require_view(ir, op, &layout, Spelling::Strided),
+    }
 }
 
 pub(super) const TRANSPOSE: Definition = Definition {
     classes: &[MemRef, MemRef],
     attrs: &[Needs(key::PERMUTATION, Map)],
     check: Some(|ir, op| {
-        let (from, to) = (ir.shape(ir.operand_type(op, 0)), ir.shape(ir.result_type(op)));
+        let source = source_layout(ir, op)?;
         let order = ir.map_attr(op, key::PERMUTATION).and_then(|map| map.as_permutation());
-        let fits = order.is_some_and(|order| {
-            order.len() == from.len() && order.iter().map(|&at| &from[at]).eq(to)
-        });
-        require(
-            ir,
-            op,
-            fits,
-            "has a map that does not permute its source into its result",
-            "correct the map",
-        )?;
-        check_view(ir, op)
+        let Some(order) = order.filter(|order| order.len() == source.shape.len()) else {
+            let cause = "has a map that does not permute its source";
+            return fail(ir, op, cause, "name each dimension once");
+        };
+        require_view(ir, op, &source.select(&order), Spelling::Any)
     }),
     ..CAST
 };
@@ -237,12 +267,11 @@ pub(super) const EXTRACT_STRIDED_METADATA: Definition = Definition {
     results: &[one(Of(B)), many(INDEX)],
     classes: &[MemRef, MemRef],
     check: Some(|ir, op| {
-        let fits = ir.results(op).len() == 2 + 2 * ir.shape(ir.operand_type(op, 0)).len()
-            && ir.shape(ir.result_type(op)).is_empty();
+        let fits = ir.results(op).len() == 2 + 2 * source_layout(ir, op)?.shape.len();
         let remedy =
             "give it a memref of rank 0, an offset, and a size and a stride for each dimension";
         require(ir, op, fits, "has the wrong results", remedy)?;
-        check_view(ir, op)
+        require_view(ir, op, &Layout::identity(&[]), Spelling::Identity)
     }),
     ..PLAIN
 };
@@ -257,28 +286,11 @@ impl Ir {
     /// For each dimension of the result of a `memref.subview`, the source's dimension that it is.
     /// The others have size one and are dropped. `None` means that the result's type is wrong.
     pub fn subview_dimensions(&self, op: Op) -> Option<Vec<usize>> {
-        let result = self.result_type(op);
-        let (source, wanted) = (layout(self, self.operand_type(op, 0))?, layout(self, result)?);
-        let (sizes, shape) = (self.ints_attr(op, key::STATIC_SIZES), self.shape(result));
-        let times = |a: i64, b: i64| a.checked_mul(b).filter(|_| a != DYNAMIC && b != DYNAMIC);
-        let mut kept = Vec::new();
-        for (dimension, (&size, &step)) in
-            sizes.iter().zip(self.ints_attr(op, key::STATIC_STRIDES)).enumerate()
-        {
-            let stride = times(source[dimension], step).unwrap_or(DYNAMIC);
-            if shape.get(kept.len()) == Some(&size)
-                && may_be_equal(&[stride], &[wanted[kept.len()]])
-            {
-                kept.push(dimension);
-            } else if size != 1 {
-                return None;
-            }
-        }
-        let start = source.last().copied().filter(|&offset| offset != DYNAMIC);
-        let terms = self.ints_attr(op, key::STATIC_OFFSETS).iter().zip(&source);
-        let offset = terms.fold(start, |sum, (&at, &stride)| sum?.checked_add(times(at, stride)?));
-        (kept.len() == shape.len()
-            && may_be_equal(&[offset.unwrap_or(DYNAMIC)], &wanted[shape.len()..]))
-        .then_some(kept)
+        let [starts, sizes, steps] = triples(self, op);
+        let whole = Layout::of(self, self.operand_type(op, 0))?.slice(starts, sizes, steps);
+        let own = Layout::of(self, self.result_type(op))?;
+        whole.kept(own.shape.len(), |at, next| {
+            (whole.shape[at], whole.strides[at]) == (own.shape[next], own.strides[next])
+        })
     }
 }

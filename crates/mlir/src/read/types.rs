@@ -1,7 +1,7 @@
 //! The syntax of types.
 
 use super::Parser;
-use crate::{AttrKind, DYNAMIC, Ints, MemRefType, Result, Signedness, Type, TypeKind};
+use crate::{Attr, AttrKind, DYNAMIC, Ints, Ir, MemRefType, Result, Signedness, Type, TypeKind};
 
 /// The floats that have no constant in [`Type`].
 const RARE_FLOATS: [(&str, u32); 14] = [
@@ -201,7 +201,8 @@ impl<'s> Parser<'s> {
             return Err(self.error_from(start, cause, "write a size such as `vector<4xf32>`"));
         }
         if self.ir.bit_width(element).is_none()
-            && !matches!(self.ir.type_kind(element), TypeKind::Opaque(_) | TypeKind::Llvm(_))
+            && self.ir.pointer_space(element).is_none()
+            && !matches!(self.ir.type_kind(element), TypeKind::Opaque(_))
         {
             let cause = format!("a vector cannot hold `{}`", self.ir.show_type(element));
             return Err(self.error_from(start, cause, "use an integer, `index` or a float"));
@@ -213,6 +214,12 @@ impl<'s> Parser<'s> {
         self.expect("<")?;
         let shape = if self.eat("*") { self.times().map(|()| None)? } else { Some(self.shape()?) };
         let element = self.ty()?;
+        if let TypeKind::Tensor(..) | TypeKind::Function(..) | TypeKind::Llvm(_) =
+            self.ir.type_kind(element)
+        {
+            let cause = format!("a memref cannot hold `{}`", self.ir.show_type(element));
+            return Err(self.error_from(start, cause, "use a scalar or a vector"));
+        }
         let (mut layout, mut space) = (None, None);
         while space.is_none() && self.eat(",") {
             let attr = self.attribute()?;
@@ -231,6 +238,11 @@ impl<'s> Parser<'s> {
             }
         }
         self.expect(">")?;
+        if let Some(space) = space.filter(|&space| !is_memory_space(&self.ir, space)) {
+            let cause = format!("`{}` is not a memory space", self.ir.show_attr(space));
+            let remedy = "write a number, or one such as `#gpu.address_space<workgroup>`";
+            return Err(self.error_from(start, cause, remedy));
+        }
         // MLIR drops both defaults, so a type that spells them out is the same type.
         let space = space.filter(|&space| self.ir.as_int(space) != Some(0));
         let layout = layout.filter(
@@ -254,6 +266,19 @@ impl<'s> Parser<'s> {
         } else {
             self.ty().map(|ty| types.push(ty))
         }
+    }
+}
+
+fn is_memory_space(ir: &Ir, space: Attr) -> bool {
+    const KNOWN: [(&str, &[&str]); 2] = [
+        ("gpu.address_space", &["global", "workgroup", "private", "constant"]),
+        ("amdgpu.address_space", &["fat_raw_buffer", "buffer_rsrc", "fat_structured_buffer"]),
+    ];
+    match ir.attr_kind(space) {
+        AttrKind::Dialect { .. } => KNOWN.iter().all(|(name, words)| {
+            ir.dialect_body(space, name).is_none_or(|word| words.contains(&word.trim_ascii()))
+        }),
+        kind => matches!(kind, AttrKind::Int(..) | AttrKind::String(_) | AttrKind::Dictionary(_)),
     }
 }
 

@@ -91,13 +91,14 @@ pub(super) const ID: Syntax = &[
     Attrs, COLON, TypeOf(A),
 ];
 
-pub(super) const PAIR: Syntax = LIST_SYNTAX;
+pub(super) const WORD_PAIR: Syntax = LIST_SYNTAX;
+pub(super) const READ_LANE: Syntax = LIST_SYNTAX;
 #[rustfmt::skip]
 pub(super) const MFMA: Syntax = &[
     Both(|parser| parser.operands_then(&[key::CBSZ, key::ABID, key::BLGP]), show::llvm::all_operands, &[]),
     Attrs, COLON, FunctionType,
 ];
-pub(super) const WMMA: Syntax = PAIR;
+pub(super) const WMMA: Syntax = LIST_SYNTAX;
 pub(super) const WMMA_HALVES: Syntax = WMMA;
 pub(super) const WMMA_INTS: Syntax = WMMA;
 pub(super) const FIRST_LANE: Syntax = super::llvm::FREEZE;

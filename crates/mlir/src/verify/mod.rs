@@ -1,7 +1,7 @@
 //! The verifier: blocks end properly, definitions dominate their uses, and each known operation obeys
 //! its row of the table. What passes can be walked without further checks.
 
-mod signature;
+pub(crate) mod signature;
 
 use cranelift_entity::EntityRef;
 

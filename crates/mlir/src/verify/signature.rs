@@ -6,11 +6,15 @@ use crate::ops::{
 };
 use crate::{Attr, AttrKind, Ir, Name, Op, Result, Type, TypeKind, key};
 
-pub(super) fn check(ir: &Ir, op: Op) -> Result<()> {
+pub(crate) fn check(ir: &Ir, op: Op) -> Result<()> {
     let definition = ir.kind(op).definition();
     check_structure(ir, op, definition.structure)?;
-    let sizes =
-        definition.has_segment_sizes().then(|| ir.ints_attr(op, key::OPERAND_SEGMENT_SIZES));
+    let sizes = definition.has_segment_sizes().then(|| {
+        match ir.attr(op, key::OPERAND_SEGMENT_SIZES).map(|sizes| ir.attr_kind(sizes)) {
+            Some(&AttrKind::DenseArray(sizes, Type::I32)) => ir.ints(sizes),
+            _ => &[],
+        }
+    });
     let operands =
         Side { what: "operand", groups: definition.operands, sizes, total: ir.operands(op).len() };
     let results = Side {
@@ -34,8 +38,18 @@ pub(super) fn check(ir: &Ir, op: Op) -> Result<()> {
             })?;
         }
     }
+    if matches!(ir.kind(op).dialect(), "llvm" | "rocdl") {
+        check_llvm_types(ir, op)?;
+    }
     definition.attrs.iter().try_for_each(|&rule| check_attr(ir, op, rule))?;
     definition.check.map_or(Ok(()), |check| check(ir, op))
+}
+
+fn check_llvm_types(ir: &Ir, op: Op) -> Result<()> {
+    let mut types = ir.operand_types(op).chain(ir.result_types(op));
+    let Some(foreign) = types.find(|&ty| !ir.is_llvm_value(ty)) else { return Ok(()) };
+    let cause = format!("cannot work on `{}`, which LLVM does not have", ir.show_type(foreign));
+    fail(ir, op, &cause, "use signless integers, floats, pointers, 1-D vectors, structs or arrays")
 }
 
 fn check_structure(ir: &Ir, op: Op, structure: Structure) -> Result<()> {
@@ -197,7 +211,15 @@ impl Class {
             Class::FloatLike => ir.is_float(scalar),
             Class::IntOrFloatLike => ir.is_int(scalar) || ir.is_float(scalar),
             Class::IntOrFloat => ir.is_int(ty) || ir.is_float(ty),
+            Class::IntOrFloatRow => {
+                Class::IntOrFloatLike.holds(ir, ty)
+                    && ir.shape(ty).len() == usize::from(ty != scalar)
+                    && (ty == scalar || ir.is_vector(ty))
+            }
+            Class::IntScalar => ir.is_int(ty),
+            Class::FloatScalar => ir.is_float(ty),
             Class::Vector => ir.is_vector(ty),
+            Class::RankedVector => ir.is_vector(ty) && !ir.shape(ty).is_empty(),
             Class::FloatVector => ir.is_vector(ty) && ir.is_float(scalar),
             Class::IndexVector => ir.is_vector(ty) && is_int_or_index(),
             Class::Mask => ir.is_vector(ty) && scalar == Type::I1,
@@ -221,7 +243,11 @@ impl Class {
             Class::FloatLike => "a float or a vector of them",
             Class::IntOrFloatLike => "an integer, a float or a vector of them",
             Class::IntOrFloat => "an integer or a float",
+            Class::IntOrFloatRow => "an integer, a float or a 1-D vector of them",
+            Class::IntScalar => "an integer",
+            Class::FloatScalar => "a float",
             Class::Vector => "a vector of fixed size",
+            Class::RankedVector => "a vector with at least one dimension",
             Class::FloatVector => "a vector of floats",
             Class::IndexVector => "a vector of integers or indices",
             Class::Mask => "a vector of `i1`",
@@ -252,7 +278,7 @@ fn check_attr(ir: &Ir, op: Op, rule: AttrRule) -> Result<()> {
         | AttrRule::May(name, class)
         | AttrRule::Defaults(name, class, _) => {
             let fits = ir.attr(op, name).map_or(is_optional, |attr| class.holds(ir, attr));
-            if fits { Ok(()) } else { refuse(name, &class.describe()) }
+            if fits { Ok(()) } else { refuse(name, &class.describe(ir)) }
         }
         AttrRule::NeedsWord(keywords) | AttrRule::MayWord(keywords) => {
             let &Keywords { key, words, .. } = keywords;
@@ -273,13 +299,17 @@ impl AttrClass {
             |items: &[Attr], class: AttrClass| items.iter().all(|&item| class.holds(ir, item));
         match (self, ir.attr_kind(attr)) {
             (AttrClass::Typed, _) => ir.attr_type(attr).is_some(),
-            (AttrClass::Positive, &AttrKind::Int(value, _)) => value > 0,
-            (AttrClass::Alignment, &AttrKind::Int(value, _)) => {
-                value > 0 && value.count_ones() == 1
+            (AttrClass::IntOf(wanted), &AttrKind::Int(_, ty))
+            | (AttrClass::Ints(wanted), &AttrKind::DenseArray(_, ty)) => ty == wanted,
+            (AttrClass::Positive(wanted), &AttrKind::Int(value, ty)) => ty == wanted && value > 0,
+            (AttrClass::PowerOfTwo(wanted), &AttrKind::Int(value, ty)) => {
+                ty == wanted && value > 0 && value.count_ones() == 1
             }
-            (AttrClass::Ints, &AttrKind::DenseArray(_, ty)) => ir.is_int(ty),
-            (AttrClass::IntList, AttrKind::Array(items)) => all(items, AttrClass::Int),
-            (AttrClass::IntLists, AttrKind::Array(items)) => all(items, AttrClass::IntList),
+            (AttrClass::OneOf(values), AttrKind::Int(value, Type::I32)) => values.contains(value),
+            (AttrClass::IntList(ty), AttrKind::Array(items)) => all(items, AttrClass::IntOf(ty)),
+            (AttrClass::IntLists, AttrKind::Array(items)) => {
+                all(items, AttrClass::IntList(Type::I64))
+            }
             (AttrClass::Dictionaries, AttrKind::Array(items)) => {
                 items.iter().all(|&item| matches!(ir.attr_kind(item), AttrKind::Dictionary(_)))
             }
@@ -288,7 +318,9 @@ impl AttrClass {
                     body == "none" || flag_words(body).all(|word| words.contains(&word))
                 })
             }
+            (AttrClass::FlagBits(count), &AttrKind::Int(bits, Type::I32)) => bits >> count == 0,
             (AttrClass::AnyAttr, _)
+            | (AttrClass::FlagBits(_), AttrKind::Dialect { .. })
             | (AttrClass::Unit, AttrKind::Unit)
             | (AttrClass::Bool, AttrKind::Int(_, Type::I1))
             | (AttrClass::Int, AttrKind::Int(..))
@@ -300,23 +332,29 @@ impl AttrClass {
         }
     }
 
-    fn describe(self) -> String {
+    fn describe(self, ir: &Ir) -> String {
+        let typed = |what: &str, ty| format!("{what} of the type `{}`", ir.show_type(ty));
         let text = match self {
             AttrClass::AnyAttr => "a value",
             AttrClass::Typed => "a number or `dense<...>`",
             AttrClass::Unit => "`unit`",
             AttrClass::Bool => "`true` or `false`",
             AttrClass::Int => "an integer",
-            AttrClass::Positive => "a positive integer",
-            AttrClass::Alignment => "a power of two",
-            AttrClass::Ints => "an `array<...>` of integers",
-            AttrClass::IntList => "a list of integers",
+            AttrClass::IntOf(ty) => return typed("an integer", ty),
+            AttrClass::Positive(ty) => return typed("a positive integer", ty),
+            AttrClass::PowerOfTwo(ty) => return typed("a power of two", ty),
+            AttrClass::OneOf(values) => return typed(&format!("one of {values:?}"), Type::I32),
+            AttrClass::Ints(ty) => return format!("an `array<{}: ...>`", ir.show_type(ty)),
+            AttrClass::IntList(ty) => return typed("a list with entries", ty),
             AttrClass::IntLists => "a list of lists of integers",
             AttrClass::Dictionaries => "a list of dictionaries",
             AttrClass::Text => "a string",
             AttrClass::Symbol => "a symbol such as `@name`",
             AttrClass::TypeAttr => "a type",
             AttrClass::Map => "an `affine_map<...>`",
+            AttrClass::FlagBits(count) => {
+                return typed(&format!("a set of {count} bits"), Type::I32);
+            }
             AttrClass::FlagSet(_, words) => return format!("some of {}", words.join(", ")),
         };
         text.into()

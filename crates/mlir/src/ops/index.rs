@@ -53,10 +53,13 @@ pub(super) const DELINEARIZE: Definition = Definition {
 #[rustfmt::skip]
 pub(super) const LINEARIZE: Definition = Definition {
     operands: &[many(INDEX), many(INDEX)],
-    results: &[ONE_INDEX],
+    results: &[one(Of(A))],
     classes: &[Anything],
     attrs: &[Needs(key::STATIC_BASIS, INTS64)],
-    check: Some(|ir, op| check_basis(ir, op, ir.operand_group(op, 0).len())),
+    check: Some(|ir, op| match ir.result_type(op) {
+        Type::INDEX => check_basis(ir, op, ir.operand_group(op, 0).len()),
+        _ => wrong_result(ir, op, "index"),
+    }),
     ..PLAIN
 };
 

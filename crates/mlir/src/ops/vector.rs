@@ -18,6 +18,9 @@ fn check_access(ir: &Ir, op: Op, indices: usize, vector: Type) -> Result<()> {
 
 fn check_contiguous(ir: &Ir, op: Op, indices: usize, vector: Type) -> Result<()> {
     let memref = ir.operand_type(op, indices - 1);
+    let fits = ir.shape(vector).len() <= ir.shape(memref).len();
+    let remedy = "use a vector of lower rank, and `vector.shape_cast`";
+    require(ir, op, fits, "has a vector with more dimensions than its memref", remedy)?;
     if ir.memref(memref).is_some_and(|memref| memref.layout.is_some())
         && ir.element_count(vector) != Some(1)
     {

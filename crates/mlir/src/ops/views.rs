@@ -72,7 +72,9 @@ pub(super) const TYPE_CAST: Definition = Definition {
                 && Layout::of(ir, ty).is_some_and(|it| it.is_identity())
         };
         let cause = "needs static shapes and the identity layout";
-        require(ir, op, types.into_iter().all(is_plain), cause, "cast the whole memory")?;
+        let fits =
+            types.into_iter().all(is_plain) && Spelling::of(ir, types[1]) == Spelling::Identity;
+        require(ir, op, fits, cause, "cast the whole memory")?;
         let [from, to] = types.map(|ty| {
             let element = ir.element(ty);
             (ir.element(element), [ir.shape(ty), ir.shape(element)].concat())

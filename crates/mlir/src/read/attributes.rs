@@ -161,7 +161,15 @@ impl<'s> Parser<'s> {
 
     /// What follows `strided`.
     fn strided(&mut self) -> Result<AttrKind> {
-        let size = |parser: &mut Self| if parser.eat("?") { Ok(DYNAMIC) } else { parser.integer() };
+        let size = |parser: &mut Self| {
+            let start = parser.at;
+            match (!parser.eat("?")).then(|| parser.integer()).transpose()? {
+                Some(DYNAMIC) => {
+                    Err(parser.error_from(start, "this number is out of range", "write `?`"))
+                }
+                size => Ok(size.unwrap_or(DYNAMIC)),
+            }
+        };
         let (mut strides, mut offset) = (Vec::new(), 0);
         self.expect("<")?;
         self.list("[", "]", |parser| size(parser).map(|stride| strides.push(stride)))?;

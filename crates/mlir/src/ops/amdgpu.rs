@@ -70,8 +70,12 @@ fn check_fat_buffer(ir: &Ir, op: Op) -> Result<()> {
             spelling = Spelling::Identity;
         }
     }
-    let space = space_of(ir, to).and_then(|space| ir.dialect_body(space, "amdgpu.address_space"));
-    if space.map(str::trim_ascii) == Some("fat_raw_buffer")
+    let is_buffer = |space| {
+        ir.as_int(space) == Some(7)
+            || ir.dialect_body(space, "amdgpu.address_space").map(str::trim_ascii)
+                == Some("fat_raw_buffer")
+    };
+    if space_of(ir, to).is_some_and(is_buffer)
         && ir.element(from) == ir.element(to)
         && Spelling::of(ir, to) == spelling
         && Layout::of(ir, to).as_ref() == Some(&wanted)

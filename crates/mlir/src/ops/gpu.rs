@@ -25,7 +25,8 @@ pub(super) const DYNAMIC_SHARED_MEMORY: Definition = Definition {
         let ty = ir.result_type(op);
         let fits = ir.shape(ty) == [DYNAMIC]
             && ir.element(ty) == Type::I8
-            && gpu_space(ir, ty) == Some("workgroup");
+            && (gpu_space(ir, ty) == Some("workgroup")
+                || space_of(ir, ty).and_then(|it| ir.as_int(it)) == Some(3));
         if fits {
             Ok(())
         } else {

@@ -23,6 +23,9 @@ const HARMLESS: &[(&str, &str)] = &[
     ("'memref.cast' op", "memref<1x"),
     ("'memref.cast' op", "x1x"),
     ("gpu.launch", "12 vs 11"),
+    // A memory space may be given by its number.
+    ("'amdgpu.fat_raw_buffer_cast' op", ", 7>"),
+    ("'gpu.dynamic_shared_memory' op", "address space must be"),
     // An empty list, written in a way that has no other reading.
     ("array<", "expected integer literal"),
     ("llvm.getelementptr", "expected SSA operand"),

@@ -507,7 +507,7 @@ fn a_product_that_the_chip_lacks_names_the_chips_that_have_it() {
             "mfma 16x16x16 %a * %a + %c blgp = none",
             "vector<4xf16>, vector<8xf32>",
             "gfx942",
-            "4 factors and 4 sums",
+            "cannot take `vector<8xf32>`",
         ),
         ("mfma 16x16x4 %a * %a + %c blgp = none", "f64, vector<4xf64>", "gfx942", "works on `f64`"),
         (

@@ -90,7 +90,7 @@ fn what_is_not_llvm_is_refused() {
     for (body, cause) in [
         ("%0 = arith.addi %a, %a : i32", "`arith.addi` cannot be converted"),
         ("\"llvm.intr.coro.size\"() : () -> i32", "`llvm.intr.coro.size` cannot be converted"),
-        ("%0 = llvm.mlir.undef : memref<2xi32>", "`memref<2xi32>`, which is not a type"),
+        ("%0 = llvm.mlir.undef : memref<2xi32>", "`memref<2xi32>`, which LLVM does not have"),
         (
             "%0 = llvm.mlir.constant(dense<[1, 2]> : vector<2xi32>) : vector<3xi32>",
             "does not fit its type",

@@ -148,7 +148,7 @@ impl Integers<'_> {
     }
 
     /// A value of one of kir's types as an unsigned integer of another width.
-    pub fn from_unsigned(&mut self, value: Value, bits: u32) -> Int {
+    pub fn of_unsigned(&mut self, value: Value, bits: u32) -> Int {
         self.resize(Int::of(self.0, value), bits, Signedness::Unsigned)
     }
 
@@ -167,7 +167,7 @@ impl Integers<'_> {
             Unary::LeadingZeros => self.0.binary_int(Sub, count, x.spare_bits().into()),
             _ => self.0.binary_int(UMin, count, x.bits.into()),
         };
-        self.from_unsigned(count, x.bits)
+        self.of_unsigned(count, x.bits)
     }
 
     /// `x` with its bits or bytes in the opposite order, from a way to do that to a whole part.

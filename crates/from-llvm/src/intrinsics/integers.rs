@@ -109,7 +109,7 @@ impl Importer<'_> {
                 self.on_integers(|n, [x, y]| {
                     let [above, below] = [less.swapped(), less].map(|predicate| {
                         let holds = n.compare(predicate, x, y);
-                        n.from_unsigned(holds, bits)
+                        n.of_unsigned(holds, bits)
                     });
                     n.binary(Sub, above, below)
                 })

@@ -180,7 +180,7 @@ impl Importer<'_> {
     fn ballot(&mut self, condition: Value) -> Result<Slot> {
         let (bits, mask) =
             (self.of_class(Class::Integer, self.inst.ty)?.bits(), self.b.ballot(condition));
-        let mask = Integers(&mut self.b).from_unsigned(mask, bits);
+        let mask = Integers(&mut self.b).of_unsigned(mask, bits);
         Ok(self.slot_with(mask))
     }
 

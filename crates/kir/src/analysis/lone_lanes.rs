@@ -12,11 +12,10 @@ pub fn picks_one_lane(kernel: &Kernel, condition: Value, outcome: bool) -> bool 
     let mut facts = Facts::default();
     facts.assume(kernel, condition, outcome);
     facts.relations(kernel).any(|relation| {
-        let is_single = match (relation.predicate, kernel.constant(relation.right)) {
-            (Predicate::EQ, Some(_)) => true,
-            (Predicate::ULT, Some(1)) | (Predicate::ULE, Some(0)) => true,
-            _ => false,
-        };
+        let is_single = matches!(
+            (relation.predicate, kernel.constant(relation.right)),
+            (Predicate::EQ, Some(_)) | (Predicate::ULT, Some(1)) | (Predicate::ULE, Some(0))
+        );
         is_single && numbers_lanes(kernel, relation.left, MAX_DEPTH)
     })
 }

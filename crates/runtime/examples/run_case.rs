@@ -18,7 +18,7 @@ fn run(arguments: &[String]) -> Result<bool, Box<dyn Error>> {
     };
     let verdict =
         Case::read(case.as_ref())?.run(&mut Simulator::new().seed(seed), &fs::read(object)?)?;
-    println!("{verdict}\n{:?}", verdict.stats.unwrap_or_default());
+    println!("{verdict}\n{:?}", verdict.stats.clone().unwrap_or_default());
     Ok(verdict.passed())
 }
 

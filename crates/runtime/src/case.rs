@@ -100,7 +100,8 @@ impl Case {
     }
 
     /// Runs its kernels, which are in `program`, and compares their buffers with what is expected.
-    /// The verdict is that of the first launch with wrong values, or else of the last.
+    /// The verdict is that of the first launch with wrong values, or else of the last. Its counts
+    /// cover all launches that ran.
     pub fn run(&self, device: &mut dyn Device, program: &[u8]) -> Result<Verdict, Error> {
         let mut verdict = self.run_launch(self.launch.clone(), device, program)?;
         let mut finished = Vec::new();
@@ -114,7 +115,8 @@ impl Case {
                 launch.args[argument] = finished[from.0].args[from.1].clone();
             }
             let next = case.run_launch(launch, device, program)?;
-            verdict = Verdict { checked: verdict.checked + next.checked, ..next };
+            let stats = verdict.stats.zip(next.stats).map(|(all, last)| all.followed_by(last));
+            verdict = Verdict { checked: verdict.checked + next.checked, stats, ..next };
         }
         Ok(Verdict { inputs: self.inputs.clone(), ..verdict })
     }

@@ -53,3 +53,10 @@ pub use wavelift_sim::{Fault, FaultKind, Site, Stats};
 #[cfg(not(feature = "simulator"))]
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Stats {}
+
+#[cfg(not(feature = "simulator"))]
+impl Stats {
+    fn followed_by(self, _: Stats) -> Stats {
+        self
+    }
+}

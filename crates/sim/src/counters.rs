@@ -6,6 +6,9 @@
 use std::collections::VecDeque;
 use std::ops::Range;
 
+use wavelift_isa::{CombinedWait, Inst, Op, Waitcnt};
+use wavelift_target::{Chip, Feature};
+
 use crate::fault::{Fault, fault};
 use crate::memory::{Memory, Writes};
 use crate::program::{Step, Touch};
@@ -21,13 +24,40 @@ pub(crate) enum Queue {
     Scalar,
 }
 
+impl Queue {
+    pub const ALL: [Queue; 4] = [Queue::Load, Queue::Store, Queue::Lds, Queue::Scalar];
+}
+
+/// How many accesses of each queue a wait leaves outstanding, if it waits for that queue.
+pub(crate) type Limits = [Option<u8>; Queue::ALL.len()];
+
+/// What `inst` waits for, if it is a wait.
+pub(crate) fn limits(inst: &Inst, chip: &Chip) -> Option<Limits> {
+    let count = Some(inst.imm.clamp(0, 63) as u8);
+    let CombinedWait { memory, ds } = CombinedWait::unpack(inst.imm);
+    Some(match inst.op {
+        // On gfx12 it ignores its operand, and waits for everything.
+        Op::SWaitcnt if chip.has(Feature::SplitCounters) => [Some(0); 4],
+        Op::SWaitcnt => {
+            let Waitcnt { vm, lgkm, .. } = Waitcnt::unpack(inst.imm, chip.encoding);
+            [Some(vm), None, Some(lgkm), Some(lgkm)]
+        }
+        Op::SWaitLoadcnt => [count, None, None, None],
+        Op::SWaitStorecnt | Op::SWaitcntVscnt => [None, count, None, None],
+        Op::SWaitDscnt => [None, None, count, None],
+        Op::SWaitKmcnt => [None, None, None, count],
+        Op::SWaitLoadcntDscnt => [Some(memory), None, Some(ds), None],
+        Op::SWaitStorecntDscnt => [None, Some(memory), Some(ds), None],
+        Op::SWaitSamplecnt | Op::SWaitBvhcnt | Op::SWaitExpcnt => [None; 4],
+        _ => return None,
+    })
+}
+
 /// One outstanding instruction.
 #[derive(Default)]
 pub(crate) struct Pending {
     /// Its address in the code object.
     pub address: u64,
-    /// When it completes, on its wave's clock.
-    pub completion: u64,
     /// The registers that it will write.
     pub result: Range<usize>,
     /// It may overtake or fall behind the rest of its queue, so only a count of 0 covers it.
@@ -42,13 +72,11 @@ pub(crate) struct Counters {
     queues: [VecDeque<Pending>; 4],
     /// For each register, how many outstanding loads will write it.
     awaited: Box<[u16; Register::COUNT]>,
-    /// When the last access that has been waited for completes.
-    pub last_completion: u64,
 }
 
 impl Counters {
     pub fn new() -> Counters {
-        Counters { queues: Default::default(), awaited: Box::new([0; _]), last_completion: 0 }
+        Counters { queues: Default::default(), awaited: Box::new([0; _]) }
     }
 
     /// Adds an access. A counter cannot overflow: hardware stalls until it is below `capacity`.
@@ -74,7 +102,6 @@ impl Counters {
                     && access.result.is_empty()
                     && access.lds_writes.is_empty());
             }
-            self.last_completion = self.last_completion.max(access.completion);
             surplus -= usize::from(in_turn);
             self.awaited[access.result.clone()].iter_mut().for_each(|count| *count -= 1);
             if let Some(writes) = access.writes.take() {

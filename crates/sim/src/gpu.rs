@@ -1,6 +1,7 @@
 //! The simulated device: it holds a code object and buffers, and launches kernels.
 
 use std::ops::Range;
+use std::sync::Arc;
 
 use wavelift_isa::object::{CodeObject, Segment};
 use wavelift_target::{Chip, TargetId};
@@ -12,6 +13,7 @@ use crate::memory::{Allocation, LDS_APERTURE, Memory, SCRATCH_APERTURE};
 use crate::program::Program;
 use crate::random::Random;
 use crate::schedule::{Job, Scheduler};
+use crate::timing::{Estimate, Recording};
 
 const MAX_THREADS: u64 = 1024;
 /// A code object that spans more addresses than this is damaged.
@@ -32,16 +34,13 @@ impl Default for Options {
     }
 }
 
-/// What a launch did.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
+/// What a launch did, or several.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Stats {
     /// The waves that ran.
     pub waves: u64,
     /// Their instructions, each counted once whatever the number of lanes.
     pub instructions: u64,
-    /// An estimate of their cycles, summed, as if each wave had a SIMD to itself.
-    pub estimated_cycles: u64,
     /// The atomic instructions in which some lane reached memory.
     pub atomic_instructions: u64,
     /// Atomic operations, counted for each lane.
@@ -52,6 +51,32 @@ pub struct Stats {
     pub failed_compare_swaps: u64,
     /// The instructions that wrote back or invalidated a vector cache.
     pub cache_controls: u64,
+    pub(crate) recordings: Vec<Arc<Recording>>,
+}
+
+impl Stats {
+    /// An estimate of the cycles, which the first call works out. Of several launches, the longest
+    /// gives the limit.
+    pub fn estimate(&self) -> Estimate {
+        let estimates = self.recordings.iter().map(|recording| *recording.estimate());
+        let mut longest = estimates.clone().max_by_key(|each| each.cycles).unwrap_or_default();
+        longest.cycles = estimates.map(|each| each.cycles).sum();
+        longest
+    }
+
+    /// These launches and those of `next`.
+    pub fn followed_by(self, next: Stats) -> Stats {
+        Stats {
+            waves: self.waves + next.waves,
+            instructions: self.instructions + next.instructions,
+            atomic_instructions: self.atomic_instructions + next.atomic_instructions,
+            atomics: self.atomics + next.atomics,
+            compare_swaps: self.compare_swaps + next.compare_swaps,
+            failed_compare_swaps: self.failed_compare_swaps + next.failed_compare_swaps,
+            cache_controls: self.cache_controls + next.cache_controls,
+            recordings: self.recordings.into_iter().chain(next.recordings).collect(),
+        }
+    }
 }
 
 /// One launch, as the host hands it to the device.

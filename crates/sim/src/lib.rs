@@ -12,10 +12,9 @@
 //! | `alu` | arithmetic on arrays of lanes |
 //! | `memory`, `counters` | global memory, and the accesses that are still outstanding |
 //! | `generation` | how gfx9 to gfx12 differ |
-//! | `clock` | the estimate of cycles |
+//! | `timing` | the estimate of cycles |
 
 mod alu;
-mod clock;
 mod counters;
 mod descriptor;
 mod execute;
@@ -27,9 +26,11 @@ mod program;
 mod random;
 mod registers;
 mod schedule;
+mod timing;
 mod wave;
 mod workgroup;
 
 pub use fault::{Fault, FaultKind, Site};
 pub use gpu::{Dispatch, Gpu, Options, Platform, Stats};
 pub use memory::Allocation;
+pub use timing::{Estimate, Limit, Pipe, Stall};

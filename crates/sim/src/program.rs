@@ -6,7 +6,6 @@ use std::ops::Range;
 use wavelift_isa::{AccessKind, AtomicOp, Flag, Format, Inst, Issue, Op, Operand, Special, Type};
 use wavelift_target::{Chip, Feature};
 
-use crate::clock::Cost;
 use crate::counters::Queue;
 use crate::descriptor::Descriptor;
 use crate::execute::Alu;
@@ -24,7 +23,6 @@ pub(crate) struct Step {
     pub issue: Issue,
     /// Its size in bytes.
     pub size: u64,
-    pub cost: Cost,
     pub touches: Vec<Touch>,
     /// For a load: the queue whose earlier loads are sure to write their registers before it does.
     pub overwrites_in_order: Option<Queue>,
@@ -34,14 +32,8 @@ pub(crate) struct Step {
 
 impl Step {
     pub fn new(issue: Issue, size: u64, chip: &Chip, kernel: &Descriptor) -> Result<Step, Fault> {
-        let mut step = Step {
-            issue,
-            size,
-            cost: Cost::of(&issue, chip),
-            touches: Vec::new(),
-            overwrites_in_order: None,
-            alu: [None; 2],
-        };
+        let mut step =
+            Step { issue, size, touches: Vec::new(), overwrites_in_order: None, alu: [None; 2] };
         let insts = match issue {
             Issue::Single(inst) => vec![inst],
             Issue::Dual(..) if chip.wave_size.lanes() != 32 => {
@@ -129,6 +121,23 @@ fn check_registers(
     Ok(())
 }
 
+/// The instructions that have run, in a slot for each dword of the code.
+pub(crate) struct Decoded {
+    start: u64,
+    steps: Vec<Option<Box<Step>>>,
+}
+
+impl Decoded {
+    pub fn steps(&self) -> impl Iterator<Item = Option<&Step>> {
+        self.steps.iter().map(Option::as_deref)
+    }
+
+    /// The slot of the instruction at `address`.
+    pub fn index(&self, address: u64) -> usize {
+        (address - self.start) as usize / 4
+    }
+}
+
 /// The code of one launch.
 pub(crate) struct Program<'a> {
     chip: &'a Chip,
@@ -160,6 +169,10 @@ impl<'a> Program<'a> {
                 slot.insert(Box::new(Step::new(issue, size as u64, self.chip, self.kernel)?))
             }
         })
+    }
+
+    pub fn into_decoded(self) -> Decoded {
+        Decoded { start: self.start, steps: self.steps }
     }
 
     /// The instruction at `address`, for a message.

@@ -1,5 +1,7 @@
 //! Runs a grid: starts workgroups in order, and interleaves their waves from the seed.
 
+use std::sync::Arc;
+
 use wavelift_target::{Chip, TargetId};
 
 use crate::descriptor::Descriptor;
@@ -9,6 +11,7 @@ use crate::generation::Generation;
 use crate::memory::Memory;
 use crate::program::Program;
 use crate::random::Random;
+use crate::timing::Recorder;
 use crate::wave::{State, Wave};
 use crate::workgroup::Workgroup;
 use crate::{Options, Stats};
@@ -64,6 +67,7 @@ pub(crate) struct Scheduler<'a> {
     random: &'a mut Random,
     resident: Vec<(Workgroup, Vec<Wave>)>,
     stats: Stats,
+    recorder: Recorder,
     /// When a wave last ended, counted in instructions.
     last_end: u64,
 }
@@ -82,6 +86,7 @@ impl<'a> Scheduler<'a> {
             random,
             resident: Vec::new(),
             stats: Stats::default(),
+            recorder: Recorder::default(),
             last_end: 0,
         }
     }
@@ -97,7 +102,7 @@ impl<'a> Scheduler<'a> {
             for id in ids.by_ref().take(capacity - self.resident.len()) {
                 self.start(id);
             }
-            let Some((workgroup, wave)) = self.choose() else { return Ok(self.stats) };
+            let Some((workgroup, wave)) = self.choose() else { return Ok(self.finish()) };
             self.take_turn(workgroup, wave)
                 .map_err(|fault| fault.at(self.site(workgroup, wave)))?;
             if self.stats.instructions >= next_landing {
@@ -108,10 +113,17 @@ impl<'a> Scheduler<'a> {
         }
     }
 
+    fn finish(self) -> Stats {
+        let code = self.program.into_decoded();
+        let recording = self.recorder.finish(self.job, code, self.stats.instructions);
+        Stats { recordings: vec![Arc::new(recording)], ..self.stats }
+    }
+
     fn start(&mut self, id: [u32; 3]) {
         let count = self.job.waves_per_workgroup();
         let workgroup = Workgroup::new(id, count, self.job.kernel.lds_bytes as usize, self.random);
-        let waves = (0..count).map(|index| Wave::start(self.job, id, index, self.random)).collect();
+        let start = |(index, trace)| Wave::start(self.job, id, index, trace, self.random);
+        let waves = (0..count).zip(self.recorder.start(count)).map(start).collect();
         self.resident.push((workgroup, waves));
         self.stats.waves += u64::from(count);
     }
@@ -166,6 +178,7 @@ impl<'a> Scheduler<'a> {
         }
         if wave.state == State::Ended {
             self.last_end = self.stats.instructions;
+            self.recorder.keep(wave.index, &mut wave.trace);
         }
         Ok(())
     }

@@ -3,13 +3,13 @@
 use wavelift_isa::Operand;
 use wavelift_target::Feature;
 
-use crate::clock::Clock;
 use crate::counters::Counters;
 use crate::descriptor::UserValue;
 use crate::memory::{BufferDescriptor, SCRATCH_BASE};
 use crate::random::Random;
 use crate::registers::{Register, Registers};
 use crate::schedule::Job;
+use crate::timing::Trace;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum State {
@@ -26,7 +26,7 @@ pub(crate) struct Wave {
     pub state: State,
     pub registers: Registers,
     pub counters: Counters,
-    pub clock: Clock,
+    pub trace: Trace,
     /// The round of the barrier that it has signalled and not yet waited for.
     pub signalled: Option<u64>,
     /// Whether `m0` is added to the numbers of vector registers.
@@ -41,7 +41,13 @@ pub(crate) struct Wave {
 
 impl Wave {
     /// Starts wave `index` of a workgroup. Whatever the kernel did not ask for is garbage.
-    pub fn start(job: &Job, workgroup: [u32; 3], index: u32, random: &mut Random) -> Wave {
+    pub fn start(
+        job: &Job,
+        workgroup: [u32; 3],
+        index: u32,
+        trace: Trace,
+        random: &mut Random,
+    ) -> Wave {
         let registers = Registers::new(job.kernel, random);
         let scratch_offset = (1 + random.below(1 << 16) as u64) << 10;
         let mut wave = Wave {
@@ -49,7 +55,7 @@ impl Wave {
             pc: job.entry,
             state: State::Running,
             counters: Counters::new(),
-            clock: Clock::new(job.chip),
+            trace,
             signalled: None,
             indexes_registers: false,
             scratch_base: SCRATCH_BASE + scratch_offset,

@@ -92,14 +92,21 @@ impl Verdict {
     /// How many instructions the simulator ran, each counted once for each wave.
     #[cfg(feature = "simulator")]
     pub fn executed_instructions(&self) -> Option<u64> {
-        self.0.stats.map(|stats| stats.instructions)
+        self.0.stats.as_ref().map(|stats| stats.instructions)
     }
 
-    /// The simulator's estimate of cycles, summed over all waves. It compares builds of one kernel
-    /// for one chip, and does not predict time on hardware.
+    /// The simulator's estimate of the cycles that the launch takes of one compute unit that is
+    /// kept full. It compares builds of one kernel for one chip, and does not predict time on
+    /// hardware.
     #[cfg(feature = "simulator")]
     pub fn estimated_cycles(&self) -> Option<u64> {
-        self.0.stats.map(|stats| stats.estimated_cycles)
+        self.0.stats.as_ref().map(|stats| stats.estimate().cycles)
+    }
+
+    /// Which pipe or wait limits the kernel in that estimate, in a few lines for people to read.
+    #[cfg(feature = "simulator")]
+    pub fn estimated_limit(&self) -> Option<String> {
+        self.0.stats.as_ref().map(|stats| stats.estimate().to_string())
     }
 
     /// Writes each buffer into `directory` as `argN.npy`, where N is its index in the case.

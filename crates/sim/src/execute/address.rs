@@ -10,7 +10,7 @@ use crate::registers::Register;
 
 /// An address in one of the memories.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Place {
+pub(crate) enum Place {
     Global(u64),
     Lds(u32),
     /// An offset in the lane's private memory.
@@ -19,7 +19,7 @@ pub(super) enum Place {
 
 /// One access of one lane. An LDS instruction with two addresses makes two.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Request {
+pub(crate) struct Request {
     pub lane: usize,
     /// Which of the two it is.
     pub part: usize,

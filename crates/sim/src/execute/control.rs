@@ -1,12 +1,11 @@
 //! Branches, waits, barriers and the mode register.
 
 use wavelift_isa::Op::*;
-use wavelift_isa::{CombinedWait, HardwareField, Inst, Type, Waitcnt};
-use wavelift_target::Feature;
+use wavelift_isa::{HardwareField, Inst, Type};
 
 use super::{Executor, Turn};
 use crate::alu::field;
-use crate::counters::Queue;
+use crate::counters::{Queue, limits};
 use crate::fault::{Fault, fault};
 use crate::registers::Register;
 use crate::wave::State;
@@ -51,7 +50,6 @@ impl Executor<'_> {
             SEndpgm => {
                 self.wave.counters.land_all(self.memory);
                 self.wave.state = State::Ended;
-                self.stats.estimated_cycles += self.wave.clock.now;
                 self.workgroup.leave(self.wave);
                 Ok(Turn::Ends)
             }
@@ -83,44 +81,19 @@ impl Executor<'_> {
         registers.set_scalar(inst.dst[0], Type::B64, self.job.load_address + *next);
         if taken {
             *next = target;
-            self.wave.clock.take_branch();
+            self.wave.trace.take_branch();
         }
         true
     }
 
     fn wait(&mut self, inst: &Inst) -> bool {
-        let mut wait = |queue, count: u8| self.wave.counters.wait(queue, count.into(), self.memory);
-        let (count, combined) = (inst.imm.clamp(0, 63) as u8, CombinedWait::unpack(inst.imm));
-        match inst.op {
-            // On gfx12 it ignores its operand, and waits for everything.
-            SWaitcnt if self.job.chip.has(Feature::SplitCounters) => {
-                [Queue::Load, Queue::Store, Queue::Lds, Queue::Scalar]
-                    .into_iter()
-                    .for_each(|q| wait(q, 0));
+        let Some(limits) = limits(inst, self.job.chip) else { return false };
+        // `s_waitcnt_vscnt` adds a register to its count.
+        let extra = self.wave.registers.scalar(inst.src[0], Type::B32).min(63) as usize;
+        for (queue, count) in Queue::ALL.into_iter().zip(limits) {
+            if let Some(count) = count {
+                self.wave.counters.wait(queue, usize::from(count) + extra, self.memory);
             }
-            SWaitcnt => {
-                let Waitcnt { vm, lgkm, .. } = Waitcnt::unpack(inst.imm, self.job.chip.encoding);
-                wait(Queue::Load, vm);
-                wait(Queue::Lds, lgkm);
-                wait(Queue::Scalar, lgkm);
-            }
-            SWaitcntVscnt => {
-                let extra = self.wave.registers.scalar(inst.src[0], Type::B32);
-                wait(Queue::Store, count + extra.min(63) as u8);
-            }
-            SWaitLoadcnt => wait(Queue::Load, count),
-            SWaitStorecnt => wait(Queue::Store, count),
-            SWaitDscnt => wait(Queue::Lds, count),
-            SWaitKmcnt => wait(Queue::Scalar, count),
-            SWaitLoadcntDscnt | SWaitStorecntDscnt => {
-                wait(
-                    if inst.op == SWaitLoadcntDscnt { Queue::Load } else { Queue::Store },
-                    combined.memory,
-                );
-                wait(Queue::Lds, combined.ds);
-            }
-            SWaitSamplecnt | SWaitBvhcnt | SWaitExpcnt => {}
-            _ => return false,
         }
         true
     }

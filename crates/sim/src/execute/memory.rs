@@ -50,7 +50,7 @@ impl Executor<'_> {
     }
 
     fn issue(&mut self, queue: Queue, access: Pending) {
-        let access = Pending { completion: self.wave.clock.completion(queue), ..access };
+        self.wave.trace.join(queue);
         let most = Waitcnt::none(self.job.chip.encoding);
         let capacity = if queue == Queue::Lds { most.lgkm } else { most.vm };
         self.wave.counters.issue(queue, access, capacity.into(), self.memory);
@@ -129,6 +129,7 @@ impl Executor<'_> {
             }
         } else {
             self.permute(inst)?;
+            self.wave.trace.permute(self.job.chip);
             self.issue(Queue::Lds, self.pending(inst));
         }
         Ok(Turn::Continues)
@@ -136,6 +137,7 @@ impl Executor<'_> {
 
     fn access(&mut self, inst: &Inst, access: Access) -> Result<Turn, Fault> {
         let mut requests = self.requests(inst, access)?;
+        self.wave.trace.access(self.job.chip, access, &requests);
         if access.is_atomic() {
             // Hardware promises no order among the lanes.
             let flip = self.random.below(64);

@@ -10,6 +10,7 @@ mod vector;
 
 use wavelift_isa::{Format, Inst, Issue, Op, Operand};
 
+pub(crate) use address::{Place, Request};
 pub(crate) use vector::Alu;
 
 use crate::Stats;
@@ -49,7 +50,7 @@ impl Executor<'_> {
         let step = indexed.as_ref().unwrap_or(step);
         self.wave.counters.check(step)?;
         self.stats.instructions += 1;
-        self.wave.clock.issue(step);
+        self.wave.trace.begin(self.wave.pc);
 
         let mut next = self.wave.pc + step.size;
         let mut turn = Turn::Continues;
@@ -71,7 +72,6 @@ impl Executor<'_> {
                 (_, None) => turn = self.control(inst, &mut next)?,
             },
         }
-        self.wave.clock.stall_until(self.wave.counters.last_completion);
         self.wave.pc = next;
         Ok(turn)
     }

@@ -122,7 +122,9 @@ pub fn phases(mut text: String, phases: &[(&'static str, Duration)]) {
 }
 
 pub fn run_stats(verdict: &Verdict) {
-    if let Some((count, cycles)) = verdict.executed_instructions().zip(verdict.estimated_cycles()) {
-        say(format!("\n{count} instructions executed, an estimated {cycles} cycles"));
+    if let Some(count) = verdict.executed_instructions()
+        && let Some((cycles, limit)) = verdict.estimated_cycles().zip(verdict.estimated_limit())
+    {
+        say(format!("\n{count} instructions executed, an estimated {cycles} cycles, {limit}"));
     }
 }

@@ -3,6 +3,8 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use crate::python::python_with;
+
 /// The root of the repository.
 pub fn workspace_root() -> &'static Path {
     Path::new(env!("CARGO_MANIFEST_DIR")).ancestors().nth(2).expect("crates/testkit has a root")
@@ -47,6 +49,15 @@ pub fn corpus() -> Vec<CorpusKernel> {
 /// The kernels of one group, such as `core`, in order of name.
 pub fn corpus_group(group: &str) -> Vec<CorpusKernel> {
     kernels_in(&corpus_dir().join(group))
+}
+
+/// The kernels of `corpus/heavy`, written into `dir`. Without Python and NumPy, the test is
+/// [skipped](crate::skip).
+pub fn heavy_kernels(dir: &Path) -> Option<Vec<CorpusKernel>> {
+    let mut python = python_with(&["numpy"])?;
+    let made = python.args(["-m", "heavy.make"]).arg(dir).current_dir(corpus_dir()).status();
+    assert!(made.expect("Python starts").success(), "corpus/heavy/make.py failed");
+    Some(kernels_in(dir))
 }
 
 fn kernels_in(group: &Path) -> Vec<CorpusKernel> {

@@ -2,10 +2,11 @@
 
 use std::env;
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
+use std::process::Stdio;
 
 use crate::corpus::subdirectories;
-use crate::{Tool, corpus_dir, skip, workspace_root};
+use crate::python::python_with;
+use crate::{Tool, corpus_dir};
 
 /// What one front end made of one program for one chip.
 #[derive(Clone, Debug)]
@@ -31,7 +32,7 @@ impl FrontEndBuild {
 /// The builds whose `FRONT/NAME/CHIP` starts with the whole parts of `prefix`, which may be empty.
 ///
 /// They are those in the folder `WAVELIFT_BUILDS`, if that is set. Otherwise they are made in
-/// `cache`, where the next run finds them. Without the front ends, the test is [`skip`]ped.
+/// `cache`, where the next run finds them. Without the front ends, the test is [skipped](crate::skip).
 pub fn front_end_builds(prefix: &str, cache: &Path) -> Option<Vec<FrontEndBuild>> {
     let folders = match env::var_os("WAVELIFT_BUILDS") {
         Some(root) => made_already(Path::new(&root), prefix),
@@ -49,23 +50,15 @@ fn made_already(root: &Path, prefix: &str) -> Vec<PathBuf> {
 }
 
 fn make(pattern: &str, cache: &Path) -> Option<Vec<PathBuf>> {
-    let usual = || workspace_root().join("target/python/bin/python");
-    let python = env::var_os("FRONT_ENDS_PYTHON").map_or_else(usual, PathBuf::from);
-    let probe = "import importlib.metadata as m; \
-                 [m.version(it) for it in ('triton', 'tinygrad', 'iree-base-compiler')]";
-    if !Command::new(&python).args(["-c", probe]).output().is_ok_and(|it| it.status.success()) {
-        skip("a Python with corpus/front-ends/requirements.txt");
-        return None;
-    }
+    let mut python = python_with(&["triton", "tinygrad", "iree-base-compiler"])?;
     let clang = Tool::llvm("clang")?.path().canonicalize().expect("clang exists");
     for name in ["llc", "llvm-link", "ld.lld"] {
         Tool::llvm(name)?;
     }
-    let output = Command::new(python)
+    let output = python
         .arg(corpus_dir().join("front-ends/make.py"))
         .args([cache.as_os_str(), "--llvm".as_ref(), pattern.as_ref()])
         .env("LLVM_22_BIN", clang.parent().expect("clang is in a directory"))
-        .env("PYTHONDONTWRITEBYTECODE", "1")
         .stderr(Stdio::inherit())
         .output()
         .expect("Python starts");

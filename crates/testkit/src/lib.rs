@@ -7,11 +7,14 @@ mod bless;
 mod corpus;
 mod front_ends;
 mod mc;
+mod python;
 mod random;
 mod tool;
 
 pub use bless::expect_file;
-pub use corpus::{CorpusKernel, corpus, corpus_dir, corpus_group, joined, workspace_root};
+pub use corpus::{
+    CorpusKernel, corpus, corpus_dir, corpus_group, heavy_kernels, joined, workspace_root,
+};
 pub use front_ends::{FrontEndBuild, front_end_builds};
 pub use mc::{LlvmMc, McInstruction};
 pub use random::{Random, fuzz_rounds};

@@ -10,7 +10,7 @@ use wavelift_testkit::{CorpusKernel, corpus, corpus_group, joined};
 use crate::{ATOMICS, MAIN_CHIPS, compiler, on_main_chips};
 
 /// The checker must have nothing to say, and the simulator must give the expected values.
-fn run(kernel: &CorpusKernel, code_object: &[u8], target: &str) -> Result<(), String> {
+pub fn run(kernel: &CorpusKernel, code_object: &[u8], target: &str) -> Result<(), String> {
     let warnings = wavelift::check(code_object).map_err(|error| error.to_string())?;
     assert_eq!(warnings, [], "{} on {target}", kernel.name);
     simulate(kernel, code_object, target)

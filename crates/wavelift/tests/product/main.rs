@@ -9,6 +9,7 @@ mod corpus;
 mod docs;
 mod emit_llvm;
 mod hardware;
+mod heavy;
 mod hip;
 mod launches;
 mod library;

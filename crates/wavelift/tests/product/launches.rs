@@ -68,7 +68,7 @@ fn run(case: &str, chip: &str) -> Output {
     let path = dir.path().join("kernel.mlir");
     fs::write(&path, SOURCE).unwrap();
     fs::write(dir.path().join("case.json"), case).unwrap();
-    wavelift(&["run", path.to_str().unwrap(), "--device", &format!("sim:{chip}")])
+    wavelift(&["run", path.to_str().unwrap(), "--stats", "--device", &format!("sim:{chip}")])
 }
 
 #[test]
@@ -76,6 +76,20 @@ fn a_sequence_runs_over_shared_buffers() {
     for chip in ["gfx900", "gfx942", "gfx1100", "gfx1201"] {
         assert!(run(CASE, chip).succeeds().stdout.contains("2 buffers as expected"));
     }
+}
+
+#[test]
+fn the_statistics_of_a_sequence_cover_every_launch() {
+    let negate = r#"{"kernel": "negate", "grid": [1], "block": [4], "args": [{"buffer": "zeros.npy", "type": "bf16"}]}"#;
+    let figures = |count| {
+        let case = format!(r#"{{"launches": [{}]}}"#, vec![negate; count].join(","));
+        let printed = run(&case, "gfx942").succeeds().stderr;
+        let line = printed.lines().find(|line| line.contains(" instructions executed")).unwrap();
+        assert!(line.ends_with("cycles, limited by waits for memory"), "{line}");
+        let mut numbers = line.split(' ').filter_map(|word| word.parse::<u64>().ok());
+        [(); 2].map(|()| numbers.next().unwrap())
+    };
+    assert_eq!(figures(3), figures(1).map(|figure| 3 * figure));
 }
 
 #[test]

@@ -92,6 +92,9 @@ impl Graph for Importer<'_> {
             }
         }
         self.enter(body.terminator(node.block));
+        if self.metadata().unroll == Some(llvm::Unroll::Disable) {
+            self.b.keep_rolled();
+        }
         let flags = self.branch_flags(node)?;
         if self.inst.op == Op::Ret {
             jumps.push(Jump { target: Target::Exit, taken: flags[0], arguments: Arguments::new() });

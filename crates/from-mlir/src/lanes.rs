@@ -4,14 +4,15 @@ use smallvec::smallvec;
 use wavelift_base::Result;
 use wavelift_mlir::ops::{BarrierScope, BroadcastKind, Dimension, GpuReduction, ShuffleMode};
 use wavelift_mlir::{OpKind, key};
-use wavelift_target::{Scope, Space};
+use wavelift_target::{Feature, Permutation, Scope, Space};
 
 use crate::Importer;
 use crate::affine::ceiling_unsigned;
 use crate::vector::combiner;
 use wavelift_kir::Binary::{Add, And, Mul, Or, Sub, UDiv, Xor};
 use wavelift_kir::{
-    ActiveLanes, Address, Axis, Fenced, Id, Order, Predicate, Signedness, Term, Type, Value, Values,
+    ActiveLanes, Address, Axis, Fenced, Id, Order, Permute, Predicate, Signedness, Term, Type,
+    Value, Values,
 };
 
 /// The most waves whose partial results are combined without a loop.
@@ -234,7 +235,7 @@ impl Importer<'_> {
         let size = ir.int_attr(op, key::CLUSTER_SIZE).unwrap_or(self.lanes());
         let stride = ir.int_attr(op, key::CLUSTER_STRIDE).unwrap_or(1);
         self.check_span("cluster", Some(size.saturating_mul(stride)))?;
-        let active = self.b.active_lanes(ir.has_attr(op, key::UNIFORM) || self.open_regions == 0);
+        let active = self.b.active_lanes(ir.has_attr(op, key::UNIFORM) || self.b.is_converged());
         let reduced =
             self.reduce_wave(self.flatten(&[self.slot(self.operand(0))]), active, size, stride)?;
         self.define(0, &reduced);
@@ -257,6 +258,11 @@ impl Importer<'_> {
         size: i64,
         stride: i64,
     ) -> Result<Values> {
+        let has_broadcasts = self.options.chip.is_some_and(|chip| chip.has(Feature::DppBroadcast));
+        if has_broadcasts && matches!(active, ActiveLanes::All) && size == 64 {
+            let rows = self.reduce_wave(totals, active, 16, 1)?;
+            return rows.into_iter().map(|total| self.reduce_rows(total)).collect();
+        }
         for step in 0..size.ilog2() {
             let (partner, exists) = self.b.butterfly_partner(active, stride << step, stride);
             let theirs: Values =
@@ -270,6 +276,19 @@ impl Importer<'_> {
             })?;
         }
         Ok(totals)
+    }
+
+    /// The total of a full wave from those of its four rows, which meet in its last lane.
+    fn reduce_rows(&mut self, mut total: Value) -> Result<Value> {
+        for (permutation, rows) in
+            [(Permutation::Broadcast15, 0b1010), (Permutation::Broadcast31, 0b1100)]
+        {
+            let permute = Permute { rows, ..Permute::of_all(permutation) };
+            let theirs = self.b.permute(permute, total, total);
+            total = self.combine(total, theirs)?;
+        }
+        let last = self.b.u32(63);
+        Ok(self.b.shuffle(total, last))
     }
 
     /// Reduces each wave, and then the waves' totals by way of workgroup memory. Every thread

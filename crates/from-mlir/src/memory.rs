@@ -29,6 +29,15 @@ impl Rows {
     }
 }
 
+/// Elements of a masked access that lie side by side.
+struct MaskedRun {
+    /// That of the first, after the indices.
+    place: Value,
+    mask: Value,
+    /// What is stored, or what a load gives where the mask is off.
+    values: Values,
+}
+
 fn atomic_kind(kind: MlirAtomic) -> AtomicKind {
     match kind {
         MlirAtomic::AddF | MlirAtomic::AddI => AtomicKind::Add,
@@ -257,24 +266,42 @@ impl Importer<'_> {
         Ok((0..count).map(|at| [places[at], masks[at], values[at]]).collect())
     }
 
+    /// Those elements in runs that are one access each: neighbours in memory under one mask. A buffer
+    /// takes a whole run to be outside if its start is, so its elements stay apart.
+    fn masked_runs(&mut self) -> Result<Vec<MaskedRun>> {
+        let (elements, memref) = (self.masked_elements()?, self.memref(self.operand(0)));
+        let is_dense = memref.space != Space::Buffer
+            && memref.strides.last().and_then(|&stride| self.b.constant(stride)) == Some(1);
+        let continues = |a: &[Value; 3], b: &[Value; 3]| {
+            let places = self.b.constant(a[0]).zip(self.b.constant(b[0]));
+            is_dense && a[1] == b[1] && places.is_some_and(|(a, b)| a.wrapping_add(1) == b)
+        };
+        let run = |run: &[[Value; 3]]| MaskedRun {
+            place: run[0][0],
+            mask: run[0][1],
+            values: run.iter().map(|element| element[2]).collect(),
+        };
+        Ok(elements.chunk_by(continues).map(run).collect())
+    }
+
     pub(crate) fn masked_load(&mut self) -> Result<()> {
         let mut elements = Values::new();
-        for [place, mask, otherwise] in self.masked_elements()? {
+        for MaskedRun { place, mask, values } in self.masked_runs()? {
             let load = |this: &mut Self| {
                 let address = this.address(0, Some(place))?;
-                Ok(smallvec![this.b.load(address, this.b.ty(otherwise))])
+                Ok(this.b.load_many(address, this.b.ty(values[0]), values.len()))
             };
-            elements.extend(self.where_true(mask, &[otherwise], load)?);
+            elements.extend(self.where_true(mask, &values, load)?);
         }
         self.define_elements(0, elements);
         Ok(())
     }
 
     pub(crate) fn masked_store(&mut self) -> Result<()> {
-        for [place, mask, value] in self.masked_elements()? {
+        for MaskedRun { place, mask, values } in self.masked_runs()? {
             self.where_true(mask, &[], |this| {
                 let address = this.address(0, Some(place))?;
-                this.b.store(address, &[value]);
+                this.b.store(address, &values);
                 Ok(Values::new())
             })?;
         }

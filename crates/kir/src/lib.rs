@@ -19,8 +19,8 @@ mod verify;
 pub use analysis::{Uniformity, Uses, picks_one_lane};
 pub use build::{
     Accuracy, ActiveLanes, Address, Arithmetic, Builder, ComplexFunction, CountedLoop, Direction,
-    FastMath, FloatArithmetic, Function, Optimisation, PairFunction, Rounding, Scan, Signedness,
-    Term, Tolerance, Update, Values, Write,
+    FastMath, FloatArithmetic, Function, MovedBits, Optimisation, PairFunction, Rounding, Scan,
+    Signedness, Term, Tolerance, Update, Values, Write,
 };
 pub use eval::{evaluate, float_from_bits, float_to_bits};
 pub use ir::{

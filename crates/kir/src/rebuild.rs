@@ -90,12 +90,6 @@ impl<'a> Rebuilder<'a> {
         self.next = place;
     }
 
-    /// Whether all that is live from here to `marker` is pure.
-    pub(crate) fn is_pure_until(&self, marker: Value) -> bool {
-        let mut between = self.old.order()[self.next.0..].iter().take_while(|&&it| it != marker);
-        between.all(|&value| self.old.op(value).is_pure() || !self.uses.is_live(value))
-    }
-
     /// Makes `marker`, which is still to come, the next instruction.
     pub(crate) fn skip_to(&mut self, marker: Value) {
         while self.old.order()[self.next.0] != marker {
@@ -255,12 +249,17 @@ impl<'a> Rebuilder<'a> {
         if markers.finite {
             self.builder.assume_finite();
         }
+        if markers.rolled {
+            self.builder.keep_rolled();
+        }
         let live = old.results(markers.open).enumerate().filter(|&(_, r)| self.uses.is_live(r));
         for ((i, result), (&carried, &first)) in live.zip(carried.iter().zip(first)) {
-            let never_changes = old.arg(markers.close, i) == result;
+            let [start, next] = [markers.open, markers.close].map(|marker| old.arg(marker, i));
+            let never_changes = next == result || next == start;
             self.new[result.index()] = if never_changes { first } else { carried };
-            if self.builder.ty(carried) == old.ty(result) {
-                self.builder.assume_range(carried, old.range(result));
+            if self.builder.ty(carried) == old.ty(result) && old.ty(result).is_integer() {
+                let merged = old.range(start).union(old.range(next));
+                self.builder.assume_range(carried, old.range(result).tighter(merged));
             }
         }
         carried

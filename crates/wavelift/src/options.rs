@@ -64,6 +64,10 @@ pub enum Pass {
     Induction,
     /// Moves loads that do not change out of loops.
     Hoist,
+    /// Runs several iterations of a short loop in one trip.
+    Batch,
+    /// Rearranges the sums in addresses, so that neighbours and iterations share their work.
+    Regroup,
     /// Replaces a load by the value that was last read or written there.
     Forward,
     /// Carries 8- and 16-bit integers through control flow as dwords.
@@ -77,6 +81,8 @@ impl Pass {
             Pass::Promote => wavelift_kir::Pass::Promote,
             Pass::Induction => wavelift_kir::Pass::Induction,
             Pass::Hoist => wavelift_kir::Pass::Hoist,
+            Pass::Batch => wavelift_kir::Pass::Batch,
+            Pass::Regroup => wavelift_kir::Pass::Regroup,
             Pass::Forward => wavelift_kir::Pass::Forward,
             Pass::Pack => wavelift_kir::Pass::Pack,
         }

@@ -1,7 +1,9 @@
-//! Correctly rounded square roots, and conversions between floats and 64-bit integers.
+//! Correctly rounded square roots, and conversions between floats and integers of 4 or 64 bits.
 
-use wavelift_kir::Binary::{Add, FMul, Ldexp, Or};
-use wavelift_kir::{Builder, Conversion, Predicate, Signedness, Type, Unary, Value};
+use wavelift_kir::Binary::{Add, And, FMul, LShr, Ldexp, Or};
+use wavelift_kir::{Builder, Conversion, MovedBits, Predicate, Signedness, Type, Unary, Value};
+
+use super::Lowering;
 
 const TWO_32: f64 = (1u64 << 32) as f64;
 
@@ -103,4 +105,29 @@ pub(super) fn from_i64(b: &mut Builder, conversion: Conversion, x: Value, to: Ty
         b.fma(high, unit, low)
     };
     b.resize_float(double, to)
+}
+
+impl Lowering<'_> {
+    /// An old `F32` that only becomes an `F16`, with less work if it is a power of two that was scaled
+    /// to keep a subnormal result. Any such result rounds to 0.
+    pub(super) fn unscaled_exp2(&mut self, single: Value) -> Option<Value> {
+        let x = self.old.as_exp2(single).filter(|_| self.b.uses.count(single) == 1)?;
+        let x = self.b.rebuilt(x);
+        Some(self.b.unary(Unary::RoughExp2, x))
+    }
+
+    /// An old integer as a whole byte of a word, if it is one of several nibbles that are taken from
+    /// another. An instruction converts any byte, and one mask serves four nibbles.
+    pub(super) fn nibble_as_byte(&mut self, integer: Value) -> Option<Value> {
+        let MovedBits { word, up, mask } = self.old.as_moved_bits(integer)?;
+        let is_nibble = self.old.ty(word) == Type::I32 && mask == 15 && up <= 0 && up % 4 == 0;
+        (is_nibble && self.b.uses.count(word) >= 4).then(|| {
+            let (b, start) = (&mut self.b, i64::from(-up));
+            let word = b.rebuilt(word);
+            let lowered = b.binary_int(LShr, word, start % 8);
+            let bytes = b.binary_int(And, lowered, 0x0f0f_0f0f);
+            let byte = b.binary_int(LShr, bytes, start / 8 * 8);
+            b.binary_int(And, byte, 0xff)
+        })
+    }
 }

@@ -132,7 +132,7 @@ impl Lowering<'_> {
 
     /// Moves what the offset field cannot hold into a register. That part is a round number, so
     /// that neighbouring accesses share it.
-    fn with_short_displacement(&mut self, mut address: Address) -> Address {
+    pub(super) fn with_short_displacement(&mut self, mut address: Address) -> Address {
         if address.space == Space::Workgroup && self.b.signature.has_dynamic_workgroup_memory {
             address = self.b.with_constant_split(address);
         }

@@ -6,14 +6,17 @@
 mod atomic;
 mod divide;
 mod float;
+mod halves;
+mod lanes;
 mod memory;
 mod min_max;
+mod narrow_loads;
 mod wide;
 
 use wavelift_base::{Remarks, Result};
 use wavelift_kir::{
-    Binary, Conversion, Id, Kernel, Op, Optimisation, Rebuilder, Space, Type, Unary, Uniformity,
-    Uses, Value,
+    Binary, Conversion, Fence, Id, Kernel, Op, Optimisation, Rebuilder, Scope, Space, Type, Unary,
+    Uniformity, Uses, Value,
 };
 use wavelift_target::{Feature, Settings};
 
@@ -29,6 +32,10 @@ struct Lowering<'a> {
     /// For each open `if`, its old condition and the outcome in this arm.
     open_arms: Vec<(Value, bool)>,
     chains: min_max::Chains,
+    /// Found when the first narrow load is met.
+    narrow_loads: Option<narrow_loads::Runs>,
+    /// Found when the first product of full words is met.
+    whole_products: Option<Vec<wide::Factors>>,
 }
 
 /// `kernel`, with only what instruction selection handles.
@@ -42,6 +49,8 @@ pub(crate) fn lower(kernel: &Kernel, settings: &Settings, remarks: &mut Remarks)
         b: Rebuilder::new(kernel, Uses::of(kernel), signature, Optimisation::Lowering),
         open_arms: Vec::new(),
         chains: min_max::Chains::default(),
+        narrow_loads: None,
+        whole_products: None,
     };
     while let Some(value) = lowering.b.next_instruction() {
         lowering.instruction(value);
@@ -58,9 +67,15 @@ impl Lowering<'_> {
     fn instruction(&mut self, value: Value) {
         match self.old.op(value) {
             Op::If(_) | Op::Else(_) | Op::EndIf(_) => self.branch(value),
+            Op::Load(access) if self.load_with_neighbours(value, access) => {}
             Op::Load(_) | Op::Store(_) | Op::Atomic(..) | Op::CompareSwap(_) => self.access(value),
             Op::Trap => self.trap(value),
             Op::Matrix(_) => self.b.copy(value),
+            // A wave is in step with itself, and shares its caches with itself.
+            Op::Barrier if self.is_one_wave() => {}
+            Op::Fence(Fence { order, scope: Scope::Workgroup, memory }) if self.is_one_wave() => {
+                self.b.fence(order, Scope::Wave, memory)
+            }
             op if op.is_pure() || op.crosses_lanes() => {
                 let new = self.arithmetic(value, op);
                 self.b.bind(value, new);
@@ -102,6 +117,7 @@ impl Lowering<'_> {
             Op::Binary(FDiv) if b.signature.flushing.covers(ty) => {
                 b.by_mantissas(x, y, |b, x, y| b.binary(FDiv, x, y))
             }
+            Op::Binary(Mul) if ty == Type::I32 => self.multiply(value, x, y),
             Op::Binary(op) => wide::binary(b, op, x, y),
             Op::Id(Id::Wave) if !self.settings.target.chip.has(Feature::WorkgroupIdsInTtmp) => {
                 let wave = b.wave_of_thread();
@@ -119,7 +135,21 @@ impl Lowering<'_> {
             {
                 float::from_i64(b, conversion, x, ty)
             }
+            Op::Convert(Conversion::FromUnsigned) if ty == Type::F32 => {
+                let integer = self.nibble_as_byte(self.old.arg(value, 0)).unwrap_or(x);
+                self.b.convert(Conversion::FromUnsigned, integer, ty)
+            }
+            Op::Convert(Conversion::Float) if ty == Type::F16 => {
+                let single = self.unscaled_exp2(self.old.arg(value, 0)).unwrap_or(x);
+                self.b.resize_float(single, ty)
+            }
+            Op::Pair if ty == Type::F16x2 => {
+                self.pair_of_halves([0, 1].map(|i| self.old.arg(value, i)))
+            }
             Op::Permute(permute) => b.permute(permute, x, y),
+            Op::Shuffle | Op::Pull | Op::Push => {
+                lanes::exchange(b, self.settings.target.chip, op, x, y)
+            }
             _ => b.apply(op, ty, &args[..count]),
         }
     }
@@ -135,6 +165,10 @@ impl Lowering<'_> {
             let open = old.markers(region).open;
             self.open_arms.push((old.arg(open, 0), marker == open));
         }
+    }
+
+    fn is_one_wave(&self) -> bool {
+        self.old.signature.max_threads() <= self.old.signature.wave_size.lanes()
     }
 
     fn is_divergent(&mut self, old: Value) -> bool {

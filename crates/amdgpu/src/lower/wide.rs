@@ -1,7 +1,9 @@
 //! The 64-bit integer operations that are best taken apart before instruction selection.
 
 use wavelift_kir::Binary::{self, *};
-use wavelift_kir::{Builder, Predicate, Type, Unary, Value};
+use wavelift_kir::{Builder, Kernel, Op, Predicate, Type, Unary, Value};
+
+use super::Lowering;
 
 /// `op`, with the bitwise operations done on each half, where constant halves fold.
 pub(super) fn binary(b: &mut Builder, op: Binary, x: Value, y: Value) -> Value {
@@ -60,4 +62,49 @@ pub(super) fn count_bits(b: &mut Builder, op: Unary, x: Value) -> Value {
     }
     let total = b.binary(Add, count, more);
     b.zero_extend(total, Type::I64)
+}
+
+/// A word that is multiplied.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Factor {
+    Variable(Value),
+    Constant(u64),
+}
+
+/// The region of a product, and its factors in order.
+pub(super) type Factors = (usize, [Factor; 2]);
+
+/// The unsigned words whose product `value` is, or the low half of.
+fn factors(kernel: &Kernel, value: Value) -> Option<Factors> {
+    let (a, b) = kernel.as_binary(value, Mul)?;
+    let [a, b] = [a, b].map(|factor| match kernel.constant(factor) {
+        Some(bits) => Some(Factor::Constant(bits)),
+        None if kernel.ty(factor) == Type::I32 => Some(Factor::Variable(factor)),
+        None => kernel.as_zero_extended(factor).map(Factor::Variable),
+    });
+    Some((kernel.region_of(value).index(), [a?.min(b?), a?.max(b?)]))
+}
+
+impl Lowering<'_> {
+    /// The `I32` product `value` of `x` and `y`. If the whole product is needed too, one
+    /// instruction gives both.
+    pub(super) fn multiply(&mut self, value: Value, x: Value, y: Value) -> Value {
+        let (old, b) = (self.old, &mut self.b);
+        if b.range(x).fits_unsigned(24) && b.range(y).fits_unsigned(24) {
+            return b.binary(Mul, x, y);
+        }
+        let whole = self.whole_products.get_or_insert_with(|| {
+            let is_wide = |&&it: &&Value| old.op(it) == Op::Binary(Mul) && old.ty(it) == Type::I64;
+            let live = old.order().iter().filter(is_wide).filter(|&&it| b.uses.is_live(it));
+            let mut all: Vec<_> = live.filter_map(|&it| factors(old, it)).collect();
+            all.sort_unstable();
+            all
+        });
+        if factors(old, value).is_none_or(|own| whole.binary_search(&own).is_err()) {
+            return b.binary(Mul, x, y);
+        }
+        let [x, y] = [x, y].map(|word| b.zero_extend(word, Type::I64));
+        let product = b.binary(Mul, x, y);
+        b.low(product)
+    }
 }

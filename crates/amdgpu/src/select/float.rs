@@ -94,6 +94,7 @@ impl Selector<'_> {
     pub(super) fn float_binary(&mut self, value: Value, op: Binary) -> Place {
         let (ty, args) = (self.kernel.ty(value), self.kernel.args(value));
         spread(match op {
+            _ if let Some(mixed) = self.mixed(value) => mixed,
             FAdd => self.with_modifiers(by_type(ty, [VAddF16, VAddF32, VAddF64, VPkAddF16]), args),
             FMul => self.with_modifiers(by_type(ty, [VMulF16, VMulF32, VMulF64, VPkMulF16]), args),
             FSub => {
@@ -118,7 +119,9 @@ impl Selector<'_> {
 
     pub(super) fn fma(&mut self, value: Value) -> Place {
         let op = by_type(self.kernel.ty(value), [VFmaF16, VFmaF32, VFmaF64, VPkFmaF16]);
-        spread(self.with_modifiers(op, self.kernel.args(value)))
+        spread(
+            self.mixed(value).unwrap_or_else(|| self.with_modifiers(op, self.kernel.args(value))),
+        )
     }
 
     fn min_max(&mut self, value: Value, op: Binary) -> Arg {
@@ -224,6 +227,15 @@ impl Selector<'_> {
             (Conversion::Truncate, ..) => return self.place(a),
             (Conversion::ZeroExtend, ..) => return word(self.extend(a, false)),
             (Conversion::SignExtend, ..) => return word(self.extend(a, true)),
+            (Conversion::Float, Type::F16, _) if let Some(wide) = self.widened_high_half(a) => {
+                return word(wide);
+            }
+            (Conversion::Float, _, Type::F16) if let Some(half) = self.half_of_short(value) => {
+                return word(half);
+            }
+            (Conversion::FromUnsigned, _, Type::F32) if let Some(float) = self.float_of_byte(a) => {
+                return word(float);
+            }
             (Conversion::Float, Type::F16, _) => VCvtF32F16,
             (Conversion::Float, Type::F64, _) => VCvtF32F64,
             (Conversion::Float, _, Type::F16) => VCvtF16F32,
@@ -242,6 +254,37 @@ impl Selector<'_> {
         let is_uniform_integer =
             self.kernel.ty(value) == Type::I32 && !self.uniformity.is_divergent(value);
         spread(if is_uniform_integer { self.in_scalar(result) } else { result })
+    }
+
+    /// The `F16` `value` straight from a 16-bit integer, which the `F32` between them holds exactly.
+    fn half_of_short(&mut self, value: Value) -> Option<Arg> {
+        let single = Some(self.kernel.arg(value, 0)).filter(|&it| self.can_absorb(value, it))?;
+        let integer = [Conversion::FromSigned, Conversion::FromUnsigned]
+            .into_iter()
+            .find_map(|conversion| self.kernel.as_conversion(single, conversion))?;
+        let is_signed = self.kernel.op(single) == kir::Op::Convert(Conversion::FromSigned);
+        let (range, word) = (self.kernel.range(integer), self.word(integer));
+        let fits = if is_signed { range.fits_signed(16) } else { range.fits_unsigned(16) };
+        let op = if is_signed { VCvtF16I16 } else { VCvtF16U16 };
+        (fits && word.is_vector()).then(|| self.vector(op, &[word]))
+    }
+
+    /// The `F32` of an `integer` that is one byte of a register, with no need to isolate that.
+    fn float_of_byte(&mut self, integer: Value) -> Option<Arg> {
+        let kernel = self.kernel;
+        let narrow = kernel.as_conversion(integer, Conversion::ZeroExtend);
+        let unmasked = match kernel.as_binary_with_constant(integer, And) {
+            Some((unmasked, 0xff)) => unmasked,
+            _ => narrow.filter(|&it| kernel.ty(it) == Type::I8).unwrap_or(integer),
+        };
+        let (whole, byte) = match kernel.as_binary_with_constant(unmasked, LShr) {
+            Some((whole, start @ (8 | 16 | 24))) => (whole, start as usize / 8),
+            _ => (unmasked, 0),
+        };
+        let op = [VCvtF32Ubyte0, VCvtF32Ubyte1, VCvtF32Ubyte2, VCvtF32Ubyte3][byte];
+        let saves = whole != integer && self.word(whole).is_vector();
+        (saves && kernel.range(integer).fits_unsigned(8))
+            .then(|| self.vector(op, &[self.word(whole)]))
     }
 
     /// Emits `op` of `args`.

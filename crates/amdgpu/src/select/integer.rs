@@ -25,7 +25,15 @@ const FUSED: [(Binary, Binary, Op); 12] = [
 
 impl Selector<'_> {
     pub(super) fn integer(&mut self, value: Value, op: Binary) -> Arg {
-        let (a, b) = (self.word_of(value, 0), self.word_of(value, 1));
+        let (mut a, b) = (self.word_of(value, 0), self.word_of(value, 1));
+        // The shift drops whatever lies above a narrow value.
+        if let (Shl, Arg::Const(count @ ..32)) = (op, b)
+            && let Some(narrow) =
+                self.kernel.as_conversion(self.kernel.arg(value, 0), kir::Conversion::ZeroExtend)
+            && count + self.kernel.ty(narrow).bits() >= 32
+        {
+            a = self.word(narrow);
+        }
         let fused = if a.is_vector() || b.is_vector() {
             self.fused_vector(value, op)
         } else {
@@ -111,6 +119,11 @@ impl Selector<'_> {
             if !is_field && !self.can_absorb(value, inner) {
                 continue;
             }
+            // Absorbing scalar work would keep the shift after this sum from absorbing that.
+            let feeds_shift = self.notes[value.index()].is_shifted && self.uses.count(value) == 1;
+            if op == Add && feeds_shift && !self.word(inner).is_vector() {
+                continue;
+            }
             let (a, b, mut c) = (self.word_of(inner, 0), self.word_of(inner, 1), self.word(other));
             let fused = match (op, inner_op, b, c) {
                 (Add, Mul, ..) => self.short_multiply(inner).map(|(_, multiply_add)| multiply_add),
@@ -130,12 +143,26 @@ impl Selector<'_> {
             };
             if let Some(fused) = fused
                 && fused.exists_on(self.chip)
-                && self.reads_directly(fused, [a, b, c])
+                && self.reads_cheaply(fused, [a, b, c], [self.kernel.arg(inner, 1), other])
             {
                 return Some(self.vector(fused, &[a, b, c]));
             }
         }
         None
+    }
+
+    /// Whether `op` can read its sources with no copy, or with one of a constant that many share.
+    /// `later` are the values of the second and the third.
+    fn reads_cheaply(&self, op: Op, sources: [Arg; 3], later: [Value; 2]) -> bool {
+        const MANY_USES: u32 = 8;
+        let is_shared = |i: usize| {
+            let mut others = sources;
+            others[i + 1] = Arg::Const(0);
+            self.kernel.constant(later[i]).is_some()
+                && self.uses.count(later[i]) >= MANY_USES
+                && others.iter().all(|it| it.is_vector() || *it == Arg::Const(0))
+        };
+        self.reads_directly(op, sources) || is_shared(0) || is_shared(1)
     }
 
     /// `other + flag` with the flag as a carry, if it is a condition made into 1 or 0.
@@ -234,8 +261,18 @@ impl Selector<'_> {
             }
             (kir::Op::Low, _) => word(first[0]),
             (_, Type::I32) => word(first[1]),
-            _ => word(self.on_words(LShr, first[0], Arg::Const(16))),
+            _ => {
+                let notes = &mut self.notes[value.index()];
+                notes.is_extended = !notes.wants_sign;
+                word(self.on_words(LShr, first[0], Arg::Const(16)))
+            }
         }
+    }
+
+    /// The vector register whose high half starts with the narrow `field`, if there is one.
+    pub(super) fn high_half_of(&self, field: Value) -> Option<Arg> {
+        let (word, start) = self.kernel.as_field(field)?;
+        Some(self.word(word)).filter(|word| start == 16 && word.is_vector())
     }
 
     /// Two 16-bit values in one dword. `v_pack_b32_f16` would quiet a signalling NaN.
@@ -243,11 +280,9 @@ impl Selector<'_> {
         if !self.word(low).is_vector() && !self.word(high).is_vector() {
             return self.scalar(SPackLlB32B16, &[self.word(low), self.word(high)]);
         }
-        let [(low, low_bytes), (high, high_bytes)] =
-            [low, high].map(|half| match self.kernel.op(half) {
-                kir::Op::High => (self.word_of(half, 0), 0x0302),
-                _ => (self.word(half), 0x0100),
-            });
+        let [(low, low_bytes), (high, high_bytes)] = [low, high].map(|half| {
+            self.high_half_of(half).map_or((self.word(half), 0x0100), |whole| (whole, 0x0302))
+        });
         self.vector(VPermB32, &[high, low, Arg::Const(low_bytes | (high_bytes + 0x0404) << 16)])
     }
 }

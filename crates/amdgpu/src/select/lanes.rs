@@ -22,6 +22,13 @@ impl Selector<'_> {
             };
             return self.vector(VReadlaneB32, &[data, lane]);
         }
+        self.pull(value)
+    }
+
+    /// Each of these ways gives 0 for an inactive lane.
+    pub(super) fn pull(&mut self, value: Value) -> Arg {
+        let (data, lane) = (self.in_vector(self.word_of(value, 0)), self.kernel.arg(value, 1));
+        let last_lane = self.chip.wave_size.lanes() - 1;
         let flipped = self.kernel.as_binary_with_constant(lane, Binary::Xor);
         let flipped = flipped.filter(|&(own, _)| self.kernel.op(own) == Op::Id(Id::Lane));
         let flipped = flipped.map(|(_, bits)| bits as u8 & last_lane as u8);
@@ -36,7 +43,10 @@ impl Selector<'_> {
 
     /// `ds_bpermute_b32` or `ds_permute_b32` of a value and a lane.
     pub(super) fn through_crossbar(&mut self, op: wavelift_isa::Op, value: Value) -> Arg {
-        let address = self.on_words(Binary::Shl, self.word_of(value, 1), Arg::Const(2));
+        let address = match self.kernel.args(value).get(2) {
+            Some(&address) => self.word(address),
+            None => self.on_words(Binary::Shl, self.word_of(value, 1), Arg::Const(2)),
+        };
         let [address, data] = [address, self.word_of(value, 0)].map(|arg| self.in_vector(arg));
         let result = self.fresh(Bank::Vector, 1).into();
         let mut node = Node::new(op, &[result], &[address]);
@@ -146,7 +156,15 @@ impl Selector<'_> {
     }
 
     pub(super) fn ballot(&mut self, value: Value) -> Place {
-        spread(self.active_part(self.kernel.arg(value, 0)))
+        let (kernel, condition) = (self.kernel, self.kernel.arg(value, 0));
+        let region = kernel.region_of(value);
+        let is_past_exit = |it: Value| kernel.is_loop(region) && it > kernel.markers(region).middle;
+        // A comparison of vectors clears the bits of the lanes that it does not run for.
+        let is_clean = matches!(kernel.op(condition), Op::Compare(_))
+            && kernel.args(condition).iter().any(|&arg| !super::is_scalar(self.place(arg)))
+            && kernel.region_of(condition) == region
+            && is_past_exit(condition) == is_past_exit(value);
+        if is_clean { self.place(condition) } else { spread(self.active_part(condition)) }
     }
 
     pub(super) fn lanes_below(&mut self, mask: Place) -> Arg {

@@ -38,18 +38,49 @@ impl Addressing {
     }
 }
 
-/// Stores that wait for the next, which goes on where they end.
+/// Stores that wait for the next, which goes on where they end or makes a pair with them.
 pub(super) struct HeldStore {
     run: Neighbour,
     dwords: Dwords,
 }
 
-/// An LDS address, moved on so that the short offsets of a pair reach.
+/// How one LDS instruction reaches two places.
 #[derive(Clone, Copy)]
-pub(super) struct Rebase {
-    address: Arg,
-    by: u32,
-    sum: Arg,
+struct TwoAddresses {
+    /// What is added to their address register first.
+    from: u32,
+    /// Whether their offsets count 64 elements each.
+    is_far: bool,
+    imm: i32,
+}
+
+impl TwoAddresses {
+    fn of(first: &Neighbour, second: &Neighbour) -> Option<TwoAddresses> {
+        let (size, starts) = (first.len(), [first, second].map(|it| it.bytes.start as u32));
+        let suits = |one: &Neighbour| one.len() == size && u32::from(one.access.align) >= size;
+        let are_apart = starts[0].abs_diff(starts[1]) >= size;
+        let is_lds = first.access.space == Space::Workgroup;
+        (is_lds && matches!(size, 4 | 8) && suits(first) && suits(second) && are_apart)
+            .then_some(())?;
+        let block = starts[0].min(starts[1]) / (256 * size) * (256 * size);
+        [(0, false), (0, true), (block, false)].into_iter().find_map(|(from, is_far)| {
+            let unit = if is_far { 64 * size } else { size };
+            let [a, b] = starts.map(|start| {
+                u8::try_from((start - from) / unit).ok().filter(|_| start.is_multiple_of(unit))
+            });
+            Some(TwoAddresses { from, is_far, imm: Inst::pair_imm(a?, b?) })
+        })
+    }
+}
+
+/// The latest LDS addresses that were moved on, so that the short offsets of a pair reach: each
+/// address and distance, with their sum.
+#[derive(Default)]
+pub(super) struct Rebase(SmallVec<[((Arg, u32), Arg); Rebase::REMEMBERED]>);
+
+impl Rebase {
+    /// Each keeps a register busy.
+    const REMEMBERED: usize = 4;
 }
 
 /// One instruction's share of an access.
@@ -134,32 +165,18 @@ impl Selector<'_> {
 
     /// Makes two LDS loads with one instruction that has two offsets, if they suit one.
     fn load_lds_pair(&mut self, first: &Neighbour, second: &Neighbour) -> bool {
-        let size = first.len();
-        let (near, far) = match size {
-            4 => (Op::DsLoad2addrB32, Op::DsLoad2addrStride64B32),
-            _ => (Op::DsLoad2addrB64, Op::DsLoad2addrStride64B64),
-        };
-        let starts = [first, second].map(|load| load.bytes.start as u32);
-        let suits = |load: &Neighbour| load.len() == size && u32::from(load.access.align) >= size;
-        if first.access.space != Space::Workgroup
-            || !matches!(size, 4 | 8)
-            || !suits(first)
-            || !suits(second)
-            || starts[0] == starts[1]
-        {
+        let Some(TwoAddresses { from, is_far, imm }) = TwoAddresses::of(first, second) else {
             return false;
-        }
-        let block = starts[0].min(starts[1]) / (256 * size) * (256 * size);
-        let fits = |&(_, from, unit): &(Op, u32, u32)| {
-            starts
-                .iter()
-                .all(|start| (start - from).is_multiple_of(unit) && (start - from) / unit < 256)
         };
-        let ways = [(near, 0, size), (near, block, size), (far, 0, 64 * size)];
-        let Some((op, from, unit)) = ways.into_iter().find(fits) else { return false };
-        let [a, b] = starts.map(|start| ((start - from) / unit) as u8);
+        let size = first.len();
+        let op = match (size, is_far) {
+            (4, false) => Op::DsLoad2addrB32,
+            (4, true) => Op::DsLoad2addrStride64B32,
+            (_, false) => Op::DsLoad2addrB64,
+            (_, true) => Op::DsLoad2addrStride64B64,
+        };
         let address = self.rebased(self.word_of(first.value, 1), from);
-        let node = Node { imm: Inst::pair_imm(a, b), ..Node::new(op, &[], &[address]) };
+        let node = Node { imm, ..Node::new(op, &[], &[address]) };
         let dwords = self.receive(node, Bank::Vector, 2 * size);
         self.deliver(first.value, &dwords);
         self.deliver(second.value, &dwords[dwords.len() / 2..]);
@@ -168,14 +185,20 @@ impl Selector<'_> {
 
     /// `address + by` in a vector register. A run of loads asks for the same one many times.
     fn rebased(&mut self, address: Arg, by: u32) -> Arg {
-        match self.lds_rebase {
-            _ if by == 0 => self.in_vector(address),
-            Some(known) if (known.address, known.by) == (address, by) => known.sum,
-            _ => {
-                let sum = self.vector(Op::VAddNcU32, &[Arg::Const(by), address]);
-                self.lds_rebase.insert(Rebase { address, by, sum }).sum
-            }
+        if by == 0 {
+            return self.in_vector(address);
         }
+        self.known_sum(address, by).unwrap_or_else(|| {
+            let sum = self.vector(Op::VAddNcU32, &[Arg::Const(by), address]);
+            let Rebase(sums) = self.lds_rebase.get_or_insert_default();
+            sums.truncate(Rebase::REMEMBERED - 1);
+            sums.insert(0, ((address, by), sum));
+            sum
+        })
+    }
+
+    fn known_sum(&self, address: Arg, by: u32) -> Option<Arg> {
+        Some(self.lds_rebase.as_ref()?.0.iter().find(|known| known.0 == (address, by))?.1)
     }
 
     /// The scalar cache does not see vector stores, so it serves only memory that none has touched.
@@ -221,7 +244,7 @@ impl Selector<'_> {
         kind: AccessKind,
         bytes: u32,
     ) -> Dwords {
-        let addressing = self.addressing(value, access);
+        let addressing = self.addressing_for(value, access, bytes);
         let mut dwords = Dwords::new();
         for piece in pieces(access, addressing.offset, bytes) {
             let mut node = match piece.as_pair {
@@ -257,15 +280,18 @@ impl Selector<'_> {
         let mut run = self.as_neighbour(value, access);
         let mut dwords = self.dwords_of(&self.kernel.args(value)[2..]);
         if let Some(earlier) = self.held_store.take() {
+            if earlier.run.bytes.end != run.bytes.start {
+                return self.store_lds_pair(&earlier, &HeldStore { run, dwords });
+            }
             (run.access, run.bytes.start) = (earlier.run.access, earlier.run.bytes.start);
             dwords.insert_many(0, earlier.dwords);
         }
-        if self.is_continued(&run) {
+        if self.is_continued(&run) || self.starts_pair(&run) {
             self.held_store = Some(HeldStore { run, dwords });
             return;
         }
         let (access, bytes) = (run.access, run.len());
-        let addressing = self.addressing(value, access);
+        let addressing = self.addressing_for(value, access, bytes);
         for piece in pieces(access, addressing.offset, bytes) {
             let mut data = &dwords[piece.start as usize / 4..][..piece.bytes.div_ceil(4) as usize];
             let mut node = match piece.as_pair {
@@ -280,11 +306,39 @@ impl Selector<'_> {
                 }
                 None => addressing.access(AccessKind::Store, piece.bytes, piece.start, false),
             };
-            node.src[Inst::DATA] = self.tuple(data, Bank::Vector).into();
+            let high_half = store_of_high_half(node.op)
+                .and_then(|op| Some((op, self.high_half_of(self.kernel.arg(value, 2))?)));
+            (node.op, node.src[Inst::DATA]) =
+                high_half.unwrap_or_else(|| (node.op, self.tuple(data, Bank::Vector).into()));
             node.cache = self.store_policy(access);
             self.push(node);
         }
         self.await_volatile(access, Drain::Stores);
+    }
+
+    /// Whether the next access is a store that one instruction can make with `store`, and that
+    /// would not rather grow.
+    fn starts_pair(&self, store: &Neighbour) -> bool {
+        self.related_store(store, 0).is_some_and(|next| {
+            let grows =
+                self.related_store(&next, 1).is_some_and(|it| neighbours::joins(&next, &it));
+            !grows && TwoAddresses::of(store, &next).is_some_and(|pair| pair.from == 0)
+        })
+    }
+
+    fn store_lds_pair(&mut self, first: &HeldStore, second: &HeldStore) {
+        let TwoAddresses { is_far, imm, .. } =
+            TwoAddresses::of(&first.run, &second.run).expect("the first was held for this");
+        let op = match (first.run.len(), is_far) {
+            (4, false) => Op::DsStore2addrB32,
+            (4, true) => Op::DsStore2addrStride64B32,
+            (_, false) => Op::DsStore2addrB64,
+            (_, true) => Op::DsStore2addrStride64B64,
+        };
+        let mut node = Node { imm, ..self.addressing(second.run.value, first.run.access).node(op) };
+        [node.src[Inst::DATA], node.src[Inst::EXTRA]] =
+            [first, second].map(|store| self.tuple(&store.dwords, Bank::Vector).into());
+        self.push(node);
     }
 
     /// An atomic of this kind, or else a compare-and-swap.
@@ -339,6 +393,25 @@ impl Selector<'_> {
         if access.space == Space::Constant { self.constants } else { self.place_of(value, 0) }
     }
 
+    /// The addressing for a load or a store of so many bytes. In LDS it may start further on, if
+    /// pairs of offsets then reach this access and others near it.
+    fn addressing_for(&mut self, value: Value, access: Access, bytes: u32) -> Addressing {
+        let addressing = self.addressing(value, access);
+        let reach = 256 * i32::from(access.align).clamp(4, 8);
+        let from = access.displacement / reach * reach;
+        if access.space != Space::Workgroup || from == 0 {
+            return addressing;
+        }
+        let (address, offset) = (self.word_of(value, 1), access.displacement - from);
+        let saves =
+            pieces(access, offset, bytes).len() < pieces(access, offset + from, bytes).len();
+        let is_made = self.known_sum(address, from as u32).is_some();
+        if !saves || !is_made && !self.is_followed_within(value, from..from + reach) {
+            return addressing;
+        }
+        Addressing { vector: self.rebased(address, from as u32), offset, ..addressing }
+    }
+
     fn addressing(&mut self, value: Value, access: Access) -> Addressing {
         let (base, offset) = (self.base(value, access), self.word_of(value, 1));
         let has_offset = offset != Arg::Const(0);
@@ -367,6 +440,19 @@ impl Selector<'_> {
         };
         Addressing { format, vector, scalar, extra, offset: access.displacement }
     }
+}
+
+/// The store that takes its data from bit 16 on, if `store` is a narrow one.
+fn store_of_high_half(store: Op) -> Option<Op> {
+    Some(match store {
+        Op::DsStoreB8 => Op::DsStoreB8D16Hi,
+        Op::DsStoreB16 => Op::DsStoreB16D16Hi,
+        Op::GlobalStoreB8 => Op::GlobalStoreD16HiB8,
+        Op::GlobalStoreB16 => Op::GlobalStoreD16HiB16,
+        Op::BufferStoreB8 => Op::BufferStoreD16HiB8,
+        Op::BufferStoreB16 => Op::BufferStoreD16HiB16,
+        _ => return None,
+    })
 }
 
 fn atomic_op(kind: AtomicKind, ty: Type) -> AtomicOp {

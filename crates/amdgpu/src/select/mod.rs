@@ -17,6 +17,7 @@ mod integer;
 mod lanes;
 mod matrix;
 mod memory;
+mod mixed;
 mod neighbours;
 mod ordering;
 mod predicate;
@@ -48,6 +49,10 @@ struct Notes {
     has_empty_else: bool,
     /// It is a load that an earlier one has made too.
     is_done: bool,
+    /// A shift to the left reads it, and could absorb it if it is a sum.
+    is_shifted: bool,
+    /// How often it is read by instructions that could take it as the `F16` that it was made from.
+    mixed_reads: u8,
     /// The last instruction in the kernel's order that reads it, or for `EndIf` its own place.
     last_read: u32,
 }
@@ -123,7 +128,7 @@ impl Selector<'_> {
             Op::Descriptor => self.descriptor_of_words(value),
             Op::ScalarOffset => [self.word_of(value, 0), self.in_scalar(self.word_of(value, 1))],
             Op::PickInRow(pick) => word(self.pick_in_row(value, pick)),
-            Op::Pull => word(self.through_crossbar(wavelift_isa::Op::DsBpermuteB32, value)),
+            Op::Pull => word(self.pull(value)),
             Op::Push => word(self.through_crossbar(wavelift_isa::Op::DsPermuteB32, value)),
             Op::Clock(clock) => self.clock(clock),
             Op::Shuffle => word(self.shuffle(value)),
@@ -172,6 +177,10 @@ impl Selector<'_> {
                     let narrow = kernel.arg(value, 0);
                     self.notes[narrow.index()].wants_sign = self.uses.count(narrow) == 1;
                 }
+                Op::Binary(wavelift_kir::Binary::Shl) => {
+                    self.notes[kernel.arg(value, 0).index()].is_shifted = true
+                }
+                Op::Fma | Op::Binary(_) => mixed::note_reads(kernel, value, &mut self.notes),
                 Op::EndIf(region) if previous == Some(Op::Else(region)) => {
                     self.notes[kernel.markers(region).open.index()].has_empty_else = true;
                 }

@@ -73,26 +73,51 @@ impl Selector<'_> {
             .collect()
     }
 
+    /// The access after the next `skipped` ones, if it is a store that is related to `store`.
+    pub(super) fn related_store(&self, store: &Neighbour, skipped: usize) -> Option<Neighbour> {
+        let &value = self.accesses.values.get(self.accesses.next + skipped)?;
+        let Op::Store(access) = self.kernel.op(value) else { return None };
+        Some(self.as_neighbour(value, access)).filter(|next| self.are_related(store, next))
+    }
+
     /// Whether the next access is a store that goes on where `store` ends, and fits with it.
     pub(super) fn is_continued(&self, store: &Neighbour) -> bool {
-        let Some(&value) = self.accesses.values.get(self.accesses.next) else { return false };
-        let Op::Store(access) = self.kernel.op(value) else { return false };
-        let next = self.as_neighbour(value, access);
-        self.are_related(store, &next)
-            && next.bytes.start == store.bytes.end
-            && next.bytes.end - store.bytes.start <= WIDEST_ACCESS
+        self.related_store(store, 0).is_some_and(|next| joins(store, &next))
     }
+
+    /// Whether the next access has the base and offset of this one, and one of these displacements.
+    pub(super) fn is_followed_within(&self, access: Value, displacements: Range<i32>) -> bool {
+        self.accesses.values.get(self.accesses.next).is_some_and(|&next| {
+            let kernel = self.kernel;
+            kernel.op(next).access().is_some_and(|it| displacements.contains(&it.displacement))
+                && kernel.args(next)[..2] == kernel.args(access)[..2]
+        })
+    }
+}
+
+/// Whether `second` goes on where `first` ends, and one instruction can make both.
+pub(super) fn joins(first: &Neighbour, second: &Neighbour) -> bool {
+    second.bytes.start == first.bytes.end && second.bytes.end - first.bytes.start <= WIDEST_ACCESS
 }
 
 /// The widest access that has `load` and no gap.
 pub(super) fn widened(load: &Neighbour, related: &[Neighbour]) -> Neighbour {
+    // Counting from the start of the whole stretch leaves no remainder at both its ends.
+    let below = |start: &i32| {
+        let mut all = related.iter().map(|other| &other.bytes);
+        all.find(|other| other.start < *start && *start <= other.end).map(|other| other.start)
+    };
+    let first = std::iter::successors(Some(load.bytes.start), below).last().unwrap_or_default();
+    let floor = load.bytes.start - (load.bytes.start - first) % WIDEST_ACCESS;
+    let ceiling = (floor + WIDEST_ACCESS).max(load.bytes.end);
     let mut run = load.clone();
     loop {
         let extends = |other: &&Neighbour| {
             let (start, end) =
                 (run.bytes.start.min(other.bytes.start), run.bytes.end.max(other.bytes.end));
             let touches = other.bytes.start <= run.bytes.end && run.bytes.start <= other.bytes.end;
-            touches && (start..end) != run.bytes && end - start <= WIDEST_ACCESS
+            let fits = floor <= start && end <= ceiling && end - start <= WIDEST_ACCESS;
+            touches && (start..end) != run.bytes && fits
         };
         let Some(other) = related.iter().find(extends) else { return run };
         if other.bytes.start < run.bytes.start {

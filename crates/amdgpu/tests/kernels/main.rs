@@ -8,3 +8,4 @@ mod lanes;
 mod launch;
 mod memory;
 mod pressure;
+mod selection;

@@ -10,4 +10,5 @@ pub(crate) use aliasing::Classes;
 pub(crate) use facts::{Facts, Relation, holds_as};
 pub use lone_lanes::picks_one_lane;
 pub use uniformity::Uniformity;
+pub(crate) use uniformity::ignores_lane;
 pub use uses::Uses;

@@ -136,7 +136,7 @@ fn condition_of(kernel: &Kernel, region: Region) -> Value {
 }
 
 /// Whether `value` looks only at those bits of the thread id that all lanes of a wave share.
-fn ignores_lane(kernel: &Kernel, value: Value) -> bool {
+pub(crate) fn ignores_lane(kernel: &Kernel, value: Value) -> bool {
     let lanes = u64::from(kernel.signature.wave_size.lanes());
     let starts_waves = |[x, y, z]: [u32; 3]| u64::from(x) % lanes == 0 || (y, z) == (1, 1);
     let (Op::Id(Id::Thread(Axis::X)), Some(constant)) =

@@ -1,11 +1,22 @@
 //! Words that are put together from bits: narrow values packed in them, and swizzled addresses.
 
 use super::{Builder, Values};
-use crate::ir::Binary::{Add, And, LShr, Or, Shl, Xor};
+use crate::ir::Binary::{Add, And, LShr, Mul, Or, Shl, Sub, Xor};
 use crate::ir::{Conversion, Kernel, Op, Type, Value};
 
 /// How far into a word its parts are looked for.
 const SEARCH_DEPTH: u32 = 6;
+
+/// An integer as the `mask` of a `word` that was shifted.
+#[derive(Clone, Copy, Debug)]
+pub struct MovedBits {
+    /// Where the bits come from.
+    pub word: Value,
+    /// By how many places it was shifted to the left, or to the right if this is negative.
+    pub up: i32,
+    /// The bits that are kept, where they lie after the shift.
+    pub mask: u64,
+}
 
 impl Builder {
     /// The 8- or 16-bit value number `i` in an `I32`. Of a [`Self::word_of`], it is that field.
@@ -80,14 +91,24 @@ impl Builder {
         is_idle(b).then_some(a).or_else(|| is_idle(a).then_some(b))
     }
 
-    /// The word and the mask, if `value` is some bits of a word where they were.
-    pub(super) fn kept_bits(&self, value: Value) -> Option<(Value, u64)> {
-        let Some((field, by)) = self.as_binary_with_constant(value, Shl) else {
-            return self.as_binary_with_constant(value, And);
-        };
-        let (lowered, mask) = self.as_binary_with_constant(field, And).unwrap_or((field, u64::MAX));
-        let (word, down) = self.as_binary_with_constant(lowered, LShr)?;
-        (down == by && by < self.ty(value).bits().into()).then(|| (word, mask << by))
+    /// The argument of a sum that alone decides these bits of it, since the other lies above them.
+    pub(super) fn sole_addend(&self, value: Value, bits: u64) -> Option<Value> {
+        let (a, b) = self.as_binary(value, Add)?;
+        let is_idle = |other| self.range(other).zeros() >= u64::BITS - bits.leading_zeros();
+        is_idle(b).then_some(a).or_else(|| is_idle(a).then_some(b))
+    }
+
+    /// The sum of two separate parts of one word that were moved alike, if one operation gives it.
+    pub(super) fn rejoined(&mut self, a: Value, b: Value) -> Option<Value> {
+        let (first, second) = (self.as_moved_bits(a)?, self.as_moved_bits(b)?);
+        let MovedBits { word, up, .. } = first;
+        if (word, up) != (second.word, second.up) || first.mask & second.mask != 0 {
+            return None;
+        }
+        let (op, mask) = (if up < 0 { LShr } else { Shl }, first.mask | second.mask);
+        let moved = self.binary_int(op, word, up.abs().into());
+        let is_whole = self.range(moved).possible_bits() & !mask == 0;
+        (is_whole || up == 0).then(|| self.binary_int(And, moved, mask as i64))
     }
 
     /// A variable part and a constant whose sum is `value`, since they have no bit in common.
@@ -132,6 +153,46 @@ impl Builder {
 }
 
 impl Kernel {
+    /// What masks and shifts by constants made `value` of, if any did.
+    pub fn as_moved_bits(&self, value: Value) -> Option<MovedBits> {
+        let ty = self.ty(value);
+        let mut moved = MovedBits { word: value, up: 0, mask: ty.mask() };
+        for _ in 0..SEARCH_DEPTH {
+            let Op::Binary(op @ (And | Shl | LShr)) = self.op(moved.word) else { break };
+            let Some((word, k)) = self.as_binary_with_constant(moved.word, op) else { break };
+            let by = (k % u64::from(ty.bits())) as i32;
+            let (kept, up) = match op {
+                And => (k, moved.up),
+                Shl => (ty.mask() << by & ty.mask(), moved.up + by),
+                _ => (ty.mask() >> by, moved.up - by),
+            };
+            if up.unsigned_abs() >= ty.bits() {
+                break;
+            }
+            let kept = if moved.up < 0 { kept >> -moved.up } else { kept << moved.up };
+            moved = MovedBits { word, up, mask: moved.mask & kept };
+        }
+        (moved.word != value).then_some(moved)
+    }
+
+    /// The integer whose set bits the top byte of `product` counts, by the usual sums of ever wider
+    /// fields.
+    pub(super) fn as_counted_bits(&self, product: Value) -> Option<Value> {
+        let bytes = |byte: u64| byte * (self.ty(product).mask() / 0xff);
+        let undo = |value, op, k| {
+            self.as_binary_with_constant(value, op).filter(|it| it.1 == k).map(|it| it.0)
+        };
+        let terms = |sum| self.as_binary(sum, Add).into_iter().flat_map(|(a, b)| [(a, b), (b, a)]);
+        let octets = undo(undo(product, Mul, bytes(1))?, And, bytes(0x0f))?;
+        let (nibbles, _) = terms(octets).find(|&(a, b)| undo(b, LShr, 4) == Some(a))?;
+        let pairs = terms(nibbles).find_map(|(low, high)| {
+            let high = undo(undo(high, And, bytes(0x33))?, LShr, 2)?;
+            undo(low, And, bytes(0x33)).filter(|&low| low == high)
+        })?;
+        let (x, odd) = self.as_binary(pairs, Sub)?;
+        undo(undo(odd, And, bytes(0x55))?, LShr, 1).filter(|&it| it == x)
+    }
+
     /// The 32-bit value, of any type, that these are all the fields of.
     pub(super) fn word_with_fields(&self, fields: &[Value]) -> Option<Value> {
         let width = u64::from(self.ty(fields[0]).bits());
@@ -142,7 +203,7 @@ impl Kernel {
     }
 
     /// The 32-bit value that a narrow one was taken from, and the bit at which it starts there.
-    fn as_field(&self, field: Value) -> Option<(Value, u64)> {
+    pub fn as_field(&self, field: Value) -> Option<(Value, u64)> {
         let uncast = |value| self.as_conversion(value, Conversion::Bitcast).unwrap_or(value);
         let field = uncast(field);
         let &whole = self.args(field).first()?;

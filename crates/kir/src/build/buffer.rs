@@ -111,14 +111,44 @@ impl Builder {
         (Address { space: Space::Global, base: start, ..address }, inside)
     }
 
+    /// `address` as a global one, if so many `bytes` from it are always inside its buffer. That needs
+    /// no descriptor, and may merge with its neighbours.
+    pub(crate) fn without_needless_check(&mut self, address: Address, bytes: u32) -> Address {
+        let limit = match (self.op(address.base), self.args(address.base)) {
+            (Op::MakeBuffer { .. }, &[_, limit]) => limit,
+            (Op::Descriptor, &[_, high, limit, flags])
+                if self.range(high).fits_unsigned(16) && self.constant(flags).is_some() =>
+            {
+                limit
+            }
+            _ => return address,
+        };
+        let reach = i64::from(address.displacement) + i64::from(bytes);
+        let end = self.range(address.offset).max() as i64 + reach;
+        let is_inside = address.displacement >= 0
+            && self.constant(limit).is_some_and(|limit| end <= limit.min(1 << 31) as i64);
+        let is_ordinary = !address.flags.volatile && address.flags.cache_bits == 0;
+        if !is_inside || !is_ordinary || !self.optimises() {
+            return address;
+        }
+        Address { space: Space::Global, base: self.buffer_fields(address.base).0, ..address }
+    }
+
     /// Whether a word here may be only partly inside its buffer. Hardware takes such a word to be
     /// outside, and a [`Self::buffer_address`] promises each element that is inside.
     pub fn may_straddle_end(&self, address: Address) -> bool {
         let is_in_words = |value| self.range(value).zeros() >= 2;
-        self.op(address.base) == Op::MakeBuffer { bounds_check: true }
-            && !(is_in_words(self.arg(address.base, 1))
-                && is_in_words(address.offset)
-                && address.displacement % 4 == 0)
+        if self.op(address.base) != (Op::MakeBuffer { bounds_check: true }) {
+            return false;
+        }
+        let (start, bytes) = (self.arg(address.base, 0), self.arg(address.base, 1));
+        // An aligned address is whole words from a kernel's argument, which must then be aligned too.
+        let is_argument = |value| matches!(self.op(value), Op::Parameter { .. });
+        let starts_at_word = is_argument(start)
+            || self.as_binary(start, Add).is_some_and(|(a, b)| is_argument(a) && is_in_words(b));
+        let is_at_word = address.align >= 4 && starts_at_word
+            || is_in_words(address.offset) && address.displacement % 4 == 0;
+        !(is_in_words(bytes) && is_at_word)
     }
 
     /// Whether so many bytes start inside their buffer, and end outside it.

@@ -31,7 +31,7 @@ pub struct Scan {
 }
 
 impl Builder {
-    /// The lanes that are active here. `is_converged` promises that the whole block is.
+    /// The lanes that are active here. `is_converged` promises that the whole wave is.
     pub fn active_lanes(&mut self, is_converged: bool) -> ActiveLanes {
         let signature = &self.signature;
         let has_full_waves = signature.block_size.is_some()
@@ -60,6 +60,10 @@ impl Builder {
         let opposite = self.binary_int(Xor, lane, distance);
         let mut lowest = || self.binary_int(And, opposite, !(distance - stride));
         match active {
+            // The mirror image is in that group too, and every chip reads it without LDS.
+            ActiveLanes::All if (distance, stride) == (4, 1) => {
+                (self.binary_int(Xor, lane, 7), self.boolean(true))
+            }
             ActiveLanes::All => (opposite, self.boolean(true)),
             ActiveLanes::Lowest(count) => {
                 let lowest = lowest();

@@ -1,7 +1,9 @@
 //! Comparisons and selects.
 
+use super::float::SUM_DEPTH;
 use super::{Builder, Signedness};
-use crate::ir::{Binary, Domain, Op, Predicate, Type, Value};
+use crate::eval::float_from_bits;
+use crate::ir::{Binary, Conversion, Domain, Op, Predicate, Type, Value};
 use crate::range::Range;
 
 impl Builder {
@@ -28,9 +30,11 @@ impl Builder {
         if self.constant(a).is_some() {
             (predicate, a, b) = (predicate.swapped(), b, a);
         }
-        let simpler =
-            ty.is_integer().then(|| self.rewrite(|this| this.simpler_test(predicate, a, b)));
-        simpler.flatten().unwrap_or_else(|| {
+        let simpler = self.rewrite(|this| match ty.is_integer() {
+            true => this.simpler_test(predicate, a, b),
+            false => this.is_never_less(predicate, a, b).then(|| this.boolean(false)),
+        });
+        simpler.unwrap_or_else(|| {
             self.pure(Op::Compare(predicate), Type::I1, &[a, b], Range::full(Type::I1))
         })
     }
@@ -39,6 +43,16 @@ impl Builder {
     pub fn compare_int(&mut self, predicate: Predicate, a: Value, b: i64) -> Value {
         let b = self.int(self.ty(a), b);
         self.compare(predicate, a, b)
+    }
+
+    /// Whether this asks if a sum of squares is below a constant that it cannot be below, as the
+    /// functions that scale a subnormal argument do.
+    fn is_never_less(&self, predicate: Predicate, a: Value, b: Value) -> bool {
+        let limit = self.constant(b).filter(|_| predicate == Predicate::FLT);
+        limit.is_some_and(|bits| {
+            let limit = float_from_bits(bits, self.ty(b));
+            self.floor_of(a, SUM_DEPTH).is_some_and(|floor| floor >= limit)
+        })
     }
 
     /// The outcome of an integer comparison, if ranges settle it.
@@ -92,8 +106,27 @@ impl Builder {
             let (a, b) = (self.low(a), self.low(b));
             Some(self.compare(predicate, a, b))
         } else {
-            self.mixed_test(predicate, a, b).or_else(|| self.mixed_test(predicate.swapped(), b, a))
+            let ways = [(predicate, a, b), (predicate.swapped(), b, a)];
+            ways.into_iter().find_map(|(predicate, a, b)| {
+                self.mixed_test(predicate, a, b).or_else(|| self.test_ahead(predicate, a, b))
+            })
         }
+    }
+
+    /// Compares a sum that may need 33 bits with a bound that has 32, by lowering the bound instead.
+    fn test_ahead(&mut self, predicate: Predicate, sum: Value, bound: Value) -> Option<Value> {
+        let (index, ahead) = self.as_binary_with_constant(sum, Binary::Add)?;
+        let (predicate, ahead) = match (predicate, u32::try_from(ahead).ok()?) {
+            (Predicate::ULT | Predicate::UGE, ahead) => (predicate, ahead),
+            (Predicate::ULE, ahead) => (Predicate::ULT, ahead.checked_sub(1)?),
+            (Predicate::UGT, ahead) => (Predicate::UGE, ahead.checked_sub(1)?),
+            _ => return None,
+        };
+        [index, bound].iter().all(|&it| self.range(it).fits_unsigned(32)).then_some(())?;
+        let (index, bound, ahead) = (self.low(index), self.low(bound), self.u32(ahead));
+        let bound = self.binary(Binary::UMax, bound, ahead);
+        let lowered = self.binary(Binary::Sub, bound, ahead);
+        Some(self.compare(predicate, index, lowered))
     }
 
     /// Compares an unsigned 32-bit number with a signed one, as an id with a length, by moving a
@@ -159,6 +192,12 @@ impl Builder {
         {
             return Some(self.binary(op, a, b));
         }
+        if self.has_chosen(condition, a, 1, b) {
+            return Some(a);
+        }
+        if self.has_chosen(condition, b, 0, a) {
+            return Some(b);
+        }
         // A flag that came from a 0 or a 1 is that again.
         if (self.op(condition), self.ty(a)) == (Op::Compare(Predicate::NE), Type::I32)
             && let &[bit, zero] = self.args(condition)
@@ -176,6 +215,18 @@ impl Builder {
         let (a, b) = (self.low(a), self.low(b));
         let narrow = self.select(condition, a, b);
         Some(self.resize(narrow, Type::I64, signedness))
+    }
+
+    /// Whether `result` comes from an `if` on `condition`, whose first or second `arm` gives `other`.
+    fn has_chosen(&self, condition: Value, result: Value, arm: usize, other: Value) -> bool {
+        let uncast = |value| self.as_conversion(value, Conversion::Bitcast).unwrap_or(value);
+        let result = uncast(result);
+        self.op(result) == Op::Result
+            && {
+                let (owner, i) = self.owner(result);
+                matches!(self.op(owner), Op::EndIf(region) if self.arg(self.markers(region).open, 0) == condition)
+                    && self.merged_values(owner, i)[arm].map(uncast) == Some(uncast(other))
+            }
     }
 
     /// The minimum or maximum that a select between the compared integers is.

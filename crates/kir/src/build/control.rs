@@ -85,7 +85,7 @@ impl Builder {
     /// Starts a loop, and gives the values that each iteration starts with.
     pub fn begin_loop(&mut self, first: &[Value]) -> Values {
         let region = Region(self.region_count() as u32);
-        self.loops.push(OpenLoop { depth: self.arms.len(), preheader: self.last });
+        self.loops.push(OpenLoop { depth: self.arms.len(), preheader: self.last, bounds: None });
         let open = self.append(Op::Loop(region), Type::Void, first);
         self.open(region, open);
         self.kernel.regions[region.index()].finite = false;
@@ -125,6 +125,13 @@ impl Builder {
         self.kernel.regions[region.index()].finite = true;
     }
 
+    /// Asks that the innermost loop, if there is one, is not unrolled.
+    pub fn keep_rolled(&mut self) {
+        if let Some(open) = self.loops.last() {
+            self.kernel.regions[self.arms[open.depth].region.index()].rolled = true;
+        }
+    }
+
     /// Promises that a value from [`Self::begin_loop`] is always in `range`.
     pub fn assume_range(&mut self, carried: Value, range: Range) {
         if self.optimises() {
@@ -148,12 +155,17 @@ impl Builder {
         !self.loops.is_empty()
     }
 
+    /// Whether `value`, which is in scope, is from before the innermost loop, if there is one.
+    pub fn is_fixed(&self, value: Value) -> bool {
+        self.loops.last().is_none_or(|open| self.depths[self.region_of(value).index()] < open.depth)
+    }
+
     fn innermost(&self) -> Region {
         self.arms[self.arms.len() - 1].region
     }
 
     fn open(&mut self, region: Region, open: Value) {
-        self.kernel.regions.push(RegionMarkers { open, middle: HEAD, close: HEAD, finite: true });
+        self.kernel.regions.push(RegionMarkers { open, finite: true, ..RegionMarkers::default() });
         self.depths.push(self.arms.len());
         self.arms.push(Arm { region, in_else: false });
     }

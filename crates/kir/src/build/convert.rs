@@ -209,6 +209,7 @@ impl Builder {
                 self.bitcast(word, to)
             }
             (Type::F32, Type::Bf16) => self.round_to_bf16(a),
+            (Type::F32, Type::F16) if let Some(half) = self.rewrite(|this| this.in_f16(a)) => half,
             (Type::F32, _) | (_, Type::F32) => {
                 self.plain(Conversion::Float, a, to, Range::full(to))
             }
@@ -258,6 +259,12 @@ impl Builder {
     }
 
     fn integer_to_float(&mut self, a: Value, to: Type, mut signedness: Signedness) -> Value {
+        if self.op(a) == Op::Select
+            && self.args(a)[1..].iter().all(|&arm| self.constant(arm).is_some())
+        {
+            let arms = [1, 2].map(|i| self.integer_to_float(self.arg(a, i), to, signedness));
+            return self.select(self.arg(a, 0), arms[0], arms[1]);
+        }
         let range = self.range(a);
         let mut a = a;
         if range.is_non_negative() {

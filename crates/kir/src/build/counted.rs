@@ -86,6 +86,9 @@ impl Builder {
         let mut carried = self.begin_loop(&first);
         let counter = carried.remove(0);
         self.assume_finite();
+        if let Some(open) = self.loops.last_mut() {
+            open.bounds = Some([count.from, count.to, count.step]);
+        }
         if !tests_last {
             self.assume_range(counter, tested_range);
             let done = self.compare(count.signedness.at_least(), counter, count.to);

@@ -3,8 +3,11 @@
 use super::Builder;
 use crate::eval::{float_from_bits, float_to_bits};
 use crate::ir::Binary::{self, *};
-use crate::ir::{Op, Predicate, Type, Unary, Value};
+use crate::ir::{Conversion, Op, Predicate, Type, Unary, Value};
 use crate::range::Range;
+
+/// How far into a sum its terms are looked at.
+pub(super) const SUM_DEPTH: u32 = 6;
 
 impl Builder {
     pub(super) fn float_unary(&mut self, op: Unary, a: Value) -> Value {
@@ -78,7 +81,7 @@ impl Builder {
         }
         let c = float_from_bits(bits & half.mask(), half);
         let is_identity = match op {
-            FAdd => c == 0.0 && c.is_sign_negative(),
+            FAdd => c == 0.0 && (c.is_sign_negative() || self.is_never_minus_zero(a, SUM_DEPTH)),
             FSub => c == 0.0 && c.is_sign_positive(),
             FMul | FDiv => c == 1.0,
             MinNum | MaxNum => c.is_nan(),
@@ -95,9 +98,60 @@ impl Builder {
             .then(|| self.binary_float(FMul, a, c.recip()))
     }
 
+    /// A sum is -0 only if both its terms are, or if it was flushed.
+    fn is_never_minus_zero(&self, value: Value, depth: u32) -> bool {
+        match self.op(value) {
+            Op::Const(bits) => bits == 0,
+            Op::Binary(FAdd) if depth > 0 && !self.signature.flushing.covers(self.ty(value)) => {
+                self.args(value).iter().any(|&term| self.is_never_minus_zero(term, depth - 1))
+            }
+            _ => false,
+        }
+    }
+
+    /// A number that is not negative and that the float `value` is never below, if one is known.
+    pub(super) fn floor_of(&self, value: Value, depth: u32) -> Option<f64> {
+        let floor = |arg| self.floor_of(arg, depth.checked_sub(1)?);
+        match (self.op(value), self.args(value)) {
+            // A subnormal may be flushed.
+            (Op::Const(bits), _) if self.ty(value) == Type::F32 => {
+                let number = f32::from_bits(bits as u32);
+                (number >= 0.0).then_some(if number.is_normal() { number.into() } else { 0.0 })
+            }
+            (Op::Unary(Unary::FAbs), _) => Some(0.0),
+            (Op::Binary(FMul), &[a, b]) if a == b => Some(0.0),
+            (Op::Fma, &[a, b, c]) if a == b => floor(c),
+            (Op::Binary(FAdd), &[a, b]) => Some(floor(a)?.max(floor(b)?)),
+            _ => None,
+        }
+    }
+
+    /// The `F16` operation that gives what the `F32` one `wide` rounds to. There is one if its
+    /// arguments are `F16`, since rounding twice is then as rounding once.
+    pub(super) fn in_f16(&mut self, wide: Value) -> Option<Value> {
+        let Op::Binary(op @ (FAdd | FSub | FMul)) = self.op(wide) else { return None };
+        let [a, b] = [0, 1].map(|i| {
+            let narrow = self.as_conversion(self.arg(wide, i), Conversion::Float);
+            narrow.filter(|&it| self.ty(it) == Type::F16)
+        });
+        let (a, b) = a.zip(b).filter(|_| !self.signature.flushing.covers(Type::F16))?;
+        Some(self.float_binary(op, a, b))
+    }
+
+    /// `a * factor + c` as a sum or a difference, if the factor is 1 or -1.
+    fn with_unit_factor(&mut self, a: Value, factor: Value, c: Value) -> Option<Value> {
+        self.constant(factor)?;
+        let mut units = [(1.0, FAdd), (-1.0, FSub)].into_iter();
+        let (_, op) = units.find(|&(unit, _)| self.float(self.ty(a), unit) == factor)?;
+        Some(self.float_binary(op, c, a))
+    }
+
     /// `a * b + c`, rounded once.
     pub fn fma(&mut self, a: Value, b: Value, c: Value) -> Value {
         let ty = self.ty(a);
+        if let Some(sum) = self.rewrite(|this| this.with_unit_factor(a, b, c)) {
+            return sum;
+        }
         match ty {
             Type::Bf16x2 => self.by_halves([a, b, c], |this, [a, b, c]| this.fma(a, b, c)),
             Type::Bf16 => self.bf16_fma(a, b, c),

@@ -2,7 +2,7 @@
 
 use super::{Builder, Signedness};
 use crate::ir::Binary::{self, *};
-use crate::ir::{Id, Op, Predicate, Type, Unary, Value};
+use crate::ir::{Conversion, Id, Op, Predicate, Type, Unary, Value};
 use crate::range::Range;
 
 impl Builder {
@@ -90,6 +90,16 @@ impl Builder {
             (Mul | UDiv | SDiv, _) if c == 1 => return Some(a),
             (And, _) if self.range(a).possible_bits() & !c == 0 => return Some(a),
             (And, _) if let Some(rest) = self.sole_source(a, c) => (And, rest, c),
+            (And, _) if let Some(rest) = self.sole_addend(a, c) => (And, rest, c),
+            (Shl, _)
+                if (ty, c) == (Type::I32, 16)
+                    && let Some(half) = self.as_conversion(a, Conversion::ZeroExtend)
+                    && self.ty(half) == Type::I16
+                    && let Some((word, start @ (0 | 16))) = self.as_field(half) =>
+            {
+                let word = self.bitcast(word, ty);
+                if start == 0 { (Shl, word, c) } else { (And, word, 0xffff_0000) }
+            }
             (LShr, _)
                 if c < width
                     && let Some(rest) = self.sole_source(a, u64::MAX << c) =>
@@ -103,6 +113,19 @@ impl Builder {
                 return Some(self.compare(predicate.inverted(), self.arg(a, 0), self.arg(a, 1)));
             }
             (Sub, _) => (Add, a, c.wrapping_neg()),
+            (Add, _)
+                if let Some((from, x)) = self.as_binary(a, Sub)
+                    && let Some(k) = self.constant(from) =>
+            {
+                let from = self.bits(ty, k.wrapping_add(c));
+                return Some(self.integer_binary(Sub, from, x));
+            }
+            (LShr, _)
+                if c == width - 8
+                    && let Some(x) = self.as_counted_bits(a) =>
+            {
+                return Some(self.count_bits(Unary::CountOnes, x));
+            }
             (Shl | LShr | AShr, _) if c >= width => (op, a, c % width),
             (Mul, _) if let Some(log2) = log2 => (Shl, a, log2 as u64),
             (UDiv, _) if let Some(log2) = log2 => (LShr, a, log2 as u64),
@@ -118,6 +141,13 @@ impl Builder {
             (Or, Some((Or, x, k))) => (Or, x, c | k),
             (Xor, Some((Xor, x, k))) => (Xor, x, c ^ k),
             (LShr, Some((Shl, x, k))) if k == c => (And, x, ty.mask() >> c),
+            (Shl, Some((LShr, x, k))) if k == c => (And, x, ty.mask() << c),
+            (Shl, Some((And, x, k))) if !k << c & ty.mask() == 0 => (Shl, x, c),
+            (LShr, Some((Xor, x, k)))
+                if self.as_binary_with_constant(x, Shl).is_some_and(|(_, up)| up == c) =>
+            {
+                (Xor, self.binary_int(LShr, x, c as i64), k >> c)
+            }
             (AShr, Some((Shl, x, k)))
                 if k == c && self.range(x).fits_signed((width - c) as u32) =>
             {
@@ -150,9 +180,17 @@ impl Builder {
         match op {
             Sub | Xor if a == b => Some(self.bits(ty, 0)),
             And | Or | UMin | UMax | SMin | SMax if a == b => Some(a),
-            Or => {
-                let ((word, first), (other, second)) = (self.kept_bits(a)?, self.kept_bits(b)?);
-                (word == other).then(|| self.binary_int(And, word, (first | second) as i64))
+            Add | Or => self.rejoined(a, b),
+            Mul => {
+                let mut orders = [(a, b), (b, a)].into_iter();
+                let (condition, x) = orders.find_map(|(flag, x)| Some((self.as_flag(flag)?, x)))?;
+                let zero = self.bits(ty, 0);
+                Some(self.select(condition, x, zero))
+            }
+            Sub if let Some(from) = self.constant(a) => {
+                let (x, k) = self.as_binary_with_constant(b, Add)?;
+                let from = self.bits(ty, from.wrapping_sub(k));
+                Some(self.integer_binary(Sub, from, x))
             }
             Sub => match self.as_binary(a, Add)? {
                 (x, y) | (y, x) if y == b => Some(x),
@@ -165,6 +203,14 @@ impl Builder {
             }
             _ => None,
         }
+    }
+
+    /// The condition that `value` is 1 for, if it is 0 otherwise.
+    fn as_flag(&self, value: Value) -> Option<Value> {
+        let (Op::Select, &[condition, a, b]) = (self.op(value), self.args(value)) else {
+            return None;
+        };
+        ([a, b].map(|arm| self.constant(arm)) == [Some(1), Some(0)]).then_some(condition)
     }
 
     fn by_ranges(&mut self, op: Binary, a: Value, b: Value) -> Option<Value> {
@@ -212,6 +258,12 @@ impl Builder {
             SRem | AShr | SMin | SMax | UMin | UMax if signed => (op, Signedness::Signed),
             SDiv if signed && (b_range.signed().0 >= 0 || b_range.signed().1 < -1) => {
                 (op, Signedness::Signed)
+            }
+            UMin if range.fits_unsigned(32) => {
+                let (is_less, a, b) =
+                    (self.compare(Predicate::ULT, a, b), self.low(a), self.low(b));
+                let least = self.select(is_less, a, b);
+                return Some(self.zero_extend(least, Type::I64));
             }
             SMin if unsigned => (UMin, Signedness::Unsigned),
             SMax if unsigned => (UMax, Signedness::Unsigned),

@@ -187,7 +187,9 @@ impl Builder {
                 Permutation::Broadcast31 => 0b0011,
                 _ => 0,
             };
-        if unreached != 0 && permute.fills_with_zero {
+        if unreached != 0 && !permute.keeps_old() {
+            old = self.bits(self.ty(old), 0);
+        } else if unreached != 0 && permute.fills_with_zero {
             let is_cleared = self.is_written(Permute { rows: unreached, ..permute });
             let zero = self.bits(self.ty(old), 0);
             old = self.select(is_cleared, zero, old);
@@ -292,7 +294,21 @@ impl Builder {
 
     /// An operation that gives another lane's first argument. All lanes have the same constants.
     pub(super) fn of_another_lane(&mut self, op: Op, args: &[Value]) -> Value {
-        if self.constant(args[0]).is_some() { args[0] } else { self.append(op, Type::I32, args) }
+        if self.constant(args[0]).is_some() {
+            return args[0];
+        }
+        if op != Op::FirstLane || !self.optimises() {
+            return self.append(op, Type::I32, args);
+        }
+        match self.first_lanes.get(&args[0]) {
+            Some(&known) if self.has_same_lanes(known) => known,
+            _ => {
+                let first = self.append(op, Type::I32, args);
+                self.kernel.ranges[first.index()] = self.range(args[0]);
+                self.first_lanes.insert(args[0], first);
+                first
+            }
+        }
     }
 
     /// Applies `step` to each word of some values of one type.

@@ -47,6 +47,7 @@ impl Builder {
             return bytes.into_iter().map(|byte| self.truncate(byte, ty)).collect();
         }
         let bytes = count as u32 * ty.bytes();
+        let address = self.without_needless_check(address, bytes);
         if !has_narrow_words(ty, bytes) || !self.may_straddle_end(address) {
             return self.load_widely(address, ty, count);
         }
@@ -163,6 +164,7 @@ impl Builder {
             return self.store(address, &bytes);
         }
         let bytes = values.len() as u32 * ty.bytes();
+        let address = self.without_needless_check(address, bytes);
         if !has_narrow_words(ty, bytes) || !self.may_straddle_end(address) {
             return self.store_widely(address, ty, values);
         }

@@ -12,6 +12,7 @@ mod collective;
 mod compare;
 mod compound;
 mod control;
+mod convergence;
 mod convert;
 mod counted;
 mod fast_math;
@@ -28,11 +29,12 @@ use std::hash::{BuildHasher, Hash, Hasher};
 use std::ops::Deref;
 
 use hashbrown::HashTable;
-use rustc_hash::FxBuildHasher;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 use smallvec::SmallVec;
 
 pub use address::{Address, Term};
 pub use atomic::{Update, Write};
+pub use bits::MovedBits;
 pub use collective::{ActiveLanes, Scan};
 pub use counted::{CountedLoop, Signedness};
 pub use fast_math::{FastMath, FloatArithmetic};
@@ -77,6 +79,8 @@ struct OpenLoop {
     depth: usize,
     /// The instruction before it, after which its invariants go.
     preheader: Value,
+    /// Its start, end and step, if it counts with the first value that it carries.
+    bounds: Option<[Value; 3]>,
 }
 
 /// A kernel under construction. It dereferences to that [`Kernel`], to answer questions on values.
@@ -94,6 +98,8 @@ pub struct Builder {
     depths: Vec<usize>,
     loops: Vec<OpenLoop>,
     numbered: HashTable<(u32, Value)>,
+    /// For a value, the latest `FirstLane` of it.
+    first_lanes: FxHashMap<Value, Value>,
     /// How many rewrites are in progress, one inside another.
     rewrite_depth: u32,
     /// The alignment of dynamic workgroup memory.
@@ -143,6 +149,7 @@ impl Builder {
             depths: vec![0],
             loops: Vec::new(),
             numbered: HashTable::with_capacity(values),
+            first_lanes: FxHashMap::default(),
             rewrite_depth: 0,
             dynamic_align: 16,
         };
@@ -339,7 +346,7 @@ impl Builder {
             let depths = args.iter().map(|&arg| self.depths[self.region_of(arg).index()]);
             let needed = depths.max().unwrap_or(0);
             let outermost = self.loops.partition_point(|open| open.depth <= needed);
-            if let Some(&OpenLoop { depth, preheader }) = self.loops.get(outermost) {
+            if let Some(&OpenLoop { depth, preheader, .. }) = self.loops.get(outermost) {
                 let value = self.create(op, ty, args, range, depth - 1);
                 self.link(preheader, value);
                 self.loops[outermost].preheader = value;

@@ -63,6 +63,8 @@ pub struct RegionMarkers {
     pub close: Value,
     /// Whether it is known to end, so that it may go if nothing needs it.
     pub finite: bool,
+    /// Whether it is a loop that the input does not want unrolled.
+    pub rolled: bool,
 }
 
 #[derive(Clone, Copy, Debug)]

@@ -127,13 +127,7 @@ fn copy_guarded(walk: &mut Walk, region: Region, loads: &[Value]) {
     if loads.is_empty() {
         return;
     }
-    let (old, markers, body) = (walk.old, walk.old.markers(region), walk.place());
-    let first = walk.passed(markers.open);
-    walk.bind_results(markers.open, &first);
-    walk.copy_until(markers.middle);
-    walk.go_to(body);
-    let leaves = walk.rebuilt_arg(markers.middle, 0);
-    let enters = walk.not(leaves);
+    let (old, enters) = (walk.old, walk.passes_first_test(region));
     if walk.constant(enters) == Some(1) {
         return loads.iter().for_each(|&load| copy_load(walk, load));
     }

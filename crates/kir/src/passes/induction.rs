@@ -1,17 +1,23 @@
-//! Gives a loop of branches what [`Builder::begin_for`](crate::Builder::begin_for) gives a counted one.
+//! Gives a loop of branches what [`Builder::begin_for`](crate::Builder::begin_for) gives a counted one,
+//! and moves the test of either kind to its end.
 //!
 //! One [tested counter](super::counters) bounds the trip count, and that bounds every other counter.
 //! A counter then gets its range, and is carried in 32 bits if that fits. The builder does the rest:
-//! it narrows what is computed from the counter, the test too. If the first test is known to pass, the
-//! loop is rotated, so that an iteration has one branch and not two.
+//! it narrows what is computed from the counter, the test too. A value that
+//! [need not be carried](super::steady) is replaced.
+//!
+//! A rotated loop has one branch for each iteration and not two, and its body is one block. Its first
+//! test becomes an `if` around it, unless that is known to pass. Where lanes would split at that `if`,
+//! it costs more than a few iterations save, and the loop stays as it is.
 //!
 //! A counter exists only inside its loop, so the conditions around the loop may narrow it.
 
 use smallvec::SmallVec;
 
 use super::counters::{self, Bounds, Count, Counter, Test};
+use super::steady;
 use super::walk::Walk;
-use crate::analysis::{Facts, Uses};
+use crate::analysis::{Facts, Uniformity, Uses};
 use crate::build::{Signedness, Values};
 use crate::ir::{Binary, Kernel, Op, Predicate, Region, Type, Value};
 use crate::range::Range;
@@ -19,16 +25,25 @@ use crate::rebuild::Place;
 
 /// How many of the regions around a loop are asked for their conditions.
 const GUARD_DEPTH: usize = 6;
+/// The most instructions before its exit that a loop may have, if they are to be repeated.
+const MAX_HEADER: u32 = 32;
 
 pub(super) fn run(kernel: &Kernel) -> Option<Kernel> {
-    let has_work =
-        |region| !is_counted(kernel, region) && !counters::find(kernel, region).1.is_empty();
+    kernel.loops().next()?;
+    let rotations = rotations(kernel);
+    let has_work = |region: Region| {
+        rotations[region.index()] == Rotation::Always
+            || !is_counted(kernel, region) && !counters::find(kernel, region).1.is_empty()
+            || !steady::constants(kernel, region, |value| kernel.constant(value)).is_empty()
+            || !steady::twins(kernel, region, kernel.results(kernel.markers(region).open))
+                .is_empty()
+    };
     kernel.loops().find(|&region| has_work(region))?;
     let mut open: Vec<OpenLoop> = Vec::new();
     Walk::new(kernel, Uses::of(kernel), kernel.signature.clone()).run(|walk, value| {
         match (kernel.op(value), open.last()) {
-            (Op::Loop(region), _) if !is_counted(kernel, region) => {
-                open.push(OpenLoop::new(walk, region))
+            (Op::Loop(region), _) if !is_counted(kernel, region) || has_work(region) => {
+                open.push(OpenLoop::new(walk, region, rotations[region.index()]))
             }
             (Op::ExitIf(region), Some(last)) if last.region == region => last.exit(walk),
             (Op::Continue(region), Some(last)) if last.region == region => {
@@ -39,6 +54,44 @@ pub(super) fn run(kernel: &Kernel) -> Option<Kernel> {
             _ => walk.copy(value),
         }
     })
+}
+
+/// When the test of a loop moves to its end.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Rotation {
+    Never,
+    IfFirstTestPasses,
+    Always,
+}
+
+/// The rotation for each region.
+fn rotations(kernel: &Kernel) -> Vec<Rotation> {
+    /// The work on each side of the exit. What is not pure is too much to repeat.
+    #[derive(Clone, Copy, Default)]
+    struct Sides {
+        work: [u32; 2],
+        is_past_exit: bool,
+    }
+    let mut sides = vec![Sides::default(); kernel.region_count()];
+    let (mut rotations, mut uniformity) = (vec![Rotation::Never; sides.len()], None);
+    for &value in kernel.order() {
+        let (op, own) = (kernel.op(value), &mut sides[kernel.region_of(value).index()]);
+        if let Op::ExitIf(_) = op {
+            own.is_past_exit = true;
+            continue;
+        }
+        own.work[usize::from(own.is_past_exit)] += if op.is_pure() { 1 } else { MAX_HEADER + 1 };
+        let Op::Continue(region) = op else { continue };
+        let [header, body] = sides[region.index()].work;
+        if header <= MAX_HEADER && body >= header.max(1) {
+            let uniformity = uniformity.get_or_insert_with(|| Uniformity::of(kernel));
+            rotations[region.index()] = match uniformity.splits_wave(kernel, region) {
+                true => Rotation::IfFirstTestPasses,
+                false => Rotation::Always,
+            };
+        }
+    }
+    rotations
 }
 
 /// Whether a loop has its facts already.
@@ -78,11 +131,21 @@ struct OpenLoop {
     primary: Option<(usize, Primary)>,
     /// Where its body starts, if it is rotated.
     rotated_from: Option<Place>,
+    /// What it gives if it is not entered, where an `if` decides that.
+    skipped: Option<Values>,
 }
 
 impl OpenLoop {
-    fn new(walk: &mut Walk, region: Region) -> OpenLoop {
+    fn new(walk: &mut Walk, region: Region, rotation: Rotation) -> OpenLoop {
         let (old, markers) = (walk.old, walk.old.markers(region));
+        let mut open = OpenLoop {
+            region,
+            counters: SmallVec::new(),
+            primary: None,
+            rotated_from: None,
+            skipped: None,
+        };
+        let is_entered = rotation != Rotation::Never && open.enter(walk, rotation);
         let (found, tests) = counters::find(old, region);
         let mut facts = Facts::default();
         for (condition, outcome) in walk.conditions_around(GUARD_DEPTH) {
@@ -91,15 +154,13 @@ impl OpenLoop {
         let proved =
             tests.iter().filter_map(|&test| prove(walk, &facts, found[test.counter], test));
         let primary = proved.min_by_key(|primary| primary.bounds.trips);
-        let rotates = primary.is_some_and(|it| {
-            let is_whole_exit = it.test.relation.compare == old.arg(markers.middle, 0);
-            it.bounds.passes_first
-                && is_whole_exit
-                && it.origin.is_none()
-                && walk.is_pure_until(markers.middle)
+        let passes_first =
+            primary.is_some_and(|it| it.bounds.passes_first && it.is_whole_exit(old, region));
+        let rotates = is_entered || rotation != Rotation::Never && passes_first;
+        let constants = steady::constants(old, region, |value| {
+            let new = walk.rebuilt(value);
+            walk.constant(new)
         });
-        let mut open =
-            OpenLoop { region, counters: SmallVec::new(), primary: None, rotated_from: None };
 
         let mut first = walk.passed(markers.open);
         let live: Values = old.results(markers.open).filter(|&it| walk.uses.is_live(it)).collect();
@@ -113,9 +174,10 @@ impl OpenLoop {
                 }
                 None => (first[place], after_trips(walk, &facts, first[place], step, primary)),
             };
+            let origin = own.and_then(|own| own.origin);
+            let range = origin.map_or(range.tighter(old.range(counter.value)), |_| range);
             first[place] = if narrowing(range).is_some() { walk.low(from) } else { from };
             open.primary = open.primary.or(own.map(|own| (open.counters.len(), own)));
-            let origin = own.and_then(|own| own.origin);
             open.counters.push(Stepped {
                 old: counter,
                 place,
@@ -136,11 +198,33 @@ impl OpenLoop {
             counter.wide = counter.carried;
             counter.assume(walk, counter.range);
             counter.wide = counter.widened(walk, counter.carried);
-            let whole = counter.origin.map(|origin| walk.binary(Binary::Add, origin, counter.wide));
-            walk.bind(counter.old.value, whole.unwrap_or(counter.wide));
+            let whole = counter.with_origin(walk, counter.wide);
+            walk.bind(counter.old.value, whole);
+        }
+        for (twin, first) in steady::twins(old, region, live.into_iter()) {
+            let first = walk.rebuilt(first);
+            walk.bind(twin, first);
+        }
+        for (value, bits) in constants {
+            let constant = walk.bits(old.ty(value), bits);
+            walk.bind(value, constant);
         }
         open.rotated_from = rotates.then(|| walk.place());
         open
+    }
+
+    /// Makes the first test before the loop, and says whether it has passed for what is built next.
+    fn enter(&mut self, walk: &mut Walk, rotation: Rotation) -> bool {
+        let enters = walk.passes_first_test(self.region);
+        match walk.constant(enters) {
+            None if rotation == Rotation::Always => {
+                let exit = walk.old.markers(self.region).middle;
+                self.skipped = Some(walk.passed(exit));
+                walk.begin_if(enters);
+                true
+            }
+            outcome => outcome == Some(1),
+        }
     }
 
     /// Rebuilds a sum or a comparison.
@@ -188,20 +272,59 @@ impl OpenLoop {
         if let Some(body) = self.rotated_from {
             let (end, mut whole) = (walk.place(), next.clone());
             for counter in &self.counters {
-                whole[counter.place] = walk.binary(Binary::Add, counter.wide, counter.step);
+                let stepped = walk.binary(Binary::Add, counter.wide, counter.step);
+                whole[counter.place] = counter.with_origin(walk, stepped);
             }
             walk.bind_results(markers.open, &whole);
             walk.go_to(body);
             walk.copy_until(markers.middle);
-            walk.exit_loop(self.region, &[]);
+            let is_done = self.narrow_test(walk, &next);
+            let is_done = is_done.unwrap_or_else(|| walk.rebuilt_arg(markers.middle, 0));
+            let finals = walk.passed(markers.middle);
+            walk.exit_if(is_done, &finals);
             walk.go_to(end);
         }
-        let finals = walk.end_loop(&next);
+        let mut finals = walk.end_loop(&next);
+        if let Some(skipped) = &self.skipped {
+            walk.begin_else(&finals);
+            finals = walk.end_if(skipped);
+        }
         walk.bind_results(markers.close, &finals);
+    }
+
+    /// The exit of a rotated loop in 32 bits, if only the value that ends it needs more. The counter
+    /// meets its bound, rounded up to whole steps, before its low half could repeat.
+    fn narrow_test(&self, walk: &mut Walk, next: &[Value]) -> Option<Value> {
+        let (i, primary @ Primary { count, bounds, .. }) = self.primary?;
+        let step = walk.constant(count.step).filter(|it| it.is_power_of_two() && it >> 32 == 0)?;
+        let suits = narrowing(bounds.passing).is_some()
+            && narrowing(self.counters[i].range).is_some()
+            && narrowing(bounds.range).is_none()
+            && count.predicate.outcomes == Predicate::LESS
+            && !count.is_of_next
+            && primary.is_whole_exit(walk.old, self.region);
+        suits.then(|| {
+            let (from, to) = (walk.low(count.from), walk.low(count.to));
+            let distance = walk.binary(Binary::Sub, to, from);
+            let beyond = walk.binary_int(Binary::Add, distance, step as i64 - 1);
+            let rounded = walk.binary_int(Binary::And, beyond, -(step as i64));
+            let end = walk.binary(Binary::Add, from, rounded);
+            walk.compare(Predicate::EQ, next[self.counters[i].place], end)
+        })
+    }
+}
+
+impl Primary {
+    fn is_whole_exit(self, old: &Kernel, region: Region) -> bool {
+        self.test.relation.compare == old.arg(old.markers(region).middle, 0)
     }
 }
 
 impl Stepped {
+    fn with_origin(&self, walk: &mut Walk, distance: Value) -> Value {
+        self.origin.map_or(distance, |origin| walk.binary(Binary::Add, origin, distance))
+    }
+
     fn assume(&self, walk: &mut Walk, range: Range) {
         for value in [self.carried, self.wide] {
             let ty = walk.ty(value);

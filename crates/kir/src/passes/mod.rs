@@ -3,6 +3,7 @@
 //! Each pass scans the kernel, and gives up at once if it finds no work. Otherwise it makes a new
 //! kernel with a [`Walk`](walk::Walk), so the builder simplifies whatever the pass exposes.
 
+mod batch;
 mod cells;
 mod counters;
 mod forward;
@@ -10,6 +11,8 @@ mod hoist;
 mod induction;
 mod pack;
 mod promote;
+mod regroup;
+mod steady;
 mod trips;
 mod unroll;
 mod walk;
@@ -27,6 +30,10 @@ pub enum Pass {
     Induction,
     /// Moves a load that does not change out of its loop.
     Hoist,
+    /// Runs several iterations of a short loop in one trip.
+    Batch,
+    /// Rearranges the sums in addresses, so that neighbours and iterations share their work.
+    Regroup,
     /// Replaces a load by the value that was last read or written there.
     Forward,
     /// Carries 8- and 16-bit integers through control flow in the dwords that they came from.
@@ -35,8 +42,16 @@ pub enum Pass {
 
 impl Pass {
     /// Every pass, in order.
-    pub const ALL: [Pass; 6] =
-        [Pass::Unroll, Pass::Promote, Pass::Induction, Pass::Hoist, Pass::Forward, Pass::Pack];
+    pub const ALL: [Pass; 8] = [
+        Pass::Unroll,
+        Pass::Promote,
+        Pass::Induction,
+        Pass::Hoist,
+        Pass::Batch,
+        Pass::Regroup,
+        Pass::Forward,
+        Pass::Pack,
+    ];
 
     /// The kernel after this pass, unless that would be the same.
     pub fn run(self, kernel: &Kernel) -> Option<Kernel> {
@@ -45,6 +60,8 @@ impl Pass {
             Pass::Promote => promote::run(kernel),
             Pass::Induction => induction::run(kernel),
             Pass::Hoist => hoist::run(kernel),
+            Pass::Batch => batch::run(kernel),
+            Pass::Regroup => regroup::run(kernel),
             Pass::Forward => forward::run(kernel),
             Pass::Pack => pack::run(kernel),
         }

@@ -28,7 +28,7 @@ const FOR_ARRAYS: Budget = Budget { trips: 256, weight: 4096 };
 pub(super) fn run(kernel: &Kernel) -> Option<Kernel> {
     let limit = if kernel.signature.private_bytes > 0 { FOR_ARRAYS } else { SHORT }.trips;
     let mut loops = Vec::new();
-    for region in kernel.loops() {
+    for region in kernel.loops().filter(|&region| !kernel.markers(region).rolled) {
         let slice = ExitSlice::of(kernel, region);
         if let Some(trips) = slice.and_then(|it| it.trips(limit, |input| kernel.constant(input))) {
             loops.resize(kernel.region_count(), LoopPlan::default());
@@ -111,7 +111,8 @@ fn find_dependences(kernel: &Kernel, uses: &Uses, loops: &mut [LoopPlan]) -> Vec
         }
     }
     for (object, region) in needs {
-        loops[region.index()].frees_array |= may_promote[object.index()];
+        loops[region.index()].frees_array |=
+            may_promote[object.index()] && !kernel.markers(region).rolled;
     }
     dependences
 }
@@ -198,6 +199,14 @@ fn weight(kernel: &Kernel, value: Value, dependences: &[Dependence]) -> u32 {
         Op::Else(_) | Op::EndIf(_) => 0,
         Op::Load(access) | Op::Store(access) if access.space == Space::Private && folds(1) => 0,
         Op::Binary(UDiv | SDiv | URem | SRem) if folds(1) => 3,
+        op => cost(op),
+    }
+}
+
+/// About how many instructions an operation becomes.
+pub(super) fn cost(op: Op) -> u32 {
+    use Binary::*;
+    match op {
         Op::Binary(UDiv | SDiv | URem | SRem | FDiv) | Op::Unary(Unary::Sqrt) => 12,
         _ => 1,
     }

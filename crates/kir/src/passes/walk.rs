@@ -12,7 +12,7 @@ use wavelift_target::Space;
 
 use crate::analysis::Uses;
 use crate::build::{Address, Optimisation, Term};
-use crate::ir::{Access, Binary, Kernel, Op, Signature, Type, Value};
+use crate::ir::{Access, Binary, Kernel, Op, Region, Signature, Type, Value};
 use crate::rebuild::Rebuilder;
 
 const MARGIN: i64 = Access::OFFSET_MARGIN as i64;
@@ -76,6 +76,17 @@ impl<'a> Walk<'a> {
         }
     }
 
+    /// Makes the first test of the loop that is about to open, before which all must be pure.
+    pub fn passes_first_test(&mut self, region: Region) -> Value {
+        let (markers, body) = (self.old.markers(region), self.place());
+        let first = self.passed(markers.open);
+        self.bind_results(markers.open, &first);
+        self.copy_until(markers.middle);
+        self.go_to(body);
+        let leaves = self.rebuilt_arg(markers.middle, 0);
+        self.not(leaves)
+    }
+
     /// Rebuilds an access at this address.
     pub fn copy_access(&mut self, value: Value, address: Address) {
         let (old, mut args) = (self.old, self.rebuilt_args(value));
@@ -111,7 +122,16 @@ impl<'a> Walk<'a> {
             }
             // The base alone says which memory this is.
             Space::Flat => address,
-            Space::Buffer => self.with_short_offset(address, false),
+            Space::Buffer => {
+                let (address, (ty, count)) =
+                    (self.with_short_offset(address, false), self.old.moved(value));
+                match self.old.op(value) {
+                    Op::Load(_) | Op::Store(_) if access.is_plain() => {
+                        self.without_needless_check(address, ty.bytes() * count as u32)
+                    }
+                    _ => address,
+                }
+            }
             Space::Private | Space::Constant => {
                 let Address { offset, displacement, align, .. } =
                     self.with_short_offset(address, false);

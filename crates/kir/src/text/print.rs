@@ -70,8 +70,13 @@ impl Printer<'_, '_> {
                 let results = self.define_live(kernel.markers(region).close);
                 let first = self.passed(kernel.args(value), value);
                 let carried = self.define_live(value);
-                let finite = if kernel.markers(region).finite { " [finite]" } else { "" };
-                self.open(&format!("{results}loop{finite} ({carried}{first}) {{"))
+                let fields = match (kernel.markers(region).finite, kernel.markers(region).rolled) {
+                    (true, true) => " [finite, rolled]",
+                    (true, false) => " [finite]",
+                    (false, true) => " [rolled]",
+                    (false, false) => "",
+                };
+                self.open(&format!("{results}loop{fields} ({carried}{first}) {{"))
             }
             Op::ExitIf(region) => {
                 let finals = self.passed(&kernel.args(value)[1..], kernel.markers(region).close);

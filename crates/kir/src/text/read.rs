@@ -198,13 +198,19 @@ impl<'a> Reader<'a> {
     }
 
     fn begin_loop(&mut self, mut line: Line<'a>) -> Result {
-        let mut is_finite = false;
-        fill(line.fields()?, |fields| fields.optional("finite", &mut is_finite))?;
+        let (mut is_finite, mut is_rolled) = (false, false);
+        fill(line.fields()?, |fields| {
+            fields.optional("finite", &mut is_finite);
+            fields.optional("rolled", &mut is_rolled);
+        })?;
         line.expect("(")?;
         let (names, first) = (definitions(&mut line)?, self.values(&mut line, ")")?);
         let carried = self.b.begin_loop(&first);
         if is_finite {
             self.b.assume_finite();
+        }
+        if is_rolled {
+            self.b.keep_rolled();
         }
         names.iter().zip(&carried).for_each(|(name, &value)| self.b.assume_range(value, name.1));
         self.define(&names, &carried)

@@ -96,6 +96,16 @@ fn whole_words_need_no_narrow_access() {
 }
 
 #[test]
+fn nor_does_an_access_that_promises_its_alignment() {
+    let promised = |length| {
+        let source =
+            source(Way::Fat, F16, [length, 8, 1]).replace("[%at] :", "[%at] {alignment = 4} :");
+        compile(&source, "gfx942", Mode::Device).operations().contains(&Op::BufferLoadU16)
+    };
+    assert!(!promised(22) && promised(21));
+}
+
+#[test]
 fn an_atomic_on_a_pair_reaches_the_last_element() {
     let source = module(
         "gpu.func @k(%at: i32, %m: memref<5xf16>) kernel {

@@ -3,11 +3,15 @@
 use super::constants::{EXP_SERIES, LN_2, LN_10, LOG2_E};
 use super::expr::{Expr, Operand};
 use super::wide::Wide;
-use crate::ir::Binary::{MaxNum, MinNum};
-use crate::ir::{Type, Unary};
+use crate::eval::float_from_bits;
+use crate::ir::Binary::{FAdd, FMul, MaxNum, MinNum};
+use crate::ir::{Kernel, Op, Predicate, Type, Unary, Value};
 
 /// Above this, `e^-x` no longer shows beside `e^x`.
 pub const ONE_SIDED: f64 = 20.0;
+
+/// Below this, `2^x` is a subnormal `F32`.
+const LEAST_NORMAL_POWER: f64 = -126.0;
 
 /// An exponential as `2^exponent * (1 + excess)`.
 #[derive(Clone, Copy)]
@@ -85,8 +89,30 @@ pub fn exp2(x: Expr) -> Expr {
         return Exponential::reduced(whole, rest).value();
     }
     // The rough operation flushes a subnormal result.
-    let is_tiny = x.lt(-126.0) & x.keeps_subnormals();
-    (x + x.pick(is_tiny, 64.0, 0.0)).unary(Unary::RoughExp2) * x.pick(is_tiny, 2f64.powi(-64), 1.0)
+    let is_tiny = x.lt(LEAST_NORMAL_POWER) & x.keeps_subnormals();
+    let raised = x.unless(x.keeps_subnormals(), x + x.pick(is_tiny, 64.0, 0.0));
+    raised.unary(Unary::RoughExp2) * x.pick(is_tiny, 2f64.powi(-64), 1.0)
+}
+
+impl Kernel {
+    /// The `x` whose `F32` power of two `value` is, if that is scaled to keep a subnormal result.
+    pub fn as_exp2(&self, value: Value) -> Option<Value> {
+        let number = |it| self.constant(it).map(|bits| float_from_bits(bits, self.ty(it)));
+        let picks = |choice, arms: [f64; 2]| {
+            let is_it = self.op(choice) == Op::Select
+                && [1, 2].map(|i| number(self.arg(choice, i))) == arms.map(Some);
+            is_it.then(|| self.arg(choice, 0))
+        };
+        let (power, scale) = self.as_binary(value, FMul)?;
+        let is_power = self.op(power) == Op::Unary(Unary::RoughExp2) && self.ty(power) == Type::F32;
+        let (x, boost) = self.as_binary(is_power.then(|| self.arg(power, 0))?, FAdd)?;
+        let is_tiny = picks(boost, [64.0, 0.0])?;
+        let is_exp2 = picks(scale, [2f64.powi(-64), 1.0]) == Some(is_tiny)
+            && self.op(is_tiny) == Op::Compare(Predicate::FLT)
+            && self.arg(is_tiny, 0) == x
+            && number(self.arg(is_tiny, 1)) == Some(LEAST_NORMAL_POWER);
+        is_exp2.then_some(x)
+    }
 }
 
 pub fn exp10(x: Expr) -> Expr {

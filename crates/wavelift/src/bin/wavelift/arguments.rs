@@ -274,6 +274,10 @@ choices!(Pass {
     Induction,
     /// Move loads that do not change out of loops
     Hoist,
+    /// Run several iterations of a short loop in one trip
+    Batch,
+    /// Rearrange the sums in addresses, so that neighbours and iterations share their work
+    Regroup,
     /// Replace a load by the value that was last read or written there
     Forward,
     /// Carry 8- and 16-bit integers through control flow as dwords

@@ -31,7 +31,7 @@ use wavelift_testkit::Tool;
 use crate::engine::{Engine, one_chip, programs, report};
 
 /// `case`, expecting what the interpreter leaves in every buffer when nothing is optimised.
-fn with_reference(source: &str, case: &Case, size: WaveSize) -> Result<Case, String> {
+pub fn with_reference(source: &str, case: &Case, size: WaveSize) -> Result<Case, String> {
     let verdict = Engine::Interpreter(size, Optimisation::Minimal).run(source, case)?;
     let mut case = case.clone();
     for expectation in &mut case.expectations {

@@ -1,7 +1,7 @@
 //! Correctly rounded square roots, and conversions between floats and integers of 4 or 64 bits.
 
 use wavelift_kir::Binary::{Add, And, FMul, LShr, Ldexp, Or};
-use wavelift_kir::{Builder, Conversion, MovedBits, Predicate, Signedness, Type, Unary, Value};
+use wavelift_kir::{Builder, Conversion, MovedBits, Op, Predicate, Signedness, Type, Unary, Value};
 
 use super::Lowering;
 
@@ -114,6 +114,18 @@ impl Lowering<'_> {
         let x = self.old.as_exp2(single).filter(|_| self.b.uses.count(single) == 1)?;
         let x = self.b.rebuilt(x);
         Some(self.b.unary(Unary::RoughExp2, x))
+    }
+
+    /// An old `F32` that only becomes an `F16`, with less work if it is the root of one. The rough
+    /// root rounds wrongly only where the true one is just below a tie, so it is lowered a little.
+    pub(super) fn root_of_half(&mut self, single: Value) -> Option<Value> {
+        let is_root = self.old.op(single) == Op::Unary(Unary::Sqrt)
+            && self.old.ty(single) == Type::F32
+            && self.b.uses.count(single) == 1;
+        self.old.as_widened_f16(is_root.then(|| self.old.arg(single, 0))?)?;
+        let x = self.b.rebuilt_arg(single, 0);
+        let rough = self.b.unary(Unary::RoughSqrt, x);
+        Some(self.b.binary_float(FMul, rough, 1.0 - f64::from(f32::EPSILON)))
     }
 
     /// An old integer as a whole byte of a word, if it is one of several nibbles that are taken from

@@ -140,8 +140,9 @@ impl Lowering<'_> {
                 self.b.convert(Conversion::FromUnsigned, integer, ty)
             }
             Op::Convert(Conversion::Float) if ty == Type::F16 => {
-                let single = self.unscaled_exp2(self.old.arg(value, 0)).unwrap_or(x);
-                self.b.resize_float(single, ty)
+                let old = self.old.arg(value, 0);
+                let single = self.unscaled_exp2(old).or_else(|| self.root_of_half(old));
+                self.b.resize_float(single.unwrap_or(x), ty)
             }
             Op::Pair if ty == Type::F16x2 => {
                 self.pair_of_halves([0, 1].map(|i| self.old.arg(value, i)))

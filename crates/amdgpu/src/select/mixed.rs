@@ -5,7 +5,7 @@
 
 use wavelift_isa::{self as isa, Op::VFmaMixF32, Operand};
 use wavelift_kir::Binary::{FAdd, FMul, FSub};
-use wavelift_kir::{Conversion, Flushing, Kernel, Op, Type, Unary, Value};
+use wavelift_kir::{Flushing, Kernel, Op, Type, Unary, Value};
 
 use super::{Notes, Selector};
 use crate::mir::{Arg, Bank, Node};
@@ -77,10 +77,10 @@ impl Selector<'_> {
 
     /// The `F16` that `value` is converted from, if all its readers take that instead.
     fn absorbed_half(&self, value: Value) -> Option<Value> {
-        let half = self.kernel.as_conversion(value, Conversion::Float)?;
+        let half = self.kernel.as_widened_f16(value)?;
         let reads = self.notes[value.index()].mixed_reads;
         let goes = u32::from(reads) == self.uses.count(value) && reads <= MAX_READS;
-        (goes && self.kernel.ty(half) == Type::F16 && self.word(half).is_vector()).then_some(half)
+        (goes && self.word(half).is_vector()).then_some(half)
     }
 
     fn set_half(&self, node: &mut Node, i: usize, half: Value) {

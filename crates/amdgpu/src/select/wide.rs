@@ -20,6 +20,7 @@ impl Selector<'_> {
                 self.notes[value.index()].is_fused = true;
                 fused
             }
+            Add | Sub if on_scalars && let Some(sum) = self.in_one_step(op, a, b) => sum,
             Add | Sub => self.add_or_subtract(op, a, b),
             Mul => self.multiply_add(value, ZERO),
             And | Or | Xor if on_scalars => {
@@ -84,6 +85,22 @@ impl Selector<'_> {
         let [_, carry] = self.vector_node(Node::new(first, &[sum.part(0).into()], &[a[0], b[0]]));
         self.vector_node(Node::new(second, &[sum.part(1).into()], &[a[1], b[1], carry]));
         spread(sum.into())
+    }
+
+    /// A scalar sum or difference with no carry, if the chip has that and needs no copies for it.
+    fn in_one_step(&mut self, op: Binary, a: Place, b: Place) -> Option<Place> {
+        /// Below this, no literal has a sign, or the bits of a float that is an inline constant.
+        const PLAIN: u32 = 1 << 29;
+        let op = Some(if op == Add { SAddNcU64 } else { SSubNcU64 });
+        let is_pair = |place: Place| place.iter().all(|half| half.reg().is_some());
+        let op = op.filter(|op| is_pair(a) && op.exists_on(self.chip))?;
+        let b = match b {
+            [low @ Arg::Const(1..PLAIN), Arg::Const(0)] => low,
+            _ if is_pair(b) => self.whole(b, B64),
+            _ => return None,
+        };
+        let a = self.whole(a, B64);
+        Some(spread(self.scalar(op, &[a, b])))
     }
 
     fn shift_add(&mut self, shifted: Place, count: u32, addend: Place) -> Place {

@@ -265,6 +265,64 @@ fn a_power_of_two_that_becomes_f16_is_not_scaled() {
 }
 
 #[test]
+fn functions_of_f16_need_no_scaling() {
+    for chip in chips() {
+        let mut t = Test::new(chip);
+        for x in [0, 1, 3, 4]
+            .into_iter()
+            .flat_map(|row| halves(&mut t, row, Type::F16))
+            .collect::<Vec<_>>()
+        {
+            let root = t.math(Function::Sqrt, Accuracy::Full, &[x]);
+            t.output(root);
+        }
+        // The least subnormal, whose logarithm is exact however rough the instruction is.
+        let bit = t.input(5, Type::I16);
+        let bit = t.binary_int(And, bit, 1);
+        let least = t.bitcast(bit, Type::F16);
+        for function in [Function::Log2, Function::Rsqrt] {
+            let result = t.math(function, Accuracy::Full, &[least]);
+            t.output(result);
+        }
+        assert_eq!(t.run().count(&["v_cmp", "_f32"]), 0, "{}", chip.name);
+    }
+}
+
+#[test]
+fn a_lowered_rough_root_rounds_to_the_right_f16() {
+    use wavelift_kir::{float_from_bits, float_to_bits};
+    for bits in 1..0x7c00 {
+        let exact = float_from_bits(bits, Type::F16).sqrt();
+        let near = exact as f32;
+        for rough in [near.next_down(), near, near.next_up()] {
+            let lowered = f64::from(rough * (1.0 - f32::EPSILON));
+            assert_eq!(float_to_bits(lowered, Type::F16), float_to_bits(exact, Type::F16));
+        }
+    }
+}
+
+#[test]
+fn scalar_sums_of_64_bits_carry() {
+    for chip in chips() {
+        let mut t = Test::new(chip);
+        let [x, y] = [3, 4].map(|row| {
+            let own = t.input(row, Type::I64);
+            let [low, high] = [t.low(own), t.high(own)].map(|half| t.first_lane(half));
+            let low = t.binary_int(Or, low, -256);
+            t.pair(low, high)
+        });
+        let constants =
+            [1, 0x1fff_ffff, 0x3f80_0000, 0x8000_0001, -1].map(|it| t.int(Type::I64, it));
+        let sums = constants.into_iter().chain([y]).map(|other| t.binary(Add, x, other));
+        let mut values: Vec<Value> = sums.collect();
+        values.push(t.binary(Sub, x, y));
+        values.into_iter().for_each(|value| t.output(value));
+        let expected = if chip.name.starts_with("gfx12") { 4 } else { 0 };
+        assert_eq!(t.run().count(&["s_", "_nc_u64"]), expected, "{}", chip.name);
+    }
+}
+
+#[test]
 fn a_buffer_that_nothing_can_leave_needs_no_descriptor() {
     for chip in chips() {
         for (bytes, descriptors) in [(8 * THREADS, 0), (8 * THREADS - 4, 1)] {

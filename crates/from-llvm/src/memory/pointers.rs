@@ -3,9 +3,7 @@
 use wavelift_base::Result;
 use wavelift_kir::Binary::{Add, Mul, Sub};
 use wavelift_kir::{Predicate, Segment, Signedness, Type, Value, Values};
-use wavelift_llvm::{
-    self as llvm, AddressSpace, BinaryOp, CastOp, EntityRef, Flags, Module, Op, TypeKind,
-};
+use wavelift_llvm::{self as llvm, AddressSpace, BinaryOp, CastOp, Flags, Module, Op, TypeKind};
 
 use super::{Pointer, Sum};
 use crate::Importer;
@@ -63,7 +61,7 @@ impl Importer<'_> {
     pub(crate) fn element_pointer(&mut self, element: llvm::Type) -> Result<Slot> {
         let mut parts = Values::new();
         for lane in 0..self.length(self.inst.ty) {
-            let mut pointer = self.pointer(self.operands[0], lane)?;
+            let pointer = self.pointer(self.operands[0], lane)?;
             if pointer.space() == AddressSpace::BUFFER_RESOURCE {
                 return self.refuse("moves a buffer resource", "cast it to address space 7 first");
             }
@@ -77,17 +75,6 @@ impl Importer<'_> {
                     }
                     Step::Scaled(index, size) => (index, size),
                 };
-                if ty == Type::I64
-                    && let Some((fixed, moving)) = self.fixed_and_moving(index)
-                {
-                    for term in fixed {
-                        let bytes = self.scaled(term, size);
-                        pointer = self.advanced(pointer, bytes);
-                    }
-                    let bytes = self.scaled(moving, size);
-                    variable = self.b.binary(Add, variable, bytes);
-                    continue;
-                }
                 let (index, added) = self.index(index, lane, ty)?;
                 let scaled = self.b.binary_int(Mul, index, size as i64);
                 variable = self.b.binary(Add, variable, scaled);
@@ -97,40 +84,6 @@ impl Importer<'_> {
             parts.extend_from_slice(self.advanced(pointer, bytes).bits.parts());
         }
         Ok(self.new_slot(&parts))
-    }
-
-    fn scaled(&mut self, index: Value, size: u64) -> Value {
-        let index = self.b.sign_extend(index, Type::I64);
-        self.b.binary_int(Mul, index, size as i64)
-    }
-
-    /// The terms of an `i32` index that are from before the innermost loop, and the one that is not,
-    /// if their sum cannot wrap. Its iterations then share the address that the former give.
-    fn fixed_and_moving(&self, index: llvm::Value) -> Option<(Values, Value)> {
-        const MAX_TERMS: usize = 3;
-        let value_of = |term: llvm::Value| {
-            let slot = self.slots[term.as_local()?.index()]?;
-            Some(self.parts[slot.range()][0]).filter(|&value| self.b.in_scope(value))
-        };
-        let (body, mut rest, mut fixed) = (self.body, index.as_local()?, Values::new());
-        while fixed.len() < MAX_TERMS
-            && body[rest].op == Op::Binary(BinaryOp::Add)
-            && body[rest].ty == llvm::Type::I32
-            && body[rest].flags.contains(Flags::NSW)
-        {
-            let terms = [0, 1].map(|i| body.operands(rest)[i]);
-            let [Some(a), Some(b)] = terms.map(value_of) else { break };
-            let (own, other) = match [a, b].map(|term| self.b.is_fixed(term)) {
-                [true, false] => (a, terms[1]),
-                [false, true] => (b, terms[0]),
-                _ => break,
-            };
-            fixed.push(own);
-            rest = other.as_local()?;
-        }
-        // Another sum would need its own 64-bit arithmetic in every iteration all the same.
-        let is_sum = matches!(body[rest].op, Op::Binary(BinaryOp::Add | BinaryOp::Sub));
-        (!fixed.is_empty() && !is_sum).then_some((fixed, value_of(rest.into())?))
     }
 
     /// An index in the width of its pointer, as a variable and a constant to add to that.

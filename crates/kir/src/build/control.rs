@@ -155,11 +155,6 @@ impl Builder {
         !self.loops.is_empty()
     }
 
-    /// Whether `value`, which is in scope, is from before the innermost loop, if there is one.
-    pub fn is_fixed(&self, value: Value) -> bool {
-        self.loops.last().is_none_or(|open| self.depths[self.region_of(value).index()] < open.depth)
-    }
-
     fn innermost(&self) -> Region {
         self.arms[self.arms.len() - 1].region
     }

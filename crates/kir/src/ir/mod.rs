@@ -269,6 +269,11 @@ impl Kernel {
             .then(|| self.arg(value, 0))
     }
 
+    /// The `F16` that a wider float was made from.
+    pub fn as_widened_f16(&self, value: Value) -> Option<Value> {
+        self.as_conversion(value, Conversion::Float).filter(|&half| self.ty(half) == Type::F16)
+    }
+
     /// The `I32` that an `I64` is the zero extension of.
     pub fn as_zero_extended(&self, value: Value) -> Option<Value> {
         let is_pair = matches!(self.op(value), Op::Pair);

@@ -280,45 +280,6 @@ fn a_loop_that_asks_not_to_be_unrolled_stays_whole() {
 }
 
 #[test]
-fn an_index_that_cannot_wrap_is_taken_apart() {
-    // The fixed terms alone would overflow 32 bits.
-    let source = "define amdgpu_kernel void @k(ptr addrspace(1) %in, ptr addrspace(1) %out, i32 %a, i32 %b) {
-        entry:
-          %t = call i32 @llvm.amdgcn.workitem.id.x()
-          br label %body
-        body:
-          %i = phi i32 [-2147483648, %entry], [%next, %body]
-          %sum = phi i32 [0, %entry], [%more, %body]
-          %inner = add nsw i32 %i, %b
-          %middle = add nsw i32 %a, %inner
-          %index = add nsw i32 %middle, %t
-          %at = getelementptr i32, ptr addrspace(1) %in, i32 %index
-          %x = load i32, ptr addrspace(1) %at
-          %more = add i32 %sum, %x
-          %next = add i32 %i, 1
-          %done = icmp eq i32 %next, -2147483644
-          br i1 %done, label %end, label %body
-        end:
-          %place = getelementptr i32, ptr addrspace(1) %out, i32 %t
-          store i32 %more, ptr addrspace(1) %place
-          ret void
-        }
-        declare i32 @llvm.amdgcn.workitem.id.x()";
-    let sums = (0..THREADS.into()).map(|t: u64| (0..4).map(|i| t + i).sum());
-    let case = Case::new("k", [1; 3], [THREADS, 1, 1])
-        .buffer(Array::from_bits(I32, 0..WORDS as u64))
-        .checked(Array::from_bits(I32, [0; THREADS as usize]), Array::from_bits(I32, sums))
-        .scalar(I32, 1 << 30)
-        .scalar(I32, 1 << 30);
-    for chip in chips(0) {
-        assert_eq!(Engine::Simulator(chip).failure(source, &case), None);
-    }
-    let from_zero = source.replace("-2147483648", "0").replace("-2147483644", "4");
-    let kir = Compiler::new("gfx942".parse().unwrap()).kernel_ir(&from_zero).unwrap();
-    assert!(kir.contains("[at 12"), "{kir}");
-}
-
-#[test]
 fn a_reduction_in_a_uniform_loop_knows_that_its_wave_is_full() {
     let source = |bound: &str| {
         source(&format!(

@@ -225,6 +225,9 @@ impl<'a> Expr<'a> {
 
     /// Whether a number that is not negative must be scaled up to be normal.
     pub fn is_below_normal(self) -> Expr<'a> {
+        if self.shared.builder().as_widened_f16(self.value).is_some() {
+            return self.build(|b| b.boolean(false));
+        }
         self.lt(self.by_type(f32::MIN_POSITIVE.into(), f64::MIN_POSITIVE)) & self.keeps_subnormals()
     }
 

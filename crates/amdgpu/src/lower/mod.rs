@@ -11,6 +11,7 @@ mod lanes;
 mod memory;
 mod min_max;
 mod narrow_loads;
+mod store_runs;
 mod wide;
 
 use wavelift_base::{Remarks, Result};
@@ -34,6 +35,8 @@ struct Lowering<'a> {
     chains: min_max::Chains,
     /// Found when the first narrow load is met.
     narrow_loads: Option<narrow_loads::Runs>,
+    /// Found when the first store is met.
+    store_runs: Option<store_runs::Runs>,
     /// Found when the first product of full words is met.
     whole_products: Option<Vec<wide::Factors>>,
 }
@@ -50,6 +53,7 @@ pub(crate) fn lower(kernel: &Kernel, settings: &Settings, remarks: &mut Remarks)
         open_arms: Vec::new(),
         chains: min_max::Chains::default(),
         narrow_loads: None,
+        store_runs: None,
         whole_products: None,
     };
     while let Some(value) = lowering.b.next_instruction() {
@@ -68,6 +72,7 @@ impl Lowering<'_> {
         match self.old.op(value) {
             Op::If(_) | Op::Else(_) | Op::EndIf(_) => self.branch(value),
             Op::Load(access) if self.load_with_neighbours(value, access) => {}
+            Op::Store(_) if self.store_with_neighbours(value) => {}
             Op::Load(_) | Op::Store(_) | Op::Atomic(..) | Op::CompareSwap(_) => self.access(value),
             Op::Trap => self.trap(value),
             Op::Matrix(_) => self.b.copy(value),

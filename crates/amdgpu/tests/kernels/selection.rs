@@ -181,6 +181,48 @@ fn neighbouring_narrow_loads_are_whole_dwords() {
 }
 
 #[test]
+fn neighbouring_stores_are_whole_dwords() {
+    // The type of each store, where they start, and how many instructions that takes.
+    let layouts: [(Type, &[u32], usize); 9] = [
+        (Type::I8, &[1, 2, 3, 0], 1),
+        (Type::I8, &[7, 1, 2, 3, 4, 0], 3),
+        (Type::I8, &[0, 1, 1, 3], 4),
+        (Type::I16, &[6, 4, 0, 2], 1),
+        (Type::F16, &[2, 4], 1),
+        (Type::Bf16, &[0, 2, 6], 2),
+        (Type::I16, &[0, 4], 2),
+        (Type::I16, &[0, 1], 2),
+        (Type::I32, &[4, 0], 1),
+    ];
+    for chip in chips() {
+        for (ty, starts, stores) in layouts {
+            let mut t = Test::new(chip);
+            let values: Vec<Value> =
+                (3..8).cycle().zip(starts).map(|(row, _)| t.input(row, ty)).collect();
+            let place = t.place(0, 0);
+            starts.iter().zip(values).for_each(|(&at, it)| t.store(place.advanced(at), &[it]));
+            let count = t.run().count(&["global_store"]);
+            assert!(count <= stores, "{}: {count} for {starts:?}", chip.name);
+        }
+        for (align, parted, stores) in [(8, false, 1), (2, false, 4), (8, true, 3)] {
+            let (mut t, own) = with_lds(chip, 8, align);
+            let values = [3, 4, 5, 6].map(|row| t.input(row, Type::I16));
+            for (at, value) in [4, 2, 0, 6].into_iter().zip(values) {
+                t.store(own.advanced(at), &[value]);
+                if parted && at == 4 {
+                    t.barrier(Fenced::Workgroup);
+                }
+            }
+            t.barrier(Fenced::Workgroup);
+            t.load_many(own, Type::I16, 4).into_iter().for_each(|it| t.output(it));
+            let outcome = t.run();
+            let count = outcome.count(&["ds_write"]) + outcome.count(&["ds_store"]);
+            assert!(count <= stores, "{}: {count} at {align}", chip.name);
+        }
+    }
+}
+
+#[test]
 fn a_pull_by_a_fixed_pattern_needs_no_crossbar() {
     for chip in chips() {
         let mut t = Test::new(chip);

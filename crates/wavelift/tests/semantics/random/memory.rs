@@ -64,7 +64,8 @@ impl Generator {
         let stored: Vec<Type> =
             self.types.iter().copied().filter(|ty| ty.scalar == self.stored).collect();
         let own = self.random.pick(&stored);
-        match self.random.below(21) {
+        match self.random.below(22) {
+            21 => self.access_neighbours(),
             18 => self.private_array(),
             19 | 20 => self.access_again(own),
             14 | 15 => self.access_row(own),
@@ -153,6 +154,27 @@ impl Generator {
                 self.scope.push(value);
             }
             _ => self.arithmetic(),
+        }
+    }
+
+    /// Stores to some elements that lie together, or loads from them, one by one in any order.
+    fn access_neighbours(&mut self) {
+        let (ty, count) = (Type::from(self.stored), self.random.pick(&[2, 4, 5, OWN]));
+        let (row, memref) = match self.random.one_in(2) {
+            true => ("%own[%gid", self.own_type()),
+            false => ("%shared[%tid", self.shared_type()),
+        };
+        let (first, turn) = (self.random.below(OWN + 1 - count), self.random.below(count));
+        let (step, stores) = (self.random.pick(&[1, 1, 2, 3]), !self.random.one_in(3));
+        for i in 0..count {
+            let at = self.constant(Index.into(), (first + (turn + i * step) % count) as u64);
+            let place = format!("{row}, {at}]");
+            if stores {
+                let value = self.value(ty);
+                self.store(&value.name, &place, &memref, ty);
+            } else {
+                self.define(ty, false, self.load(&place, &memref, ty));
+            }
         }
     }
 

@@ -3,9 +3,11 @@
 use std::cell::OnceCell;
 use std::fmt;
 
-use wavelift_base::{Diagnostic, Result};
+use wavelift_base::{Diagnostic, Remark, Remarks, Result};
 use wavelift_kir::{Kernel, Matrix, Op, Region, Signature, Uniformity, Value};
 use wavelift_target::{Broadcasts, Chip};
+
+use crate::regalloc::Frame;
 
 /// The most that a launch can pass.
 const MAX_ARGUMENT_BYTES: u64 = 4096;
@@ -116,4 +118,34 @@ pub(crate) fn check_scratch(kernel: &Signature, bytes: u64, chip: &Chip) -> Resu
     } else {
         Err(refusal(kernel, problem, "keep large arrays in global memory"))
     }
+}
+
+/// Says that a kernel spills to scratch, which is slow, and what would give it more registers.
+pub(crate) fn warn_of_spills(kernel: &Signature, frame: Frame, chip: &Chip, remarks: &mut Remarks) {
+    let bytes = frame.scratch_bytes() - frame.private_bytes;
+    if bytes == 0 {
+        return;
+    }
+    let (threads, lanes) = (kernel.max_threads(), chip.wave_size.lanes());
+    let for_block = chip.max_vgprs(threads.div_ceil(lanes).div_ceil(4));
+    let (because, remedy) = if chip.max_vgprs(kernel.waves_per_simd) < for_block {
+        let cause = format!("it asks for {} waves on each SIMD", kernel.waves_per_simd);
+        (cause, "ask for fewer with `amdgpu-waves-per-eu`, or use smaller tiles")
+    } else if for_block == chip.max_vgprs(1) {
+        let cause = format!("its values need more than the {for_block} registers of {}", chip.name);
+        (cause, "use smaller tiles, or keep fewer values live at once")
+    } else if kernel.block_size.is_some() || threads < Signature::MAX_THREADS {
+        let cause = format!("a block of {threads} threads leaves each {for_block} registers");
+        (cause, "use smaller blocks or smaller tiles")
+    } else {
+        let cause = format!("a block may have {threads} threads, which leaves each {for_block} registers");
+        (cause, "give its block size, with `known_block_size` or `amdgpu-flat-work-group-size`")
+    };
+    remarks.add(true, || Remark {
+        span: kernel.span,
+        warning: true,
+        became: format!("kernel `{}` spills {bytes} bytes of each thread to scratch", kernel.name),
+        because: Some(because),
+        remedy: Some(remedy.into()),
+    });
 }

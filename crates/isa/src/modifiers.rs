@@ -257,6 +257,16 @@ impl CachePolicy {
     pub const fn without(self, other: CachePolicy) -> CachePolicy {
         CachePolicy(self.0 & !other.0)
     }
+
+    /// A number that stands for it, which is no chip's encoding.
+    pub const fn bits(self) -> u16 {
+        self.0
+    }
+
+    /// The one that [`CachePolicy::bits`] gives this number for.
+    pub const fn from_bits(bits: u16) -> CachePolicy {
+        CachePolicy(bits)
+    }
 }
 
 impl BitOr for CachePolicy {

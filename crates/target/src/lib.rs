@@ -15,6 +15,7 @@ mod min_max;
 pub mod opencl;
 mod permutation;
 mod settings;
+mod timing;
 
 pub use abi::{ArgumentLayout, BufferLayout, DispatchPacket, HiddenArguments};
 pub use argument_type::{ArgumentType, Extent, MemrefType, NumberType, Strided, ValueType};
@@ -29,3 +30,4 @@ pub use matrix::{Broadcasts, MatrixCore, MatrixElement, MatrixProduct, NamedProd
 pub use min_max::MinMaxPlan;
 pub use permutation::Permutation;
 pub use settings::{Atomics, FloatAtomics, Settings};
+pub use timing::{Port, Timing};

@@ -5,13 +5,14 @@ use std::fmt;
 use std::num::NonZeroUsize;
 use std::time::Instant;
 
+use wavelift_amdgpu::Controls;
 use wavelift_isa::object;
 use wavelift_target::{Chip, Settings, TargetId, Usage};
 
 use crate::front_end::{Entry, Input, add_origins, with_origins};
 use crate::options::{Options, option_setters};
 use crate::pipeline::{self, Built, Job, Pool, from_stage};
-use crate::{Compiled, Diagnostic, Error, KernelStats, Target};
+use crate::{Compiled, Diagnostic, Error, KernelStats, MachinePass, Target};
 
 /// Compiles for one target with one set of options. It keeps its memory between calls, so use it
 /// again where you can. Any number of threads may use it at once.
@@ -34,6 +35,7 @@ pub struct Compiler {
     target: Target,
     options: Options,
     conservative: bool,
+    controls: Controls,
     jobs: Option<NonZeroUsize>,
     workers: Pool,
 }
@@ -45,6 +47,7 @@ impl Compiler {
             target,
             options: Options::default(),
             conservative: false,
+            controls: Controls::default(),
             jobs: None,
             workers: Pool::default(),
         }
@@ -56,6 +59,24 @@ impl Compiler {
     /// comes from a hazard and not from the program's logic.
     pub fn conservative(self, conservative: bool) -> Compiler {
         Compiler { conservative, ..self }
+    }
+
+    /// Leaves a pass of the back end out, if it [is optional](MachinePass::is_optional).
+    pub fn disable_machine_pass(self, pass: MachinePass) -> Compiler {
+        Compiler { controls: self.controls.without(pass), ..self }
+    }
+
+    /// Allows a kernel at most so many registers of each kind, and spills the rest. A limit that is
+    /// too low for some instruction is raised.
+    pub fn register_limit(mut self, limit: u32) -> Compiler {
+        self.controls.register_limit = Some(limit);
+        self
+    }
+
+    /// Lists each pass of the back end in [`Compiled::phase_times`], in the place of their sum.
+    pub fn time_passes(mut self, is_timed: bool) -> Compiler {
+        self.controls.is_timed = is_timed;
+        self
     }
 
     /// Limits the threads, of which there is otherwise one for each core. The output is the same.
@@ -82,12 +103,16 @@ impl Compiler {
         let job = Job { input: &input, options: &self.options, settings };
         let read_time = start.elapsed();
 
-        let mut workers = self.workers.take(self.threads(entries.len()));
+        let mut workers = self.workers.take(self.threads(entries.len()), self.controls);
         let kernels = pipeline::share_out(&entries, &mut workers, |worker, entry| {
             worker.compile(&job, entry)
         });
         let import_time = workers.iter().map(|worker| worker.import_time).sum();
         let backend_time = workers.iter().map(|worker| worker.backend_time).sum();
+        let back_end = match self.controls.is_timed {
+            true => pipeline::pass_times(&workers),
+            false => vec![("back end", backend_time)],
+        };
         self.workers.give_back(workers);
         let kernels = all(kernels)?;
 
@@ -96,12 +121,8 @@ impl Compiler {
         let code_object =
             object::write(target, kernels.iter().map(|kernel| &kernel.compiled.object))
                 .map_err(|error| Diagnostic::error(&error).at(entries[error.index].span.range()))?;
-        let phases = vec![
-            ("read", read_time),
-            ("optimise", import_time),
-            ("back end", backend_time),
-            ("write", start.elapsed()),
-        ];
+        let front = [("read", read_time), ("optimise", import_time)];
+        let phases = [&front[..], &back_end, &[("write", start.elapsed())]].concat();
 
         let stats = kernels.iter().map(|kernel| stats(kernel, target.chip)).collect();
         let remarks = kernels.into_iter().flat_map(|kernel| kernel.compiled.remarks);
@@ -118,6 +139,23 @@ impl Compiler {
         with_origins(source, || {
             let ((input, entries), chip) = (self.read(source)?, self.target.compilable()?.chip);
             let text = |entry| Ok(input.import(entry, chip.into(), &self.options)?.to_string());
+            Ok(all(entries.iter().map(text).collect())?.join("\n"))
+        })
+    }
+
+    /// The machine IR of every kernel as `pass` leaves it, as text for people. Its form may change.
+    pub fn machine_ir_after(&self, source: &str, pass: MachinePass) -> Result<String, Error> {
+        with_origins(source, || {
+            let (input, entries) = self.read(source)?;
+            let settings = self.settings(self.target.compilable()?);
+            let job = Job { input: &input, options: &self.options, settings };
+            let mut controls = self.controls;
+            controls.print_after = Some(pass);
+            let mut worker = self.workers.take(1, controls).remove(0);
+            let text = |entry: &Entry| {
+                let listing = worker.compile(&job, entry)?.compiled.listing.unwrap_or_default();
+                Ok(format!("// kernel {:?}\n{listing}", entry.name))
+            };
             Ok(all(entries.iter().map(text).collect())?.join("\n"))
         })
     }

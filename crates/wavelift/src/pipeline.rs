@@ -6,7 +6,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::thread;
 use std::time::{Duration, Instant};
 
-use wavelift_amdgpu::{Backend, CompiledKernel};
+use wavelift_amdgpu::{Backend, CompiledKernel, Controls, Pass};
 use wavelift_base::Remark;
 use wavelift_target::Settings;
 
@@ -52,13 +52,19 @@ impl Worker {
     }
 }
 
+/// The time that each pass of the back end has taken, in all of these.
+pub(crate) fn pass_times(workers: &[Worker]) -> Vec<(&'static str, Duration)> {
+    let total = |pass| workers.iter().map(|it| it.backend.pass_times()[pass as usize]).sum();
+    Pass::ALL.iter().map(|&pass| (pass.name(), total(pass))).collect()
+}
+
 /// The workers that no call is using. Each call takes its own, so calls never wait for each other.
 #[derive(Default)]
 pub(crate) struct Pool(Mutex<Vec<Worker>>);
 
 impl Pool {
     /// So many workers, with their clocks at zero.
-    pub(crate) fn take(&self, count: usize) -> Vec<Worker> {
+    pub(crate) fn take(&self, count: usize, controls: Controls) -> Vec<Worker> {
         let mut workers = {
             let mut idle = self.idle();
             let left = idle.len().saturating_sub(count);
@@ -67,6 +73,7 @@ impl Pool {
         workers.resize_with(count, Worker::default);
         for worker in &mut workers {
             (worker.import_time, worker.backend_time) = Default::default();
+            worker.backend.control(controls);
         }
         workers
     }

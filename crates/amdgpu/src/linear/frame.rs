@@ -3,41 +3,54 @@
 use wavelift_isa::{AccessKind, CachePolicy, Format, HardwareField, Inst, Op, Operand, Special};
 use wavelift_target::Feature;
 
-use super::Flattener;
-use crate::mir::{Bank, Kind, Node};
+use super::{Flattener, register};
+use crate::mir::Bank;
+use crate::regalloc::Location;
+
+/// What a register above the allocated ones is for. Each may be needed while the earlier ones are.
+#[derive(Clone, Copy)]
+pub(super) enum Spare {
+    /// A value of a cycle of moves.
+    Cycle,
+    /// A value on its way between two places that no instruction joins.
+    Passage,
+    Address,
+    /// A pair, with `exec` in it.
+    Lanes,
+}
 
 impl Flattener<'_> {
-    pub(super) fn spill(&mut self, node: &Node) {
-        let Some(reg) = node.dst[0].reg().or(node.src[0].reg()) else { return };
-        let (is_store, slot) = (node.kind == Kind::Spill, node.imm as u32);
-        if reg.bank == Bank::Scalar {
-            for (i, slot) in (slot..).take(reg.width.into()).enumerate() {
-                self.spill_to_lane(self.register(reg.part(i)), slot, is_store);
-            }
-            return;
+    /// A register that can hold a value of `bank` for a moment.
+    pub(super) fn spare(&mut self, bank: Bank, purpose: Spare) -> Location {
+        let (used, frame) = (self.allocation.used, self.allocation.frame);
+        if !bank.is_shared() {
+            let first = used[Bank::Vector] as u32 + frame.lane_registers() + frame.shelter;
+            let number = first + u32::from(matches!(purpose, Spare::Cycle));
+            self.vgprs = self.vgprs.max(number + 1);
+            return Location { bank: Bank::Vector, number };
         }
-        let accumulators = self.allocation.frame.accumulators;
-        let in_registers = accumulators.saturating_sub(slot).min(reg.width.into()) as usize;
-        for (i, slot) in (slot..).take(in_registers).enumerate() {
-            let (holder, vector) = (Operand::Agpr(slot as u8), self.register(reg.part(i)));
-            self.push(match is_store {
-                true => Inst::new(Op::VAccvgprWriteB32, &[holder], &[vector]),
-                false => Inst::new(Op::VAccvgprReadB32, &[vector], &[holder]),
-            });
-        }
-        // What is left of a tuple may no longer be aligned, so it goes one dword at a time.
-        let step = if in_registers == 0 { reg.width.min(4).into() } else { 1 };
-        for i in (in_registers..reg.width.into()).step_by(step) {
-            let address =
-                self.allocation.frame.private_bytes + 4 * (slot + i as u32 - accumulators);
-            self.access_scratch(self.register(reg.part(i)), step as u32, address, is_store);
-        }
+        let width = 1 + u32::from(matches!(purpose, Spare::Lanes));
+        let number = (used[Bank::Scalar] as u32 + purpose as u32).next_multiple_of(width);
+        self.sgprs = self.sgprs.max(number + width);
+        Location { bank: Bank::Scalar, number }
     }
 
-    fn spill_to_lane(&mut self, scalar: Operand, slot: u32, is_store: bool) {
+    /// Moves up to `dwords` between registers and scratch, and says how many.
+    pub(super) fn spill(&mut self, to: Location, from: Location, dwords: usize) -> usize {
+        let is_store = to.bank == Bank::Scratch;
+        let (slot, data) = if is_store { (to, from) } else { (from, to) };
+        let is_misaligned = data.number % 2 == 1 && self.chip.has(Feature::AlignedVgprTuples);
+        let dwords = if is_misaligned { 1 } else { dwords };
+        let address = self.allocation.frame.private_bytes + 4 * slot.number;
+        self.access_scratch(register(data), dwords as u32, address, is_store);
+        dwords
+    }
+
+    pub(super) fn spill_to_lane(&mut self, scalar: Operand, slot: u32, is_store: bool) {
         let frame = self.allocation.frame;
         let (page, lane) = (slot / frame.lanes, Operand::b32(slot % frame.lanes));
-        let holder = Operand::Vgpr((self.allocation.vgprs + page.min(frame.most_resident)) as u8);
+        let first = self.allocation.used[Bank::Vector] as u32;
+        let holder = Operand::Vgpr((first + page.min(frame.most_resident)) as u8);
         let transfer = match is_store {
             true => Inst::new(Op::VWritelaneB32, &[holder], &[scalar, lane]),
             false => Inst::new(Op::VReadlaneB32, &[scalar], &[holder, lane]),
@@ -46,7 +59,7 @@ impl Flattener<'_> {
             return self.push(transfer);
         }
         // A page moves with every lane on. Nothing here changes `scc`.
-        let saved = Operand::Sgpr(self.spare_sgprs(2));
+        let saved = register(self.spare(Bank::Scalar, Spare::Lanes));
         let set = if frame.lanes == 32 { Op::SMovB32 } else { Op::SMovB64 };
         self.push(Inst::new(set, &[saved], &[Operand::EXEC]));
         self.push(Inst::new(set, &[Operand::EXEC], &[Operand::Int(-1)]));
@@ -56,13 +69,6 @@ impl Flattener<'_> {
             self.access_scratch(holder, 1, frame.page_address(page), true);
         }
         self.push(Inst::new(set, &[Operand::EXEC], &[saved]));
-    }
-
-    /// One register, or a pair beyond it, above the allocated ones.
-    fn spare_sgprs(&mut self, count: u32) -> u8 {
-        let first = (self.allocation.sgprs + count - 1).next_multiple_of(count);
-        self.sgprs = self.sgprs.max(first + count);
-        first as u8
     }
 
     fn access_scratch(&mut self, data: Operand, dwords: u32, address: u32, is_store: bool) {
@@ -77,7 +83,7 @@ impl Flattener<'_> {
         if !self.chip.has(Feature::ScratchWithoutAddress)
             || !op.offset_range(self.chip).contains(&inst.imm)
         {
-            inst.src[Inst::BASE] = Operand::Sgpr(self.spare_sgprs(1));
+            inst.src[Inst::BASE] = register(self.spare(Bank::Scalar, Spare::Address));
             let address = Operand::b32(std::mem::take(&mut inst.imm) as u32);
             self.push(Inst::new(Op::SMovB32, &[inst.src[Inst::BASE]], &[address]));
         }

@@ -7,6 +7,7 @@ use wavelift_isa::{Inst, Op, Operand};
 use wavelift_target::WaveSize;
 
 use super::{Flattener, Label, Line};
+use crate::mir::Bank;
 
 impl Flattener<'_> {
     pub(super) fn product_sparing_idle_lanes(&mut self, product: Inst) {
@@ -24,7 +25,7 @@ impl Flattener<'_> {
             Operand::Vgpr(first) => (first, Operand::Vgpr, [Op::VMovB32; 2]),
             _ => unreachable!("a product writes vector registers"),
         };
-        let shelter = (self.allocation.vgprs + self.allocation.frame.lane_registers()) as u8;
+        let shelter = (self.allocation.used[Bank::Vector] as u32 + self.allocation.frame.lane_registers()) as u8;
         let pairs = (0..product.dst_dwords(0, self.chip) as u8)
             .map(|i| (register(first + i), Operand::Vgpr(shelter + i)));
 

@@ -2,13 +2,15 @@
 
 mod frame;
 mod idle_lanes;
+mod moves;
 
 use wavelift_isa::object::Resources;
-use wavelift_isa::{Class, Extension, Flag, Format, Inst, Op, Operand, Special};
-use wavelift_target::Chip;
+use wavelift_isa::{Class, Extension, Flag, Format, Inst, Op, Operand, Special, Type};
+use wavelift_target::{Chip, Feature, WaveSize};
 
-use crate::mir::{Arg, Bank, Drain, Function, Kind, Node, Reg, Test};
-use crate::regalloc::{Allocation, VCC};
+use crate::mir::{Arg, Bank, Drain, Function, Kind, Node, Test};
+use crate::packed;
+use crate::regalloc::{Allocation, Location, VCC};
 
 /// Up to so many harmless instructions run with no lane active, rather than being branched over.
 const LONGEST_UNSKIPPED: usize = 5;
@@ -73,13 +75,14 @@ struct OpenRegion {
 
 struct Flattener<'a> {
     code: &'a mut Code,
-    allocation: &'a Allocation<'a>,
+    allocation: &'a Allocation,
     chip: &'a Chip,
     regions: Vec<OpenRegion>,
     /// The next instruction that writes `exec` starts a second arm.
     awaits_flip: bool,
-    /// The scalar registers in use, with those that spills need for a moment.
+    /// The registers in use, with those that copies need for a moment.
     sgprs: u32,
+    vgprs: u32,
 }
 
 /// Fills `code`, and says what it takes of the chip.
@@ -91,13 +94,15 @@ pub(crate) fn flatten(
 ) -> Resources {
     code.lines.clear();
     code.labels = 0;
+    let frame = allocation.frame;
     let mut flattener = Flattener {
         code,
         allocation,
         chip,
         regions: Vec::new(),
         awaits_flip: false,
-        sgprs: allocation.sgprs,
+        sgprs: allocation.used[Bank::Scalar] as u32,
+        vgprs: allocation.used[Bank::Vector] as u32 + frame.lane_registers() + frame.shelter,
     };
     if allocation.entry.flat_scratch_init {
         flattener.set_up_scratch();
@@ -105,22 +110,42 @@ pub(crate) fn flatten(
     for node in &function.nodes {
         match node.kind {
             Kind::Real => flattener.instruction(node),
-            Kind::Copy | Kind::Carry => flattener.copy(node),
-            Kind::Spill | Kind::Reload => flattener.spill(node),
+            Kind::Copy => flattener.copy_to_result(node, node.src[0]),
+            Kind::Moves | Kind::Carry => {
+                let moves = function.moves(node).iter();
+                let moves = moves.map(|it| (allocation.of(it.to), flattener.source(it.from)));
+                flattener.in_parallel(moves.collect());
+            }
             Kind::Drain(drain) => flattener.code.lines.push(Line::Drain(drain)),
-            Kind::Deleted => {}
-            marker => flattener.marker(marker),
+            Kind::KeepOrder(_) => flattener.code.lines.push(Line::Drain(Drain::Nothing)),
+            Kind::Group(_) => {}
+            marker => {
+                flattener.narrow_exec(node);
+                flattener.marker(marker);
+            }
         }
     }
-    let frame = allocation.frame;
     Resources {
-        vgprs: allocation.vgprs + frame.registers(),
-        agprs: frame.vector_slots.min(frame.accumulators),
+        vgprs: flattener.vgprs,
+        agprs: allocation.used[Bank::Accumulator] as u32,
         sgprs: flattener.sgprs,
-        lds_bytes: allocation.lds_bytes,
+        lds_bytes: 0,
         scratch_bytes: frame.scratch_bytes(),
         sgpr_spills: frame.scalar_slots,
-        vgpr_spills: frame.vector_slots,
+        vgpr_spills: frame.vector_spills,
+    }
+}
+
+/// A location in a register file as an operand.
+#[inline]
+fn register(Location { bank, number }: Location) -> Operand {
+    match (bank, number as u8) {
+        (Bank::Vector, number) => Operand::Vgpr(number),
+        (Bank::Accumulator, number) => Operand::Agpr(number),
+        (Bank::Scalar, number @ ..VCC) => Operand::Sgpr(number),
+        (Bank::Scalar, VCC) => Operand::VCC,
+        (Bank::Scalar, _) => Operand::Special(Special::VccHi),
+        (Bank::Lanes | Bank::Scratch, _) => unreachable!("only copies reach memory"),
     }
 }
 
@@ -134,30 +159,75 @@ impl Flattener<'_> {
     fn operand(&self, arg: Arg) -> Operand {
         match arg {
             Arg::None => Operand::None,
-            Arg::Reg(reg) => self.register(reg),
+            Arg::Reg(reg) => register(self.allocation.of(reg)),
             Arg::Const(bits) => Operand::b32(bits),
             Arg::Fixed(operand) => operand,
         }
     }
 
+    fn copy_to_result(&mut self, node: &Node, from: Arg) {
+        let to = node.dst[0].reg().expect("a copy has a destination");
+        self.copy(self.allocation.of(to), self.source(from), to.width.into());
+    }
+
+    /// The sources of `node`, once those that must be in a certain place have been copied there.
     #[inline]
-    fn register(&self, reg: Reg) -> Operand {
-        match (reg.bank, self.allocation.registers[reg.first.index()]) {
-            (Bank::Vector, number) => Operand::Vgpr(number),
-            (Bank::Scalar, number @ ..VCC) => Operand::Sgpr(number),
-            (Bank::Scalar, VCC) => Operand::VCC,
-            (Bank::Scalar, _) => Operand::Special(Special::VccHi),
+    fn sources(&mut self, node: &Node) -> [Operand; 4] {
+        let tied = node.tied.map(usize::from);
+        let mut sources = std::array::from_fn(|i| match tied == Some(i) {
+            true => self.operand(node.dst[0]),
+            false => self.operand(node.src[i]),
+        });
+        match tied.map(|i| (i, node.src[i])) {
+            Some((i, Arg::Const(0))) if self.can_add_to_zero(node) => sources[i] = Operand::Int(0),
+            Some((i, from)) => {
+                self.copy_to_result(node, from);
+                // These keep the old value of a lane without naming it.
+                if node.op.info().src[i].is_none() {
+                    sources[i] = Operand::None;
+                }
+            }
+            None if node.reads_vcc() => {
+                let vcc = Location { bank: Bank::Scalar, number: VCC.into() };
+                let width = Type::Mask.dwords(self.chip.wave_size) as usize;
+                self.copy(vcc, self.source(node.src[Node::THROUGH_VCC]), width);
+                sources[Node::THROUGH_VCC] = Operand::VCC;
+            }
+            None => {}
+        }
+        sources
+    }
+
+    /// Whether `node` is a product that can name 0, and then sets all of its result.
+    fn can_add_to_zero(&self, node: &Node) -> bool {
+        node.op.info().matrix.is_some_and(|product| product.sum_pitch() == product.sums.bits())
+            && !self.chip.has(Feature::SumsOnlyInAgprs)
+    }
+
+    /// Turns off the lanes that a divergent marker leaves behind. A copy of `exec` just before
+    /// becomes part of that.
+    fn narrow_exec(&mut self, marker: &Node) {
+        if marker.src[0] == Arg::None {
+            return;
+        }
+        let mask = self.operand(marker.src[0]);
+        let [copy, and, both] = match self.chip.wave_size {
+            WaveSize::Wave32 => [Op::SMovB32, Op::SAndB32, Op::SAndSaveexecB32],
+            WaveSize::Wave64 => [Op::SMovB64, Op::SAndB64, Op::SAndSaveexecB64],
+        };
+        match self.code.lines.last_mut() {
+            Some(Line::Inst(last))
+                if (last.op, last.src[0], marker.op) == (copy, Operand::EXEC, and) && last.dst[0] != mask =>
+            {
+                *last = Inst::new(both, &last.dst, &[mask]);
+            }
+            _ => self.push(Inst::new(marker.op, &[Operand::EXEC], &[Operand::EXEC, mask])),
         }
     }
 
     fn instruction(&mut self, node: &Node) {
-        let mut src = node.src.map(|arg| self.operand(arg));
-        match node.op {
-            Op::VMovB32 => src[1] = Operand::None,
-            Op::VPermlane16B32 | Op::VPermlanex16B32 => src[3] = Operand::None,
-            _ => {}
-        }
-        let inst = Inst {
+        let src = self.sources(node);
+        let mut inst = Inst {
             dst: node.dst.map(|arg| self.operand(arg)),
             src,
             imm: node.imm,
@@ -166,6 +236,10 @@ impl Flattener<'_> {
             cache: node.cache,
             ..Inst::new(node.op, &[], &[])
         };
+        if node.op.info().src[0].is_some_and(|slot| slot.ty == Type::PkF32) {
+            packed::name_pairs(&mut inst, self.chip);
+            (self.sgprs, self.vgprs) = (self.sgprs.next_multiple_of(2), self.vgprs.next_multiple_of(2));
+        }
         if node.spares_idle_lanes {
             return self.product_sparing_idle_lanes(inst);
         }
@@ -177,27 +251,6 @@ impl Flattener<'_> {
             region.second_branch = Some(self.code.lines.len());
             self.code.lines.push(Line::Branch(Op::SCbranchExecz, region.end));
         }
-    }
-
-    fn copy(&mut self, node: &Node) {
-        let (to, from) = (self.operand(node.dst[0]), self.operand(node.src[0]));
-        if to == from {
-            return;
-        }
-        let (op, wide) =
-            if to.is_vector() { (Op::VMovB32, Op::VMovB64) } else { (Op::SMovB32, Op::SMovB64) };
-        if let Some(Line::Inst(low)) = self.code.lines.last()
-            && low.op == op
-            && low.extension == Extension::None
-            && wide.exists_on(self.chip)
-            && is_pair(low.dst[0], to)
-            && is_pair(low.src[0], from)
-        {
-            let both = Inst::new(wide, &low.dst, &low.src);
-            self.code.lines.pop();
-            return self.push(both);
-        }
-        self.push(Inst::new(op, &[to], &[from]));
     }
 
     fn marker(&mut self, marker: Kind) {
@@ -309,16 +362,4 @@ fn is_harmless(lines: &[Line]) -> bool {
         _ => false,
     };
     lines.len() <= LONGEST_UNSKIPPED && lines.iter().all(only_computes)
-}
-
-/// Whether one 64-bit operand has these two dwords.
-fn is_pair(low: Operand, high: Operand) -> bool {
-    match (low, high) {
-        (Operand::Sgpr(low), Operand::Sgpr(high)) | (Operand::Vgpr(low), Operand::Vgpr(high)) => {
-            low % 2 == 0 && high == low + 1
-        }
-        (Operand::VCC, Operand::Special(Special::VccHi)) => true,
-        (Operand::Int(low), Operand::Int(high)) => high == low >> 7,
-        _ => false,
-    }
 }

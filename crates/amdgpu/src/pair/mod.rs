@@ -4,9 +4,7 @@
 //! A partner may move up past a few instructions that it has nothing to do with.
 
 mod dual;
-mod packed;
 
-use wavelift_isa::object::Resources;
 use wavelift_isa::{Flag, Inst, Operand};
 use wavelift_target::{Chip, Feature};
 
@@ -16,14 +14,10 @@ use crate::linear::{Code, Line};
 /// How many later instructions may be a partner.
 const REACH: usize = 8;
 
-pub(crate) fn pair(code: &mut Code, resources: &Resources, chip: &Chip) {
+pub(crate) fn pair(code: &mut Code, chip: &Chip) {
     if chip.has(Feature::DualIssue) {
         pair_with(&mut code.lines, chip, dual::can_pair, |a, b| {
             dual::arranged(a, b, chip).map(|[x, y]| [Line::FirstOfPair(x), Line::SecondOfPair(y)])
-        });
-    } else if chip.has(Feature::PackedF32) {
-        pair_with(&mut code.lines, chip, packed::can_pair, |a, b| {
-            packed::joined(a, b, resources, chip).map(|both| [Line::Inst(both), Line::Nothing])
         });
     }
 }

@@ -1,223 +1,201 @@
-//! Gives each set of coalesced groups the lowest registers that are free for its whole life.
+//! Gives each set of coalesced groups the lowest registers that are free whenever it is live.
+//!
+//! The widest sets go first, so that single dwords fill the gaps between tuples and never make them.
+//! Each unit of a set has its own life, with its holes. So the value that a loop carries keeps its
+//! registers while it is briefly dead, and others may borrow them meanwhile.
 
+use std::cmp::Reverse;
+use std::collections::{BTreeMap, BinaryHeap};
 use std::ops::Range;
 
-use wavelift_isa::object::EntryState;
-use wavelift_target::{Chip, Feature};
+use wavelift_target::Chip;
 
-use super::VCC;
 use super::coalesce::Sets;
-use super::liveness::Liveness;
-use crate::mir::{self, Function, Input, Node, Reg, Role};
+use super::file::File;
+use super::{Location, VCC};
+use crate::mir::{self, Bank, Counts, Function, Input, Liveness, Reg, Role};
 
-/// Once a round has failed, it keeps so many registers free for the reloads that will be added.
-const HEADROOM: [usize; 2] = [8, 8 + super::spill::BATCH_REGISTERS];
 /// A mask that lives for more positions than this would keep many others out of `vcc`.
 const LONGEST_STAY_IN_VCC: u32 = 32;
 
-/// A root group, which needs registers.
+/// A root group, which needs a place.
 #[derive(Clone, Copy)]
-pub(super) struct Candidate {
-    pub group: Reg,
-    pub start: u32,
-    pub end: u32,
-    weight: u32,
-    /// Matrix products add to it.
-    pub holds_sums: bool,
-    fixed: Option<u8>,
-}
-
-/// One register file.
-struct File {
-    /// For each register, the position from which it is free.
-    free_from: [u32; 256],
-    /// For each register, the last candidate that got it.
-    owners: [u32; 256],
-    limit: usize,
-    used: usize,
+struct Candidate {
+    group: Reg,
+    start: u32,
+    end: u32,
+    suits_vcc: bool,
+    /// Where its units start in [`Assigner::lives`].
+    lives: usize,
+    place: Option<Location>,
 }
 
 #[derive(Default)]
 pub(super) struct Assigner {
-    /// The register of each unit.
-    pub registers: Vec<u8>,
-    /// The sets that must be spilled.
-    pub evicted: Vec<Candidate>,
-    /// The accumulation registers that no spill has taken.
-    pub free_accumulators: u32,
+    pub used: Counts,
+    pub lacking: Counts,
+    /// By bank, then the widest first, and then by their starts.
     candidates: Vec<Candidate>,
+    ranges: Vec<Range<u32>>,
+    /// For each unit of a candidate, its part of `ranges`.
+    lives: Vec<Range<u32>>,
+    files: [File; 3],
 }
 
 impl Assigner {
-    /// How many scalar and vector registers were used, unless some sets had to be evicted.
-    pub(super) fn assign(
-        &mut self,
-        function: &Function,
-        liveness: &Liveness,
-        sets: &Sets,
-        entry: EntryState,
-        limits: [u32; 2],
-        chip: &Chip,
-    ) -> Option<[u32; 2]> {
-        self.collect_candidates(function, liveness, sets, entry, chip);
-        self.registers.clear();
-        self.registers.resize(function.units.len(), 0);
-        self.evicted.clear();
-        let mut files = limits.map(|limit| File {
-            free_from: [0; 256],
-            owners: [0; 256],
-            limit: limit as usize,
-            used: 0,
-        });
-        let mut vcc_uses = liveness.vcc_uses.iter().rev().peekable();
-        let mut is_stuck = false;
-        for number in 0..self.candidates.len() {
-            let candidate @ Candidate { group, start, end, .. } = self.candidates[number];
-            let file = &mut files[group.bank as usize];
-            while vcc_uses.next_if(|&&position| position <= start).is_some() {}
-            let suits_vcc = function.units[group.first.index()].role == Role::LaneMask
-                && end - start <= LONGEST_STAY_IN_VCC
-                && vcc_uses.peek().is_none_or(|&&position| position > end)
-                && file.fits(VCC.into(), group, liveness);
-            let mut first = candidate.fixed.or(suits_vcc.then_some(VCC)).map(usize::from);
-            while first.is_none() {
-                first = file.first_fit(group, liveness, chip);
-                if first.is_none() {
-                    file.limit =
-                        limits[group.bank as usize] as usize - HEADROOM[group.bank as usize];
-                    match self.evict(number, file, function) {
-                        Some(victim) if victim != number => {}
-                        victim => {
-                            is_stuck |= victim.is_none();
-                            break;
-                        }
-                    }
-                }
-            }
-            let Some(first) = first else { continue };
-            for (register, unit) in (first..).zip(group.units()) {
-                self.registers[unit] = register as u8;
-                if liveness.lives[unit].end > file.free_from[register] {
-                    (file.free_from[register], file.owners[register]) =
-                        (liveness.lives[unit].end, number as u32);
-                }
-            }
-            if !suits_vcc {
-                file.used = file.used.max(first + usize::from(group.width));
-            }
-        }
-        for unit in 0..self.registers.len() {
-            self.registers[unit] = self.registers[sets.home(unit)];
-        }
-        (self.evicted.is_empty() && !is_stuck).then(|| files.map(|file| file.used as u32))
-    }
-
-    fn collect_candidates(
-        &mut self,
-        function: &Function,
-        liveness: &Liveness,
-        sets: &Sets,
-        entry: EntryState,
-        chip: &Chip,
-    ) {
+    pub fn start(&mut self, function: &Function, liveness: &Liveness, sets: &Sets) {
+        (self.used, self.lacking) = Default::default();
         self.candidates.clear();
+        self.ranges.clear();
+        self.lives.clear();
+        self.files.iter_mut().for_each(File::clear);
         let mut unit = 0;
-        while let Some(info) = function.units.get(unit) {
-            let group = info.group;
-            let mut candidate = Candidate {
-                group,
-                start: u32::MAX,
-                end: 0,
-                weight: 0,
-                holds_sums: false,
-                fixed: None,
+        while let Some(&info) = function.units.get(unit) {
+            if sets.home(unit) == unit {
+                self.add_candidate(info.group, info.role, liveness);
+            }
+            unit += usize::from(info.group.width);
+        }
+        self.candidates
+            .sort_unstable_by_key(|it| (it.group.bank, Reverse(it.group.width), it.start, it.lives));
+
+        let through_vcc = (0..).step_by(2).zip(&function.nodes).filter(|it| it.1.reads_vcc());
+        let moments: Vec<_> = through_vcc.map(|(position, _)| position..position + 1).collect();
+        for half in [VCC, VCC + 1] {
+            self.files[Bank::Scalar as usize].take(half.into(), &moments);
+        }
+    }
+
+    #[inline]
+    fn add_candidate(&mut self, group: Reg, role: Role, liveness: &Liveness) {
+        let (lives, mut start, mut end) = (self.lives.len(), u32::MAX, 0);
+        for unit in group.units() {
+            let first = self.ranges.len();
+            for span in liveness.spans_of(unit) {
+                (start, end) = (start.min(span.start), end.max(span.end));
+                match self.ranges[first..].last_mut() {
+                    Some(last) if span.start <= last.end => last.end = last.end.max(span.end),
+                    _ => self.ranges.push(span.start..span.end),
+                }
+            }
+            self.lives.push(first as u32..self.ranges.len() as u32);
+        }
+        if start < end {
+            let suits_vcc = role == Role::LaneMask && end - start <= LONGEST_STAY_IN_VCC;
+            self.candidates.push(Candidate { group, start, end, suits_vcc, lives, place: None });
+        }
+    }
+
+    /// The numbers of the candidates of one bank.
+    fn in_bank(&self, bank: Bank) -> Range<usize> {
+        let before = |bank: usize| self.candidates.partition_point(|it| (it.group.bank as usize) < bank);
+        before(bank as usize)..before(bank as usize + 1)
+    }
+
+    pub fn fix_inputs(&mut self, function: &Function, register: impl Fn(Input) -> u8) {
+        for number in 0..self.candidates.len() {
+            let Candidate { group, start, .. } = self.candidates[number];
+            if let Some(input) = function.inputs.iter().find(|it| start == 0 && it.1 == group) {
+                self.place(number, group.bank, register(input.0).into());
+            }
+        }
+    }
+
+    /// Places the sets of `bank`. Those beyond `limit` only show how many registers are lacking.
+    pub fn fill_file(&mut self, bank: Bank, limit: i32, chip: &Chip) {
+        let homeless = self.sweep(self.in_bank(bank), bank, File::SIZE as i32, chip);
+        self.lacking[bank] = (self.used[bank] + homeless - limit).max(0);
+    }
+
+    /// Places as many spilled vectors as fit in the accumulation registers that are left, and says
+    /// how many more of those are then in use.
+    pub fn fill_spare_accumulators(&mut self, limit: i32, chip: &Chip) -> u32 {
+        let before = self.used[Bank::Accumulator];
+        self.sweep(self.in_bank(Bank::Scratch), Bank::Accumulator, limit, chip);
+        (self.used[Bank::Accumulator] - before) as u32
+    }
+
+    /// Gives the width of the candidates that found no place.
+    fn sweep(&mut self, numbers: Range<usize>, bank: Bank, limit: i32, chip: &Chip) -> i32 {
+        let (mut lacking, mut swept_width) = (0, 0);
+        for number in numbers {
+            let candidate @ Candidate { group, start, place: None, .. } = self.candidates[number]
+            else {
+                continue;
             };
-            for unit in group.units().filter(|&unit| sets.home(unit) == unit) {
-                let life = liveness.lives[unit];
-                candidate.start = candidate.start.min(extent(liveness, unit).start);
-                candidate.end = candidate.end.max(life.end);
-                candidate.weight = candidate.weight.saturating_add(life.weight);
+            let (file, width) = (&mut self.files[bank as usize], usize::from(group.width));
+            if std::mem::replace(&mut swept_width, width) != width {
+                file.rewind();
             }
-            if candidate.end > 0 {
-                candidate.fixed = function.inputs.iter().find(|input| input.1 == group).map(
-                    |input| match input.0 {
-                        Input::DispatchPointer => entry.dispatch_sgpr(),
-                        Input::QueuePointer => entry.queue_sgpr(),
-                        Input::DispatchId => entry.dispatch_id_sgpr(),
-                        Input::KernargPointer => entry.kernarg_sgpr(),
-                        Input::WorkgroupId(axis) => entry.workgroup_id_sgpr(axis, chip),
-                        Input::ThreadId(axis) => axis as u8,
-                    },
-                );
-                self.candidates.push(candidate);
-            }
-            unit += usize::from(group.width);
-        }
-        let nodes = if self.free_accumulators > 0 { &function.nodes[..] } else { &[] };
-        for sums in nodes.iter().filter_map(Node::sums) {
-            let home = sets.home(sums.first.index());
-            let after = self.candidates.partition_point(|c| c.group.first.index() <= home);
-            self.candidates[after - 1].holds_sums = true;
-        }
-        self.candidates.sort_unstable_by_key(|c| (c.fixed.is_none(), c.start, c.group.first));
-    }
-
-    /// Evicts the set with the fewest uses for the life that it has left, which may be `newcomer`.
-    fn evict(&mut self, newcomer: usize, file: &mut File, function: &Function) -> Option<usize> {
-        let now = self.candidates[newcomer].start;
-        let holders =
-            (0..file.limit).filter(|&r| file.free_from[r] > now).map(|r| file.owners[r] as usize);
-        let can_go = |&number: &usize| {
-            let Candidate { group, fixed, .. } = self.candidates[number];
-            fixed.is_none() && function.units[group.first.index()].role != Role::Temporary
-        };
-        let cost = |&number: &usize| {
-            let Candidate { group, end, weight, holds_sums, .. } = self.candidates[number];
-            // A product can add to accumulation registers as well as to vector registers.
-            let needs_moves = !holds_sums || u32::from(group.width) > self.free_accumulators;
-            (
-                needs_moves,
-                (u64::from(weight) << 24) / (u64::from(end - now) * u64::from(group.width)),
-            )
-        };
-        let victim = holders.chain([newcomer]).filter(can_go).min_by_key(cost)?;
-        if let Candidate { holds_sums: true, group, .. } = self.candidates[victim] {
-            self.free_accumulators = self.free_accumulators.saturating_sub(group.width.into());
-        }
-        self.evicted.push(self.candidates[victim]);
-        for (free_from, &owner) in file.free_from.iter_mut().zip(&file.owners) {
-            if owner as usize == victim {
-                *free_from = 0;
+            let lives = &self.lives[candidate.lives..][..width];
+            let life = |range: &Range<u32>| &self.ranges[range.start as usize..range.end as usize];
+            let mut fits = |first: usize| {
+                (first..).zip(lives).all(|(register, it)| file.is_free(register, life(it), start))
+            };
+            let found = if candidate.suits_vcc && fits(VCC.into()) {
+                Some(VCC.into())
+            } else {
+                let end = (limit + 1 - width as i32).max(0) as usize;
+                // Tuples of one width that all start at its multiples leave no gaps between them.
+                let step = mir::alignment(group.bank, width, chip);
+                let tidy = if group.bank.is_shared() || width % 4 != 0 { step } else { width.min(8) };
+                let mut search = |step| (0..end).step_by(step).find(|&it| fits(it));
+                search(tidy).or_else(|| (step < tidy).then(|| search(step))?)
+            };
+            match found {
+                Some(first) => self.place(number, bank, first),
+                None => lacking += width as i32,
             }
         }
-        Some(victim)
-    }
-}
-
-impl File {
-    #[inline]
-    fn first_fit(&self, group: Reg, liveness: &Liveness, chip: &Chip) -> Option<usize> {
-        let width = usize::from(group.width);
-        if width == 1 {
-            let start = extent(liveness, group.first.index()).start;
-            return self.free_from[..self.limit].iter().position(|&free_from| free_from <= start);
-        }
-        let step = mir::alignment(group.bank, width, chip.has(Feature::AlignedVgprTuples));
-        (0..=self.limit - width).step_by(step).find(|&first| self.fits(first, group, liveness))
+        lacking
     }
 
     #[inline]
-    fn fits(&self, first: usize, group: Reg, liveness: &Liveness) -> bool {
-        group
-            .units()
-            .zip(first..)
-            .all(|(unit, register)| self.free_from[register] <= extent(liveness, unit).start)
+    fn place(&mut self, number: usize, bank: Bank, first: usize) {
+        let Candidate { group, lives, place, suits_vcc, .. } = &mut self.candidates[number];
+        let is_vcc = *suits_vcc && first == VCC.into();
+        *place = Some(Location { bank, number: first as u32 });
+        for (register, life) in (first..).zip(&self.lives[*lives..][..group.width.into()]) {
+            let life = &self.ranges[life.start as usize..life.end as usize];
+            self.files[bank as usize].take(register, life);
+        }
+        if !is_vcc {
+            self.used[bank] = self.used[bank].max(first as i32 + i32::from(group.width));
+        }
     }
-}
 
-/// From the start of a unit's life to its end, holes and all. A dead unit starts after everything.
-#[inline]
-fn extent(liveness: &Liveness, unit: usize) -> Range<u32> {
-    let life = liveness.lives[unit];
-    liveness.spans.get(life.first_span as usize).map_or(u32::MAX, |span| span.start)..life.end
+    /// Gives slots to the sets of `bank` that have no place, and says how many there are. Sets of
+    /// one width whose lives are apart share slots.
+    pub fn fill_memory(&mut self, bank: Bank) -> u32 {
+        let mut in_use = BTreeMap::<u8, BinaryHeap<Reverse<(u32, u32)>>>::new();
+        let (mut count, numbers) = (0, self.in_bank(bank));
+        for it in self.candidates[numbers].iter_mut().filter(|it| it.place.is_none()) {
+            let heap = in_use.entry(it.group.width).or_default();
+            let number = match heap.peek() {
+                Some(&Reverse((free_from, first))) if free_from <= it.start => {
+                    heap.pop();
+                    first
+                }
+                _ => {
+                    count += u32::from(it.group.width);
+                    count - u32::from(it.group.width)
+                }
+            };
+            heap.push(Reverse((it.end, number)));
+            it.place = Some(Location { bank, number });
+        }
+        count
+    }
+
+    pub fn finish(&self, sets: &Sets, locations: &mut Vec<Location>) {
+        locations.clear();
+        locations.resize(sets.units(), Location { bank: Bank::Scalar, number: 0 });
+        for Candidate { group, place, .. } in &self.candidates {
+            let first = place.expect("nothing is lacking");
+            group.units().enumerate().for_each(|(i, unit)| locations[unit] = first.plus(i));
+        }
+        for unit in 0..locations.len() {
+            locations[unit] = locations[sets.home(unit)];
+        }
+    }
 }

@@ -1,38 +1,47 @@
-//! Merges groups that a copy joins, so that the copy goes away.
+//! Merges groups that a copy, a phi or a tie joins, so that no move is needed.
 //!
 //! The narrower group becomes part of the wider one, if no two units that would share a register
-//! are live together. The merged live ranges stay with the wider group, the root of its set.
+//! hold different values at one time. The merged live ranges stay with the wider group, the root of
+//! its set. The hottest copies go first.
 
 use std::cmp::Reverse;
 
-use wavelift_target::{Chip, Feature};
+use wavelift_isa::Op;
+use wavelift_target::Chip;
 
-use super::liveness::{Liveness, NO_SPAN, Span};
-use crate::mir::{self, Function, Reg, Role, Unit};
+use super::weight;
+use crate::mir::{self, Arg, Function, Kind, Liveness, NO_SPAN, Reg, Span, Unit};
+
+/// Two units that would best be one register.
+#[derive(Clone, Copy)]
+struct Affinity {
+    units: [Unit; 2],
+    weight: u32,
+}
 
 #[derive(Default)]
 pub(super) struct Sets {
     /// For each unit, the unit of a root group whose register it shares.
     homes: Vec<u32>,
+    /// For each unit, the one that it is a copy of, or itself.
+    values: Vec<u32>,
+    affinities: Vec<Affinity>,
 }
 
 impl Sets {
-    pub(super) fn coalesce(
-        &mut self,
-        function: &mut Function,
-        liveness: &mut Liveness,
-        chip: &Chip,
-    ) {
-        self.homes.clear();
-        self.homes.extend(0..function.units.len() as u32);
-        let mut affinities = std::mem::take(&mut liveness.affinities);
+    pub(super) fn coalesce(&mut self, function: &Function, liveness: &mut Liveness, chip: &Chip) {
+        for table in [&mut self.homes, &mut self.values] {
+            table.clear();
+            table.extend(0..function.units.len() as u32);
+        }
+        self.find_affinities(function);
         // Among equals the last comes first, so a long chain of copies grows only at its head.
-        affinities.sort_by_key(|affinity| Reverse(affinity.weight));
-        for affinity in &affinities {
-            let units = affinity.units.map(|unit| self.find(unit));
+        self.affinities.reverse();
+        self.affinities.sort_by_key(|affinity| Reverse(affinity.weight));
+        for i in 0..self.affinities.len() {
+            let units = self.affinities[i].units.map(|unit| self.find(unit));
             self.try_merge(units, function, liveness, chip);
         }
-        liveness.affinities = affinities;
         for unit in 0..self.homes.len() {
             self.homes[unit] = self.find(Unit(unit as u32)).0;
         }
@@ -42,6 +51,44 @@ impl Sets {
     #[inline]
     pub(super) fn home(&self, unit: usize) -> usize {
         self.homes[unit] as usize
+    }
+
+    pub(super) fn units(&self) -> usize {
+        self.homes.len()
+    }
+
+    fn find_affinities(&mut self, function: &Function) {
+        self.affinities.clear();
+        let mut depth = 0;
+        for node in &function.nodes {
+            let mut add = |to: Arg, from: Arg, weight| {
+                if let (Some(to), Some(from)) = (to.reg(), from.reg())
+                    && to.bank == from.bank
+                {
+                    self.affinities.push(Affinity { units: [to.first, from.first], weight });
+                }
+            };
+            let usual = 2 * weight(depth);
+            match (node.kind, node.tied) {
+                (Kind::Loop, _) => depth += 1,
+                (Kind::Continue, _) => depth -= 1,
+                (Kind::Moves | Kind::Carry, _) => {
+                    function.moves(node).iter().for_each(|it| add(it.to.into(), it.from, usual));
+                }
+                (Kind::Copy, _) => {
+                    add(node.dst[0], node.src[0], usual);
+                    for (to, from) in node.results().zip(node.sources()) {
+                        to.units().zip(from.units()).for_each(|(to, from)| {
+                            self.values[to] = self.values[from];
+                        });
+                    }
+                }
+                (_, Some(i)) => add(node.dst[0], node.src[usize::from(i)], usual + 1),
+                // In place it is `v_fmac`, which is shorter and can be issued with another.
+                _ if node.op == Op::VFmaF32 => add(node.dst[0], node.src[2], 1),
+                _ => {}
+            }
+        }
     }
 
     fn find(&mut self, Unit(mut unit): Unit) -> Unit {
@@ -56,12 +103,15 @@ impl Sets {
     fn try_merge(
         &mut self,
         mut units: [Unit; 2],
-        function: &mut Function,
+        function: &Function,
         liveness: &mut Liveness,
         chip: &Chip,
     ) {
-        let is_input = |group: Reg| function.inputs.iter().any(|input| input.1 == group);
         let group = |unit: Unit| function.units[unit.index()].group;
+        if group(units[0]) == group(units[1]) {
+            return;
+        }
+        let is_input = |group: Reg| function.inputs.iter().any(|input| input.1 == group);
         let rank = |unit| (group(unit).width, is_input(group(unit)));
         if rank(units[0]) < rank(units[1]) {
             units.reverse();
@@ -72,58 +122,40 @@ impl Sets {
             return;
         };
         let (start, width) = (start as usize, usize::from(guest.width));
-        let alignment = mir::alignment(guest.bank, width, chip.has(Feature::AlignedVgprTuples));
-        if root == guest
-            || is_input(guest)
-            || start % alignment != 0
+        if is_input(guest)
+            || start % mir::alignment(guest.bank, width, chip) != 0
             || start + width > root.width.into()
         {
             return;
         }
         let pairs = || root.slice(start, width).units().zip(guest.units());
-        let first_span = |liveness: &Liveness, unit: usize| liveness.lives[unit].first_span;
-        if pairs()
-            .any(|(a, b)| conflict(liveness, first_span(liveness, a), first_span(liveness, b)))
+        if pairs().any(|(a, b)| self.conflict(&liveness.spans, liveness.first[a], liveness.first[b]))
         {
             return;
         }
         for (home, unit) in pairs() {
-            let [kept, added] = [home, unit].map(|unit| liveness.lives[unit]);
-            let life = &mut liveness.lives[home];
-            life.first_span = interleave(&mut liveness.spans, kept.first_span, added.first_span);
-            (life.end, life.weight) =
-                (kept.end.max(added.end), kept.weight.saturating_add(added.weight));
+            let [kept, added] = [home, unit].map(|unit| liveness.first[unit]);
+            liveness.first[home] = interleave(&mut liveness.spans, kept, added);
             self.homes[unit] = home as u32;
         }
-        // A temporary that now holds a long life is worth spilling.
-        let guest_role = function.units[guest.first.index()].role;
-        let role = &mut function.units[root.first.index()].role;
-        if *role == Role::Temporary && guest_role != Role::Temporary {
-            *role = Role::Variable;
-        }
     }
-}
 
-/// Whether two lists of spans hold different values at some position.
-fn conflict(liveness: &Liveness, mut a: u32, mut b: u32) -> bool {
-    let value = |span: Span| {
-        let copies = std::iter::successors(Some(Unit(span.unit)), |unit| {
-            liveness.lives[unit.index()].original
-        });
-        copies.last()
-    };
-    while a != NO_SPAN && b != NO_SPAN {
-        let (first, second) = (liveness.spans[a as usize], liveness.spans[b as usize]);
-        if first.start < second.end && second.start < first.end && value(first) != value(second) {
-            return true;
+    /// Whether two lists of spans hold different values at some position.
+    fn conflict(&self, spans: &[Span], mut a: u32, mut b: u32) -> bool {
+        while a != NO_SPAN && b != NO_SPAN {
+            let (first, second) = (spans[a as usize], spans[b as usize]);
+            let differ = self.values[first.unit as usize] != self.values[second.unit as usize];
+            if first.start < second.end && second.start < first.end && differ {
+                return true;
+            }
+            if first.end <= second.end {
+                a = first.next;
+            } else {
+                b = second.next;
+            }
         }
-        if first.end <= second.end {
-            a = first.next;
-        } else {
-            b = second.next;
-        }
+        false
     }
-    false
 }
 
 /// Links two lists of spans into one, and gives its head.

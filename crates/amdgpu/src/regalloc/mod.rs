@@ -1,154 +1,135 @@
-//! Register allocation: liveness, coalescing, then first fit in order of birth.
+//! Register allocation, in steps that each leave the function in SSA form.
 //!
-//! If registers run out, the values that are used least are kept in memory for their whole life,
-//! and it all runs again.
+//! [`banks`] chooses what lies in accumulation registers. [`spill`] brings the pressure down to a
+//! limit. [`coalesce`] makes sets of the values that copies join, and [`assign`] places the sets.
+//! [`check`] proves the result.
 
+pub(crate) mod banks;
+pub(crate) mod check;
 mod assign;
 mod coalesce;
-mod liveness;
-mod spill;
+mod file;
+mod frame;
+mod limits;
+pub(crate) mod spill;
 
-use wavelift_base::Result;
+use std::fmt;
+
 use wavelift_isa::object::{EntryState, SubnormalMode};
 use wavelift_kir::Signature;
-use wavelift_target::{Chip, Feature, TargetId};
+use wavelift_target::{Chip, Feature};
 
-use crate::mir::{Function, Input, Node};
-use crate::report::internal_error;
-use crate::report::{self};
+pub(crate) use frame::Frame;
+pub(crate) use limits::Limits;
+
+use crate::mir::{Bank, Counts, Function, Input, Liveness, Reg};
 
 /// The number that stands for `vcc` among the scalar registers.
 pub(crate) const VCC: u8 = 106;
-/// Kept free for the address of a spill and the target of a long branch.
-const RESERVED_SGPRS: u32 = 4;
-/// However many vector registers hold spilled scalars, this many must remain.
-const LEAST_VGPRS: u32 = 48;
-/// A wish for more waves is not followed below so many vector registers.
-const LEAST_BUDGET: u32 = 64;
-/// Each round leaves room for the reloads that it adds, so two or three are usual.
-const MAX_ROUNDS: usize = 64;
+
+/// Where one dword is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) struct Location {
+    pub bank: Bank,
+    pub number: u32,
+}
+
+impl Location {
+    #[inline]
+    pub fn plus(self, count: usize) -> Location {
+        Location { number: self.number + count as u32, ..self }
+    }
+}
+
+impl fmt::Display for Location {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.bank {
+            Bank::Scalar if self.number == VCC.into() => write!(f, "vcc"),
+            bank => write!(f, "{}{}", bank.letter(), self.number),
+        }
+    }
+}
 
 /// Where everything went.
-pub(crate) struct Allocation<'a> {
-    /// The register of each unit.
-    pub registers: &'a [u8],
+#[derive(Default)]
+pub(crate) struct Allocation {
+    locations: Vec<Location>,
     pub entry: EntryState,
-    pub sgprs: u32,
-    pub vgprs: u32,
+    /// The registers that values take. Those of the frame follow.
+    pub used: Counts,
     pub frame: Frame,
-    pub lds_bytes: u32,
 }
 
-/// The memory that holds what registers cannot.
-#[derive(Clone, Copy, Default)]
-pub(crate) struct Frame {
-    /// The kernel's own private memory, which the spilled vector registers follow.
-    pub private_bytes: u32,
-    /// Dwords: accumulation registers as far as they go, and then scratch.
-    pub vector_slots: u32,
-    /// The accumulation registers that the kernel may have.
-    pub accumulators: u32,
-    /// Lanes of pages, each as large as a vector register.
-    pub scalar_slots: u32,
-    pub lanes: u32,
-    /// The pages that may stay in the registers above the allocated ones. The others lie in scratch
-    /// after the vectors, and pass through one more register.
-    pub most_resident: u32,
-    /// The registers after those, which hold what idle lanes have while a product overwrites it.
-    pub shelter: u32,
-}
-
-impl Frame {
-    pub fn scratch_bytes(self) -> u32 {
-        self.page_address(self.pages())
-    }
-
-    /// Where a page that is not resident lies.
-    pub fn page_address(self, page: u32) -> u32 {
-        self.vectors_end() + 4 * page.saturating_sub(self.most_resident)
-    }
-
-    fn vectors_end(self) -> u32 {
-        self.private_bytes + 4 * self.vector_slots.saturating_sub(self.accumulators)
-    }
-
-    /// The vector registers that it takes, above the allocated ones.
-    pub fn registers(self) -> u32 {
-        self.lane_registers() + self.shelter
-    }
-
-    pub fn lane_registers(self) -> u32 {
-        self.pages().min(self.most_resident + 1)
-    }
-
-    fn pages(self) -> u32 {
-        self.scalar_slots.div_ceil(self.lanes)
+impl Allocation {
+    #[inline]
+    pub fn of(&self, reg: Reg) -> Location {
+        self.locations[reg.first.index()]
     }
 }
 
 #[derive(Default)]
 pub(crate) struct Allocator {
-    liveness: liveness::Liveness,
     sets: coalesce::Sets,
     assigner: assign::Assigner,
+    pub allocation: Allocation,
 }
 
 impl Allocator {
-    /// Gives every unit of `function` a register. It deletes dead nodes, and may add spills.
-    pub(crate) fn allocate(
+    /// Places every unit of `function`, or says how many registers of each file were lacking. This
+    /// uses up `liveness`.
+    pub fn allocate(
         &mut self,
-        function: &mut Function,
+        function: &Function,
+        liveness: &mut Liveness,
         kernel: &Signature,
-        target: TargetId,
-    ) -> Result<Allocation<'_>> {
-        let chip = target.chip;
-        let waves = waves_per_simd(kernel, chip);
-        let vgpr_limit = chip.max_vgprs(waves).min(256);
-        let split_products = function.nodes.iter().filter(|node| node.spares_idle_lanes);
-        let widths = split_products.filter_map(Node::sums).map(|sums| u32::from(sums.width));
-        let mut frame = Frame {
-            shelter: widths.max().unwrap_or(0),
-            private_bytes: (kernel.private_bytes as u32).next_multiple_of(16),
-            accumulators: chip.max_vgprs(waves) - vgpr_limit,
-            lanes: chip.wave_size.lanes(),
-            most_resident: (vgpr_limit - LEAST_VGPRS).min(vgpr_limit / 2) - 1,
-            ..Frame::default()
-        };
-        for _ in 0..MAX_ROUNDS {
-            report::check_scratch(kernel, frame.scratch_bytes().into(), chip)?;
-            let vgprs = vgpr_limit - frame.registers();
-            let entry = entry_state(function, kernel, frame, chip);
-            self.liveness.compute(function, target);
-            self.sets.coalesce(function, &mut self.liveness, chip);
-            self.assigner.free_accumulators = frame.accumulators.saturating_sub(frame.vector_slots);
-            let limits = [chip.sgprs - RESERVED_SGPRS, vgprs];
-            let Some([sgprs, vgprs]) =
-                self.assigner.assign(function, &self.liveness, &self.sets, entry, limits, chip)
-            else {
-                spill::rewrite(function, &self.sets, &self.assigner.evicted, &mut frame, vgprs);
-                continue;
-            };
-            let wave_offset = u32::from(entry.flat_scratch_init);
-            let thread_ids =
-                if chip.has(Feature::PackedThreadIds) { 0 } else { entry.last_thread_id };
-            return Ok(Allocation {
-                registers: &self.assigner.registers,
-                entry,
-                sgprs: sgprs.max(u32::from(entry.wave_offset_sgpr(chip)) + wave_offset),
-                vgprs: vgprs.max(u32::from(thread_ids) + 1),
-                frame,
-                lds_bytes: kernel.workgroup_bytes as u32,
-            });
+        limits: &Limits,
+    ) -> Result<(), Counts> {
+        let chip = limits.chip;
+        self.sets.coalesce(function, liveness, chip);
+        let Allocation { locations, entry, used, frame } = &mut self.allocation;
+        let assigner = &mut self.assigner;
+        assigner.start(function, liveness, &self.sets);
+
+        *frame = Frame::new(kernel, limits);
+        frame.scalar_slots = assigner.fill_memory(Bank::Lanes);
+        assigner.fill_file(Bank::Accumulator, limits.hard[Bank::Accumulator], chip);
+        frame.vector_spills = assigner.fill_spare_accumulators(limits.hard[Bank::Accumulator], chip);
+        frame.vector_slots = assigner.fill_memory(Bank::Scratch);
+        frame.vector_spills += frame.vector_slots;
+        frame.has_temporaries = frame.vector_slots > 0 || assigner.used[Bank::Accumulator] > 0;
+
+        *entry = entry_state(function, kernel, *frame, chip);
+        assigner.fix_inputs(function, |input| first_register(input, entry, chip));
+        assigner.fill_file(Bank::Scalar, limits.hard[Bank::Scalar], chip);
+        assigner.fill_file(Bank::Vector, limits.hard[Bank::Vector] - frame.registers() as i32, chip);
+        if assigner.lacking != Counts::default() {
+            return Err(assigner.lacking);
         }
-        Err(internal_error(kernel, "spilling does not free enough registers"))
+        assigner.finish(&self.sets, locations);
+
+        let thread_ids = if chip.has(Feature::PackedThreadIds) { 0 } else { entry.last_thread_id };
+        let given_sgprs = entry.wave_offset_sgpr(chip) + u8::from(entry.flat_scratch_init);
+        *used = assigner.used.zip(Counts([given_sgprs, thread_ids + 1, 0].map(i32::from)), i32::max);
+        Ok(())
     }
 }
 
-/// The waves that must fit on one SIMD: a whole workgroup on four, and as many as the kernel asks.
-fn waves_per_simd(kernel: &Signature, chip: &Chip) -> u32 {
-    let needed = kernel.max_threads().div_ceil(chip.wave_size.lanes()).div_ceil(4);
-    let mut asked = needed..=kernel.waves_per_simd.min(chip.max_waves);
-    asked.rfind(|&waves| chip.max_vgprs(waves) >= LEAST_BUDGET).unwrap_or(needed)
+/// Where hardware puts an input.
+fn first_register(input: Input, entry: &EntryState, chip: &Chip) -> u8 {
+    match input {
+        Input::DispatchPointer => entry.dispatch_sgpr(),
+        Input::QueuePointer => entry.queue_sgpr(),
+        Input::DispatchId => entry.dispatch_id_sgpr(),
+        Input::KernargPointer => entry.kernarg_sgpr(),
+        Input::WorkgroupId(axis) => entry.workgroup_id_sgpr(axis, chip),
+        Input::ThreadId(axis) => axis as u8,
+    }
+}
+
+/// How often code runs, for a guess, if it is so deep in loops.
+#[inline]
+fn weight(depth: u32) -> u32 {
+    1 << (3 * depth.min(6))
 }
 
 fn entry_state(function: &Function, kernel: &Signature, frame: Frame, chip: &Chip) -> EntryState {

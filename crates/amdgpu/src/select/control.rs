@@ -9,14 +9,19 @@ use wavelift_isa::Type::Mask;
 use wavelift_kir::{Binary, Predicate, Region, RegionMarkers, Type, Value};
 
 use super::{Place, Selector, is_scalar, parts, spread, word};
-use crate::mir::{Arg, Bank, Kind, Node, Reg, Role, Test};
+use crate::mir::{Arg, Bank, Kind, Move, Node, Test};
 
 /// An `if` or a loop whose end is still to come.
+#[derive(Default)]
 pub(super) struct OpenRegion {
     /// The lanes that entered it, if it splits the wave.
     entered: Option<Arg>,
     first_unit: usize,
     is_outermost_loop: bool,
+    /// The moves of the second arm whose sources were made before the `if`.
+    preset: Vec<Move>,
+    /// Where the wave splits, the masks that the first arm yields.
+    first_masks: Vec<Place>,
 }
 
 impl OpenRegion {
@@ -30,74 +35,90 @@ impl Selector<'_> {
         let RegionMarkers { open, close, .. } = self.kernel.markers(region);
         let condition = self.kernel.arg(open, 0);
         let splits = self.uniformity.is_divergent(condition);
+        let mut preset = Vec::new();
         // Setting a result beforehand can leave the second arm with nothing to do.
         if self.notes[open.index()].has_empty_else {
             for (i, result) in self.live_results(close) {
                 if self.is_set_beforehand(close, i)
                     && !(splits && self.kernel.ty(result) == Type::I1)
                 {
-                    self.merge_into(result, self.place_of(close, i));
+                    self.add_moves(result, self.place_of(close, i), splits, &mut preset);
                 }
             }
+            for Move { to, from } in &mut preset {
+                let early = self.fresh(to.bank, 1);
+                self.copy(early, std::mem::replace(from, early.into()));
+            }
         }
-        let entered = if splits {
-            let mask = self.mask(condition);
-            Some(self.scalar(self.for_masks(SAndSaveexecB32, SAndSaveexecB64), &[mask]))
+        let mut marker = Node::pseudo(Kind::If(Test::Uniform));
+        let mut entered = None;
+        if splits {
+            marker = Node::new(self.for_masks(SAndB32, SAndB64), &[], &[self.mask(condition)]);
+            (marker.kind, entered) = (Kind::If(Test::Divergent), Some(self.active_lanes()));
         } else {
             self.set_scc(condition);
-            None
-        };
-        let open = OpenRegion { entered, first_unit: 0, is_outermost_loop: false };
-        self.push(Node::pseudo(Kind::If(open.test())));
-        self.regions.push(open);
+        }
+        self.push(marker);
+        let first_unit = self.function.units.len();
+        self.regions.push(OpenRegion { entered, first_unit, preset, ..OpenRegion::default() });
     }
 
     pub(super) fn begin_else(&mut self, region: Region) {
         let RegionMarkers { middle, close, .. } = self.kernel.markers(region);
-        let open = self.leave_arm();
+        let (mut open, mut moves) = (self.leave_arm(), Vec::new());
         for (i, result) in self.live_results(close) {
-            if open.entered.is_none() || self.kernel.ty(result) != Type::I1 {
-                self.merge_into(result, self.place_of(middle, i));
+            let (place, splits) = (self.place_of(middle, i), open.entered.is_some());
+            if splits && self.kernel.ty(result) == Type::I1 {
+                let mask = self.mask_from_arm(place, open.first_unit, &mut moves);
+                open.first_masks.push(mask);
+            } else {
+                self.add_moves(result, place, splits, &mut moves);
             }
         }
+        self.push_edge(Kind::Moves, moves);
         self.push(Node::pseudo(Kind::Else(open.test())));
         if let Some(entered) = open.entered {
-            self.push(Node::new(
-                self.for_masks(SAndNot1B32, SAndNot1B64),
-                &[Arg::EXEC],
-                &[entered, Arg::EXEC],
-            ));
+            let flip = self.for_masks(SAndNot1B32, SAndNot1B64);
+            self.push(Node::new(flip, &[Arg::EXEC], &[entered, Arg::EXEC]));
         }
         self.regions.push(open);
     }
 
     pub(super) fn end_if(&mut self, region: Region) {
-        let RegionMarkers { open: start, middle, close, .. } = self.kernel.markers(region);
-        let open = self.leave_arm();
-        let results = self.live_results(close);
-        let is_split_mask =
-            |this: &Self, result| open.entered.is_some() && this.kernel.ty(result) == Type::I1;
-        for &(i, result) in &results {
-            let otherwise = self.place_of(close, i);
-            let is_set =
-                self.notes[start.index()].has_empty_else && self.is_set_beforehand(close, i);
-            if !is_set && !is_split_mask(self, result) {
-                self.merge_into(result, otherwise);
+        let RegionMarkers { open: start, close, .. } = self.kernel.markers(region);
+        let (open, mut moves, mut masks) = (self.leave_arm(), Vec::new(), Vec::new());
+        let mut preset = open.preset.iter().peekable();
+        for (i, result) in self.live_results(close) {
+            let (place, splits) = (self.place_of(close, i), open.entered.is_some());
+            if splits && self.kernel.ty(result) == Type::I1 {
+                masks.push((result, self.mask_from_arm(place, open.first_unit, &mut moves)));
+            } else if preset.peek().is_some_and(|next| self.word(result) == next.to.into()) {
+                moves.extend(preset.by_ref().take(parts(&place).len()));
+            } else {
+                self.add_moves(result, place, splits, &mut moves);
             }
         }
+        self.push_edge(Kind::Moves, moves);
         self.push(Node::pseudo(Kind::EndIf));
         self.restore_lanes(&open);
-        for (i, result) in results {
-            if is_split_mask(self, result) {
-                let [condition, first, second] = [
-                    self.kernel.arg(start, 0),
-                    self.kernel.arg(middle, i),
-                    self.kernel.arg(close, i),
-                ];
-                self.notes[result.index()].place =
-                    spread(self.merge_masks(condition, first, second));
-            }
+        for ((result, second), &first) in masks.into_iter().zip(&open.first_masks) {
+            let merged = self.merge_masks(self.kernel.arg(start, 0), first, second);
+            self.notes[result.index()].place = spread(merged);
         }
+    }
+
+    /// A mask that an arm of a split yields, in registers that outlive the arm.
+    fn mask_from_arm(&mut self, mask: Place, first_unit: usize, moves: &mut Vec<Move>) -> Place {
+        if mask[0].reg().is_none_or(|reg| reg.first.index() < first_unit) {
+            return mask;
+        }
+        let kept = self.fresh(Bank::Scalar, parts(&mask).len());
+        moves.extend(kept.parts().zip(mask).map(|(to, from)| Move { to, from }));
+        spread(kept.into())
+    }
+
+    fn active_lanes(&mut self) -> Arg {
+        self.scalar(self.for_masks(SMovB32, SMovB64), &[Arg::EXEC])
     }
 
     /// Whether result `i` would need a copy in the second arm: its value there is in no vector
@@ -109,9 +130,13 @@ impl Selector<'_> {
     }
 
     /// The bits of `first` where `condition` holds, and those of `second` elsewhere.
-    fn merge_masks(&mut self, condition: Value, first: Value, second: Value) -> Arg {
-        let constants = [first, second].map(|value| self.kernel.constant(value));
-        let [condition, first, second] = [condition, first, second].map(|value| self.mask(value));
+    fn merge_masks(&mut self, condition: Value, first: Place, second: Place) -> Arg {
+        let constants = [first, second].map(|mask| match mask[0] {
+            Arg::Const(bits) => Some(bits),
+            _ => None,
+        });
+        let [condition, first, second] =
+            [self.place(condition), first, second].map(|mask| self.whole(mask, Mask));
         let (and, and_not) =
             (self.for_masks(SAndB32, SAndB64), self.for_masks(SAndNot1B32, SAndNot1B64));
         let or = self.for_masks(SOrB32, SOrB64);
@@ -135,14 +160,15 @@ impl Selector<'_> {
     pub(super) fn begin_loop(&mut self, region: Region) {
         let start = self.kernel.markers(region).open;
         let splits = self.uniformity.splits_wave(self.kernel, region);
-        let entered = splits.then(|| self.scalar(self.for_masks(SMovB32, SMovB64), &[Arg::EXEC]));
-        let first_unit = self.function.units.len();
+        let entered = splits.then(|| self.active_lanes());
+        let mut moves = Vec::new();
         for (i, carried) in self.live_results(start) {
-            self.merge_into(carried, self.place_of(start, i));
+            self.add_moves(carried, self.place_of(start, i), false, &mut moves);
         }
         let is_outermost_loop = self.copies.enter_loop(self.function.nodes.len());
+        self.push_edge(Kind::Moves, moves);
         self.push(Node::pseudo(Kind::Loop));
-        self.regions.push(OpenRegion { entered, first_unit, is_outermost_loop });
+        self.regions.push(OpenRegion { entered, is_outermost_loop, ..OpenRegion::default() });
     }
 
     pub(super) fn exit_loop(&mut self, region: Region) {
@@ -169,43 +195,31 @@ impl Selector<'_> {
                 Some((stays, _)) => (self.for_masks(SAndB32, SAndB64), self.mask(stays)),
                 None => (self.for_masks(SAndNot1B32, SAndNot1B64), self.mask(condition)),
             };
-            self.push(Node::new(op, &[Arg::EXEC], &[Arg::EXEC, mask]));
+            self.push(Node { kind: Kind::Exit(Test::Divergent), ..Node::new(op, &[], &[mask]) });
         } else {
             self.set_scc(condition);
+            self.push(Node::pseudo(Kind::Exit(Test::Uniform)));
         }
-        self.push(Node::pseudo(Kind::Exit(if splits { Test::Divergent } else { Test::Uniform })));
     }
 
     pub(super) fn end_loop(&mut self, region: Region) {
         let RegionMarkers { open: start, close, .. } = self.kernel.markers(region);
-        let mut moves = SmallVec::<[(Reg, Arg); 16]>::new();
+        let mut moves = Vec::new();
         for (i, carried) in self.live_results(start) {
-            let targets = self.place(carried).into_iter().filter_map(Arg::reg);
-            moves.extend(targets.zip(self.place_of(close, i)));
+            self.add_moves(carried, self.place_of(close, i), false, &mut moves);
         }
-        // The moves happen one after another, so none may read what another writes.
-        let targets =
-            moves.first().zip(moves.last()).map(|(first, last)| first.0.first..=last.0.first);
-        for (to, from) in &mut moves {
-            let is_target =
-                from.reg().zip(targets.as_ref()).is_some_and(|(reg, all)| all.contains(&reg.first));
-            if to.bank == Bank::Scalar && from.is_vector() || is_target && *from != Arg::Reg(*to) {
-                *from = self.copy_of(&[*from], to.bank).into();
-            }
-        }
-        for (to, from) in moves {
-            self.push(Node { kind: Kind::Carry, ..Node::copy(to, from) });
-        }
-
+        self.push_edge(Kind::Carry, moves);
         let open = self.leave_arm();
-        let imm = self.function.loop_units.len() as i32;
-        self.function.loop_units.push(open.first_unit..self.function.units.len());
-        self.push(Node { imm, ..Node::pseudo(Kind::Continue) });
+        self.push(Node::pseudo(Kind::Continue));
         if open.is_outermost_loop {
             self.copies.leave_outermost_loop(&mut self.function.nodes);
         }
         self.restore_lanes(&open);
         for (_, result) in self.live_results(close) {
+            // What follows the loop must not decide where its values lie.
+            for reg in self.place(result).into_iter().filter_map(Arg::reg) {
+                self.function.settle(reg);
+            }
             if open.entered.is_some() && self.kernel.ty(result) == Type::I1 {
                 let mask = self.compare_lanes(
                     Predicate::NE,
@@ -218,19 +232,26 @@ impl Selector<'_> {
         }
     }
 
-    /// Copies one of the values that become `result` into its registers, which the first one picks.
-    fn merge_into(&mut self, result: Value, from: Place) {
+    /// Adds the moves of one of the values that become `result`. The first such value picks the bank.
+    fn add_moves(&mut self, result: Value, from: Place, splits: bool, moves: &mut Vec<Move>) {
         if self.word(result) == Arg::None {
             let ty = self.kernel.ty(result);
+            let is_uniform = !splits && !self.uniformity.is_divergent(result);
             // Most chips compute floats only on the vector unit.
-            let stays_scalar =
-                ty.is_integer() && !self.uniformity.is_divergent(result) && is_scalar(from);
+            let stays_scalar = ty.is_integer() && is_uniform && is_scalar(from);
             let bank = if ty == Type::I1 || stays_scalar { Bank::Scalar } else { Bank::Vector };
-            self.notes[result.index()].place =
-                spread(self.function.new_group(bank, self.dwords(ty), Role::Variable).into());
+            self.notes[result.index()].place = spread(self.fresh(bank, self.dwords(ty)).into());
         }
         for (to, &from) in self.place(result).into_iter().filter_map(Arg::reg).zip(parts(&from)) {
-            self.copy(to, from);
+            let from = if to.bank == Bank::Scalar { self.in_scalar(from) } else { from };
+            moves.push(Move { to, from });
+        }
+    }
+
+    fn push_edge(&mut self, kind: Kind, moves: Vec<Move>) {
+        if !moves.is_empty() {
+            self.push(Node { imm: self.function.edges.len() as i32, ..Node::pseudo(kind) });
+            self.function.edges.push(moves);
         }
     }
 

@@ -7,13 +7,15 @@ use wavelift_target::Feature;
 use super::{Place, Selector, is_scalar, parts};
 use crate::mir::{self, Arg, Bank, Node, Reg, Role};
 
+type Dwords = SmallVec<[Arg; 2]>;
+
 /// Reusing a copy saves an instruction and keeps a register busy, so only so many are remembered.
 const REMEMBERED_COPIES: usize = 16;
 /// Likewise for the constants that are set once before a loop.
 const HOISTED_CONSTANTS: usize = 24;
 
 struct KnownCopy {
-    of: Place,
+    of: Dwords,
     reg: Reg,
     /// How many regions were open where it was made.
     depth: usize,
@@ -54,10 +56,10 @@ impl CopyCache {
         }
     }
 
-    fn find(&self, of: Place, bank: Bank) -> Option<Reg> {
+    fn find(&self, of: &[Arg], bank: Bank) -> Option<Reg> {
         let hoisted = self.preheader.iter().flat_map(|preheader| &preheader.copies);
         let mut copies = self.recent.iter().chain(hoisted);
-        copies.find(|copy| copy.of == of && copy.reg.bank == bank).map(|copy| copy.reg)
+        copies.find(|copy| copy.reg.bank == bank && *copy.of == *of).map(|copy| copy.reg)
     }
 }
 
@@ -104,7 +106,7 @@ impl Selector<'_> {
 
     #[inline]
     pub(super) fn fresh(&mut self, bank: Bank, width: usize) -> Reg {
-        self.function.new_group(bank, width, Role::Plain)
+        self.function.new_group(bank, width, Role::Loose)
     }
 
     /// The 32-bit or the 64-bit instruction, whichever suits a lane mask.
@@ -280,27 +282,26 @@ impl Selector<'_> {
         if let Some(reg) = self.already_adjacent(dwords, bank) {
             return reg;
         }
-        let of = match *dwords {
-            [only] => [only, Arg::None],
-            [low, high] => [low, high],
-            _ => return self.copy_of(dwords, bank),
-        };
-        if let Some(reg) = self.copies.find(of, bank) {
+        if let Some(reg) = self.copies.find(dwords, bank) {
             return reg;
         }
-        let depth = self.regions.len();
+        let of = Dwords::from_slice(dwords);
+        let (depth, before) = (self.regions.len(), self.function.nodes.len());
         if let Some(preheader) = &mut self.copies.preheader
             && preheader.copies.len() < HOISTED_CONSTANTS
             && dwords.iter().all(|dword| matches!(dword, Arg::Const(_)))
         {
-            let reg = self.function.new_group(bank, dwords.len(), Role::Plain);
+            let reg = self.function.new_group(bank, dwords.len(), Role::Loose);
             preheader.nodes.extend(
                 dwords.iter().enumerate().map(|(i, &dword)| Node::copy(reg.part(i), dword)),
             );
             preheader.copies.push(KnownCopy { of, reg, depth });
             return reg;
         }
-        let reg = self.copy_of(dwords, bank);
+        let (reg, made) = (self.gather(dwords, bank), self.function.nodes.len());
+        if made == before {
+            return reg;
+        }
         if self.copies.recent.len() == REMEMBERED_COPIES {
             self.copies.recent.remove(0);
         }
@@ -308,10 +309,32 @@ impl Selector<'_> {
         reg
     }
 
-    /// New adjacent registers that hold these dwords.
-    pub(super) fn copy_of(&mut self, dwords: &[Arg], bank: Bank) -> Reg {
+    /// A new group that holds these dwords. It adopts the loose groups among them, and gets copies
+    /// of the rest.
+    pub(super) fn gather(&mut self, dwords: &[Arg], bank: Bank) -> Reg {
         let reg = self.fresh(bank, dwords.len());
-        dwords.iter().enumerate().for_each(|(i, &dword)| self.copy(reg.part(i), dword));
+        let mut i = 0;
+        while let Some(&dword) = dwords.get(i) {
+            let group = dword.reg().map(|it| self.function.group_of(self.function.current(it)));
+            let fits = |&group: &Reg| {
+                let width = usize::from(group.width);
+                group != reg
+                    && self.function.role(group) == Some(Role::Loose)
+                    && i.is_multiple_of(mir::alignment(bank, width, self.chip))
+                    && dwords.get(i..i + width).and_then(|run| self.already_adjacent(run, bank))
+                        == Some(group)
+            };
+            match group.filter(fits) {
+                Some(group) => {
+                    self.function.adopt(group, reg.slice(i, group.width.into()));
+                    i += usize::from(group.width);
+                }
+                None => {
+                    self.copy(reg.part(i), dword);
+                    i += 1;
+                }
+            }
+        }
         reg
     }
 
@@ -323,16 +346,10 @@ impl Selector<'_> {
 
     #[inline]
     fn already_adjacent(&self, dwords: &[Arg], bank: Bank) -> Option<Reg> {
-        let first = dwords[0].reg().filter(|reg| reg.bank == bank)?;
-        if dwords.len() == 1 {
-            return Some(first);
-        }
-        let group = self.function.group_of(first);
-        let start = first.first.index() - group.first.index();
-        let alignment =
-            mir::alignment(bank, dwords.len(), self.chip.has(Feature::AlignedVgprTuples));
-        let fits = start.is_multiple_of(alignment) && start + dwords.len() <= group.width.into();
-        let in_order = dwords.iter().enumerate().all(|(i, &dword)| dword == first.part(i).into());
-        (fits && in_order).then(|| group.slice(start, dwords.len()))
+        let current = |dword: Arg| dword.reg().map(|reg| self.function.current(reg));
+        let first = current(dwords[0]).filter(|reg| reg.bank == bank)?;
+        let whole = first.slice(0, dwords.len());
+        let in_order = dwords.iter().zip(whole.parts()).all(|(&it, part)| current(it) == Some(part));
+        (in_order && self.function.is_tuple(whole, self.chip)).then_some(whole)
     }
 }

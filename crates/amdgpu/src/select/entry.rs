@@ -8,7 +8,7 @@ use wavelift_target::{Feature, HiddenArguments};
 
 use super::{Place, Selector, spread, word};
 use crate::assemble::UNKNOWN_DISTANCE;
-use crate::mir::{Arg, Bank, Input, Node, Reg};
+use crate::mir::{Arg, Bank, Input, Memory, Node, Reg, Role};
 
 /// A value in the argument segment.
 #[derive(Clone, Copy)]
@@ -123,7 +123,7 @@ impl Selector<'_> {
             let op = Op::for_access(Format::Smem, AccessKind::Load, 4 * count, false)
                 .unwrap_or(Op::SLoadB32);
             let mut node = Node { imm: 4 * start as i32, ..Node::new(op, &[reg.into()], &[]) };
-            node.src[Inst::BASE] = pointer.into();
+            (node.src[Inst::BASE], node.memory) = (pointer.into(), Memory::NONE);
             self.push(node);
             loads.push((start, reg));
             rest = &rest[rest.partition_point(|&dword| dword < start + count)..];
@@ -223,7 +223,7 @@ impl Selector<'_> {
     fn input(&mut self, input: Input, bank: Bank, width: usize) -> Reg {
         let known = self.function.inputs.iter().find(|known| known.0 == input).map(|known| known.1);
         known.unwrap_or_else(|| {
-            let reg = self.fresh(bank, width);
+            let reg = self.function.new_group(bank, width, Role::Fixed);
             self.function.inputs.push((input, reg));
             reg
         })

@@ -185,7 +185,7 @@ impl Selector<'_> {
             this.vector_node(node)[0]
         };
         let mut reciprocal = self.vector(rcp, &[scaled_d]);
-        let [scaled_n, _] = self.vector_node(Node::new(scale, &[Arg::None, Arg::VCC], &[n, d, n]));
+        let [scaled_n, rescales] = self.vector_node(Node::new(scale, &[], &[n, d, n]));
         for _ in 0..if is_double { 2 } else { 1 } {
             let mut error = residual(self, reciprocal, one);
             if !is_double {
@@ -202,7 +202,7 @@ impl Selector<'_> {
             quotient = self.vector(fma, &[error, reciprocal, quotient]);
         }
         let error = residual(self, quotient, scaled_n);
-        let quotient = self.vector(last_fma, &[error, reciprocal, quotient, Arg::VCC]);
+        let quotient = self.vector(last_fma, &[error, reciprocal, quotient, rescales]);
         self.vector(fixup, &[quotient, d, n])
     }
 

@@ -6,7 +6,7 @@ use wavelift_kir::{Binary, Id, Op, Permute, RowPick, Value};
 use wavelift_target::{Feature, Permutation};
 
 use super::{Place, Selector, spread};
-use crate::mir::{Arg, Bank, Node, Role};
+use crate::mir::{Arg, Bank, Node};
 
 impl Selector<'_> {
     pub(super) fn shuffle(&mut self, value: Value) -> Arg {
@@ -63,13 +63,13 @@ impl Selector<'_> {
             }
             half => self.tuple(&[half], Bank::Scalar).into(),
         });
-        let result = self.function.new_group(Bank::Vector, 1, Role::Variable);
+        let result = self.fresh(Bank::Vector, 1);
         let op = if pick.crosses { VPermlanex16B32 } else { VPermlane16B32 };
         let mut node = Node::new(op, &[result.into()], &[data, low, high]);
         node.modifiers.op_sel = u8::from(pick.reads_inactive) | u8::from(pick.fills_with_zero) << 1;
         if node.modifiers.op_sel == 0 {
-            self.copy(result, self.word_of(value, 1));
-            node.src[3] = result.into();
+            node.src[3] = self.word_of(value, 1);
+            node = node.tied_to(3);
         }
         self.push(node);
         result.into()
@@ -99,11 +99,11 @@ impl Selector<'_> {
         if !permute.keeps_old() {
             return self.move_all_lanes(data, control);
         }
-        let result = self.function.new_group(Bank::Vector, 1, Role::Variable);
-        self.copy(result, self.word_of(value, 1));
+        let result = self.fresh(Bank::Vector, 1);
         let Permute { rows: row_mask, banks: bank_mask, fills_with_zero: bound_ctrl, .. } = permute;
         let dpp = Some(Dpp16 { row_mask, bank_mask, bound_ctrl, ..Dpp16::new(control) });
-        self.push(Node { dpp, ..Node::new(VMovB32, &[result.into()], &[data, result.into()]) });
+        let node = Node::new(VMovB32, &[result.into()], &[data, self.word_of(value, 1)]);
+        self.push(Node { dpp, ..node.tied_to(1) });
         result.into()
     }
 

@@ -1,4 +1,4 @@
-//! Matrix products. The sums are updated in place, so that a chain of products needs no moves and
+//! Matrix products. The accumulator is updated in place, so that a chain of products needs no moves and
 //! no wait states.
 
 use wavelift_isa::{Inst, Op};
@@ -6,7 +6,7 @@ use wavelift_kir::{Matrix, Value};
 use wavelift_target::{MatrixCore, MatrixElement};
 
 use super::{Selector, word};
-use crate::mir::{Arg, Bank, Node, Role};
+use crate::mir::{Arg, Bank, Node};
 
 impl Selector<'_> {
     pub(super) fn matrix(&mut self, value: Value, matrix: Matrix) {
@@ -16,10 +16,13 @@ impl Selector<'_> {
         let (factors, addends) = dwords.split_at(2 * product.factor_dwords() as usize);
         let (a, b) = factors.split_at(factors.len() / 2);
         let [a, b] = [a, b].map(|factor| self.tuple(factor, Bank::Vector).into());
-        let sums = self.function.new_group(Bank::Vector, addends.len(), Role::Variable);
-        addends.iter().enumerate().for_each(|(i, &addend)| self.copy(sums.part(i), addend));
+        let addend = match *addends {
+            [constant @ Arg::Const(_), ..] if addends.iter().all(|&it| it == constant) => constant,
+            _ => self.tuple(addends, Bank::Vector).into(),
+        };
+        let result = self.fresh(Bank::Vector, addends.len());
 
-        let mut node = Node::new(op, &[sums.into()], &[a, b, sums.into()]);
+        let mut node = Node::new(op, &[result.into()], &[a, b, addend]).tied_to(2);
         node.imm = matrix.broadcasts.pack();
         node.modifiers = Inst::new(op, &[], &[]).modifiers;
         node.spares_idle_lanes = self.may_be_split();
@@ -29,8 +32,8 @@ impl Selector<'_> {
             node.modifiers.neg = u8::from(!matrix.unsigned[0]) | u8::from(!matrix.unsigned[1]) << 1;
         }
         self.push(node);
-        for (i, result) in self.kernel.results(value).enumerate() {
-            self.notes[result.index()].place = word(sums.part(i).into());
+        for (dword, part) in self.kernel.results(value).zip(result.parts()) {
+            self.notes[dword.index()].place = word(part.into());
         }
     }
 }

@@ -7,7 +7,7 @@ use wavelift_target::Feature;
 
 use super::neighbours::{self, Neighbour};
 use super::{Place, Selector, is_scalar, parts, spread, word};
-use crate::mir::{Arg, Bank, Drain, Kind, Node, Reg, Role};
+use crate::mir::{Arg, Bank, Drain, Kind, Node, Reg};
 
 type Dwords = SmallVec<[Arg; 4]>;
 
@@ -120,11 +120,11 @@ impl Selector<'_> {
         let high = self.in_scalar(high);
         let high = self.on_words(Binary::And, high, Arg::Const(0xffff));
         let flags = Arg::Const(self.chip.buffer_flags(bounds_check));
-        word(self.copy_of(&[low, high, self.word_of(value, 1), flags], Bank::Scalar).into())
+        word(self.gather(&[low, high, self.word_of(value, 1), flags], Bank::Scalar).into())
     }
 
     pub(super) fn descriptor_of_words(&mut self, value: Value) -> Place {
-        word(self.copy_of(&[0, 1, 2, 3].map(|i| self.word_of(value, i)), Bank::Scalar).into())
+        word(self.gather(&[0, 1, 2, 3].map(|i| self.word_of(value, i)), Bank::Scalar).into())
     }
 
     pub(super) fn load(&mut self, value: Value, access: Access) {
@@ -360,7 +360,6 @@ impl Selector<'_> {
         let mut node =
             self.addressing(value, access).access(AccessKind::Atomic(op), ty.bytes(), 0, returns);
         node.cache = self.atomic_policy(access);
-        let mut result = None;
         let data: Reg = match access.space {
             Space::Workgroup if kind.is_none() => {
                 node.src[Inst::EXTRA] = self.tuple(&dwords[width..], Bank::Vector).into();
@@ -368,19 +367,18 @@ impl Selector<'_> {
             }
             // The old value overwrites the data.
             Space::Buffer if returns => {
-                let data = self.function.new_group(Bank::Vector, dwords.len(), Role::Variable);
-                dwords.iter().enumerate().for_each(|(i, &dword)| self.copy(data.part(i), dword));
-                result = Some(data.slice(0, width));
-                data
+                node.dst[0] = self.fresh(Bank::Vector, dwords.len()).into();
+                node = node.tied_to(Inst::DATA);
+                self.tuple(&dwords, Bank::Vector)
             }
             _ => self.tuple(&dwords, Bank::Vector),
         };
         node.src[Inst::DATA] = data.into();
-        if returns {
-            node.dst[0] = result.unwrap_or_else(|| self.fresh(Bank::Vector, width)).into();
+        if returns && node.tied.is_none() {
+            node.dst[0] = self.fresh(Bank::Vector, width).into();
         }
         self.push(node);
-        spread(node.dst[0])
+        spread(node.dst[0].reg().map_or(Arg::None, |result| result.slice(0, width).into()))
     }
 
     fn dwords_of(&self, values: &[Value]) -> Dwords {

@@ -2,9 +2,10 @@
 //!
 //! An operation runs on the scalar unit if that has the instruction and no operand is in a vector
 //! register. Fusing is optimistic: an instruction that absorbs another leaves it in place, and
-//! liveness drops it later. A boolean is a lane mask whose inactive bits are garbage, and a value
+//! cleaning drops it later. A boolean is a lane mask whose inactive bits are garbage, and a value
 //! of 8 or 16 bits has garbage above it.
 
+mod aliasing;
 mod bytes;
 mod caches;
 mod clobbers;
@@ -27,7 +28,7 @@ use wavelift_isa::object;
 use wavelift_kir::{Conversion, Kernel, Op, Type, Uniformity, Uses, Value};
 use wavelift_target::Chip;
 
-use crate::mir::{Arg, Function, Node};
+use crate::mir::{Arg, Function, Memory, Node};
 
 /// Where a value is: one operand for each of its dwords. A buffer is one wide register, and any
 /// scalar offset.
@@ -71,6 +72,8 @@ struct Selector<'a> {
     lds_rebase: Option<memory::Rebase>,
     /// The address of the kernel's constant memory.
     constants: Place,
+    /// What an access to global memory may touch, if it names no object.
+    exposed: Memory,
 }
 
 /// Fills `function` with the instructions of a lowered kernel, and says how it is launched.
@@ -89,12 +92,16 @@ pub(crate) fn select(kernel: &Kernel, chip: &Chip, function: &mut Function) -> o
         held_store: None,
         lds_rebase: None,
         constants: [Arg::Const(0); 2],
+        exposed: aliasing::exposed(kernel),
     };
+    selector.function.barriers_align = ordering::barriers_align(kernel, chip);
     selector.look_ahead();
     let signature = selector.read_inputs();
     for &value in kernel.order() {
         if selector.uses.is_live(value) {
+            let start = selector.function.nodes.len();
             selector.instruction(value);
+            selector.name_memory(value, start);
         }
     }
     selector.push(Node::new(wavelift_isa::Op::SEndpgm, &[], &[]));

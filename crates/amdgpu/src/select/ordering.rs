@@ -1,11 +1,33 @@
 //! What orders a wave: fences, barriers, hints and clocks.
 
 use wavelift_isa::{HardwareField, Op};
-use wavelift_kir::{self as kir, Clock, Fence, Fenced, Hint, Order, Scope};
-use wavelift_target::{CacheModel, Feature};
+use wavelift_kir::{self as kir, Clock, Fence, Fenced, Hint, Kernel, Order, Scope, Uniformity};
+use wavelift_target::{CacheModel, Chip, Feature};
 
 use super::{Place, Selector, spread};
 use crate::mir::{Arg, Bank, Drain, Kind, Node};
+
+/// Whether every barrier is reached by a whole workgroup or not at all. It is worth finding out only
+/// where barriers wait for loads, and there are products to do meanwhile.
+pub(super) fn barriers_align(kernel: &Kernel, chip: &Chip) -> bool {
+    let waits = chip.has(Feature::WorkgroupProcessor) || !chip.has(Feature::BackOffBarrier);
+    let ops = || kernel.order().iter().map(|&value| kernel.op(value));
+    if !waits || !ops().any(|op| matches!(op, kir::Op::Matrix(_))) {
+        return false;
+    }
+    let (uniformity, mut open, mut splits) = (Uniformity::in_block(kernel), Vec::new(), 0);
+    ops().all(|op| {
+        match op {
+            kir::Op::If(region) | kir::Op::Loop(region) => {
+                open.push(splits);
+                splits += usize::from(uniformity.splits_wave(kernel, region));
+            }
+            kir::Op::EndIf(_) | kir::Op::Continue(_) => splits = open.pop().unwrap_or(0),
+            _ => {}
+        }
+        splits == 0 || !matches!(op, kir::Op::Barrier | kir::Op::Hint(Hint::Arrive | Hint::AwaitOthers))
+    })
+}
 
 impl Selector<'_> {
     /// Whether a fence has to wait for global memory.
@@ -79,11 +101,14 @@ impl Selector<'_> {
                     self.push(Node::pseudo(Kind::Drain(drain)));
                 }
             }
-            Hint::KeepOrder(_) => self.push(Node::pseudo(Kind::Drain(Drain::Nothing))),
+            Hint::KeepOrder(mask) => self.push(Node::pseudo(Kind::KeepOrder(mask))),
             Hint::Priority(priority) => self.push(control(Op::SSetprio, priority.into())),
             Hint::Sleep(time) => self.push(control(Op::SSleep, time.into())),
-            // These are wishes for a scheduler, and change no result.
-            Hint::Group { .. } | Hint::Interleave(_) => {}
+            Hint::Group { mask, size, .. } => {
+                self.push(Node { imm: size.into(), ..Node::pseudo(Kind::Group(mask)) });
+            }
+            // Every strategy spreads accesses among products, as the scheduler always does.
+            Hint::Interleave(_) => {}
             Hint::Arrive => {
                 self.anticipate_fence();
                 self.scalar(Op::SBarrierSignal, &[Arg::Const(WORKGROUP_BARRIER as u32)]);

@@ -68,13 +68,8 @@ impl Selector<'_> {
             return self.pair_of(op, a, b);
         }
         if is_scalar(a) && is_scalar(b) {
-            let sum = self.fresh(Bank::Scalar, 2);
             let ops = if op == Add { [SAddU32, SAddcU32] } else { [SSubU32, SSubbU32] };
-            for (i, op) in ops.into_iter().enumerate() {
-                let half = self.scalar(op, &[a[i], b[i]]);
-                self.copy(sum.part(i), half);
-            }
-            return spread(sum.into());
+            return [0, 1].map(|i| self.scalar(ops[i], &[a[i], b[i]]));
         }
         if op == Add && self.chip.has(Feature::LshlAddU64) {
             return self.shift_add(a, 0, b);

@@ -3,6 +3,7 @@
 //! One forward pass tracks what is in flight. Where the end of a loop brings something new to its
 //! start, the outermost loop around it is done again.
 
+mod clock;
 mod delays;
 mod hazards;
 mod matrix;
@@ -12,6 +13,7 @@ mod waits;
 use wavelift_isa::{DepCounter, Depctr, Inst, Op};
 use wavelift_target::{Chip, Feature, Settings, TargetId};
 
+use self::clock::Clock;
 use crate::footprint::Footprint;
 use crate::linear::{Code, Line};
 use crate::mir::Drain;
@@ -50,12 +52,9 @@ impl State {
     /// Emits what must come before an instruction, or a pair that is issued together, and notes
     /// what it starts.
     #[inline]
-    fn prepare(&mut self, issue: &[Footprint], target: TargetId, out: &mut Vec<Line>) {
+    fn prepare(&mut self, issue: &[Footprint], clock: &mut Clock, target: TargetId, out: &mut Vec<Line>) {
         let chip = target.chip;
-        for footprint in issue {
-            let waits = self.waits.before(footprint, chip, out);
-            self.hazards.pass(waits);
-        }
+        self.hazards.pass(self.waits.before(issue, clock, chip, out));
         self.hazards.pass(self.products.before(&issue[0], chip, out));
         if chip.has(Feature::SgprReadHazard) {
             out.extend(
@@ -80,11 +79,16 @@ pub(crate) fn synchronise(input: &Code, settings: &Settings, output: &mut Code) 
     let mut must_repeat = false;
     let mut state = State::default();
     let mut delays = delays::Delays::default();
+    let mut clock = Clock::new(chip);
     let mut next = 0;
     while let Some(line) = input.lines.get(next) {
         next += 1;
+        // A spill may have come between the barrier and its own wait.
+        if !chip.has(Feature::BackOffBarrier) && line.inst().is_some_and(|it| it.op == Op::SBarrier) {
+            state.hazards.pass(state.waits.drain(Drain::All, chip, out));
+        }
         let mut prepare = |issue: &[Footprint]| {
-            state.prepare(issue, target, out);
+            state.prepare(issue, &mut clock, target, out);
             if chip.has(Feature::DelayAlu) && !settings.conservative {
                 delays.before(issue, out);
             }

@@ -1,9 +1,12 @@
 //! Waits for memory: as late as possible, and for as few accesses as the counters can tell apart.
+//!
+//! A wait also takes in the loads that should be complete by then, which saves waits of their own.
 
 use smallvec::SmallVec;
 use wavelift_isa::{CachePolicy, CombinedWait, Format, Inst, Op, Operand, Waitcnt};
 use wavelift_target::{Chip, Feature};
 
+use super::clock::Clock;
 use crate::footprint::{Footprint, Registers};
 use crate::linear::Line;
 use crate::mir::Drain;
@@ -29,6 +32,8 @@ struct Access {
     writes_memory: bool,
     /// How many were issued after it in its queue, at least.
     younger: u8,
+    /// When it should be complete.
+    due: u32,
 }
 
 impl Access {
@@ -60,7 +65,10 @@ impl Outstanding {
         let mut is_new = false;
         for access in &other.0 {
             match self.0.iter_mut().find(|known| known.is_like(access)) {
-                Some(known) if known.younger <= access.younger => continue,
+                Some(known) if known.younger <= access.younger => {
+                    known.due = known.due.max(access.due);
+                    continue;
+                }
                 Some(known) => *known = *access,
                 None => self.0.push(*access),
             }
@@ -71,8 +79,14 @@ impl Outstanding {
 
     /// Emits the waits that an instruction needs, and says how many there are.
     #[inline]
-    pub(super) fn before(&mut self, footprint: &Footprint, chip: &Chip, out: &mut Vec<Line>) -> u8 {
-        let Footprint { inst, reads, writes } = footprint;
+    pub(super) fn before(
+        &mut self,
+        issue: &[Footprint],
+        clock: &mut Clock,
+        chip: &Chip,
+        out: &mut Vec<Line>,
+    ) -> u8 {
+        let Footprint { inst, writes, .. } = &issue[0];
         let info = inst.op.info();
         // A store could overtake a scalar load of the same address.
         let writes_memory =
@@ -83,14 +97,17 @@ impl Outstanding {
         let mut limits = Limits::NONE;
         for access in &self.0 {
             if overtakes_all
-                || access.result.meets(reads)
-                || access.result.meets(writes)
+                || issue.iter().any(|it| access.result.meets(&it.reads) || access.result.meets(&it.writes))
                 || writes_memory && access.queue == Queue::Scalar
             {
                 limits.cover(access);
             }
         }
+        if limits != Limits::NONE {
+            self.cover_what_is_due(&mut limits, clock);
+        }
         let waits = self.wait(limits, chip, out);
+        let due = clock.issue(&issue[0], chip);
 
         let queue = match info.format {
             Format::Smem => Queue::Scalar,
@@ -107,12 +124,25 @@ impl Outstanding {
             _ => Queue::Memory,
         };
         let is_flat = info.format == Format::Flat;
-        let access = Access { result: writes[0], queue, is_flat, writes_memory, younger: 0 };
+        let access = Access { result: writes[0], queue, is_flat, writes_memory, younger: 0, due };
         self.issue(access);
         if is_flat {
             self.issue(Access { queue: Queue::Lds, ..access });
         }
         waits
+    }
+
+    /// The latency of memory is only a guess, so there a load must also be close behind the awaited one.
+    fn cover_what_is_due(&self, limits: &mut Limits, clock: &mut Clock) {
+        const CLOSE: u32 = 64;
+        for queue in [Queue::Memory, Queue::Lds] {
+            let accesses = || self.0.iter().filter(|access| access.queue == queue);
+            let awaited = accesses().filter(|access| access.younger >= limits.0[queue as usize]);
+            let Some(due) = awaited.map(|access| access.due).max() else { continue };
+            let soon = clock.wait_until(due);
+            let soon = if queue == Queue::Memory { soon.min(due + CLOSE) } else { soon };
+            accesses().filter(|it| it.due <= soon && !it.writes_memory).for_each(|it| limits.cover(it));
+        }
     }
 
     #[inline]

@@ -13,6 +13,8 @@ use wavelift_target::{Chip, WaveSize};
 pub enum Engine {
     Interpreter(WaveSize, Optimisation),
     Simulator(&'static Chip),
+    /// The same, with at most so many registers of each kind.
+    Squeezed(&'static Chip, u32),
 }
 
 impl fmt::Display for Engine {
@@ -22,6 +24,7 @@ impl fmt::Display for Engine {
                 write!(f, "interpreter ({size:?}, {optimisation:?})")
             }
             Engine::Simulator(chip) => f.write_str(chip.name),
+            Engine::Squeezed(chip, limit) => write!(f, "{} with {limit} registers", chip.name),
         }
     }
 }
@@ -85,7 +88,7 @@ impl Engine {
     pub fn wave_size(self) -> WaveSize {
         match self {
             Engine::Interpreter(size, _) => size,
-            Engine::Simulator(chip) => chip.wave_size,
+            Engine::Simulator(chip) | Engine::Squeezed(chip, _) => chip.wave_size,
         }
     }
 
@@ -108,10 +111,14 @@ impl Engine {
                     let mut program = wavelift::opencl::Compiler::new().build(source, device)?;
                     Ok(case.run(program.runtime(), &[])?)
                 }
-                Engine::Simulator(chip) => {
-                    let compiled = wavelift::Compiler::new(chip.name.parse()?).compile(source)?;
+                Engine::Simulator(chip) | Engine::Squeezed(chip, _) => {
+                    let mut compiler = wavelift::Compiler::new(chip.name.parse()?);
+                    if let Engine::Squeezed(_, limit) = self {
+                        compiler = compiler.register_limit(limit);
+                    }
+                    let compiled = compiler.compile(source)?;
                     let warnings = wavelift::check(compiled.code_object())?;
-                    assert!(warnings.is_empty(), "{warnings:?} in {source}");
+                    assert!(warnings.is_empty(), "{warnings:?}");
                     let mut simulator =
                         Simulator::new().seed(source.len() as u64).instruction_limit(MAX_STEPS);
                     Ok(case.run(&mut simulator, compiled.code_object())?)

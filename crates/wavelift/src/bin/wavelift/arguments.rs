@@ -3,8 +3,9 @@
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
+use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 use clap::{Args, Parser, Subcommand, ValueEnum};
-use wavelift::{Compiler, Device, Error, Target, opencl};
+use wavelift::{Compiler, Device, Error, Target, opencl, MachinePass};
 
 pub const DEFAULT_DEVICE: &str = "sim:gfx942";
 
@@ -170,12 +171,37 @@ pub struct Options {
     /// Show each kernel's size, registers and occupancy, and the time of each phase
     #[arg(long)]
     pub stats: bool,
-    /// Print the kernel IR after this pass, to standard error
-    #[arg(long, value_name = "PASS")]
-    print_after: Vec<Pass>,
+    /// With --stats, show the time of each pass of the back end
+    #[arg(long, requires = "stats")]
+    time_passes: bool,
+    /// Print the IR after this pass, to standard error
+    #[arg(long, value_name = "PASS", value_parser = passes(|_| true))]
+    print_after: Vec<AnyPass>,
     /// Leave this pass out
-    #[arg(long, value_name = "PASS")]
-    disable_pass: Vec<Pass>,
+    #[arg(long, value_name = "PASS", value_parser = passes(MachinePass::is_optional))]
+    disable_pass: Vec<AnyPass>,
+    /// Allow a kernel at most this many registers of each kind, and spill the rest
+    #[arg(long, value_name = "N")]
+    register_limit: Option<u32>,
+}
+
+/// A pass on the kernel IR, or on the machine IR.
+#[derive(Clone, Copy)]
+enum AnyPass {
+    Kernel(Pass),
+    Machine(MachinePass),
+}
+
+/// Reads the name of a pass on the kernel IR, or of one on the machine IR that `suits`.
+fn passes(suits: fn(MachinePass) -> bool) -> impl TypedValueParser<Value = AnyPass> {
+    let machine = || MachinePass::ALL.iter().copied();
+    let names = Pass::value_variants().iter().filter_map(Pass::to_possible_value);
+    let names = names.map(|name| PossibleValue::help(name, None));
+    let names = names.chain(machine().filter(|&it| suits(it)).map(|it| it.name().into()));
+    PossibleValuesParser::new(names).try_map(move |name| {
+        let found = machine().find(|it| it.name() == name).map(AnyPass::Machine);
+        found.map_or_else(|| Pass::from_str(&name, false).map(AnyPass::Kernel), Ok)
+    })
 }
 
 impl Options {
@@ -186,9 +212,13 @@ impl Options {
             .fp_contract(self.fp_contract.into())
             .memref_abi(self.memref_abi.into())
             .conservative(self.conservative)
+            .time_passes(self.time_passes)
             .explain(self.explain);
-        let compiler =
-            self.disable_pass.iter().fold(compiler, |it, &pass| it.disable_pass(pass.into()));
+        let compiler = self.disable_pass.iter().fold(compiler, |it, &pass| match pass {
+            AnyPass::Kernel(pass) => it.disable_pass(pass.into()),
+            AnyPass::Machine(pass) => it.disable_machine_pass(pass),
+        });
+        let compiler = self.register_limit.into_iter().fold(compiler, Compiler::register_limit);
         match self.jobs {
             Some(jobs) => compiler.jobs(jobs),
             None => compiler,
@@ -202,14 +232,26 @@ impl Options {
             .fp_contract(self.fp_contract.into())
             .memref_abi(self.memref_abi.into())
             .explain(self.explain);
-        self.disable_pass.iter().fold(compiler, |it, &pass| it.disable_pass(pass.into()))
+        self.disable_pass.iter().fold(compiler, |it, &pass| match pass {
+            AnyPass::Kernel(pass) => it.disable_pass(pass.into()),
+            AnyPass::Machine(_) => it,
+        })
     }
 
-    /// Prints what `--print-after` asks for. An error is left for the compilation to report.
-    pub fn print_passes(&self, after: impl Fn(wavelift::Pass) -> Result<String, Error>) {
+    /// Prints what `--print-after` asks for. An error is left for the compilation to report, and only
+    /// a chip has machine IR.
+    pub fn print_passes(
+        &self,
+        kernel_ir: impl Fn(wavelift::Pass) -> Result<String, Error>,
+        machine_ir: impl Fn(MachinePass) -> Option<String>,
+    ) {
         for &pass in &self.print_after {
-            if let (Some(word), Ok(text)) = (pass.to_possible_value(), after(pass.into())) {
-                crate::report::say(format_args!("// after {}\n{text}", word.get_name()));
+            let (name, text) = match pass {
+                AnyPass::Kernel(pass) => (pass.to_possible_value(), kernel_ir(pass.into()).ok()),
+                AnyPass::Machine(pass) => (Some(pass.name().into()), machine_ir(pass)),
+            };
+            if let Some((name, text)) = name.zip(text) {
+                crate::report::say(format_args!("// after {}\n{text}", name.get_name()));
             }
         }
     }

@@ -40,7 +40,7 @@ pub fn compile(arguments: Compile) -> Outcome {
         ));
     };
     let compiler = kernel.iter().fold(options.compiler(target), |it, name| it.only(name));
-    options.print_passes(|pass| compiler.kernel_ir_after(source.text, pass));
+    print_passes(&compiler, source.text, &options);
     match emit {
         Emit::Kir | Emit::Llvm => {
             let write = if emit == Emit::Kir { Compiler::kernel_ir } else { Compiler::llvm_ir };
@@ -112,7 +112,7 @@ pub fn run(Run { file, case, device, save, seed, instruction_limit, options }: R
             compiler = compiler.only(case.kernel());
         }
         let source = input.source()?;
-        options.print_passes(|pass| compiler.kernel_ir_after(source.text, pass));
+        print_passes(&compiler, source.text, &options);
         case.run_compiled(&build(&compiler, source, &options)?, device)
     };
     conclude(&case_file.check(verdict)?, save, &options)
@@ -229,4 +229,11 @@ impl Input {
     fn unread(&self) -> Source<'_> {
         Source { name: &self.name, text: "" }
     }
+}
+
+fn print_passes(compiler: &Compiler, source: &str, options: &Options) {
+    options.print_passes(
+        |pass| compiler.kernel_ir_after(source, pass),
+        |pass| compiler.machine_ir_after(source, pass).ok(),
+    );
 }

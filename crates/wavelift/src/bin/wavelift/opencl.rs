@@ -16,7 +16,7 @@ pub fn compile(Compile { file, kernel, emit, output, options, .. }: Compile) -> 
     let (input, output) = (Input::read(&file)?, files::named(&output, &file));
     let compiler = kernel.iter().fold(options.opencl_compiler(), |it, name| it.only(name));
     let source = input.source()?;
-    options.print_passes(|pass| compiler.kernel_ir_after(source.text, pass));
+    options.print_passes(|pass| compiler.kernel_ir_after(source.text, pass), |_| None);
     let build = |format| {
         let module = source.check(compiler.compile(source.text, format))?;
         show(&module, source, &options);
@@ -50,7 +50,7 @@ pub fn build(input: &Input, case: &Case, index: usize, options: &Options) -> Out
     if !case.has_other_kernels() {
         compiler = compiler.only(case.kernel());
     }
-    options.print_passes(|pass| compiler.kernel_ir_after(source.text, pass));
+    options.print_passes(|pass| compiler.kernel_ir_after(source.text, pass), |_| None);
     let program = source.check(compiler.build(source.text, device))?;
     show(program.module(), source, options);
     Ok(program)

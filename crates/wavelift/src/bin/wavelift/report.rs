@@ -114,9 +114,9 @@ pub fn stats(compiled: &Compiled) {
 /// Shows a table of kernels, and below it the time of each phase.
 pub fn phases(mut text: String, phases: &[(&'static str, Duration)]) {
     let total = ("total", phases.iter().map(|&(_, time)| time).sum());
-    text += &format!("\n{:12}  {:>10}", "phase", "time");
+    text += &format!("\n{:13} {:>10}", "phase", "time");
     for (name, time) in phases.iter().chain([&total]) {
-        text += &format!("\n{name:12}  {:7.3} ms", time.as_secs_f64() * 1e3);
+        text += &format!("\n{name:13} {:7.3} ms", time.as_secs_f64() * 1e3);
     }
     say(text);
 }

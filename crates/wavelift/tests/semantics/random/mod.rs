@@ -62,17 +62,27 @@ fn shrunk(
     format!("{}: {}", path.display(), failure(&small).unwrap_or(first))
 }
 
+/// Two programs of five get too few registers, which takes them through the spiller.
+fn engine_for(number: u64, chip: &'static Chip) -> Engine {
+    match number % 5 {
+        0 => Engine::Squeezed(chip, 0),
+        1 => Engine::Squeezed(chip, 24 + (number / 5 % 41) as u32),
+        _ => Engine::Simulator(chip),
+    }
+}
+
 fn check(number: u64) -> Option<String> {
     one_chip(number as usize).into_iter().find_map(|chip| {
         let (source, case) = generator::program(number, chip);
         let expected = with_reference(&source, &case, chip.wave_size)
             .unwrap_or_else(|error| panic!("program {number} for {}: {error}", chip.name));
-        let failure = Engine::Simulator(chip).failure(&source, &expected)?;
+        let ours = engine_for(number, chip);
+        let failure = ours.failure(&source, &expected)?;
         // If the optimised kir is wrong already, the back end is not to blame.
         let optimised = Engine::Interpreter(chip.wave_size, Optimisation::Full);
         let (engine, failure) = match optimised.failure(&source, &expected) {
             Some(failure) => (optimised, failure),
-            None => (Engine::Simulator(chip), failure),
+            None => (ours, failure),
         };
         Some(shrunk(number, chip, failure, |source, case| engine.failure(source, case)))
     })

@@ -1,0 +1,181 @@
+//! One kernel's nodes, and the table of its units.
+
+use wavelift_target::Chip;
+
+use super::{Arg, Bank, Node, Reg, Unit, alignment};
+
+/// A value that hardware puts in registers before the first instruction.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Input {
+    DispatchPointer,
+    QueuePointer,
+    KernargPointer,
+    DispatchId,
+    WorkgroupId(usize),
+    ThreadId(usize),
+}
+
+/// What may become of a group.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Role {
+    /// It may yet become part of a wider group.
+    Loose,
+    /// It comes from a loop that has ended, and only that loop may decide where it lies.
+    Settled,
+    /// It stays as it is: hardware places it, or the allocator has made it.
+    Fixed,
+    /// The mask of a vector instruction, whose encoding is shorter if it is `vcc`.
+    LaneMask,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct UnitInfo {
+    /// Its whole group.
+    pub group: Reg,
+    pub role: Role,
+    /// The unit that it has become, or itself.
+    successor: Unit,
+    /// The unit whose value it holds after a spill, or itself.
+    pub origin: Unit,
+}
+
+/// One dword of a parallel copy.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Move {
+    pub to: Reg,
+    pub from: Arg,
+}
+
+#[derive(Default)]
+pub(crate) struct Function {
+    pub nodes: Vec<Node>,
+    pub units: Vec<UnitInfo>,
+    /// The parallel copies.
+    pub edges: Vec<Vec<Move>>,
+    pub inputs: Vec<(Input, Reg)>,
+    /// The last axis whose thread id is read.
+    pub last_thread_id: u8,
+    /// The axes whose workgroup id is read.
+    pub workgroup_ids: [bool; 3],
+    /// All waves of a workgroup are known to meet at one place, whenever they meet.
+    pub barriers_align: bool,
+}
+
+impl Function {
+    pub fn clear(&mut self) {
+        self.nodes.clear();
+        self.units.clear();
+        self.edges.clear();
+        self.inputs.clear();
+        (self.last_thread_id, self.workgroup_ids) = (0, [false; 3]);
+        self.barriers_align = false;
+    }
+
+    /// Becomes a copy of `other`, in the memory that it has.
+    pub fn clone_from(&mut self, other: &Function) {
+        self.nodes.clone_from(&other.nodes);
+        self.units.clone_from(&other.units);
+        self.edges.clone_from(&other.edges);
+        self.inputs.clone_from(&other.inputs);
+        (self.last_thread_id, self.workgroup_ids) = (other.last_thread_id, other.workgroup_ids);
+        self.barriers_align = other.barriers_align;
+    }
+
+    #[inline]
+    pub fn new_group(&mut self, bank: Bank, width: usize, role: Role) -> Reg {
+        let group = Reg { first: Unit(self.units.len() as u32), width: width as u8, bank };
+        self.units.extend(group.parts().map(|Reg { first, .. }| UnitInfo {
+            group,
+            role,
+            successor: first,
+            origin: first,
+        }));
+        group
+    }
+
+    /// The whole group that `reg` is part of.
+    #[inline]
+    pub fn group_of(&self, reg: Reg) -> Reg {
+        self.units[reg.first.index()].group
+    }
+
+    /// One unit as an operand.
+    #[inline]
+    pub fn reg(&self, unit: usize) -> Reg {
+        Reg { first: Unit(unit as u32), width: 1, bank: self.units[unit].group.bank }
+    }
+
+    /// Whether an instruction can name these units together.
+    #[inline]
+    pub fn is_tuple(&self, reg: Reg, chip: &Chip) -> bool {
+        let (group, width) = (self.group_of(reg), usize::from(reg.width));
+        let start = reg.first.index() - group.first.index();
+        start.is_multiple_of(alignment(reg.bank, width, chip))
+            && start + width <= group.width.into()
+    }
+
+    /// The role of `reg`, if it is a whole group.
+    #[inline]
+    pub fn role(&self, reg: Reg) -> Option<Role> {
+        let info = self.units[reg.first.index()];
+        (info.group == reg).then_some(info.role)
+    }
+
+    /// Keeps what follows a loop from adopting the group of `reg`.
+    pub fn settle(&mut self, reg: Reg) {
+        let group = self.group_of(self.current(reg));
+        for unit in self.units[group.units()].iter_mut().filter(|it| it.role == Role::Loose) {
+            unit.role = Role::Settled;
+        }
+    }
+
+    /// Makes a loose group the part `place` of a new one, which saves copying it there. Operands
+    /// keep the old name until [`clean`](super::clean) has run.
+    pub fn adopt(&mut self, group: Reg, place: Reg) {
+        for (old, new) in group.units().zip(place.parts()) {
+            self.units[old].successor = new.first;
+        }
+    }
+
+    /// `reg` under the name that it has now.
+    #[inline]
+    pub fn current(&self, mut reg: Reg) -> Reg {
+        while self.units[reg.first.index()].successor != reg.first {
+            reg.first = self.units[reg.first.index()].successor;
+        }
+        reg
+    }
+
+    /// The moves of a parallel copy, or none.
+    #[inline]
+    pub fn moves(&self, node: &Node) -> &[Move] {
+        if node.kind.is_edge() { &self.edges[node.imm as usize] } else { &[] }
+    }
+
+    #[inline]
+    pub fn reads<'a>(&'a self, node: &'a Node) -> impl Iterator<Item = Reg> + 'a {
+        node.sources().chain(self.moves(node).iter().filter_map(|each| each.from.reg()))
+    }
+
+    #[inline]
+    pub fn writes<'a>(&'a self, node: &'a Node) -> impl Iterator<Item = Reg> + 'a {
+        node.results().chain(self.moves(node).iter().map(|each| each.to))
+    }
+
+    /// Changes every operand.
+    pub fn rewrite(&mut self, change: impl Fn(&Function, Reg) -> Reg) {
+        let (mut nodes, mut edges) =
+            (std::mem::take(&mut self.nodes), std::mem::take(&mut self.edges));
+        for node in &mut nodes {
+            for reg in node.dst.iter_mut().chain(&mut node.src).filter_map(Arg::reg_mut) {
+                *reg = change(self, *reg);
+            }
+        }
+        for Move { to, from } in edges.iter_mut().flatten() {
+            for reg in from.reg_mut().into_iter().chain([to]) {
+                *reg = change(self, *reg);
+            }
+        }
+        (self.nodes, self.edges) = (nodes, edges);
+    }
+}

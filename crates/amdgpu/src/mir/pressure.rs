@@ -1,0 +1,74 @@
+//! How many registers of each file are live at each position.
+
+use std::ops::{Index, IndexMut, Range};
+
+use super::{Bank, Function, Liveness};
+
+/// A number for each register file.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Counts(pub [i32; 3]);
+
+impl Counts {
+    #[inline]
+    pub fn zip(self, other: Counts, combine: impl Fn(i32, i32) -> i32) -> Counts {
+        Counts(std::array::from_fn(|i| combine(self.0[i], other.0[i])))
+    }
+
+    /// Memory does not count.
+    #[inline]
+    pub fn add(&mut self, bank: Bank, count: i32) {
+        if let Some(own) = self.0.get_mut(bank as usize) {
+            *own += count;
+        }
+    }
+
+    pub fn exceeds(self, limits: Counts) -> bool {
+        Bank::FILES.into_iter().any(|bank| self[bank] > limits[bank])
+    }
+}
+
+impl Index<Bank> for Counts {
+    type Output = i32;
+
+    #[inline]
+    fn index(&self, bank: Bank) -> &i32 {
+        &self.0[bank as usize]
+    }
+}
+
+impl IndexMut<Bank> for Counts {
+    #[inline]
+    fn index_mut(&mut self, bank: Bank) -> &mut i32 {
+        &mut self.0[bank as usize]
+    }
+}
+
+#[derive(Default)]
+pub(crate) struct Pressure {
+    pub at: Vec<Counts>,
+    pub peak: Counts,
+}
+
+impl Pressure {
+    pub fn compute(&mut self, function: &Function, liveness: &Liveness) {
+        self.at.clear();
+        self.at.resize(2 * function.nodes.len() + 2, Counts::default());
+        for span in &liveness.spans {
+            let bank = function.units[span.unit as usize].group.bank;
+            self.at[span.start as usize].add(bank, 1);
+            self.at[span.end as usize].add(bank, -1);
+        }
+        let mut live = Counts::default();
+        self.peak = live;
+        for change in &mut self.at {
+            live = live.zip(*change, |live, change| live + change);
+            (*change, self.peak) = (live, self.peak.zip(live, i32::max));
+        }
+    }
+
+    /// The most that are live at any of these nodes.
+    pub fn peak_in(&self, nodes: Range<usize>) -> Counts {
+        let positions = &self.at[2 * nodes.start..2 * nodes.end];
+        positions.iter().fold(Counts::default(), |peak, &live| peak.zip(live, i32::max))
+    }
+}

@@ -114,8 +114,14 @@ REFERENCES: dict[str, Callable[..., Real]] = {
     "i1": lambda x: mp.besseli(1, x),
 }
 COMPLEX: dict[str, Callable[..., Any]] = {
-    **{f"c{name}": getattr(np, name) for name in "sqrt exp log sin cos tan sinh cosh tanh".split()},
-    **{f"ca{name}": getattr(np, f"arc{name}") for name in "sin cos tan sinh cosh tanh".split()},
+    **{
+        f"c{name}": getattr(np, name)
+        for name in ["sqrt", "exp", "log", "sin", "cos", "tan", "sinh", "cosh", "tanh"]
+    },
+    **{
+        f"ca{name}": getattr(np, f"arc{name}")
+        for name in ["sin", "cos", "tan", "sinh", "cosh", "tanh"]
+    },
     "cdiv": np.divide,
 }
 
@@ -189,7 +195,14 @@ def run(wavelift: str, name: str, args: list[Array]) -> Array:
         case = {"kernel": "k", "grid": [len(args[0]) // BLOCK], "block": [BLOCK], "args": buffers}
         (folder / "case.json").write_text(json.dumps(case))
         (folder / "k.ll").write_text(source(name, args))
-        command = [wavelift, "run", str(folder / "k.ll"), "--device=sim:gfx942", "--save", directory]
+        command = [
+            wavelift,
+            "run",
+            str(folder / "k.ll"),
+            "--device=sim:gfx942",
+            "--save",
+            directory,
+        ]
         subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
         result: Array = np.load(folder / "arg0.npy").view(args[0].dtype)
         return result

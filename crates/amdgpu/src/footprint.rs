@@ -38,6 +38,11 @@ impl Registers {
     }
 
     #[inline]
+    pub fn indices(self) -> std::ops::Range<usize> {
+        self.start.into()..self.end.into()
+    }
+
+    #[inline]
     pub fn is_vector(self) -> bool {
         self.start >= Self::FIRST_VECTOR
     }
@@ -50,21 +55,31 @@ impl Registers {
 }
 
 /// An instruction, with the registers that it names.
-pub(crate) struct Footprint<'a> {
-    pub inst: &'a Inst,
+#[derive(Clone, Copy)]
+pub(crate) struct Footprint {
+    pub inst: Inst,
     pub reads: [Registers; 4],
     pub writes: [Registers; 2],
 }
 
-impl<'a> Footprint<'a> {
+impl Footprint {
     #[inline]
-    pub fn of(inst: &'a Inst, chip: &Chip) -> Footprint<'a> {
-        Footprint {
-            inst,
-            reads: std::array::from_fn(|i| Registers::of(inst.src[i], || inst.src_dwords(i, chip))),
-            writes: std::array::from_fn(|i| {
-                Registers::of(inst.dst[i], || inst.dst_dwords(i, chip))
-            }),
+    pub fn of(inst: &Inst, chip: &Chip) -> Footprint {
+        let (mut reads, mut writes) = ([Registers::NONE; 4], [Registers::NONE; 2]);
+        for (i, run) in reads.iter_mut().enumerate() {
+            *run = Registers::of(inst.src[i], || inst.src_dwords(i, chip));
         }
+        for (i, run) in writes.iter_mut().enumerate() {
+            *run = Registers::of(inst.dst[i], || inst.dst_dwords(i, chip));
+        }
+        Footprint { inst: *inst, reads, writes }
+    }
+
+    /// Whether the two may change places, as far as the registers that they name go.
+    #[inline]
+    pub fn is_independent_of(&self, other: &Footprint) -> bool {
+        let is_clear = |own: &Registers| !own.meets(&other.reads) && !own.meets(&other.writes);
+        self.writes.iter().all(|own| *own == Registers::NONE || is_clear(own))
+            && other.writes.iter().all(|it| *it == Registers::NONE || !it.meets(&self.reads))
     }
 }

@@ -1,15 +1,16 @@
 //! The back end: from a kernel in `kir` to AMD machine code.
 //!
-//! [`Backend::compile`] is the whole pipeline. Each pass is about linear in the kernel's size.
+//! [`Pass`] lists the passes in their order. Each pass is about linear in the kernel's size.
 
 mod assemble;
+mod clock;
 mod footprint;
+mod issue;
 mod linear;
 mod lower;
 mod mir;
 mod motion;
 mod packed;
-mod pair;
 mod passes;
 mod pipeline;
 mod regalloc;
@@ -24,6 +25,7 @@ use wavelift_isa::object;
 use wavelift_kir::{Kernel, Signature};
 use wavelift_target::{Feature, Settings, TargetId};
 
+use crate::assemble::Assembled;
 use crate::report::internal_error;
 
 pub use passes::{Controls, Pass, PassTimes};
@@ -72,50 +74,38 @@ impl Backend {
         self.pipeline.times
     }
 
-    /// Runs the passes on the text of machine IR, as far as the one that the controls print after, and
-    /// gives the text then.
-    pub fn transform(&mut self, text: &str, kernel: &Signature, target: TargetId) -> Result<String> {
-        let pipeline = &mut self.pipeline;
-        pipeline.start();
-        let function = mir::parse(text).and_then(|it| mir::verify(&it, target.chip).map(|()| it));
+    /// Compiles the text of machine IR, and gives the listing that the controls ask for.
+    pub fn transform(
+        &mut self,
+        text: &str,
+        kernel: &Signature,
+        target: TargetId,
+    ) -> Result<String> {
+        self.pipeline.start();
+        let function =
+            mir::parse(text, target.chip).and_then(|it| mir::verify(&it, target.chip).map(|()| it));
         let remedy = "write it as `--print-after` does";
-        pipeline.function = function.map_err(|fault| Diagnostic::new(kernel.span, fault, remedy))?;
-        pipeline.run(kernel, target)?;
-        Ok(pipeline.listing.take().unwrap_or_default())
+        self.pipeline.function =
+            function.map_err(|fault| Diagnostic::new(kernel.span, fault, remedy))?;
+        self.finish(kernel, &Settings::new(target))?;
+        Ok(self.pipeline.listing.take().unwrap_or_default())
     }
 
     /// The machine code of `kernel`, which must have been built for the chip's wave size.
     pub fn compile(&mut self, kernel: &Kernel, settings: &Settings) -> Result<CompiledKernel> {
-        let (signature, target) = (&kernel.signature, settings.target);
-        report::check_limits(signature, target.chip)?;
-        report::check_products(kernel, target.chip)?;
+        let (signature, chip) = (&kernel.signature, settings.target.chip);
+        report::check_limits(signature, chip)?;
+        report::check_products(kernel, chip)?;
         let mut remarks = Remarks::new(self.explain);
 
-        let pipeline = &mut self.pipeline;
-        pipeline.start();
+        self.pipeline.start();
         let lowered = lower::lower(kernel, settings, &mut remarks)?;
-        let arguments = select::select(&lowered, target.chip, &mut pipeline.function);
-        pipeline.run(signature, target)?;
-        let allocation = &pipeline.allocator.allocation;
-        report::warn_of_spills(signature, allocation.frame, target.chip, &mut remarks);
-        let entry = allocation.entry;
-        let resources = object::Resources {
-            lds_bytes: signature.workgroup_bytes as u32,
-            ..linear::flatten(&pipeline.function, allocation, target.chip, &mut self.unsynchronised)
-        };
-        pipeline.lap(Pass::Allocate);
-        if pipeline.controls.runs(Pass::Issue) {
-            pair::pair(&mut self.unsynchronised, target.chip);
-        }
-        pipeline.lap(Pass::Issue);
-        if target.chip.has(Feature::ShiftLastRegisterBug) {
-            shift_counts::move_from_last(&mut self.unsynchronised, &resources, target.chip);
-        }
-        sync::synchronise(&self.unsynchronised, settings, &mut self.code);
-        let assembled = assemble::assemble(&self.code, resources, target.chip)
-            .map_err(|fault| internal_error(signature, fault))?;
-        pipeline.lap(Pass::Assemble);
+        let arguments = select::select(&lowered, chip, &mut self.pipeline.function);
+        let assembled = self.finish(signature, settings)?;
 
+        let allocation = &self.pipeline.allocator.allocation;
+        let limit = self.pipeline.controls.register_limit;
+        report::warn_of_spills(signature, allocation.frame, limit, chip, &mut remarks);
         let object = object::Kernel {
             name: signature.name.clone(),
             code: assembled.bytes,
@@ -124,14 +114,38 @@ impl Backend {
                 false => Vec::new(),
             },
             resources: assembled.resources,
-            entry,
+            entry: allocation.entry,
             signature: arguments,
         };
         Ok(CompiledKernel {
             object,
             instructions: assembled.instructions,
             remarks: remarks.finish(),
-            listing: pipeline.listing.take(),
+            listing: self.pipeline.listing.take(),
         })
+    }
+
+    /// Takes the function that selection has made to bytes.
+    fn finish(&mut self, kernel: &Signature, settings: &Settings) -> Result<Assembled> {
+        let Backend { pipeline, unsynchronised, code, .. } = self;
+        let chip = settings.target.chip;
+        pipeline.run(kernel, settings.target)?;
+        let allocation = &pipeline.allocator.allocation;
+        let resources = object::Resources {
+            lds_bytes: kernel.workgroup_bytes as u32,
+            ..linear::flatten(&pipeline.function, allocation, chip, unsynchronised)
+        };
+        pipeline.lap(Pass::Allocate);
+        if pipeline.controls.runs(Pass::Issue) {
+            issue::issue(unsynchronised, chip);
+        }
+        pipeline.end_late_pass(Pass::Issue, unsynchronised, chip);
+        if chip.has(Feature::ShiftLastRegisterBug) {
+            shift_counts::move_from_last(unsynchronised, &resources, chip);
+        }
+        sync::synchronise(unsynchronised, settings, code);
+        let assembled = assemble::assemble(code, resources, chip);
+        pipeline.end_late_pass(Pass::Assemble, code, chip);
+        assembled.map_err(|fault| internal_error(kernel, fault))
     }
 }

@@ -8,6 +8,7 @@
 
 use std::collections::VecDeque;
 
+use smallvec::SmallVec;
 use wavelift_isa::{Inst, Modifiers, Op, Operand};
 use wavelift_target::{Chip, Feature};
 
@@ -27,7 +28,8 @@ fn packed_form(node: &Node) -> Option<(Op, u8)> {
         Op::VFmaF32 => (Op::VPkFmaF32, neg),
         _ => return None,
     };
-    let is_plain = node.dpp.is_none() && node.modifiers == Modifiers { neg, ..Modifiers::default() };
+    let is_plain =
+        node.dpp.is_none() && node.modifiers == Modifiers { neg, ..Modifiers::default() };
     is_plain.then_some(form)
 }
 
@@ -120,7 +122,7 @@ impl Packer<'_> {
         let result = self.fit(a.dst[0], b.dst[0])?;
         let rate = |swaps| {
             let pairs = a.src.into_iter().zip(swapped(*b, swaps).0.src);
-            let (mut rating, mut loose) = (result as u32, Vec::new());
+            let (mut rating, mut loose) = (result as u32, SmallVec::<[[Arg; 2]; 3]>::new());
             for (x, y) in pairs {
                 let fit = self.fit(x, y)?;
                 // A value can be in one pair only.

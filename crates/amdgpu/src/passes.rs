@@ -34,7 +34,19 @@ impl Pass {
     /// Every pass, in order.
     pub const ALL: &[Pass] = {
         use Pass::*;
-        &[Select, PairFloats, Sink, Reorder, Rematerialise, Banks, Spill, Schedule, Allocate, Issue, Assemble]
+        &[
+            Select,
+            PairFloats,
+            Sink,
+            Reorder,
+            Rematerialise,
+            Banks,
+            Spill,
+            Schedule,
+            Allocate,
+            Issue,
+            Assemble,
+        ]
     };
 
     /// Its name on the command line.

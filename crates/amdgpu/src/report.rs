@@ -121,14 +121,22 @@ pub(crate) fn check_scratch(kernel: &Signature, bytes: u64, chip: &Chip) -> Resu
 }
 
 /// Says that a kernel spills to scratch, which is slow, and what would give it more registers.
-pub(crate) fn warn_of_spills(kernel: &Signature, frame: Frame, chip: &Chip, remarks: &mut Remarks) {
+pub(crate) fn warn_of_spills(
+    kernel: &Signature,
+    frame: Frame,
+    limit: Option<u32>,
+    chip: &Chip,
+    remarks: &mut Remarks,
+) {
     let bytes = frame.scratch_bytes() - frame.private_bytes;
     if bytes == 0 {
         return;
     }
     let (threads, lanes) = (kernel.max_threads(), chip.wave_size.lanes());
     let for_block = chip.max_vgprs(threads.div_ceil(lanes).div_ceil(4));
-    let (because, remedy) = if chip.max_vgprs(kernel.waves_per_simd) < for_block {
+    let (because, remedy) = if let Some(limit) = limit.filter(|&limit| limit < for_block) {
+        (format!("it is held to {limit} registers"), "raise `--register-limit`, or leave it out")
+    } else if chip.max_vgprs(kernel.waves_per_simd) < for_block {
         let cause = format!("it asks for {} waves on each SIMD", kernel.waves_per_simd);
         (cause, "ask for fewer with `amdgpu-waves-per-eu`, or use smaller tiles")
     } else if for_block == chip.max_vgprs(1) {
@@ -138,7 +146,8 @@ pub(crate) fn warn_of_spills(kernel: &Signature, frame: Frame, chip: &Chip, rema
         let cause = format!("a block of {threads} threads leaves each {for_block} registers");
         (cause, "use smaller blocks or smaller tiles")
     } else {
-        let cause = format!("a block may have {threads} threads, which leaves each {for_block} registers");
+        let cause =
+            format!("a block may have {threads} threads, which leaves each {for_block} registers");
         (cause, "give its block size, with `known_block_size` or `amdgpu-flat-work-group-size`")
     };
     remarks.add(true, || Remark {

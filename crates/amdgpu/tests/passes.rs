@@ -67,6 +67,12 @@ fn faulty_functions_are_refused() -> Result<(), Failed> {
             "has other results than the first arm",
         ),
         ("%v1 = moves %v0\nloop\ns_cmp_eq_u32 0, 0\nexit(uniform)\ncontinue", "leaves a value"),
+        ("%v1 = copy %v0\nexec = s_mov_b64 -1", "sets exec too long after a marker"),
+        (
+            "loop\n%m1:2 = v_cmp_eq_u32 %v0, 0\nexit(divergent) op=s_and_b64 %m1:2\ncontinue\n\
+             %v2 = copy %m1:2[0]",
+            "reads an unset unit",
+        ),
         ("%x1 = copy %v0\n%v2 = v_not_b32 %x1", "computes with memory"),
         ("%v1 = v_nothing %v0", "line 3 is not machine IR"),
     ];

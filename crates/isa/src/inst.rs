@@ -91,11 +91,14 @@ impl Inst {
     #[inline]
     pub fn new(op: Op, dst: &[Operand], src: &[Operand]) -> Inst {
         let short_only = op.has(Flag::ShortOnly) || op.has(Flag::ShortOnlyOnRdna);
+        let (mut results, mut sources) = ([Operand::None; 2], [Operand::None; 4]);
+        results.iter_mut().zip(dst).for_each(|(place, operand)| *place = *operand);
+        sources.iter_mut().zip(src).for_each(|(place, operand)| *place = *operand);
         Inst {
             op,
             form: if short_only { Form::Short } else { Form::Long },
-            dst: std::array::from_fn(|i| dst.get(i).copied().unwrap_or_default()),
-            src: std::array::from_fn(|i| src.get(i).copied().unwrap_or_default()),
+            dst: results,
+            src: sources,
             imm: 0,
             modifiers: Modifiers { op_sel_hi: usual_op_sel_hi(op), ..Modifiers::default() },
             extension: Extension::None,

@@ -72,10 +72,10 @@ pub use hip::HipDevice;
 pub use launch::{Launch, Number};
 pub use opt::{Opt, Printed};
 pub use options::{Atomics, FloatAtomics, FpContract, MemrefAbi, Pass};
-pub use wavelift_amdgpu::Pass as MachinePass;
 #[cfg(any(feature = "simulator", feature = "hip", feature = "opencl"))]
 pub use output::write_file;
 pub use target::Target;
+pub use wavelift_amdgpu::Pass as MachinePass;
 
 /// The examples of the manual run as tests.
 #[cfg(all(doctest, feature = "runtime"))]

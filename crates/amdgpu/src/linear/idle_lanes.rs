@@ -25,7 +25,8 @@ impl Flattener<'_> {
             Operand::Vgpr(first) => (first, Operand::Vgpr, [Op::VMovB32; 2]),
             _ => unreachable!("a product writes vector registers"),
         };
-        let shelter = (self.allocation.used[Bank::Vector] as u32 + self.allocation.frame.lane_registers()) as u8;
+        let shelter = (self.allocation.used[Bank::Vector] as u32
+            + self.allocation.frame.lane_registers()) as u8;
         let pairs = (0..product.dst_dwords(0, self.chip) as u8)
             .map(|i| (register(first + i), Operand::Vgpr(shelter + i)));
 

@@ -50,6 +50,20 @@ pub(crate) struct Code {
     pub labels: u32,
 }
 
+impl Code {
+    pub fn text(&self, chip: &Chip) -> String {
+        let line = |line: &Line| match *line {
+            Line::Inst(inst) | Line::SecondOfPair(inst) => format!("{}\n", inst.display(chip)),
+            Line::FirstOfPair(inst) => format!("{} :: ", inst.display(chip)),
+            Line::Label(Label(label)) | Line::LoopStart(Label(label)) => format!("L{label}:\n"),
+            Line::Branch(op, Label(label)) => format!("{} L{label}\n", op.name()),
+            Line::Drain(drain) => format!("// drain: {drain:?}\n"),
+            Line::Nothing => String::new(),
+        };
+        self.lines.iter().map(line).collect()
+    }
+}
+
 /// The branch that is taken exactly when `op` is not.
 pub(crate) fn opposite(op: Op) -> Option<Op> {
     let pairs = [(Op::SCbranchScc0, Op::SCbranchScc1), (Op::SCbranchExecz, Op::SCbranchExecnz)];
@@ -174,10 +188,10 @@ impl Flattener<'_> {
     #[inline]
     fn sources(&mut self, node: &Node) -> [Operand; 4] {
         let tied = node.tied.map(usize::from);
-        let mut sources = std::array::from_fn(|i| match tied == Some(i) {
-            true => self.operand(node.dst[0]),
-            false => self.operand(node.src[i]),
-        });
+        let mut sources = [Operand::None; 4];
+        for (i, source) in sources.iter_mut().enumerate() {
+            *source = self.operand(if tied == Some(i) { node.dst[0] } else { node.src[i] });
+        }
         match tied.map(|i| (i, node.src[i])) {
             Some((i, Arg::Const(0))) if self.can_add_to_zero(node) => sources[i] = Operand::Int(0),
             Some((i, from)) => {
@@ -217,7 +231,8 @@ impl Flattener<'_> {
         };
         match self.code.lines.last_mut() {
             Some(Line::Inst(last))
-                if (last.op, last.src[0], marker.op) == (copy, Operand::EXEC, and) && last.dst[0] != mask =>
+                if (last.op, last.src[0], marker.op) == (copy, Operand::EXEC, and)
+                    && last.dst[0] != mask =>
             {
                 *last = Inst::new(both, &last.dst, &[mask]);
             }
@@ -228,7 +243,7 @@ impl Flattener<'_> {
     fn instruction(&mut self, node: &Node) {
         let src = self.sources(node);
         let mut inst = Inst {
-            dst: node.dst.map(|arg| self.operand(arg)),
+            dst: [self.operand(node.dst[0]), self.operand(node.dst[1])],
             src,
             imm: node.imm,
             modifiers: node.modifiers,
@@ -238,7 +253,8 @@ impl Flattener<'_> {
         };
         if node.op.info().src[0].is_some_and(|slot| slot.ty == Type::PkF32) {
             packed::name_pairs(&mut inst, self.chip);
-            (self.sgprs, self.vgprs) = (self.sgprs.next_multiple_of(2), self.vgprs.next_multiple_of(2));
+            (self.sgprs, self.vgprs) =
+                (self.sgprs.next_multiple_of(2), self.vgprs.next_multiple_of(2));
         }
         if node.spares_idle_lanes {
             return self.product_sparing_idle_lanes(inst);

@@ -80,7 +80,9 @@ impl Flattener<'_> {
             Source::At(from) if from == to => {}
             _ if width == 1 => self.transfer(to, from),
             Source::At(from) => {
-                self.in_parallel((0..width).map(|i| (to.plus(i), Source::At(from.plus(i)))).collect());
+                self.in_parallel(
+                    (0..width).map(|i| (to.plus(i), Source::At(from.plus(i)))).collect(),
+                );
             }
             Source::Fixed(_) => (0..width).for_each(|i| self.transfer(to.plus(i), from)),
         }
@@ -95,7 +97,11 @@ impl Flattener<'_> {
                     let follows = |&(i, &step): &(usize, &Step)| {
                         step == Step::Move(to.plus(i), Source::At(from.plus(i)))
                     };
-                    self.spill(to, from, rest.iter().enumerate().take(4).take_while(follows).count())
+                    self.spill(
+                        to,
+                        from,
+                        rest.iter().enumerate().take(4).take_while(follows).count(),
+                    )
                 }
                 Step::Move(to, from) => {
                     self.transfer(to, from);
@@ -104,7 +110,9 @@ impl Flattener<'_> {
                 // Unlike `v_swap_b32`, these write only their destinations, as later passes expect.
                 Step::Exchange(a, b) => {
                     let both = [a, b].map(register);
-                    [0, 1, 0].into_iter().for_each(|i| self.push(Inst::new(Op::VXorB32, &[both[i]], &both)));
+                    [0, 1, 0]
+                        .into_iter()
+                        .for_each(|i| self.push(Inst::new(Op::VXorB32, &[both[i]], &both)));
                     1
                 }
             };
@@ -114,7 +122,8 @@ impl Flattener<'_> {
 
     fn is_one_access(&self, a: Location, b: Location) -> bool {
         let is_data = |bank| {
-            bank == Bank::Vector || bank == Bank::Accumulator && self.chip.has(Feature::UnifiedRegisters)
+            bank == Bank::Vector
+                || bank == Bank::Accumulator && self.chip.has(Feature::UnifiedRegisters)
         };
         a.bank == Bank::Scratch && is_data(b.bank) || b.bank == Bank::Scratch && is_data(a.bank)
     }
@@ -125,9 +134,9 @@ impl Flattener<'_> {
         let is_unified = self.chip.has(Feature::UnifiedRegisters);
         let (bank, operand) = match from {
             Source::At(from) if self.is_one_access(to, from) => {
- self.spill(to, from, 1);
- return;
- }
+                self.spill(to, from, 1);
+                return;
+            }
             Source::At(from @ Location { bank: Lanes, .. }) if to.bank == Scalar => {
                 return self.spill_to_lane(register(to), from.number, false);
             }
@@ -137,7 +146,9 @@ impl Flattener<'_> {
         };
         let is_inline = matches!(operand, Operand::Int(_) | Operand::Float(_));
         let op = match (to.bank, bank) {
-            (Scalar, _) => return self.plain_move([Op::SMovB32, Op::SMovB64], register(to), operand),
+            (Scalar, _) => {
+                return self.plain_move([Op::SMovB32, Op::SMovB64], register(to), operand);
+            }
             (Vector, None | Some(Scalar | Vector)) => {
                 return self.plain_move([Op::VMovB32, Op::VMovB64], register(to), operand);
             }

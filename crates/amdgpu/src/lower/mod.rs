@@ -16,8 +16,8 @@ mod wide;
 
 use wavelift_base::{Remarks, Result};
 use wavelift_kir::{
-    Binary, Conversion, Fence, Id, Kernel, Op, Optimisation, Rebuilder, Scope, Space, Type, Unary,
-    Uniformity, Uses, Value,
+    Binary, Conversion, Fence, Hint, Id, Kernel, Op, Optimisation, Rebuilder, Scope, Space, Type,
+    Unary, Uniformity, Uses, Value,
 };
 use wavelift_target::{Feature, Settings};
 
@@ -77,7 +77,7 @@ impl Lowering<'_> {
             Op::Trap => self.trap(value),
             Op::Matrix(_) => self.b.copy(value),
             // A wave is in step with itself, and shares its caches with itself.
-            Op::Barrier if self.is_one_wave() => {}
+            Op::Barrier | Op::Hint(Hint::Arrive | Hint::AwaitOthers) if self.is_one_wave() => {}
             Op::Fence(Fence { order, scope: Scope::Workgroup, memory }) if self.is_one_wave() => {
                 self.b.fence(order, Scope::Wave, memory)
             }

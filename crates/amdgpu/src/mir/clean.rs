@@ -7,7 +7,9 @@ use wavelift_isa::{Flag, Op};
 use super::{Arg, Function, Kind};
 
 pub(crate) fn clean(function: &mut Function) {
-    function.rewrite(Function::current);
+    if std::mem::take(&mut function.has_old_names) {
+        function.rewrite(Function::current);
+    }
     let Function { nodes, edges, units, .. } = function;
     let mut is_read = vec![false; units.len()];
     let (mut scc_is_live, mut exec_is_live) = (false, false);

@@ -59,6 +59,7 @@ pub(crate) struct Function {
     pub workgroup_ids: [bool; 3],
     /// All waves of a workgroup are known to meet at one place, whenever they meet.
     pub barriers_align: bool,
+    pub(super) has_old_names: bool,
 }
 
 impl Function {
@@ -132,6 +133,7 @@ impl Function {
     /// Makes a loose group the part `place` of a new one, which saves copying it there. Operands
     /// keep the old name until [`clean`](super::clean) has run.
     pub fn adopt(&mut self, group: Reg, place: Reg) {
+        self.has_old_names = true;
         for (old, new) in group.units().zip(place.parts()) {
             self.units[old].successor = new.first;
         }

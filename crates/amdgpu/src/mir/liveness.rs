@@ -26,8 +26,9 @@ pub(crate) struct Span {
 
 /// How long a load keeps its address. Where a page fault starts a run of loads again, none may
 /// overwrite its own, and a nop must split the run wherever one overwrites another's.
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub(crate) enum Clauses {
+    #[default]
     NotReplayed,
     Split,
     Whole,
@@ -162,7 +163,7 @@ impl Liveness {
             && info.access.is_some_and(|access| access.is_load())
             && info.format != Format::Ds
         {
-            let is_in_reach = (position..position + LONGEST_CLAUSE).contains(&self.clause_end);
+            let is_in_reach = (position + 2..position + LONGEST_CLAUSE).contains(&self.clause_end);
             if clauses == Clauses::Split || !is_in_reach {
                 self.clause_end = position + 2;
             }

@@ -5,18 +5,19 @@ use std::collections::HashMap;
 use wavelift_isa::{
     CachePolicy, Dpp16, DppControl, InlineFloat, Op, Operand, OutputScale, Special,
 };
+use wavelift_target::Chip;
 
 use super::print::{fixed, flags, masks, word};
 use super::{Arg, Bank, Function, Input, Kind, Memory, Move, Node, Reg, Role, Test};
 
-#[derive(Default)]
 struct Parser<'a> {
+    chip: &'a Chip,
     function: Function,
     groups: HashMap<&'a str, Reg>,
 }
 
-pub(crate) fn parse(text: &str) -> Result<Function, String> {
-    let mut parser = Parser::default();
+pub(crate) fn parse(text: &str, chip: &Chip) -> Result<Function, String> {
+    let mut parser = Parser { chip, function: Function::default(), groups: HashMap::new() };
     for (number, line) in (1..).zip(text.lines()) {
         let line = line.split("//").next().unwrap_or(line).trim();
         if !line.is_empty() && parser.line(line).is_none() {
@@ -37,8 +38,8 @@ fn argument<T: std::str::FromStr + Default>(text: &str) -> T {
     inner.parse().unwrap_or_default()
 }
 
-fn op(name: &str) -> Option<Op> {
-    Op::ALL.iter().copied().find(|op| op.name() == name)
+fn op(name: &str, chip: &Chip) -> Option<Op> {
+    Op::ALL.iter().copied().find(|op| op.name() == name && op.exists_on(chip))
 }
 
 fn kind(text: &str) -> Option<Kind> {
@@ -67,9 +68,9 @@ fn dpp(text: &str) -> Option<Dpp16> {
     })
 }
 
-fn set(node: &mut Node, name: &str, value: &str) -> Option<()> {
+fn set(node: &mut Node, name: &str, value: &str, chip: &Chip) -> Option<()> {
     match name {
-        "op" => node.op = op(value)?,
+        "op" => node.op = op(value, chip)?,
         "tied" => node.tied = Some(value.parse().ok().filter(|&source| source < 4)?),
         "imm" => node.imm = value.parse().ok()?,
         "omod" => node.modifiers.omod = spelt(value, OutputScale::ALL)?,
@@ -99,14 +100,14 @@ impl<'a> Parser<'a> {
                 return Some(());
             }
             "input" => return self.input(words.next()?, results.first()?.reg()?),
-            name => {
-                kind(name).map(Node::pseudo).or_else(|| Some(Node::new(op(name)?, &[], &[])))?
-            }
+            name => kind(name)
+                .map(Node::pseudo)
+                .or_else(|| Some(Node::new(op(name, self.chip)?, &[], &[])))?,
         };
         let mut sources = Vec::new();
         for word in words {
             match word.split_once('=') {
-                Some((name, value)) => set(&mut node, name, value)?,
+                Some((name, value)) => set(&mut node, name, value, self.chip)?,
                 None => sources.push(self.arg(word)?),
             }
         }

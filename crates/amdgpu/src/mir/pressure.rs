@@ -11,7 +11,8 @@ pub(crate) struct Counts(pub [i32; 3]);
 impl Counts {
     #[inline]
     pub fn zip(self, other: Counts, combine: impl Fn(i32, i32) -> i32) -> Counts {
-        Counts(std::array::from_fn(|i| combine(self.0[i], other.0[i])))
+        let (Counts([a, b, c]), Counts([x, y, z])) = (self, other);
+        Counts([combine(a, x), combine(b, y), combine(c, z)])
     }
 
     /// Memory does not count.
@@ -23,7 +24,7 @@ impl Counts {
     }
 
     pub fn exceeds(self, limits: Counts) -> bool {
-        Bank::FILES.into_iter().any(|bank| self[bank] > limits[bank])
+        self.0.iter().zip(&limits.0).any(|(own, limit)| own > limit)
     }
 }
 
@@ -58,12 +59,15 @@ impl Pressure {
             self.at[span.start as usize].add(bank, 1);
             self.at[span.end as usize].add(bank, -1);
         }
-        let mut live = Counts::default();
-        self.peak = live;
-        for change in &mut self.at {
-            live = live.zip(*change, |live, change| live + change);
-            (*change, self.peak) = (live, self.peak.zip(live, i32::max));
+        let [mut live, mut peak] = [[0; 3]; 2];
+        for Counts(change) in &mut self.at {
+            for bank in 0..3 {
+                live[bank] += change[bank];
+                peak[bank] = live[bank].max(peak[bank]);
+            }
+            *change = live;
         }
+        self.peak = Counts(peak);
     }
 
     /// The most that are live at any of these nodes.

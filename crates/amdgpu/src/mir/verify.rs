@@ -4,7 +4,7 @@
 use wavelift_isa::Flag;
 use wavelift_target::Chip;
 
-use super::{Function, Kind, Node, Reg, Test};
+use super::{Arg, Function, Kind, Node, Reg, Test};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum State {
@@ -21,6 +21,8 @@ struct OpenRegion {
     /// How many units had been written at its last marker, unless that was the start of a loop.
     written: Option<usize>,
     has_middle: bool,
+    /// The same at the start of a loop, unless its exit is known to be uniform.
+    splits_from: Option<usize>,
     /// The destinations of its first parallel copy.
     phis: Vec<Reg>,
 }
@@ -32,6 +34,8 @@ struct Verifier<'a> {
     written: Vec<usize>,
     regions: Vec<OpenRegion>,
     scc_is_set: bool,
+    /// Nothing has used the lanes since the last marker, so their mask can still be set.
+    awaits_exec: bool,
 }
 
 type Verdict = Result<(), &'static str>;
@@ -48,6 +52,7 @@ pub(crate) fn verify(function: &Function, chip: &Chip) -> Result<(), String> {
         written: Vec::new(),
         regions: Vec::new(),
         scc_is_set: false,
+        awaits_exec: false,
     };
     function.inputs.iter().for_each(|input| verifier.states[input.1.units()].fill(State::Valid));
     for (i, node) in function.nodes.iter().enumerate() {
@@ -76,6 +81,9 @@ impl Verifier<'_> {
         require(self.scc_is_set || !node.reads_scc(), "does not follow a write of scc")?;
         self.scc_is_set = node.op.has(Flag::WritesScc) && node.kind == Kind::Real
             || self.scc_is_set && (node.kind == Kind::Copy || node.op.has(Flag::ReadsScc));
+        require(self.awaits_exec || node.dst[0] != Arg::EXEC, "sets exec too long after a marker")?;
+        let is_scalar = node.kind == Kind::Copy && node.results().all(|reg| reg.bank.is_shared());
+        self.awaits_exec = node.kind.is_marker() || self.awaits_exec && is_scalar;
         for reg in node.results() {
             self.write(reg)?;
         }
@@ -99,9 +107,16 @@ impl Verifier<'_> {
 
     fn marker(&mut self, marker: Kind, phis: Vec<Reg>) -> Verdict {
         if let Kind::If(_) | Kind::Loop = marker {
+            let splits_from = Some(self.written.len());
             phis.iter().try_for_each(|&phi| self.write(phi))?;
             let written = (marker != Kind::Loop).then_some(self.written.len());
-            self.regions.push(OpenRegion { opener: marker, written, has_middle: false, phis });
+            self.regions.push(OpenRegion {
+                opener: marker,
+                written,
+                has_middle: false,
+                splits_from,
+                phis,
+            });
             return Ok(());
         }
         let mut region = self.regions.pop().ok_or("ends no region")?;
@@ -115,10 +130,8 @@ impl Verifier<'_> {
         match (region.opener, marker, had_middle) {
             (Kind::If(test), Kind::Else(same), false) if test == same => {
                 for phi in &phis {
-                    let before = std::mem::replace(
-                        &mut self.states[phi.first.index()],
-                        State::HalfWritten,
-                    );
+                    let before =
+                        std::mem::replace(&mut self.states[phi.first.index()], State::HalfWritten);
                     require(before == State::Unwritten, "writes a unit again")?;
                 }
                 region.phis = phis;
@@ -130,8 +143,17 @@ impl Verifier<'_> {
                 region.phis.iter().for_each(|phi| self.states[phi.units()].fill(State::Unwritten));
                 return region.phis.into_iter().chain(own).try_for_each(|phi| self.write(phi));
             }
-            (Kind::Loop, Kind::Exit(_), false) => region.written = Some(self.written.len()),
+            (Kind::Loop, Kind::Exit(test), false) => {
+                region.written = Some(self.written.len());
+                region.splits_from = region.splits_from.filter(|_| test == Test::Divergent);
+            }
             (Kind::Loop, Kind::Continue, true) => {
+                // The lanes left at different times, so no scalar is right for all of them.
+                for &unit in region.splits_from.map_or(&[][..], |start| &self.written[start..]) {
+                    if self.function.reg(unit).bank.is_shared() {
+                        self.states[unit] = State::Expired;
+                    }
+                }
                 let mut carried = phis.iter();
                 let carries = |phi: &Reg| carried.any(|other| other == phi);
                 return require(region.phis.iter().all(carries), "leaves a value of its loop");

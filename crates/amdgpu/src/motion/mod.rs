@@ -52,7 +52,8 @@ fn flows(function: &Function) -> Vec<Flow> {
             Flow { readers, .. } => WHOLE.div_ceil(readers),
         };
         let shares = node.sources().flat_map(|reg| reg.units().map(move |unit| (reg, unit)));
-        let price = shares.map(|(reg, unit)| share(reg, unit)).sum::<u32>() / u32::from(result.width);
+        let price =
+            shares.map(|(reg, unit)| share(reg, unit)).sum::<u32>() / u32::from(result.width);
         flows[result.units()].iter_mut().for_each(|flow| flow.price = price);
     }
     flows

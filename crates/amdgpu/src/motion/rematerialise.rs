@@ -6,7 +6,7 @@
 
 use super::sink::start_of_run;
 use super::{WHOLE, flows, movable_result};
-use crate::mir::{Arg, Bank, Function, Kind, Node, Role};
+use crate::mir::{Arg, Bank, Function, Kind, Node, Reg, Role};
 use crate::schedule::Analysis;
 
 /// A value that has been made again serves the readers in so many more nodes.
@@ -48,13 +48,17 @@ pub(crate) fn rematerialise(function: &mut Function, analysis: &Analysis, limit:
 fn choose(function: &Function, analysis: &Analysis, limit: i32) -> Vec<Option<usize>> {
     let (flows, nodes) = (flows(function), &function.nodes);
     let (mut writers, mut recipes) = (vec![None; flows.len()], vec![None; flows.len()]);
-    let mut innermost = None;
+    let (mut innermost, mut depth) = (None, 0);
     for (i, node) in nodes.iter().enumerate() {
-        // A source with no other reader would only take the value's place.
-        let mut vectors = node.sources().filter(|reg| reg.bank == Bank::Vector);
-        let has_shared_sources = vectors.all(|reg| flows[reg.first.index()].readers > 1);
+        depth += i32::from(node.kind == Kind::Loop) - i32::from(node.kind == Kind::Continue);
+        let serves = |source: Reg| match source.bank {
+            // One with no other reader would only take the value's place.
+            Bank::Vector => flows[source.first.index()].readers > 1,
+            // Lanes may leave a loop at different times, and a scalar is that of the last.
+            _ => depth == 0,
+        };
         if let Some(result) = movable_result(node).filter(|reg| reg.width == 1)
-            && has_shared_sources
+            && node.sources().all(serves)
             && flows[result.first.index()].price <= WHOLE / 2
         {
             writers[result.first.index()] = Some(i);

@@ -56,8 +56,9 @@ impl Assigner {
             }
             unit += usize::from(info.group.width);
         }
-        self.candidates
-            .sort_unstable_by_key(|it| (it.group.bank, Reverse(it.group.width), it.start, it.lives));
+        self.candidates.sort_unstable_by_key(|it| {
+            (it.group.bank, Reverse(it.group.width), it.start, it.lives)
+        });
 
         let through_vcc = (0..).step_by(2).zip(&function.nodes).filter(|it| it.1.reads_vcc());
         let moments: Vec<_> = through_vcc.map(|(position, _)| position..position + 1).collect();
@@ -88,7 +89,8 @@ impl Assigner {
 
     /// The numbers of the candidates of one bank.
     fn in_bank(&self, bank: Bank) -> Range<usize> {
-        let before = |bank: usize| self.candidates.partition_point(|it| (it.group.bank as usize) < bank);
+        let before =
+            |bank: usize| self.candidates.partition_point(|it| (it.group.bank as usize) < bank);
         before(bank as usize)..before(bank as usize + 1)
     }
 
@@ -129,18 +131,26 @@ impl Assigner {
             }
             let lives = &self.lives[candidate.lives..][..width];
             let life = |range: &Range<u32>| &self.ranges[range.start as usize..range.end as usize];
-            let mut fits = |first: usize| {
+            let fits = |file: &mut File, first: usize| {
                 (first..).zip(lives).all(|(register, it)| file.is_free(register, life(it), start))
             };
-            let found = if candidate.suits_vcc && fits(VCC.into()) {
-                Some(VCC.into())
-            } else {
-                let end = (limit + 1 - width as i32).max(0) as usize;
-                // Tuples of one width that all start at its multiples leave no gaps between them.
-                let step = mir::alignment(group.bank, width, chip);
-                let tidy = if group.bank.is_shared() || width % 4 != 0 { step } else { width.min(8) };
-                let mut search = |step| (0..end).step_by(step).find(|&it| fits(it));
-                search(tidy).or_else(|| (step < tidy).then(|| search(step))?)
+            let first_start = life(&lives[0]).first().map_or(u32::MAX, |range| range.start);
+            let search = |file: &mut File, step: usize| {
+                let mut first = 0;
+                loop {
+                    first = file.first_maybe_free(first, first_start).next_multiple_of(step);
+                    if (first + width) as i32 > limit || fits(file, first) {
+                        return Some(first).filter(|first| (first + width) as i32 <= limit);
+                    }
+                    first += step;
+                }
+            };
+            // Tuples of one width that all start at its multiples leave no gaps between them.
+            let step = mir::alignment(group.bank, width, chip);
+            let is_tidy = !group.bank.is_shared() && width % 4 == 0;
+            let found = match candidate.suits_vcc && fits(file, VCC.into()) {
+                true => Some(VCC.into()),
+                false => search(file, if is_tidy { width.min(8) } else { step }),
             };
             match found {
                 Some(first) => self.place(number, bank, first),

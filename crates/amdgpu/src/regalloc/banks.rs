@@ -77,11 +77,9 @@ fn can_name(node: &Node, chip: &Chip) -> (bool, [bool; 4]) {
 /// Says whether anything moved.
 pub(crate) fn choose(function: &mut Function, analysis: &Analysis, limits: &Limits) -> bool {
     let (chip, is_forced) = (limits.chip, limits.chip.has(Feature::SumsOnlyInAgprs));
-    let is_short = analysis.pressure.peak[Bank::Vector] > limits.hard[Bank::Vector] - 2 * LEAST_ROOM;
-    if limits.hard[Bank::Accumulator] == 0
-        || !is_forced && !is_short
-        || !function.nodes.iter().any(Node::is_product)
-    {
+    let is_short =
+        analysis.pressure.peak[Bank::Vector] > limits.hard[Bank::Vector] - 2 * LEAST_ROOM;
+    if limits.hard[Bank::Accumulator] == 0 || !is_forced && !is_short || !limits.has_products {
         return false;
     }
     let mut webs = measure(function, chip);
@@ -177,7 +175,8 @@ fn relieve(webs: &mut Webs, function: &Function, analysis: &Analysis, limits: &L
                 spare[span.clone()].iter_mut().for_each(|place| *place += count);
             }
         };
-        let wanted = [ROOM, LESS_ROOM, LESS_ROOM].get(choice.price as usize / 16).unwrap_or(&LEAST_ROOM);
+        let wanted =
+            [ROOM, LESS_ROOM, LESS_ROOM].get(choice.price as usize / 16).unwrap_or(&LEAST_ROOM);
         if least(&vectors) >= Some(*wanted) {
             continue;
         }

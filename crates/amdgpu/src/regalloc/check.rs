@@ -45,7 +45,11 @@ struct Checker<'a> {
     now: usize,
 }
 
-pub(crate) fn check(function: &Function, allocation: &Allocation, chip: &Chip) -> Result<(), String> {
+pub(crate) fn check(
+    function: &Function,
+    allocation: &Allocation,
+    chip: &Chip,
+) -> Result<(), String> {
     let mut checker = Checker {
         function,
         allocation,
@@ -93,7 +97,9 @@ impl Checker<'_> {
             let (location, wanted) = (self.allocation.of(reg).plus(i), self.symbol(part));
             match self.contents.get(&location) {
                 Some(&(symbol, since)) if symbol == wanted => self.rely(location, since),
-                found => return Err(format!("finds {found:?} in {location:?}, and not {wanted:?}")),
+                found => {
+                    return Err(format!("finds {found:?} in {location:?}, and not {wanted:?}"));
+                }
             }
         }
         Ok(())
@@ -186,7 +192,9 @@ impl Checker<'_> {
                 let (scope, first_arm) = self.undo();
                 self.scopes.push(Scope { splits: scope.splits, ..new });
                 // The wave comes here with the scalars that the first arm left, or without running it.
-                for (&location, _) in first_arm.iter().filter(|it| scope.splits && it.0.bank.is_shared()) {
+                for (&location, _) in
+                    first_arm.iter().filter(|it| scope.splits && it.0.bank.is_shared())
+                {
                     self.meet_skipped(location, first_arm[&location]);
                 }
                 self.scopes.last_mut().expect("it was just pushed").first_arm = first_arm;
@@ -280,7 +288,8 @@ impl Checker<'_> {
         // What an earlier iteration's tail changed is lost too, unless this one has written it since.
         let is_stale = |it: &&Location| {
             let is_shared = tail.splits && it.bank.is_shared();
-            (is_shared || !body.before.contains_key(it)) && symbol(at_end[it]) != symbol(at(it, &HashMap::new()))
+            (is_shared || !body.before.contains_key(it))
+                && symbol(at_end[it]) != symbol(at(it, &HashMap::new()))
         };
         let lost: Vec<Location> = at_end.keys().filter(is_stale).copied().collect();
         if let Some(outer) = self.scopes.last_mut() {

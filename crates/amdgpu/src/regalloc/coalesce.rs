@@ -129,7 +129,8 @@ impl Sets {
             return;
         }
         let pairs = || root.slice(start, width).units().zip(guest.units());
-        if pairs().any(|(a, b)| self.conflict(&liveness.spans, liveness.first[a], liveness.first[b]))
+        if pairs()
+            .any(|(a, b)| self.conflict(&liveness.spans, liveness.first[a], liveness.first[b]))
         {
             return;
         }

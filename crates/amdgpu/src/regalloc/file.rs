@@ -41,6 +41,13 @@ impl File {
         }
     }
 
+    /// The first register from `first` on that is not known to be taken at `position`.
+    #[inline]
+    pub fn first_maybe_free(&self, first: usize, position: u32) -> usize {
+        let rest = self.taken_until.get(first..).unwrap_or_default();
+        first + rest.iter().take_while(|&&until| until > position).count()
+    }
+
     /// Whether `register` is free for all of `life`. No later call of this sweep has an earlier `now`.
     #[inline]
     pub fn is_free(&mut self, register: usize, life: &[Range<u32>], now: u32) -> bool {

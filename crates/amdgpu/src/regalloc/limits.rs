@@ -18,6 +18,7 @@ pub(crate) struct Limits {
     pub hard: Counts,
     /// The widest product that may have idle lanes, whose values then need as many registers.
     pub shelter: u32,
+    pub has_products: bool,
     /// The vector registers without which some instruction might not fit.
     pub least: u32,
     /// The waves that LDS allows on one SIMD, and those that a workgroup puts there.
@@ -46,8 +47,11 @@ impl Limits {
 
         let force = |limit: u32, least: u32| forced.map_or(limit, |it| limit.min(it.max(least)));
         let vectors = force(total.min(256), least);
-        let accumulators =
-            if chip.has(Feature::SumsOnlyInAgprs) { vectors } else { force(total.max(256) - 256, 0) };
+        let accumulators = if chip.has(Feature::SumsOnlyInAgprs) {
+            vectors
+        } else {
+            force(total.max(256) - 256, 0)
+        };
         let scalars = force(chip.sgprs - RESERVED_SGPRS, LEAST_SGPRS);
         let usage = Usage {
             lds_bytes: kernel.workgroup_bytes as u32,
@@ -58,6 +62,7 @@ impl Limits {
             chip,
             hard: Counts([scalars, vectors, accumulators].map(|count| count as i32)),
             shelter,
+            has_products: widest > 0,
             least: least.min(vectors),
             most_waves: chip.occupancy(usage),
             waves_together,

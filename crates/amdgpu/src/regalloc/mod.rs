@@ -4,9 +4,9 @@
 //! limit. [`coalesce`] makes sets of the values that copies join, and [`assign`] places the sets.
 //! [`check`] proves the result.
 
+mod assign;
 pub(crate) mod banks;
 pub(crate) mod check;
-mod assign;
 mod coalesce;
 mod file;
 mod frame;
@@ -61,6 +61,11 @@ pub(crate) struct Allocation {
 }
 
 impl Allocation {
+    /// The vector registers that it may take in all.
+    pub fn vectors(&self) -> i32 {
+        self.used[Bank::Vector] + self.frame.registers() as i32
+    }
+
     #[inline]
     pub fn of(&self, reg: Reg) -> Location {
         self.locations[reg.first.index()]
@@ -93,7 +98,8 @@ impl Allocator {
         *frame = Frame::new(kernel, limits);
         frame.scalar_slots = assigner.fill_memory(Bank::Lanes);
         assigner.fill_file(Bank::Accumulator, limits.hard[Bank::Accumulator], chip);
-        frame.vector_spills = assigner.fill_spare_accumulators(limits.hard[Bank::Accumulator], chip);
+        frame.vector_spills =
+            assigner.fill_spare_accumulators(limits.hard[Bank::Accumulator], chip);
         frame.vector_slots = assigner.fill_memory(Bank::Scratch);
         frame.vector_spills += frame.vector_slots;
         frame.has_temporaries = frame.vector_slots > 0 || assigner.used[Bank::Accumulator] > 0;
@@ -101,7 +107,11 @@ impl Allocator {
         *entry = entry_state(function, kernel, *frame, chip);
         assigner.fix_inputs(function, |input| first_register(input, entry, chip));
         assigner.fill_file(Bank::Scalar, limits.hard[Bank::Scalar], chip);
-        assigner.fill_file(Bank::Vector, limits.hard[Bank::Vector] - frame.registers() as i32, chip);
+        assigner.fill_file(
+            Bank::Vector,
+            limits.hard[Bank::Vector] - frame.registers() as i32,
+            chip,
+        );
         if assigner.lacking != Counts::default() {
             return Err(assigner.lacking);
         }
@@ -109,7 +119,8 @@ impl Allocator {
 
         let thread_ids = if chip.has(Feature::PackedThreadIds) { 0 } else { entry.last_thread_id };
         let given_sgprs = entry.wave_offset_sgpr(chip) + u8::from(entry.flat_scratch_init);
-        *used = assigner.used.zip(Counts([given_sgprs, thread_ids + 1, 0].map(i32::from)), i32::max);
+        *used =
+            assigner.used.zip(Counts([given_sgprs, thread_ids + 1, 0].map(i32::from)), i32::max);
         Ok(())
     }
 }

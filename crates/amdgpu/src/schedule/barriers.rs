@@ -69,7 +69,8 @@ fn sink_past(nodes: &mut [Node], barrier: usize) -> bool {
         if orders_global_memory(&node) || matches!(node.kind, Kind::KeepOrder(_)) {
             break;
         }
-        let meets = |a: Reg, b: &Reg| a.units().start < b.units().end && b.first.index() < a.units().end;
+        let meets =
+            |a: Reg, b: &Reg| a.units().start < b.units().end && b.first.index() < a.units().end;
         if matches!(node.op.format(), Format::Global | Format::Buffer)
             && node.is_removable()
             && !node.results().any(|result| read.iter().any(|source| meets(result, source)))

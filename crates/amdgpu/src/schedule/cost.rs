@@ -23,7 +23,17 @@ pub(super) enum Class {
 impl Class {
     pub const ALL: [Class; 9] = {
         use Class::*;
-        [Matrix, Vector, Transcendental, Scalar, MemoryRead, MemoryWrite, LdsRead, LdsWrite, Control]
+        [
+            Matrix,
+            Vector,
+            Transcendental,
+            Scalar,
+            MemoryRead,
+            MemoryWrite,
+            LdsRead,
+            LdsWrite,
+            Control,
+        ]
     };
 
     /// Whether a hint's mask, which is LLVM's, names it.
@@ -145,11 +155,17 @@ impl Model {
         }
         if info.has(Flag::Transcendental) {
             let pipe = or_vector(timing.has_transcendental_pipe, Pipe::Transcendental);
-            return self.simple(Class::Transcendental, pipe, 4 * timing.issue, timing.transcendental);
+            return self.simple(
+                Class::Transcendental,
+                pipe,
+                4 * timing.issue,
+                timing.transcendental,
+            );
         }
         let first = info.src[0].map(|slot| slot.ty);
-        let is_slow = matches!(node.op, VMulLoU32 | VMulHiU32 | VMulHiI32 | VMadU64U32 | VMadI64I32)
-            || first == Some(Type::F64) && !timing.has_fast_f64;
+        let is_slow =
+            matches!(node.op, VMulLoU32 | VMulHiU32 | VMulHiI32 | VMadU64U32 | VMadI64I32)
+                || first == Some(Type::F64) && !timing.has_fast_f64;
         let hold = timing.issue * if is_slow { 4 } else { 1 };
         let is_late = info.format == Format::Packed && self.chip.has(Feature::ForwardingHazards);
         let latency = timing.vector + hold - if is_late { 0 } else { timing.issue };
@@ -170,7 +186,9 @@ impl Model {
             _ if from.pipe != Pipe::Vector || !self.chip.has(Feature::ManualWaitStates) => 0,
             _ if bank != Bank::Scalar => 2 * u32::from(to.reads_early),
             _ if to.pipe == Pipe::Memory => 5,
-            _ => 2 * u32::from(to.pipe == Pipe::Vector && self.chip.has(Feature::ForwardingHazards)),
+            _ => {
+                2 * u32::from(to.pipe == Pipe::Vector && self.chip.has(Feature::ForwardingHazards))
+            }
         };
         from.latency.max((states + 1) * self.timing.issue)
     }

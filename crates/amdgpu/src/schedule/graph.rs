@@ -6,7 +6,7 @@ use wavelift_isa::Op;
 
 use super::cost::{Class, Cost, Model, Pipe};
 use super::{Analysis, run_end};
-use crate::mir::{Bank, Counts, Cursor, Drain, Function, Kind, Node, Reg};
+use crate::mir::{Bank, Counts, Cursor, Drain, Function, Kind, Memory, Node, Reg};
 
 pub(super) const NONE: u32 = u32::MAX;
 
@@ -80,6 +80,8 @@ pub(super) struct Graph {
     /// Lists of items: each entry has one, and the entry before.
     links: Vec<(u32, u32)>,
     resources: Vec<Resource>,
+    /// The resources that can order anything in this function.
+    in_use: u64,
     cursor: Cursor,
     block: u32,
 }
@@ -88,6 +90,10 @@ impl Graph {
     pub fn start(&mut self, function: &Function, analysis: &Analysis) {
         self.cursor.start(&analysis.liveness);
         self.block = 0;
+        // What has every class is ordered by any one of them.
+        let classes = function.nodes.iter().map(|node| node.memory).filter(|&it| it != Memory::ALL);
+        let named = classes.fold(Memory::LDS.and(Memory::UNKNOWN), Memory::and);
+        self.in_use = u64::from(named.0) | !(IN_FLIGHT - 1);
         self.usages.clear();
         self.usages.extend(function.units.iter().map(|unit| Usage {
             bank: unit.group.bank,
@@ -126,7 +132,8 @@ impl Graph {
         self.resources.clear();
         self.resources.resize(33 + Class::ALL.len(), Resource { owner: NONE, users: NONE });
         let nodes = &function.nodes[..block.end];
-        let is_hint = |node: &Node| matches!(node.kind, Kind::KeepOrder(_)) || node.op == Op::SSetprio;
+        let is_hint =
+            |node: &Node| matches!(node.kind, Kind::KeepOrder(_)) || node.op == Op::SSetprio;
         let has_hints = nodes[block.start..].iter().any(is_hint);
         let mut start = block.start;
         while start < block.end {
@@ -144,7 +151,8 @@ impl Graph {
                 first_out: NONE,
                 earliest: 0,
                 makes: Counts::default(),
-                overlaps_sources: cost.class == Class::Matrix && nodes[run.start].src[2].reg().is_none(),
+                overlaps_sources: cost.class == Class::Matrix
+                    && nodes[run.start].src[2].reg().is_none(),
             });
             for node in &nodes[run] {
                 self.add_operands(node, analysis, 2 * block.end as u32, model);
@@ -155,7 +163,8 @@ impl Graph {
         }
         for item in &mut self.items {
             item.writes.start = self.writes.len();
-            for unit in nodes[item.nodes.clone()].iter().flat_map(Node::results).flat_map(Reg::units)
+            for unit in
+                nodes[item.nodes.clone()].iter().flat_map(Node::results).flat_map(Reg::units)
             {
                 let Usage { bank, last_reader, is_live_out, .. } = self.usages[unit];
                 if last_reader != NONE || is_live_out {
@@ -225,7 +234,10 @@ impl Graph {
                     self.items[this].earliest = self.items[this].earliest.max(ready);
                 } else if writer != std::mem::replace(&mut last_writer, writer) {
                     let [from, to] = [writer as usize, this].map(|item| &self.items[item].cost);
-                    self.link(writer, model.distance(from, to, reg.bank, node.tied == Some(i as u8)));
+                    self.link(
+                        writer,
+                        model.distance(from, to, reg.bank, node.tied == Some(i as u8)),
+                    );
                 }
             }
         }
@@ -281,7 +293,7 @@ impl Graph {
             pipe if pipe.queues() && awaited.contains(&pipe) => cost.latency,
             _ => 0,
         };
-        let mut left = follows | uses | owns | holds_back;
+        let mut left = (follows | uses | owns | holds_back) & self.in_use;
         while left != 0 {
             let (index, bit) = (left.trailing_zeros() as usize, left & left.wrapping_neg());
             left ^= bit;

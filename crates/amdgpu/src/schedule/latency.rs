@@ -237,13 +237,7 @@ impl ListScheduler {
         }
     }
 
-    fn issue(
-        &mut self,
-        graph: &mut Graph,
-        item: usize,
-        nodes: &[Node],
-        output: &mut Vec<Node>,
-    ) {
+    fn issue(&mut self, graph: &mut Graph, item: usize, nodes: &[Node], output: &mut Vec<Node>) {
         let (mut cost, nodes) = (graph.items[item].cost, &nodes[graph.items[item].nodes.clone()]);
         if cost.excludes_products && self.free[Pipe::Matrix as usize] > self.now {
             output.extend(packed::halves(&nodes[0]));
@@ -265,7 +259,8 @@ impl ListScheduler {
         while self.progress.get(self.first_left).is_some_and(|it| it.is_done) {
             self.first_left += 1;
         }
-        while self.order.get(self.pace_setter).is_some_and(|&it| self.progress[it as usize].is_done) {
+        while self.order.get(self.pace_setter).is_some_and(|&it| self.progress[it as usize].is_done)
+        {
             self.pace_setter += 1;
         }
         for edge in graph.edges_from(item) {

@@ -34,7 +34,12 @@ struct Live<'a> {
 
 /// The items in an order that needs fewer registers than the given one, if one is found. The peak
 /// of a file may rise by what it can `spare`.
-pub(super) fn better_order(graph: &Graph, is_read: &mut [bool], spare: Counts, loads: Loads) -> Option<Vec<u32>> {
+pub(super) fn better_order(
+    graph: &Graph,
+    is_read: &mut [bool],
+    spare: Counts,
+    loads: Loads,
+) -> Option<Vec<u32>> {
     let count = graph.items.len();
     let mut given = Live::new(graph, is_read);
     (0..count).rev().for_each(|item| given.place(item));

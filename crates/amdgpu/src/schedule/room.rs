@@ -41,9 +41,10 @@ impl Room {
     /// `room` is what the budget leaves at the start of the block.
     pub fn start(&mut self, graph: &Graph, room: Counts) {
         self.spare.iter_mut().for_each(Vec::clear);
-        let made = graph.items.iter().fold(Counts::default(), |all, item| {
-            all.zip(item.makes, |all, own| all + own)
-        });
+        let made = graph
+            .items
+            .iter()
+            .fold(Counts::default(), |all, item| all.zip(item.makes, |all, own| all + own));
         let is_tight = |bank: &Bank| made[*bank] > room[*bank].max(0);
         (self.now, self.is_tight) = (room, Bank::FILES.iter().any(is_tight));
         if !self.is_tight {

@@ -20,7 +20,9 @@ impl Selector<'_> {
             Op::Load(access) | Op::Store(access) if access.is_plain() => self.touched(access),
             Op::Fence(Fence { memory: Fenced::Workgroup, .. }) => Memory::LDS,
             Op::Hint(Hint::Wait { loads: None, stores: false, .. }) => Memory::LDS,
-            Op::Barrier | Op::Hint(Hint::Arrive | Hint::AwaitOthers) if self.follows_fence_of_lds() => {
+            Op::Barrier | Op::Hint(Hint::Arrive | Hint::AwaitOthers)
+                if self.follows_fence_of_lds() =>
+            {
                 Memory::LDS
             }
             _ => return,

@@ -349,7 +349,8 @@ impl Selector<'_> {
         let current = |dword: Arg| dword.reg().map(|reg| self.function.current(reg));
         let first = current(dwords[0]).filter(|reg| reg.bank == bank)?;
         let whole = first.slice(0, dwords.len());
-        let in_order = dwords.iter().zip(whole.parts()).all(|(&it, part)| current(it) == Some(part));
+        let in_order =
+            dwords.iter().zip(whole.parts()).all(|(&it, part)| current(it) == Some(part));
         (in_order && self.function.is_tuple(whole, self.chip)).then_some(whole)
     }
 }

@@ -143,6 +143,7 @@ impl Selector<'_> {
             let kind = if notes.wants_sign { AccessKind::LoadSigned } else { AccessKind::Load };
             self.vector_load(value, run.access, kind, run.len())
         });
+        self.load_high_half(value, access);
         for load in related.iter().chain([&own]) {
             if run.bytes.start <= load.bytes.start && load.bytes.end <= run.bytes.end {
                 self.deliver(
@@ -150,6 +151,25 @@ impl Selector<'_> {
                     &dwords[(load.bytes.start - run.bytes.start) as usize / 4..],
                 );
             }
+        }
+    }
+
+    /// Makes a pair by loading its high half into the register of its low half. With ECC the other
+    /// half would be lost. The second load waits for the first, which only LDS is quick enough for.
+    fn load_high_half(&mut self, value: Value, access: Access) {
+        let Some(pair) = self.notes[value.result(0).index()].high_half_of else { return };
+        let low = self.word_of(pair, 0);
+        let suits = access.space == Space::Workgroup
+            && access.is_plain()
+            && self.notes[self.kernel.arg(pair, 0).index()].is_extended
+            && low.is_vector()
+            && !self.chip.has(Feature::SramEcc);
+        if suits {
+            let mut node = self.addressing(value, access).node(Op::DsLoadU16D16Hi);
+            node.src[Inst::DATA] = low;
+            let both = self.receive(node.tied_to(Inst::DATA), Bank::Vector, 4)[0];
+            let notes = &mut self.notes[pair.index()];
+            (notes.place, notes.is_done) = (word(both), true);
         }
     }
 

@@ -48,12 +48,14 @@ struct Notes {
     precedes_writes: bool,
     /// It is an `If` whose second arm computes nothing.
     has_empty_else: bool,
-    /// It is a load that an earlier one has made too.
+    /// It is a load or a pair that an earlier load has made too.
     is_done: bool,
     /// A shift to the left reads it, and could absorb it if it is a sum.
     is_shifted: bool,
     /// How often it is read by instructions that could take it as the `F16` that it was made from.
     mixed_reads: u8,
+    /// It is a 16-bit value whose only use is as the high half of this pair.
+    high_half_of: Option<Value>,
     /// The last instruction in the kernel's order that reads it, or for `EndIf` its own place.
     last_read: u32,
 }
@@ -130,6 +132,7 @@ impl Selector<'_> {
             Op::Compare(predicate) => self.compare(value, predicate),
             Op::Select => self.choose(value),
             Op::Convert(conversion) => self.convert(value, conversion),
+            Op::Pair if self.notes[value.index()].is_done => return,
             Op::Pair | Op::Low | Op::High => self.halves(value),
             Op::MakeBuffer { bounds_check } => self.descriptor(value, bounds_check),
             Op::Descriptor => self.descriptor_of_words(value),
@@ -186,6 +189,12 @@ impl Selector<'_> {
                 }
                 Op::Binary(wavelift_kir::Binary::Shl) => {
                     self.notes[kernel.arg(value, 0).index()].is_shifted = true
+                }
+                Op::Pair if kernel.ty(value).is_packed() => {
+                    let halves = [0, 1].map(|i| kernel.arg(value, i));
+                    if halves.iter().all(|&half| self.can_absorb(value, half)) {
+                        self.notes[halves[1].index()].high_half_of = Some(value);
+                    }
                 }
                 Op::Fma | Op::Binary(_) => mixed::note_reads(kernel, value, &mut self.notes),
                 Op::EndIf(region) if previous == Some(Op::Else(region)) => {

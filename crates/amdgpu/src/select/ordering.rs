@@ -25,7 +25,8 @@ pub(super) fn barriers_align(kernel: &Kernel, chip: &Chip) -> bool {
             kir::Op::EndIf(_) | kir::Op::Continue(_) => splits = open.pop().unwrap_or(0),
             _ => {}
         }
-        splits == 0 || !matches!(op, kir::Op::Barrier | kir::Op::Hint(Hint::Arrive | Hint::AwaitOthers))
+        splits == 0
+            || !matches!(op, kir::Op::Barrier | kir::Op::Hint(Hint::Arrive | Hint::AwaitOthers))
     })
 }
 

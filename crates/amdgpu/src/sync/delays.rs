@@ -28,7 +28,7 @@ impl Delays {
     /// Emits the delay that an instruction, or a pair that is issued together, needs.
     #[inline]
     pub(super) fn before(&mut self, issue: &[Footprint], out: &mut Vec<Line>) {
-        let inst = issue[0].inst;
+        let inst = &issue[0].inst;
         let info = inst.op.info();
         let reads = |written: &Registers| issue.iter().any(|one| written.meets(&one.reads));
         if info.format.is_vmem() || info.format == Format::Ds {

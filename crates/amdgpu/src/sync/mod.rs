@@ -3,7 +3,6 @@
 //! One forward pass tracks what is in flight. Where the end of a loop brings something new to its
 //! start, the outermost loop around it is done again.
 
-mod clock;
 mod delays;
 mod hazards;
 mod matrix;
@@ -13,7 +12,7 @@ mod waits;
 use wavelift_isa::{DepCounter, Depctr, Inst, Op};
 use wavelift_target::{Chip, Feature, Settings, TargetId};
 
-use self::clock::Clock;
+use crate::clock::Clock;
 use crate::footprint::Footprint;
 use crate::linear::{Code, Line};
 use crate::mir::Drain;
@@ -52,7 +51,13 @@ impl State {
     /// Emits what must come before an instruction, or a pair that is issued together, and notes
     /// what it starts.
     #[inline]
-    fn prepare(&mut self, issue: &[Footprint], clock: &mut Clock, target: TargetId, out: &mut Vec<Line>) {
+    fn prepare(
+        &mut self,
+        issue: &[Footprint],
+        clock: &mut Clock,
+        target: TargetId,
+        out: &mut Vec<Line>,
+    ) {
         let chip = target.chip;
         self.hazards.pass(self.waits.before(issue, clock, chip, out));
         self.hazards.pass(self.products.before(&issue[0], chip, out));
@@ -84,7 +89,8 @@ pub(crate) fn synchronise(input: &Code, settings: &Settings, output: &mut Code) 
     while let Some(line) = input.lines.get(next) {
         next += 1;
         // A spill may have come between the barrier and its own wait.
-        if !chip.has(Feature::BackOffBarrier) && line.inst().is_some_and(|it| it.op == Op::SBarrier) {
+        if !chip.has(Feature::BackOffBarrier) && line.inst().is_some_and(|it| it.op == Op::SBarrier)
+        {
             state.hazards.pass(state.waits.drain(Drain::All, chip, out));
         }
         let mut prepare = |issue: &[Footprint]| {

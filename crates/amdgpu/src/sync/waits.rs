@@ -6,7 +6,7 @@ use smallvec::SmallVec;
 use wavelift_isa::{CachePolicy, CombinedWait, Format, Inst, Op, Operand, Waitcnt};
 use wavelift_target::{Chip, Feature};
 
-use super::clock::Clock;
+use crate::clock::Clock;
 use crate::footprint::{Footprint, Registers};
 use crate::linear::Line;
 use crate::mir::Drain;
@@ -97,7 +97,9 @@ impl Outstanding {
         let mut limits = Limits::NONE;
         for access in &self.0 {
             if overtakes_all
-                || issue.iter().any(|it| access.result.meets(&it.reads) || access.result.meets(&it.writes))
+                || issue
+                    .iter()
+                    .any(|it| access.result.meets(&it.reads) || access.result.meets(&it.writes))
                 || writes_memory && access.queue == Queue::Scalar
             {
                 limits.cover(access);
@@ -141,7 +143,9 @@ impl Outstanding {
             let Some(due) = awaited.map(|access| access.due).max() else { continue };
             let soon = clock.wait_until(due);
             let soon = if queue == Queue::Memory { soon.min(due + CLOSE) } else { soon };
-            accesses().filter(|it| it.due <= soon && !it.writes_memory).for_each(|it| limits.cover(it));
+            accesses()
+                .filter(|it| it.due <= soon && !it.writes_memory)
+                .for_each(|it| limits.cover(it));
         }
     }
 

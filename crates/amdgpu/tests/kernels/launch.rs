@@ -129,6 +129,7 @@ fn a_wish_for_waves_bounds_the_registers() {
         let seed = t.input(3, Type::I32);
         let values: Vec<Value> =
             (0..200).map(|i| t.binary_int(Binary::Mul, seed, 2 * i + 3)).collect();
+        values.iter().for_each(|&value| t.output(value));
         t.barrier(Fenced::All);
         values.into_iter().for_each(|value| t.output(value));
         let resources = t.run().compiled.object.resources;
@@ -141,7 +142,7 @@ fn scalars_overflow_from_lanes_to_scratch() {
     for chip in ["gfx900", "gfx942", "gfx1100"].map(chip) {
         let mut t = Test::with(chip, |signature| signature.waves_per_simd = 16);
         let (seed, some) = (t.input(3, Type::I32), t.is_third());
-        let count = if chip.wave_size.lanes() == 32 { 1700 } else { 600 };
+        let count = if chip.wave_size.lanes() == 32 { 1700 } else { 900 };
         let tests: Vec<Value> =
             (0..count).map(|i| t.compare_int(Predicate::ULT, seed, i * 2_500_001)).collect();
         t.barrier(Fenced::All);

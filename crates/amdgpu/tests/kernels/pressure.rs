@@ -64,7 +64,11 @@ fn tiles(chip: &'static Chip, accumulators: usize, waves: u32, rescales: bool) {
         t.output(float);
     }
     let resources = t.run().compiled.object.resources;
-    assert!(resources.vgpr_spills > 0 && resources.vgprs <= chip.max_vgprs(waves).max(96));
+    let limit = chip.max_vgprs(waves).max(96);
+    assert!(resources.vector_registers(chip) <= limit, "{resources:?}");
+    // On gfx908 the accumulators have a file of that size to themselves.
+    let most = limit - u32::from(!chip.has(Feature::SumsOnlyInAgprs));
+    assert!(accumulators as u32 <= most || resources.scratch_bytes > 0, "{resources:?}");
 }
 
 #[test]

@@ -131,6 +131,28 @@ fn a_narrow_store_takes_a_high_half() {
 }
 
 #[test]
+fn a_load_from_lds_fills_a_high_half() {
+    for chip in chips() {
+        let (mut t, own) = with_lds(chip, 32, 4);
+        let words = [3, 4, 5, 6, 7, 3, 5, 7].map(|row| t.input(row, Type::I32));
+        t.store(own, &words);
+        t.barrier(Fenced::Workgroup);
+        let [a, b, c, d, e, f] =
+            [0, 6, 12, 18, 24, 30].map(|at| t.load(own.advanced(at), Type::F16));
+        // The second has its high half first, and the low half of the third has another use.
+        for (low, high) in [(a, b), (d, c), (e, f)] {
+            let pair = t.pair(low, high);
+            let word = t.bitcast(pair, Type::I32);
+            t.output(word);
+        }
+        let bits = t.bitcast(e, Type::I16);
+        t.output(bits);
+        let expected = usize::from(!chip.has(wavelift_target::Feature::SramEcc));
+        assert_eq!(t.run().count(&["ds_", "d16_hi"]), expected, "{}", chip.name);
+    }
+}
+
+#[test]
 fn two_places_in_lds_take_one_instruction() {
     // The dwords of each access, its alignment, where they start, and how many stores that takes.
     let layouts = [

@@ -188,9 +188,11 @@ fn crowded_shift(shift: Shift, others: usize) -> (String, Case) {
             "{loads}
              %zero = arith.constant 0 : i64
              %loaded = memref.load %values[%t] : memref<32xi64>
+             amdgpu.sched_barrier allow = <none>
              {operands}
              %shifted = arith.shli %x, %n : i64
              %y = arith.xori %shifted, {addend} : i64
+             amdgpu.sched_barrier allow = <none>
              memref.store %y, %values[%t] : memref<32xi64>
              {stores}"
         ),

@@ -3,7 +3,7 @@
 
 use std::fs;
 
-use wavelift::Compiler;
+use wavelift::{Compiler, Diagnostic, Style};
 use wavelift_isa::object::CodeObject;
 use wavelift_isa::{Issue, Op, decode_all};
 use wavelift_runtime::{Array, Case, Element};
@@ -195,8 +195,8 @@ fn a_sum_can_be_the_next_factor() {
     let squaring = "v_wmma_f16_16x16x16_f16 v[0:3], v[0:3], v[0:3], 0\n";
     let listing = wavelift::disassemble(&program.0).unwrap();
     for (between, is_right) in [("", false), ("s_nop 7\n", false), ("v_nop\n", true)] {
-        let text =
-            listing.replacen("s_endpgm", &[squaring, between, squaring, "s_endpgm"].concat(), 1);
+        let added = ["v_nop\n", squaring, between, squaring, "s_endpgm"].concat();
+        let text = listing.replacen("s_endpgm", &added, 1);
         let assembled = wavelift_isa::text::assemble(&text, "gfx1201".parse().unwrap()).unwrap();
         assert_eq!(wavelift::check(&assembled.code_object).is_ok(), is_right, "{between}");
     }
@@ -327,7 +327,9 @@ fn large_tiles_add_to_accumulation_registers() {
 
 #[test]
 fn reloads_leave_a_gap_for_wide_sums() {
-    let program = compile(include_str!("wide_sums.mlir"), "gfx908", Mode::Device);
+    let compiler = Compiler::new("gfx908".parse().unwrap()).register_limit(128);
+    let program =
+        Program(compiler.compile(include_str!("wide_sums.mlir")).unwrap().into_code_object());
     assert!(program.operations().iter().any(|op| op.name().starts_with("scratch_load")));
     assert_eq!(wavelift::check(&program.0).unwrap(), []);
 }
@@ -519,5 +521,86 @@ fn a_product_that_the_chip_lacks_names_the_chips_that_have_it() {
     ] {
         let error = error(operation, types, chip);
         assert!(error.contains(words), "{error}");
+    }
+}
+
+/// One wave holds `side` by `side` tiles of sums, and loads the next factors during the products.
+fn tile_of_sums(side: usize) -> String {
+    let each = |count, text: &dyn Fn(usize) -> String| (0..count).map(text).collect::<Vec<_>>();
+    let (sums, factors) = (side * side, 2 * side);
+    let loads = |name: &str, row: &str| {
+        let load = |i| {
+            format!(
+                "%{name}{i} = memref.load %in[{row}, %c{i}, %t] : memref<?x16x64xvector<4xf16>>\n"
+            )
+        };
+        each(factors, &load).concat()
+    };
+    let types = [vec!["vector<4xf32>"; sums], vec!["vector<4xf16>"; factors]].concat().join(", ");
+    let carried = [
+        each(sums, &|i| format!("%s{i} = %zero")),
+        each(factors, &|i| format!("%f{i} = %first{i}")),
+    ];
+    let product = |i| {
+        format!(
+            "%p{i} = amdgpu.mfma 16x16x16 %f{} * %f{} + %s{i} blgp = none
+               : vector<4xf16>, vector<4xf16>, vector<4xf32>\n",
+            i / side,
+            side + i % side
+        )
+    };
+    let next = [each(sums, &|i| format!("%p{i}")), each(factors, &|i| format!("%next{i}"))];
+    let store = |i| format!("memref.store %r#{i}, %out[%c{i}, %t] : memref<64x64xvector<4xf32>>\n");
+    module(&format!(
+        "gpu.func @k(%in: memref<?x16x64xvector<4xf16>>, %out: memref<64x64xvector<4xf32>>,
+             %depth: index) kernel attributes {{known_block_size = array<i32: 64, 1, 1>}} {{
+           {}
+           %zero = arith.constant dense<0.0> : vector<4xf32>
+           %t = gpu.thread_id x
+           {}
+           %r:{} = scf.for %k = %c1 to %depth step %c1 iter_args({}) -> ({types}) {{
+             {}{}
+             scf.yield {} : {types}
+           }}
+           {}
+           gpu.return
+         }}",
+        each(sums, &|i| format!("%c{i} = arith.constant {i} : index\n")).concat(),
+        loads("first", "%c0"),
+        sums + factors,
+        carried.concat().join(", "),
+        loads("next", "%k"),
+        each(sums, &product).concat(),
+        next.concat().join(", "),
+        each(sums, &store).concat(),
+    ))
+}
+
+#[test]
+fn a_large_tile_of_sums_stays_in_registers() {
+    for chip in ["gfx908", "gfx90a", "gfx942"] {
+        let program = compile(&tile_of_sums(7), chip, Mode::Device);
+        assert!(program.operations().iter().all(|op| !op.name().starts_with("scratch")), "{chip}");
+        assert_eq!(wavelift::check(&program.0).unwrap(), []);
+    }
+}
+
+#[test]
+fn a_spill_is_warned_of_with_its_size_and_remedy() {
+    let warnings = |source: &str, limit: Option<u32>| {
+        let compiler = Compiler::new("gfx942".parse().unwrap());
+        let compiled = limit.into_iter().fold(compiler, Compiler::register_limit).compile(source);
+        let rendered = |it: &Diagnostic| it.render("kernel.mlir", source, Style::Plain);
+        compiled.unwrap().diagnostics().iter().map(rendered).collect::<String>()
+    };
+    let source = tile_of_sums(7);
+    assert_eq!(warnings(&source, None), "");
+    let unknown_block = source.replace("attributes {known_block_size = array<i32: 64, 1, 1>}", "");
+    for (text, remedy) in [
+        (warnings(&unknown_block, None), "give its block size"),
+        (warnings(&source, Some(64)), "limit"),
+    ] {
+        assert!(text.starts_with("warning: kernel `k` spills "), "{text}");
+        assert!(text.contains("bytes of each thread") && text.contains(remedy), "{text}");
     }
 }

@@ -57,7 +57,13 @@ struct Spiller<'a> {
     early_stores: Vec<(usize, Node)>,
 }
 
-pub(crate) fn spill(function: &mut Function, analysis: &Analysis, bank: Bank, limit: i32, chip: &Chip) {
+pub(crate) fn spill(
+    function: &mut Function,
+    analysis: &Analysis,
+    bank: Bank,
+    limit: i32,
+    chip: &Chip,
+) {
     let uses = uses::Uses::of(function, analysis, bank);
     let input = std::mem::take(&mut function.nodes);
     let mut spiller = Spiller {
@@ -112,7 +118,10 @@ impl Spiller<'_> {
         {
             needed = needed.saturating_sub(tied.width.into());
         }
-        self.make_room(needed);
+        // Above all, no vector may be stored before the `exec` of a region's end is set.
+        if needed > 0 {
+            self.make_room(needed);
+        }
         self.function.nodes.push(node);
         for unit in given.sources().filter(own).flat_map(Reg::units) {
             if !self.is_live(unit, after) {
@@ -133,8 +142,14 @@ impl Spiller<'_> {
         for unit in node.sources().filter(|reg| reg.bank == bank).flat_map(Reg::units) {
             self.values[unit].locked_by = Some(self.now);
         }
-        for source in node.src.iter_mut().filter_map(Arg::reg_mut).filter(|reg| reg.bank == bank) {
-            *source = self.in_registers(*source);
+        let given = node.src;
+        for (i, source) in given.into_iter().enumerate() {
+            let Some(reg) = source.reg().filter(|reg| reg.bank == bank) else { continue };
+            // A scalar that is named twice takes the constant bus once.
+            node.src[i] = match given[..i].iter().position(|&earlier| earlier == source) {
+                Some(earlier) => node.src[earlier],
+                None => self.in_registers(reg).into(),
+            };
         }
         node
     }
@@ -214,7 +229,8 @@ impl Spiller<'_> {
     fn make_room(&mut self, needed: usize) {
         while self.resident.len() + needed > self.limit {
             let (now, values, uses) = (self.now, &self.values, &mut self.uses);
-            let can_go = |&unit: &usize| values[unit].pins == 0 && values[unit].locked_by != Some(now);
+            let can_go =
+                |&unit: &usize| values[unit].pins == 0 && values[unit].locked_by != Some(now);
             // What needs no store is as good a victim as one that is twice as far.
             let distance = |&unit: &usize| {
                 let is_cheap = values[unit].is_stored || values[unit].constant.is_some();
@@ -288,6 +304,7 @@ impl Spiller<'_> {
             }
             slots.first
         });
-        Reg { first, bank, ..group }.slice(reg.first.index() - group.first.index(), reg.width.into())
+        Reg { first, bank, ..group }
+            .slice(reg.first.index() - group.first.index(), reg.width.into())
     }
 }

@@ -194,13 +194,16 @@ impl Spiller<'_> {
         let mut wanted = Vec::new();
         let nodes = if this.is_innermost { &self.input[body..this.end] } else { &[] };
         for reg in nodes.iter().flat_map(Node::sources).filter(|reg| reg.bank == self.bank) {
-            let exists = |it: &super::Value| it.name.is_some() || it.is_stored || it.constant.is_some();
+            let exists =
+                |it: &super::Value| it.name.is_some() || it.is_stored || it.constant.is_some();
             wanted.extend(self.values[reg.units()].iter().all(exists).then_some(reg));
         }
         let mut others: Vec<usize> = self.resident.clone();
         others.retain(|&unit| self.is_live_ahead(unit, inside));
         others.sort_by_cached_key(|&unit| self.uses.next(unit, self.now));
-        wanted.sort_by_key(|reg| (self.values[reg.first.index()].constant.is_some(), Reverse(reg.width)));
+        wanted.sort_by_key(|reg| {
+            (self.values[reg.first.index()].constant.is_some(), Reverse(reg.width))
+        });
         wanted.extend(others.iter().map(|&unit| self.function.reg(unit)));
 
         let mut region = OpenRegion::default();

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 use clap::{Args, Parser, Subcommand, ValueEnum};
-use wavelift::{Compiler, Device, Error, Target, opencl, MachinePass};
+use wavelift::{Compiler, Device, Error, MachinePass, Target, opencl};
 
 pub const DEFAULT_DEVICE: &str = "sim:gfx942";
 

@@ -48,6 +48,10 @@ fn shrunk(
     run: impl Fn(&str, &Case) -> Option<String>,
 ) -> String {
     let (source, case) = generator::program(number, chip);
+    let path = Path::new(env!("CARGO_TARGET_TMPDIR")).join(format!("program-{number}.mlir"));
+    // Shrinking can take minutes.
+    fs::write(&path, &source).unwrap();
+    eprintln!("program {number} for {} is being shrunk: {first:.600}", chip.name);
     let failure = |source: &str| run(source, &with_reference(source, &case, chip.wave_size).ok()?);
     // Digits aside, it must still fail in the same words.
     let gist = |failure: &str| {
@@ -57,7 +61,6 @@ fn shrunk(
     let small = shrink::shrink(&source, |source| {
         failure(source).is_some_and(|failure| gist(&failure) == gist(&first))
     });
-    let path = Path::new(env!("CARGO_TARGET_TMPDIR")).join(format!("program-{number}.mlir"));
     fs::write(&path, &small).unwrap();
     format!("{}: {}", path.display(), failure(&small).unwrap_or(first))
 }

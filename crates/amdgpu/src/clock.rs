@@ -1,12 +1,11 @@
-//! A rough clock for one wave. It decides only how many loads a wait takes in, never whether there
-//! is one.
+//! A rough clock for one wave. What it decides makes code faster or slower, and never wrong.
 
 use wavelift_isa::{Format, Inst};
 use wavelift_target::{Chip, Port, Timing};
 
 use crate::footprint::Footprint;
 
-pub(super) struct Clock {
+pub(crate) struct Clock {
     timing: Timing,
     now: u32,
     /// When the pipe of products, and the ports of LDS and of memory, are free.
@@ -16,6 +15,11 @@ pub(super) struct Clock {
 impl Clock {
     pub fn new(chip: &Chip) -> Clock {
         Clock { timing: chip.timing(), now: 0, free: [0; 3] }
+    }
+
+    #[inline]
+    pub fn now(&self) -> u32 {
+        self.now
     }
 
     /// Moves on to `due`, and gives the time until which waiting on costs no more than another wait.

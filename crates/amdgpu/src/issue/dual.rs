@@ -9,6 +9,12 @@ pub(super) fn can_pair(inst: &Inst) -> bool {
         && inst.extension == Extension::None
 }
 
+/// A pair writes one even and one odd register.
+#[inline]
+pub(super) fn differ_in_parity(a: &Inst, b: &Inst) -> bool {
+    matches!((a.dst[0], b.dst[0]), (Operand::Vgpr(a), Operand::Vgpr(b)) if (a ^ b) & 1 == 1)
+}
+
 /// An order of the two, and of their sources, in which they can be encoded together.
 pub(super) fn arranged(a: &Inst, b: &Inst, chip: &Chip) -> Option<[Inst; 2]> {
     let variants = |inst: &Inst| {

@@ -1,0 +1,138 @@
+//! The second, short scheduler, for RDNA. It finds two vector instructions that can be issued
+//! together, which depends on their registers, and fills the stalls that pairs and copies open up.
+//!
+//! An instruction may move up past a few others that it has nothing to do with.
+
+mod dual;
+
+use wavelift_isa::{Flag, Inst, Operand};
+use wavelift_target::{Chip, Feature, Timing};
+
+use crate::clock::Clock;
+use crate::footprint::{Footprint, Registers};
+use crate::linear::{Code, Line};
+
+/// How many later instructions are looked at.
+const REACH: usize = 8;
+
+#[derive(Clone, Copy)]
+struct Entry {
+    footprint: Footprint,
+    can_move: bool,
+    can_pair: bool,
+}
+
+struct Issuer<'a> {
+    chip: &'a Chip,
+    timing: Timing,
+    clock: Clock,
+    /// When each register can be read.
+    ready: [u32; Registers::COUNT],
+}
+
+pub(crate) fn issue(code: &mut Code, chip: &Chip) {
+    let timing = chip.timing();
+    // On gfx9 a result is ready for the next instruction.
+    if timing.vector <= timing.issue {
+        return;
+    }
+    let mut issuer = Issuer { chip, timing, clock: Clock::new(chip), ready: [0; Registers::COUNT] };
+    let (mut lines, mut run) = (&mut code.lines[..], Vec::new());
+    while !lines.is_empty() {
+        let arithmetic = lines.iter().map_while(|line| line.inst().filter(|it| can_be_passed(it)));
+        run.clear();
+        run.extend(arithmetic.map(|inst| Entry {
+            footprint: Footprint::of(inst, chip),
+            can_move: inst.op.format().is_valu(),
+            can_pair: chip.has(Feature::DualIssue) && dual::can_pair(inst),
+        }));
+        let mut done = 0;
+        while done < run.len() {
+            done += issuer.take(&mut run[done..], &mut lines[done..]);
+        }
+        if let Some(Line::Inst(inst)) = lines.get(done) {
+            let footprint = Footprint::of(inst, chip);
+            issuer.note(&[&footprint], issuer.start(&footprint));
+        }
+        lines = lines.get_mut(done + 1..).unwrap_or_default();
+    }
+}
+
+impl Issuer<'_> {
+    /// Writes the next one or two of `run` to `lines`, and says how many.
+    #[inline]
+    fn take(&mut self, run: &mut [Entry], lines: &mut [Line]) -> usize {
+        let (mut start, now) = (self.start(&run[0].footprint), self.clock.now());
+        if start > now
+            && let Some((distance, ())) = self.find(run, now, |it| it.can_move, |_| Some(()))
+        {
+            run[..=distance].rotate_right(1);
+            start = now;
+        }
+        let first = &run[0].footprint;
+        let may_pair =
+            |it: &Entry| it.can_pair && dual::differ_in_parity(&first.inst, &it.footprint.inst);
+        let join = |second: &Inst| dual::arranged(&first.inst, second, self.chip);
+        match run[0].can_pair.then(|| self.find(run, start + 1, may_pair, join)).flatten() {
+            Some((distance, [x, y])) => {
+                run[1..=distance].rotate_right(1);
+                let second = &run[1].footprint;
+                self.note(&[&run[0].footprint, second], start.max(self.start(second)));
+                lines[..2].copy_from_slice(&[Line::FirstOfPair(x), Line::SecondOfPair(y)]);
+                2
+            }
+            None => {
+                self.note(&[first], start);
+                lines[0] = Line::Inst(first.inst);
+                1
+            }
+        }
+    }
+
+    /// The nearest later entry that `may` be the one, can start by `deadline`, could be first, and `suits`.
+    #[inline]
+    fn find<T>(
+        &self,
+        run: &[Entry],
+        deadline: u32,
+        may: impl Fn(&Entry) -> bool,
+        suits: impl Fn(&Inst) -> Option<T>,
+    ) -> Option<(usize, T)> {
+        (1..run.len().min(1 + REACH)).filter(|&distance| may(&run[distance])).find_map(|distance| {
+            let own = &run[distance].footprint;
+            let is_free = self.start(own) <= deadline
+                && run[..distance].iter().rev().all(|it| own.is_independent_of(&it.footprint));
+            Some((distance, is_free.then(|| suits(&own.inst))??))
+        })
+    }
+
+    #[inline]
+    fn start(&self, footprint: &Footprint) -> u32 {
+        // The registers of a tuple are nearly always written together.
+        let reads = footprint.reads.iter().filter(|run| **run != Registers::NONE);
+        reads.fold(self.clock.now(), |start, run| start.max(self.ready[usize::from(run.start)]))
+    }
+
+    /// Notes an instruction, or a pair that is issued together.
+    #[inline]
+    fn note(&mut self, issue: &[&Footprint], start: u32) {
+        self.clock.wait_until(start);
+        let due = self.clock.issue(issue[0], self.chip);
+        let latency = match issue[0].inst.op.info() {
+            info if info.has(Flag::Transcendental) => self.timing.transcendental,
+            info if info.format.is_valu() => self.timing.vector,
+            _ => self.timing.scalar,
+        };
+        for register in issue.iter().flat_map(|it| it.writes).flat_map(Registers::indices) {
+            self.ready[register] = due + latency - self.timing.issue;
+        }
+    }
+}
+
+/// Only arithmetic is passed, so the first scheduler's order of accesses and products stays.
+#[inline]
+fn can_be_passed(inst: &Inst) -> bool {
+    let info = inst.op.info();
+    let computes = info.format.is_valu() || info.format.is_salu() && info.dst[0].is_some();
+    computes && info.matrix.is_none() && inst.dst[0] != Operand::EXEC && !info.has(Flag::WritesExec)
+}

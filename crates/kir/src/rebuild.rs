@@ -19,6 +19,9 @@ pub struct Rebuilder<'a> {
     builder: Builder,
     /// The new value for each old one that has been visited.
     new: Vec<Value>,
+    /// The old values whose new ones are made the same way from what is known to be the same. No rule
+    /// that passed over them once needs to see them again.
+    is_unchanged: Vec<bool>,
     next: Place,
     /// For each open `if` of the old kernel, the constant that its condition has become, if any.
     outcomes: Vec<Option<bool>>,
@@ -57,6 +60,7 @@ impl<'a> Rebuilder<'a> {
             uses,
             builder: Builder::with_capacity(signature, optimisation, old.value_count()),
             new: vec![Value::default(); old.value_count()],
+            is_unchanged: vec![false; old.value_count()],
             next: Place(0),
             outcomes: Vec::new(),
         }
@@ -104,6 +108,7 @@ impl<'a> Rebuilder<'a> {
             && let Some(bits) = self.old.constant(old)
         {
             self.new[old.index()] = self.builder.bits(self.old.ty(old), bits);
+            self.is_unchanged[old.index()] = true;
         }
         self.new[old.index()]
     }
@@ -141,15 +146,49 @@ impl<'a> Rebuilder<'a> {
     /// Makes `new` stand for `old` from now on.
     #[inline]
     pub fn bind(&mut self, old: Value, new: Value) {
-        self.new[old.index()] = new;
+        (self.new[old.index()], self.is_unchanged[old.index()]) = (new, false);
     }
 
     /// Binds the live results of `owner` to the first of `values`, and gives the rest.
     pub fn bind_results<'v>(&mut self, owner: Value, values: &'v [Value]) -> &'v [Value] {
         let mut rest = values.iter();
-        let live = self.old.results(owner).filter(|&result| self.uses.is_live(result));
-        live.zip(&mut rest).for_each(|(result, &value)| self.new[result.index()] = value);
+        for result in self.old.results(owner) {
+            if self.uses.is_live(result)
+                && let Some(&value) = rest.next()
+            {
+                self.bind_opaque(result, value);
+            }
+        }
         rest.as_slice()
+    }
+
+    /// Binds a result, of which rules know only the range.
+    #[inline]
+    fn bind_opaque(&mut self, old: Value, new: Value) {
+        self.new[old.index()] = new;
+        self.is_unchanged[old.index()] =
+            self.builder.op(new) == Op::Result && self.builder.range(new) == self.old.range(old);
+    }
+
+    /// Copies a pure operation without simplifying it again, if its arguments are unchanged.
+    #[inline]
+    pub fn keep(&mut self, value: Value) -> bool {
+        let (old, mut args) = (self.old, [Value::default(); 4]);
+        let (op, old_args) = (old.op(value), old.args(value));
+        if !op.is_pure() || old_args.len() > args.len() {
+            return false;
+        }
+        for (new, &arg) in args.iter_mut().zip(old_args) {
+            *new = self.rebuilt(arg);
+            if !self.is_unchanged[arg.index()] {
+                return false;
+            }
+        }
+        let (args, fresh) = (&args[..old_args.len()], self.builder.value_count());
+        let new = self.builder.pure(op, old.ty(value), args, old.range(value));
+        // Two values that have become one may fold further.
+        (self.new[value.index()], self.is_unchanged[value.index()]) = (new, new.index() >= fresh);
+        true
     }
 
     /// Rebuilds any instruction as what it was.
@@ -162,6 +201,7 @@ impl<'a> Rebuilder<'a> {
             Op::Loop(region) => drop(self.open_loop(region, &[])),
             Op::ExitIf(region) => self.exit_loop(region, &[]),
             Op::Continue(region) => drop(self.close_loop(region, &[])),
+            _ if self.keep(value) => {}
             op => {
                 let args = self.rebuilt_args(value);
                 self.copy_as(value, op, &args);
@@ -172,7 +212,7 @@ impl<'a> Rebuilder<'a> {
     /// Rebuilds an instruction that is not a marker with this operation and these new arguments.
     pub fn copy_as(&mut self, value: Value, op: Op, args: &[Value]) {
         let (old, b) = (self.old, &mut self.builder);
-        self.new[value.index()] = match op {
+        let new = match op {
             _ if op.is_pure() => b.apply(op, old.ty(value), args),
             Op::Shuffle => b.shuffle(args[0], args[1]),
             Op::FirstLane => b.first_lane(args[0]),
@@ -181,11 +221,12 @@ impl<'a> Rebuilder<'a> {
                 let types = old.results(value).map(|result| old.ty(result));
                 let owner = b.verbatim(op, old.ty(value), args, types);
                 for (i, result) in old.results(value).enumerate() {
-                    self.new[result.index()] = owner.result(i);
+                    self.bind_opaque(result, owner.result(i));
                 }
                 owner
             }
         };
+        self.bind(value, new);
     }
 
     /// Whether the innermost open `if` of the old kernel is still one in the new.
@@ -252,14 +293,20 @@ impl<'a> Rebuilder<'a> {
         if markers.rolled {
             self.builder.keep_rolled();
         }
-        let live = old.results(markers.open).enumerate().filter(|&(_, r)| self.uses.is_live(r));
-        for ((i, result), (&carried, &first)) in live.zip(carried.iter().zip(first)) {
+        let mut pairs = carried.iter().zip(first);
+        for (i, result) in old.results(markers.open).enumerate() {
+            if !self.uses.is_live(result) {
+                continue;
+            }
+            let Some((&carried, &first)) = pairs.next() else { break };
             let [start, next] = [markers.open, markers.close].map(|marker| old.arg(marker, i));
-            let never_changes = next == result || next == start;
-            self.new[result.index()] = if never_changes { first } else { carried };
             if self.builder.ty(carried) == old.ty(result) && old.ty(result).is_integer() {
                 let merged = old.range(start).union(old.range(next));
                 self.builder.assume_range(carried, old.range(result).tighter(merged));
+            }
+            match next == result || next == start {
+                true => self.bind(result, first),
+                false => self.bind_opaque(result, carried),
             }
         }
         carried

@@ -81,6 +81,7 @@ impl Lowering<'_> {
             Op::Fence(Fence { order, scope: Scope::Workgroup, memory }) if self.is_one_wave() => {
                 self.b.fence(order, Scope::Wave, memory)
             }
+            op if self.is_native(value, op) && self.b.keep(value) => {}
             op if op.is_pure() || op.crosses_lanes() => {
                 let new = self.arithmetic(value, op);
                 self.b.bind(value, new);
@@ -104,6 +105,23 @@ impl Lowering<'_> {
             self.b.store(nowhere, &[zero]);
         }
         self.b.end_if(&[]);
+    }
+
+    /// Whether `op` is one of the common operations that need no expansion.
+    fn is_native(&self, value: Value, op: Op) -> bool {
+        use Binary::*;
+        match op {
+            Op::Binary(Add | Sub | Shl | LShr | AShr | FAdd | FSub | FMul) => true,
+            Op::Binary(And | Or | Xor) => self.old.ty(value) != Type::I64,
+            Op::Id(id) => id != Id::Wave,
+            Op::Convert(Conversion::ZeroExtend | Conversion::SignExtend | Conversion::Bitcast) => {
+                true
+            }
+            Op::Parameter { .. } | Op::Compare(_) | Op::Select | Op::Fma | Op::Low | Op::High => {
+                true
+            }
+            _ => false,
+        }
     }
 
     fn arithmetic(&mut self, value: Value, op: Op) -> Value {

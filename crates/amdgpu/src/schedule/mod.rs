@@ -24,6 +24,7 @@ use crate::mir::{Arg, Counts, Function, Kind, Liveness, Node, Pressure, Test};
 
 /// Longer blocks are cut, which keeps the time linear.
 const LONGEST_BLOCK: usize = 4096;
+const SHORT_BLOCK: usize = 64;
 
 /// What a pass knows of a function as it stands.
 #[derive(Default)]
@@ -83,8 +84,15 @@ impl Scheduler {
         self.graph.start(function, analysis);
         self.list.start();
         self.output.clear();
-        let (mut next, mut copied) = (0, 0);
+        let (mut next, mut copied, mut counted, mut depth) = (0, 0, 0, 0);
         while let Some(block) = next_block(&function.nodes, &mut next) {
+            for node in &function.nodes[std::mem::replace(&mut counted, block.end)..block.start] {
+                depth +=
+                    i32::from(node.kind == Kind::Loop) - i32::from(node.kind == Kind::Continue);
+            }
+            if !may_gain(&function.nodes[block.clone()], depth > 0) {
+                continue;
+            }
             self.output.extend_from_slice(&function.nodes[copied..block.start]);
             copied = block.end;
             let room = budget.zip(analysis.pressure.at[2 * block.start], |all, live| all - live);
@@ -94,6 +102,16 @@ impl Scheduler {
         self.output.extend_from_slice(&function.nodes[copied..]);
         std::mem::swap(&mut function.nodes, &mut self.output);
     }
+}
+
+/// Whether a block is worth the scheduler's time. Arithmetic that runs once stalls only briefly.
+fn may_gain(block: &[Node], is_in_loop: bool) -> bool {
+    let is_slow = |node: &Node| {
+        let info = node.op.info();
+        node.kind == Kind::Real
+            && (info.matrix.is_some() || info.access.is_some() && node.dst[0] != Arg::None)
+    };
+    block.len() > 1 && (is_in_loop || block.len() > SHORT_BLOCK || block.iter().any(is_slow))
 }
 
 /// Whether nothing may move across `node`.

@@ -291,7 +291,7 @@ impl Builder {
 
     /// A pure operation that has been simplified, and whose value lies in `range`.
     #[inline]
-    fn pure(&mut self, op: Op, ty: Type, args: &[Value], range: Range) -> Value {
+    pub(crate) fn pure(&mut self, op: Op, ty: Type, args: &[Value], range: Range) -> Value {
         if self.optimisation == Optimisation::Minimal {
             return self.number(op, ty, args, Range::full(ty));
         }

@@ -40,6 +40,7 @@ pub enum Type {
 
 impl Type {
     /// Its width.
+    #[inline]
     pub const fn bits(self) -> u32 {
         match self {
             Type::Void => 0,
@@ -58,18 +59,22 @@ impl Type {
     }
 
     /// A constant of this type with every bit set.
+    #[inline]
     pub const fn mask(self) -> u64 {
-        if self.bits() >= 64 { u64::MAX } else { (1 << self.bits()) - 1 }
+        !u64::MAX.unbounded_shl(self.bits())
     }
 
     /// A constant of this type with only the top bit set.
+    #[inline]
     pub const fn sign_bit(self) -> u64 {
         self.mask() ^ self.mask() >> 1
     }
 
     /// The signed number that `bits` are in this type.
+    #[inline]
     pub const fn signed(self, bits: u64) -> i64 {
-        (bits ^ self.sign_bit()).wrapping_sub(self.sign_bit()) as i64
+        let sign = self.sign_bit();
+        (bits ^ sign).wrapping_sub(sign) as i64
     }
 
     /// Whether it is an integer, `I1` included.

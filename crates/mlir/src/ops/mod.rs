@@ -63,7 +63,8 @@ impl OpKind {
 
     /// What comes before the first dot of its name.
     pub fn dialect(self) -> &'static str {
-        self.name().split('.').next().unwrap_or_default()
+        let name = self.name();
+        &name[..name.bytes().position(|byte| byte == b'.').unwrap_or(name.len())]
     }
 
     /// Whether the operation ends a block.

@@ -156,39 +156,38 @@ enum Shift {
     ByOwnHighHalf,
 }
 
-/// A 64-bit shift while `others` more words are in registers, and the case for it.
+/// A 64-bit shift while `others` more values are in registers, and the case for it. They are pairs
+/// if the count lies in one, since wider values get the lower registers.
 fn crowded_shift(shift: Shift, others: usize) -> (String, Case) {
+    let width = if shift == Shift::ByOwnHighHalf { 2 } else { 1 };
+    let types = format!("memref<16x32x2xi32>, vector<{width}xi32>");
     let each = |line: &dyn Fn(usize) -> String| (0..others).map(line).collect::<String>();
     let loads = each(&|i| {
         format!(
             "%i{i} = arith.constant {i} : index
-             %o{i} = memref.load %others[%i{i}, %t] : memref<16x32xi32>\n"
+             %o{i} = vector.load %others[%i{i}, %t, %c0] : {types}\n"
         )
     });
-    let stores = each(&|i| format!("memref.store %o{i}, %copies[%i{i}, %t] : memref<16x32xi32>\n"));
-    // The count is the second of two words, so that its register is odd.
+    let stores = each(&|i| format!("vector.store %o{i}, %copies[%i{i}, %t, %c0] : {types}\n"));
     let operands = match shift {
         Shift::ByOwnHighHalf => {
             "%c32 = arith.constant 32 : i64
-             %x = arith.xori %loaded, %zero : i64
              %n = arith.shrui %x, %c32 : i64"
         }
         _ => {
-            "%words = vector.load %counts[%t, %c0] : memref<32x2xi32>, vector<2xi32>
-             %wide = arith.extui %words : vector<2xi32> to vector<2xi64>
-             %nought, %n = vector.to_elements %wide : vector<2xi64>
-             %x = arith.xori %loaded, %nought : i64"
+            "%word = memref.load %counts[%t, %c0] : memref<32x2xi32>
+             %n = arith.extui %word : i32 to i64"
         }
     };
     let addend = if shift == Shift::KeepsValue { "%x" } else { "%zero" };
     let source = kernel(
-        "%others: memref<16x32xi32>, %copies: memref<16x32xi32>, %counts: memref<32x2xi32>,
+        "%others: memref<16x32x2xi32>, %copies: memref<16x32x2xi32>, %counts: memref<32x2xi32>,
          %values: memref<32xi64>",
         &format!(
             "{loads}
              %zero = arith.constant 0 : i64
-             %loaded = memref.load %values[%t] : memref<32xi64>
              amdgpu.sched_barrier allow = <none>
+             %x = memref.load %values[%t] : memref<32xi64>
              {operands}
              %shifted = arith.shli %x, %n : i64
              %y = arith.xori %shifted, {addend} : i64
@@ -202,11 +201,12 @@ fn crowded_shift(shift: Shift, others: usize) -> (String, Case) {
     let values = || counts().map(|count| count << 32 | (0x9e37_79b9 ^ count));
     let result = |x: u64| x << (x >> 32) ^ if shift == Shift::KeepsValue { x } else { 0 };
     let words = |filled: usize| {
-        let word = |i| if i < filled * THREADS as usize { i as u64 + 1000 } else { 0 };
-        Array::from_bits(I32, (0..16 * THREADS as usize).map(word))
+        let is_filled = |i| i < 2 * filled * THREADS as usize && i % 2 < width;
+        let word = |i| if is_filled(i) { i as u64 + 1000 } else { 0 };
+        Array::from_bits(I32, (0..32 * THREADS as usize).map(word))
     };
     let case = launch().buffer(words(16)).checked(words(0), words(others));
-    let case = case.buffer(Array::from_bits(I32, counts().flat_map(|count| [0, count])));
+    let case = case.buffer(Array::from_bits(I32, counts().flat_map(|count| [count, 0])));
     let [before, after] = [values().collect::<Vec<_>>(), values().map(result).collect()];
     (source, case.checked(Array::from_bits(I64, before), Array::from_bits(I64, after)))
 }
@@ -220,7 +220,7 @@ fn the_count_of_a_wide_shift_stays_out_of_the_last_register() {
                 let operations = proven(&source, chip, &case).operations();
                 operations.iter().filter(|op| matches!(op, Op::VMovB32 | Op::VXorB32)).count()
             };
-            // With some number of other words, the count is the last and has to move.
+            // With some number of other values, the count is the last and has to move.
             let lengths: HashSet<_> = (0..16).map(length).collect();
             assert!(lengths.len() > 1, "{shift:?} on {chip}");
         }

@@ -326,11 +326,9 @@ fn large_tiles_add_to_accumulation_registers() {
 }
 
 #[test]
-fn reloads_leave_a_gap_for_wide_sums() {
-    let compiler = Compiler::new("gfx908".parse().unwrap()).register_limit(128);
-    let program =
-        Program(compiler.compile(include_str!("wide_sums.mlir")).unwrap().into_code_object());
-    assert!(program.operations().iter().any(|op| op.name().starts_with("scratch_load")));
+fn wide_sums_find_room_among_narrow_values() {
+    let program = compile(include_str!("wide_sums.mlir"), "gfx908", Mode::Device);
+    assert!(program.operations().iter().all(|op| !op.name().starts_with("scratch")));
     assert_eq!(wavelift::check(&program.0).unwrap(), []);
 }
 

@@ -1,6 +1,5 @@
 // RUN: compile --target gfx942 --emit kir --print-after unroll
 // RUN: compile --target opencl --emit kir --disable-pass unroll --disable-pass promote
-// RUN: compile --target gfx942 --emit asm --print-after allocate
 gpu.module @kernels {
   gpu.func @reverse(%data: memref<2xf32>) kernel {
     %copy = memref.alloca() : memref<2xf32>

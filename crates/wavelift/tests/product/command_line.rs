@@ -71,6 +71,22 @@ fn the_example_runs() {
 }
 
 #[test]
+fn the_back_end_can_be_watched_and_held_back() {
+    let compile = |more: &[&str]| {
+        wavelift(&[&["compile", EXAMPLE, "--target=gfx942", "--emit=asm"], more].concat())
+    };
+    let (plain, watched) =
+        (compile(&[]).succeeds(), compile(&["--print-after=allocate"]).succeeds());
+    assert_eq!(plain.stdout, watched.stdout);
+    assert!(watched.stderr.starts_with("// after allocate\n") && watched.stderr.contains("@v0"));
+    assert_ne!(compile(&["--disable-pass=schedule"]).succeeds().stdout, plain.stdout);
+    compile(&["--disable-pass=allocate"]).fails(2, "allocate");
+    wavelift(&["run", EXAMPLE, "--register-limit=0", "--disable-pass=reorder"]).succeeds();
+    let timed = compile(&["--stats", "--time-passes"]).succeeds();
+    assert!(timed.stderr.lines().any(|line| line.starts_with("schedule ")), "{}", timed.stderr);
+}
+
+#[test]
 fn every_way_to_compile_gives_the_same_bytes() {
     let dir = temp_dir();
     let path = dir.path().join("k.hsaco");

@@ -171,7 +171,7 @@ pub struct Options {
     /// Show each kernel's size, registers and occupancy, and the time of each phase
     #[arg(long)]
     pub stats: bool,
-    /// With --stats, show the time of each pass of the back end
+    /// Show the time of each pass of the back end among the statistics
     #[arg(long, requires = "stats")]
     time_passes: bool,
     /// Print the IR after this pass, to standard error

@@ -4,16 +4,19 @@ mod gaps;
 mod mir;
 
 use std::collections::{BTreeMap, HashSet};
+use std::fs;
+use std::path::Path;
 
 use wavelift::{Atomics, Compiler};
 use wavelift_isa::{CombinedWait, DepCounter, Depctr, Waitcnt};
 use wavelift_runtime::Case;
 use wavelift_target::{Chip, Feature};
 use wavelift_testkit::{LlvmMc, Tool, corpus, corpus_group, joined};
+use wavelift_testkit::{front_end_builds, heavy_kernels, temp_dir};
 
 use crate::engine::{programs, report};
 use crate::products::{tile, variants, whole_module};
-use crate::random::generator;
+use crate::random::{generator, register_limit};
 
 const PASSES: &str = "-run-pass=si-insert-waitcnts,post-RA-hazard-rec,amdgpu-wait-sgpr-hazards";
 const PROGRAMS_IN_A_MODULE: usize = 50;
@@ -201,12 +204,56 @@ fn judge(name: &str) {
     for numbers in programs(0..20).collect::<Vec<_>>().chunks(PROGRAMS_IN_A_MODULE) {
         let program = |&number: &u64| {
             let atomics = [Atomics::Device, Atomics::Relaxed, Atomics::System][number as usize % 3];
-            (format!("program_{number}_"), compile(&generator::program(number, chip).0, atomics))
+            let compiler = Compiler::new(name.parse().unwrap()).atomics(atomics);
+            let limit = register_limit(number);
+            let compiler = limit.into_iter().fold(compiler, Compiler::register_limit);
+            let compiled = compiler.compile(&generator::program(number, chip).0).unwrap();
+            (format!("program_{number}_"), compiled.into_code_object())
         };
         let objects: Vec<_> = numbers.iter().map(program).collect();
         failures.extend(additions(&mir::module(&objects, chip, &mc), chip, &llc));
     }
     report(&failures);
+}
+
+/// Judges sources, each with a name and its chip.
+fn judge_all(sources: &[(String, String, String)]) {
+    let mut failures = Vec::new();
+    for name in sources.iter().map(|it| it.1.as_str()).collect::<HashSet<_>>() {
+        let (Some(mc), Some(llc)) = (LlvmMc::find(name), Tool::llvm("llc")) else { return };
+        let (chip, compiler) = (Chip::by_name(name).unwrap(), Compiler::new(name.parse().unwrap()));
+        let compile = |(name, _, source): &(String, String, String)| {
+            Some((format!("{name}_"), compiler.compile(source).ok()?.into_code_object()))
+        };
+        let objects: Vec<_> =
+            sources.iter().filter(|it| it.1 == name).filter_map(compile).collect();
+        failures.extend(additions(&mir::module(&objects, chip, &mc), chip, &llc));
+    }
+    report(&failures);
+}
+
+#[test]
+fn heavy() {
+    let dir = temp_dir();
+    let Some(kernels) = heavy_kernels(dir.path()) else { return };
+    let mut sources = Vec::new();
+    for kernel in kernels {
+        let chips = Case::read(&kernel.case()).unwrap().chips;
+        sources.extend(chips.into_iter().map(|chip| (kernel.name.clone(), chip, kernel.text())));
+    }
+    assert!(sources.len() > 20);
+    judge_all(&sources);
+}
+
+#[test]
+fn front_ends() {
+    let cache = Path::new(env!("CARGO_TARGET_TMPDIR")).join("front-ends");
+    let Some(builds) = front_end_builds("", &cache) else { return };
+    let source = |build: wavelift_testkit::FrontEndBuild| {
+        let text = fs::read_to_string(build.dir.join("kernel.ll")).unwrap();
+        (format!("{}_{}", build.front, build.name), build.chip, text)
+    };
+    judge_all(&builds.into_iter().map(source).collect::<Vec<_>>());
 }
 
 /// The judge must be able to object: each kind of wait is taken out of code that has passed.

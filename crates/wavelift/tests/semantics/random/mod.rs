@@ -67,11 +67,11 @@ fn shrunk(
 
 /// Two programs of five get too few registers, which takes them through the spiller.
 fn engine_for(number: u64, chip: &'static Chip) -> Engine {
-    match number % 5 {
-        0 => Engine::Squeezed(chip, 0),
-        1 => Engine::Squeezed(chip, 24 + (number / 5 % 41) as u32),
-        _ => Engine::Simulator(chip),
-    }
+    register_limit(number).map_or(Engine::Simulator(chip), |limit| Engine::Squeezed(chip, limit))
+}
+
+pub fn register_limit(number: u64) -> Option<u32> {
+    [0, 24 + (number / 5 % 41) as u32].get(number as usize % 5).copied()
 }
 
 fn check(number: u64) -> Option<String> {

@@ -43,7 +43,9 @@ impl Clock {
             _ => return self.now,
         };
         let dwords = [writes[0], reads[Inst::DATA]].map(|it| u32::from(it.end - it.start));
-        let bytes = 4 * dwords[0].max(dwords[1]) * chip.wave_size.lanes();
+        let dwords =
+            dwords[0].max(dwords[1]).max(info.access.map_or(0, |it| u32::from(it.bytes / 4)));
+        let bytes = 4 * dwords * chip.wave_size.lanes();
         *free = self.now.max(*free) + bytes.div_ceil(width);
         *free + latency
     }

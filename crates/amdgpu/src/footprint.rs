@@ -1,6 +1,6 @@
 //! The registers that an instruction reads and writes, for the passes after allocation.
 
-use wavelift_isa::{Inst, Operand, Special};
+use wavelift_isa::{Flag, Inst, Operand, Special};
 use wavelift_target::Chip;
 
 use crate::regalloc::VCC;
@@ -71,6 +71,9 @@ impl Footprint {
         }
         for (i, run) in writes.iter_mut().enumerate() {
             *run = Registers::of(inst.dst[i], || inst.dst_dwords(i, chip));
+        }
+        if inst.op.has(Flag::WritesSrc) {
+            (reads[1], writes[1]) = (writes[0], reads[0]);
         }
         Footprint { inst: *inst, reads, writes }
     }

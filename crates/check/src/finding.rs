@@ -35,6 +35,8 @@ rules! {
     Unreadable "unreadable" "Every path must lead through known instructions to `s_endpgm`.",
     UseBeforeWait "use-before-wait" "A register must not be touched until the load into it has been waited for.",
     Barrier "barrier" "Writes to LDS must be complete before a barrier.",
+    EarlyRead "early-read" "LDS must not be read while every copy into it may still be on its way.",
+    UnawaitedCopy "unawaited-copy" "If LDS is read after a copy into it, some wait should cover that copy.",
     Release "release" "Stores must be complete before the atomic or barrier that publishes them.",
     PossibleRelease "possible-release" "Unless an atomic only acquires, the stores before it must be complete.",
     WriteBack "write-back" "A cache write-back should be complete before the atomic or barrier after it, even with no store outstanding.",
@@ -72,6 +74,7 @@ impl Rule {
         matches!(
             self,
             Rule::PossibleRelease
+                | Rule::UnawaitedCopy
                 | Rule::WriteBack
                 | Rule::Disputed
                 | Rule::LongReplay

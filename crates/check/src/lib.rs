@@ -3,6 +3,7 @@
 //!
 //! It sees only bytes, and shares no rule with the back end or the simulator.
 
+mod copies;
 mod descriptor;
 mod finding;
 mod flow;
@@ -32,6 +33,7 @@ pub fn check(object: &CodeObject) -> Vec<Finding> {
 
         descriptor::check(object, kernel, &allowance, &graph, &mut findings);
         waits::check(&graph, &mut findings);
+        copies::check(&graph, &mut findings);
         hazards::check(&graph, object.target, &allowance, &mut findings);
         all.extend(findings.finish());
     }

@@ -18,7 +18,7 @@ pub(crate) fn check(graph: &Graph, findings: &mut Findings) {
 
 /// A stream of accesses that one counter counts. Before gfx12, the last two share a counter.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-enum Queue {
+pub(crate) enum Queue {
     /// Vector memory. From gfx10 on, only what returns data.
     Load,
     Store,
@@ -63,7 +63,7 @@ struct Outstanding {
 
 impl Queue {
     /// The instruction that leaves `count` outstanding.
-    fn wait(self, count: u8, chip: &Chip) -> String {
+    pub(crate) fn wait(self, count: u8, chip: &Chip) -> String {
         match (self, chip.has(Feature::SplitCounters)) {
             (_, true) => {
                 format!("s_wait_{}cnt {count:#x}", ["load", "store", "ds", "km"][self as usize])
@@ -82,7 +82,7 @@ impl Queue {
 }
 
 /// The counts that `inst` waits for.
-fn waits_of(inst: &Inst, chip: &Chip) -> Vec<(Queue, u8)> {
+pub(crate) fn waits_of(inst: &Inst, chip: &Chip) -> Vec<(Queue, u8)> {
     let count = inst.imm.min(255) as u8;
     let CombinedWait { memory, ds } = CombinedWait::unpack(inst.imm);
     match inst.op {
@@ -113,8 +113,9 @@ fn invalidates(op: Op) -> bool {
 }
 
 /// The queues that `node` joins.
-fn queues_of(node: &Node, chip: &Chip) -> Vec<Queue> {
-    let returns = !node.writes.is_empty() || node.op() == Op::GlobalInv;
+pub(crate) fn queues_of(node: &Node, chip: &Chip) -> Vec<Queue> {
+    let returns =
+        !node.writes.is_empty() || node.op() == Op::GlobalInv || node.op().has(Flag::ToLds);
     let vector =
         if returns || !chip.has(Feature::StoreCounter) { Queue::Load } else { Queue::Store };
     match node.format() {

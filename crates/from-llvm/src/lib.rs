@@ -85,8 +85,10 @@ pub fn import(module: &Module, entry: &KernelEntry, options: &ImportOptions) -> 
         constants: FxHashMap::default(),
         placed: FxHashMap::default(),
         sums: FxHashMap::default(),
+        copy_scopes: Vec::new(),
         wave_totals: None,
     };
+    importer.find_copy_scopes();
     importer.reserve_numbered_lds()?;
     importer.kernel_arguments()?;
     importer.walk(shape)?;
@@ -122,6 +124,8 @@ struct Importer<'a> {
     placed: FxHashMap<Root, Placed>,
     /// How each 64-bit address was put together.
     sums: FxHashMap<Value, Sum>,
+    /// The metadata of the copies to LDS whose alias scopes have a number.
+    copy_scopes: Vec<llvm::MetadataId>,
     /// The workgroup memory that the library's reductions share.
     wave_totals: Option<Value>,
 }

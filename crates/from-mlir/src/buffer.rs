@@ -142,7 +142,9 @@ impl Importer<'_> {
         let (ir, kind) = (self.ir, self.ir.kind(self.op));
         let is_misused = |&ty: &mlir::Type| {
             is_swizzle_stride(ir, ty) && kind != OpKind::AmdgpuFatRawBufferCast
-                || ir.pointer_space(ty) == Some(DESCRIPTOR_SPACE) && access_of(kind).is_none()
+                || ir.pointer_space(ty) == Some(DESCRIPTOR_SPACE)
+                    && access_of(kind).is_none()
+                    && !crate::staging::is_staging(kind)
         };
         ir.operand_types(self.op)
             .filter(is_misused)

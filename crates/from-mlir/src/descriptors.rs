@@ -63,7 +63,10 @@ impl Importer<'_> {
         if ir.memref(ty).is_some() || ir.shape(ty).len() > 1 || element == Type::I1 {
             return self.refuse("has data that its intrinsic does not take", "correct its type");
         }
-        let address = self.place_in_buffer(element.bytes())?;
+        let address = self.place_in_buffer(
+            *self.ir.operands(self.op).last_chunk().expect("the verifier counts the operands"),
+            element.bytes(),
+        )?;
         let update = match access {
             Access::Load => return self.load_result(address),
             Access::Store => return self.store_operand(address),
@@ -92,11 +95,11 @@ impl Importer<'_> {
         Ok(())
     }
 
-    /// What the last four operands name: a descriptor, two offsets and `aux`.
-    fn place_in_buffer(&mut self, align: u32) -> Result<Address> {
-        let &[.., descriptor, offset, scalar_offset, aux] = self.ir.operands(self.op) else {
-            unreachable!("the verifier counts the operands");
-        };
+    pub(crate) fn place_in_buffer(
+        &mut self,
+        [descriptor, offset, scalar_offset, aux]: [wavelift_mlir::Value; 4],
+        align: u32,
+    ) -> Result<Address> {
         let Some(chip) = self.options.chip.filter(|chip| !chip.has(Feature::WideBuffers)) else {
             return self.refuse("has a descriptor for other chips", "use `amdgpu.raw_buffer_*`");
         };

@@ -13,7 +13,22 @@ impl Importer<'_> {
         let (ir, op) = (self.ir, self.op);
         let number = |name| ir.int_attr(op, name).unwrap_or(0);
         let wait = |loads: bool, stores, lds| Hint::Wait { loads: loads.then_some(0), stores, lds };
+        let staging_chip = self.options.chip.filter(|_| self.b.signature.stages);
         let hint = match kind {
+            // It says which copies to workgroup memory may remain. On gfx9 stores have no count of their own.
+            AmdgpuMemoryCounterWait | RocdlSWaitcnt if let Some(chip) = staging_chip => {
+                let [loads, stores] = [key::LOAD, key::STORE].map(|name| ir.int_attr(op, name));
+                let counted = stores.filter(|_| !chip.has(Feature::StoreCounter));
+                let count = loads.into_iter().chain(counted).reduce(i64::saturating_add);
+                match kind {
+                    RocdlSWaitcnt => Hint::from_waitcnt(number(key::BITFIELD) as u32, chip),
+                    _ => Hint::Wait {
+                        loads: count.map(|count| count.clamp(0, 62) as u8),
+                        stores: stores.is_some(),
+                        lds: ir.has_attr(op, key::DS),
+                    },
+                }
+            }
             // A count is one of instructions, which no two compilers agree on. Zero is always enough.
             AmdgpuMemoryCounterWait => {
                 let [loads, stores, lds] =

@@ -27,6 +27,7 @@ mod ordered;
 mod permutes;
 mod pointers;
 mod size;
+mod staging;
 mod tiles;
 mod undefined;
 mod values;
@@ -331,6 +332,7 @@ impl Importer<'_> {
             | RocdlSchedGroupBarrier
             | RocdlIglpOpt
             | RocdlSSetprio => self.hint(kind),
+            _ if staging::is_staging(kind) => self.staging(kind),
             AmdgpuDpp => self.dpp(),
             RocdlPermlanex16 => self.read_other_row(),
             AmdgpuSwizzleBitmode => self.swizzle(),

@@ -29,6 +29,7 @@ pub use ir::{
     Permute, Placement, Predicate, Region, RegionMarkers, RowPick, Segment, Signature, Type, Unary,
     Value,
 };
+pub use ir::{RowSwap, Staging, StagingTarget, Tracking, Transposed};
 pub use passes::{Pass, Passes, optimise};
 pub use range::Range;
 pub use rebuild::Rebuilder;

@@ -80,6 +80,8 @@ fn has_right_types(kernel: &Kernel, value: Value) -> bool {
             Op::Shuffle
             | Op::Permute(_)
             | Op::PickInRow(_)
+            | Op::SwapRows(_)
+            | Op::SetRegister(_)
             | Op::Push
             | Op::Pull
             | Op::FirstLane

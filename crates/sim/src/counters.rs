@@ -5,6 +5,7 @@
 
 use std::collections::VecDeque;
 use std::ops::Range;
+use std::rc::Rc;
 
 use wavelift_isa::{CombinedWait, Inst, Op, Waitcnt};
 use wavelift_target::{Chip, Feature};
@@ -13,6 +14,7 @@ use crate::fault::{Fault, fault};
 use crate::memory::{Memory, Writes};
 use crate::program::{Step, Touch};
 use crate::registers::Register;
+use crate::workgroup::CopyInFlight;
 
 /// A stream of accesses. Before gfx12, one counter covers both `Lds` and `Scalar`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -66,6 +68,9 @@ pub(crate) struct Pending {
     pub writes: Option<Writes>,
     /// The bytes of LDS that it changes.
     pub lds_writes: Vec<Range<usize>>,
+    /// If it is a copy to LDS, what keeps its bytes there from being touched.
+    #[expect(dead_code, reason = "dropping it is what lands the copy")]
+    pub copy: Option<Rc<CopyInFlight>>,
 }
 
 pub(crate) struct Counters {

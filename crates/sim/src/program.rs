@@ -46,7 +46,8 @@ impl Step {
             step.alu[i] = Alu::of(inst, chip);
             for (operand, count, is_write) in operands(inst, chip) {
                 let Some(Register(first)) = Register::of(operand) else { continue };
-                check_registers(operand, count, chip, kernel)?;
+                let is_aligned = inst.op != Op::DsLoadTrB6;
+                check_registers(operand, count, is_aligned, chip, kernel)?;
                 step.touches.push(Touch { registers: first..first + count, is_write });
             }
         }
@@ -93,11 +94,13 @@ fn check_exists(inst: &Inst, chip: &Chip) -> Result<(), Fault> {
 fn check_registers(
     operand: Operand,
     count: usize,
+    is_aligned: bool,
     chip: &Chip,
     kernel: &Descriptor,
 ) -> Result<(), Fault> {
     let scalar_alignment = count.next_power_of_two().min(4);
-    let vector_alignment = if chip.has(Feature::AlignedVgprTuples) { count.min(2) } else { 1 };
+    let vector_alignment =
+        if is_aligned && chip.has(Feature::AlignedVgprTuples) { count.min(2) } else { 1 };
     let (first, available, alignment, file) = match operand {
         Operand::Sgpr(n) => (n.into(), kernel.sgprs, scalar_alignment, "s"),
         Operand::Ttmp(n) => (n.into(), 16, scalar_alignment, "ttmp"),

@@ -2,6 +2,7 @@
 
 use std::mem;
 use std::ops::Range;
+use std::rc::{Rc, Weak};
 
 use crate::fault::{Fault, fault};
 use crate::memory::Purpose;
@@ -15,10 +16,19 @@ struct Unwaited {
     bytes: Range<usize>,
 }
 
+/// A copy to LDS. It has landed when its wave's counter lets go of this.
+pub(crate) struct CopyInFlight {
+    pub wave: u32,
+    /// That of its instruction.
+    pub address: u64,
+}
+
 pub(crate) struct Workgroup {
     pub id: [u32; 3],
     lds: Vec<u8>,
     lds_bytes: usize,
+    /// The latest copy to each dword of LDS. It is empty until there is one.
+    copies: Vec<Weak<CopyInFlight>>,
     /// The waves that have not ended.
     members: u32,
     /// Those of them that have signalled the barrier in this round.
@@ -34,6 +44,7 @@ impl Workgroup {
             id,
             lds: random.bytes(lds_bytes.next_multiple_of(4)),
             lds_bytes,
+            copies: Vec::new(),
             members: waves,
             arrived: 0,
             round: 0,
@@ -63,7 +74,32 @@ impl Workgroup {
                 );
             }
         }
+        let copies = self.copies.get(bytes.start / 4..bytes.end.div_ceil(4)).unwrap_or_default();
+        if let Some(copy) = copies.iter().find_map(Weak::upgrade) {
+            let CopyInFlight { wave, address } = *copy;
+            fault!(
+                MissingWait,
+                "missing wait: {} touches LDS offset {offset} before the copy that wave {wave} \
+                 started at {address:#x} is sure to have landed",
+                purpose.noun()
+            );
+        }
         Ok(&mut self.lds[bytes])
+    }
+
+    /// Takes whole dwords from a copy.
+    pub fn receive(
+        &mut self,
+        offset: u32,
+        data: &[u8],
+        copy: &Rc<CopyInFlight>,
+    ) -> Result<(), Fault> {
+        let (start, size) = (offset as usize, self.lds_bytes);
+        Purpose::Store.check((offset as i32).into(), data.len(), "the kernel's LDS", size)?;
+        self.lds[start..][..data.len()].copy_from_slice(data);
+        self.copies.resize(self.lds.len() / 4, Weak::new());
+        self.copies[start / 4..][..data.len() / 4].fill(Rc::downgrade(copy));
+        Ok(())
     }
 
     pub fn signal(&mut self, wave: &mut Wave) -> Result<(), Fault> {

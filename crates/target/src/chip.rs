@@ -135,6 +135,15 @@ impl Chip {
         [u32::MAX, y_and_z, y_and_z]
     }
 
+    /// Whether one instruction can copy so many bytes for each lane from memory to LDS.
+    pub const fn copies_to_lds(&self, bytes: u32) -> bool {
+        match bytes {
+            1 | 2 | 4 => self.has(LdsCopies),
+            12 | 16 => self.has(WideLdsCopies),
+            _ => false,
+        }
+    }
+
     /// How far beyond an instruction hardware may fetch.
     pub const fn prefetched_bytes(&self) -> u32 {
         match self.encoding {
@@ -248,7 +257,7 @@ const GFX900: Chip = Chip {
     lds_bytes: 64 << 10,
     features: Features::NONE
         .with(&[Sdwa, DppBroadcast, MadMacF32, Xnack, ManualWaitStates])
-        .with(&[CountedSgprs, NegativeScratchOffsetBug]),
+        .with(&[CountedSgprs, NegativeScratchOffsetBug, LdsCopies]),
 };
 
 const GFX906: Chip = GFX900.named("gfx906", 0x2f).with(&[FmaMix, FmacF32, Xnor, Dot, SramEcc]);
@@ -278,6 +287,7 @@ const GFX942: Chip = Chip { caches: CacheModel::Cdna3, ..GFX90A.named("gfx942", 
 
 const GFX950: Chip = Chip { lds_bytes: 160 << 10, ..GFX942.named("gfx950", 0x4f) }
     .with(&[Mfma4, Minimum3F32, Minimum3PkF16, BufferAtomicAddPkBf16, PackedSelectBug])
+    .with(&[WideLdsCopies, TransposingLoads])
     .with(&[BitOp3, PermLaneSwap, DotBf16, Bf16Conversions, PackingConversions]);
 
 const GFX1030: Chip = Chip {
@@ -296,7 +306,7 @@ const GFX1030: Chip = Chip {
         .with(&[FmacF32, FmaakF32, FmaMix, Xnor, Dot, DotAccumulate])
         .with(&[AtomicMinMaxF32, AtomicMinMaxF64, AtomicSubClamp, L1BypassBit])
         .with(&[ScratchWithoutAddress, StoreCounter, BackOffBarrier, WorkgroupProcessor])
-        .with(&[CmpxPermlaneHazard]),
+        .with(&[CmpxPermlaneHazard, LdsCopies]),
 };
 
 const GFX1100: Chip = Chip {
@@ -309,7 +319,7 @@ const GFX1100: Chip = Chip {
 .with(&[AtomicAddF32NoReturn, AtomicAddF32, FlatAtomicAddF32])
 .with(&[PackedThreadIds, ArchitectedScratch, ScratchTwoAddresses, DualParityHazard])
 .with(&[UserSgprInit16Bug, IgnoredTrapBug, TransUseHazard, MadOverlapBug, ClausesByAccess])
-.without(&[Sdwa, AtomicMinMaxF64, L1BypassBit]);
+.without(&[Sdwa, AtomicMinMaxF64, L1BypassBit, LdsCopies]);
 
 const GFX1151: Chip = GFX1100
     .named("gfx1151", 0x4a)

@@ -3,12 +3,13 @@
 mod frame;
 mod idle_lanes;
 mod moves;
+mod staging;
 
 use wavelift_isa::object::Resources;
 use wavelift_isa::{Class, Extension, Flag, Format, Inst, Op, Operand, Special, Type};
 use wavelift_target::{Chip, Feature, WaveSize};
 
-use crate::mir::{Arg, Bank, Drain, Function, Kind, Node, Test};
+use crate::mir::{Arg, Bank, CopyClasses, Drain, Function, Kind, Node, Test};
 use crate::packed;
 use crate::regalloc::{Allocation, Location, VCC};
 
@@ -123,6 +124,7 @@ pub(crate) fn flatten(
     }
     for node in &function.nodes {
         match node.kind {
+            Kind::Real if node.swaps_rows() => flattener.swap_rows(node),
             Kind::Real => flattener.instruction(node),
             Kind::Copy => flattener.copy_to_result(node, node.src[0]),
             Kind::Moves | Kind::Carry => {
@@ -255,6 +257,9 @@ impl Flattener<'_> {
             packed::name_pairs(&mut inst, self.chip);
             (self.sgprs, self.vgprs) =
                 (self.sgprs.next_multiple_of(2), self.vgprs.next_multiple_of(2));
+        }
+        if node.copies != CopyClasses::NONE {
+            self.note_copies(node);
         }
         if node.spares_idle_lanes {
             return self.product_sparing_idle_lanes(inst);

@@ -23,7 +23,7 @@ impl Lowering<'_> {
         } else if matches!(self.b.op(address.base), Op::MakeBuffer { .. }) {
             (0..count).flat_map(|i| self.access_without_descriptor(value, address, i)).collect()
         } else {
-            self.waterfall(value, address, count)
+            self.waterfall(address, |this, address| this.access_at(value, address, 0..count))
         };
         match old.op(value) {
             Op::Load(_) => {
@@ -44,7 +44,11 @@ impl Lowering<'_> {
 
     /// Makes the access once for each descriptor and scalar offset that some lane has. In each round,
     /// the lanes that agree with the first one take part, and leave.
-    fn waterfall(&mut self, value: Value, address: Address, count: usize) -> Values {
+    pub(super) fn waterfall(
+        &mut self,
+        address: Address,
+        access: impl FnOnce(&mut Self, Address) -> Values,
+    ) -> Values {
         let b = &mut self.b;
         let (descriptor, scalar_offset) = match b.op(address.base) {
             Op::ScalarOffset => (b.arg(address.base, 0), b.arg(address.base, 1)),
@@ -62,8 +66,7 @@ impl Lowering<'_> {
         let [words @ .., scalar_offset] = first;
         let descriptor = b.descriptor(words);
         let base = b.apply(Op::ScalarOffset, Type::Buffer, &[descriptor, scalar_offset]);
-        let results = self
-            .only_if(agrees, |this| this.access_at(value, Address { base, ..address }, 0..count));
+        let results = self.only_if(agrees, |this| access(this, Address { base, ..address }));
         self.b.exit_if(agrees, &results);
         self.b.end_loop(&[])
     }

@@ -11,6 +11,7 @@ mod lanes;
 mod memory;
 mod min_max;
 mod narrow_loads;
+mod staging;
 mod store_runs;
 mod wide;
 
@@ -19,6 +20,7 @@ use wavelift_kir::{
     Binary, Conversion, Fence, Hint, Id, Kernel, Op, Optimisation, Rebuilder, Scope, Space, Type,
     Unary, Uniformity, Uses, Value,
 };
+use wavelift_kir::{Fenced, Order, Tracking};
 use wavelift_target::{Feature, Settings};
 
 use crate::report::refusal;
@@ -74,13 +76,14 @@ impl Lowering<'_> {
             Op::Load(access) if self.load_with_neighbours(value, access) => {}
             Op::Store(_) if self.store_with_neighbours(value) => {}
             Op::Load(_) | Op::Store(_) | Op::Atomic(..) | Op::CompareSwap(_) => self.access(value),
+            Op::Stage(access, staging) => self.stage(value, access, staging),
+            Op::LoadTransposed(access, _) => self.load_transposed(value, access),
+            Op::SwapRows(_) => self.b.copy(value),
             Op::Trap => self.trap(value),
             Op::Matrix(_) => self.b.copy(value),
-            // A wave is in step with itself, and shares its caches with itself.
+            // A wave is in step with itself.
             Op::Barrier | Op::Hint(Hint::Arrive | Hint::AwaitOthers) if self.is_one_wave() => {}
-            Op::Fence(Fence { order, scope: Scope::Workgroup, memory }) if self.is_one_wave() => {
-                self.b.fence(order, Scope::Wave, memory)
-            }
+            Op::Fence(fence) => self.fence(fence),
             op if self.is_native(value, op) && self.b.keep(value) => {}
             op if op.is_pure() || op.crosses_lanes() => {
                 let new = self.arithmetic(value, op);
@@ -88,6 +91,17 @@ impl Lowering<'_> {
             }
             _ => self.b.copy(value),
         }
+    }
+
+    fn fence(&mut self, Fence { order, scope, memory }: Fence) {
+        let publishes_lds =
+            order == Order::Release && scope != Scope::Wave && memory != Fenced::Global;
+        if publishes_lds && self.old.signature.stages {
+            self.b.hint(Hint::Track(Tracking::AwaitOrdinary));
+        }
+        // A wave shares its caches with itself.
+        let is_own = scope == Scope::Workgroup && self.is_one_wave();
+        self.b.fence(order, if is_own { Scope::Wave } else { scope }, memory);
     }
 
     /// The instruction stops the whole wave even if no lane is active, so a scalar branch guards it.

@@ -59,6 +59,8 @@ pub(crate) struct Function {
     pub workgroup_ids: [bool; 3],
     /// All waves of a workgroup are known to meet at one place, whenever they meet.
     pub barriers_align: bool,
+    /// It writes a hardware register after it has computed with floats, so those stay in their blocks.
+    pub changes_mode: bool,
     pub(super) has_old_names: bool,
 }
 
@@ -70,6 +72,7 @@ impl Function {
         self.inputs.clear();
         (self.last_thread_id, self.workgroup_ids) = (0, [false; 3]);
         self.barriers_align = false;
+        self.changes_mode = false;
     }
 
     /// Becomes a copy of `other`, in the memory that it has.
@@ -80,6 +83,7 @@ impl Function {
         self.inputs.clone_from(&other.inputs);
         (self.last_thread_id, self.workgroup_ids) = (other.last_thread_id, other.workgroup_ids);
         self.barriers_align = other.barriers_align;
+        self.changes_mode = other.changes_mode;
     }
 
     #[inline]

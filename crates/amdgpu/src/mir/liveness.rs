@@ -154,11 +154,11 @@ impl Liveness {
                 self.open(unit, position + 2);
                 self.close(unit, start);
             }
-            start = position + 1;
+            start = position + 1 - u32::from(node.swaps_rows());
         }
 
         let info = node.op.info();
-        let mut until = position + 1;
+        let mut until = position + 1 - u32::from(node.swaps_rows());
         if clauses != Clauses::NotReplayed
             && info.access.is_some_and(|access| access.is_load())
             && info.format != Format::Ds

@@ -20,7 +20,7 @@ mod verify;
 pub(crate) use clean::clean;
 pub(crate) use function::{Function, Input, Move, Role};
 pub(crate) use liveness::{Clauses, Cursor, Liveness, NO_SPAN, Span};
-pub(crate) use node::{Drain, Kind, Memory, Node, Test};
+pub(crate) use node::{Copies, CopyClasses, Drain, Kind, Memory, Node, Test};
 pub(crate) use parse::parse;
 pub(crate) use pressure::{Counts, Pressure};
 pub(crate) use register::{Arg, Bank, Reg, Unit, alignment};

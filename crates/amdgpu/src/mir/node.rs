@@ -1,6 +1,6 @@
 //! The entries of a function: instructions, copies, hints and markers.
 
-use wavelift_isa::{CachePolicy, Dpp16, Flag, Format, Modifiers, Op};
+use wavelift_isa::{CachePolicy, Dpp16, Flag, Format, Modifiers, Op, Operand};
 
 use super::{Arg, Reg};
 
@@ -27,6 +27,33 @@ pub(crate) enum Drain {
     /// Those, and the stores.
     Stores,
     All,
+    /// Some copies to LDS, or none yet.
+    Copies(Copies),
+}
+
+/// What bears on the waits for copies to LDS.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Copies {
+    /// The next copy has this class. An asynchronous one has none.
+    Next(CopyClasses),
+    /// The end of a group of asynchronous copies.
+    Mark,
+    /// The input has so many other accesses here.
+    Counted(u8),
+    /// All but so many of the latest groups must be complete.
+    AwaitMarks(u8),
+    /// The copies of these classes must be.
+    Await(CopyClasses),
+}
+
+/// A set of the parts of LDS that copies write.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) struct CopyClasses(pub u8);
+
+impl CopyClasses {
+    pub const COUNT: usize = 8;
+    pub const NONE: CopyClasses = CopyClasses(0);
+    pub const ALL: CopyClasses = CopyClasses(u8::MAX);
 }
 
 /// What a [`Node`] is.
@@ -105,6 +132,8 @@ pub(crate) struct Node {
     pub cache: CachePolicy,
     /// It counts only for a node that accesses or orders memory.
     pub memory: Memory,
+    /// The class of a copy to LDS, or those whose copies an access may meet.
+    pub copies: CopyClasses,
     /// It is a load that no write to its memory can precede, so it may move up freely.
     pub precedes_writes: bool,
     /// It runs where it stands, even if nothing uses its result.
@@ -138,6 +167,7 @@ impl Node {
             dpp: None,
             cache: CachePolicy::NONE,
             memory: Memory::ALL,
+            copies: CopyClasses::NONE,
             precedes_writes: false,
             is_pinned: false,
             spares_idle_lanes: false,
@@ -190,6 +220,17 @@ impl Node {
     #[inline]
     pub fn reads_vcc(&self) -> bool {
         matches!(self.op, Op::VDivFmasF32 | Op::VDivFmasF64)
+    }
+
+    #[inline]
+    pub fn sets_m0(&self) -> bool {
+        self.dst[0] == Arg::Fixed(Operand::M0)
+    }
+
+    /// Whether `dst[1]` is tied too, to `src[0]`.
+    #[inline]
+    pub fn swaps_rows(&self) -> bool {
+        matches!(self.op, Op::VPermlane16SwapB32 | Op::VPermlane32SwapB32)
     }
 
     #[inline]

@@ -48,6 +48,11 @@ fn kind(text: &str) -> Option<Kind> {
     let hints = [KeepOrder(argument(text)), Group(argument(text))];
     let drains = [D::Nothing, D::Scalars, D::Lds, D::Loads(argument(text)), D::Stores, D::All];
     let tests = [Test::Uniform, Test::Divergent].map(|test| [If(test), Else(test), Exit(test)]);
+    let copies = {
+        use super::Copies::*;
+        [Mark, Counted(argument(text)), AwaitMarks(argument(text)), Await(super::CopyClasses::ALL)]
+    };
+    let drains = drains.into_iter().chain(copies.map(D::Copies));
     let all = plain.into_iter().chain(hints).chain(drains.map(Drain));
     spelt(text, all.chain(tests.into_iter().flatten()))
 }
@@ -76,6 +81,7 @@ fn set(node: &mut Node, name: &str, value: &str, chip: &Chip) -> Option<()> {
         "omod" => node.modifiers.omod = spelt(value, OutputScale::ALL)?,
         "dpp" => node.dpp = Some(dpp(value)?),
         "cache" => node.cache = CachePolicy::from_bits(value.parse().ok()?),
+        "copies" => node.copies = super::CopyClasses(value.parse().ok()?),
         "memory" => node.memory = Memory(value.parse().ok()?),
         _ if let Some(it) = flags(node).into_iter().find(|it| it.0 == name) => {
             *it.1 = value.parse().ok()?;

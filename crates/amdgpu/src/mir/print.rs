@@ -118,6 +118,9 @@ impl Printer<'_> {
         if node.cache != CachePolicy::NONE {
             add(format_args!("cache={}", node.cache.bits()));
         }
+        if node.copies.0 != 0 {
+            add(format_args!("copies={}", node.copies.0));
+        }
         if node.memory != Memory::ALL {
             add(format_args!("memory={}", node.memory.0));
         }

@@ -107,7 +107,9 @@ impl Pipeline {
             true
         });
         self.step(Pass::PairFloats, chip, |this| {
-            let has_changed = chip.has(Feature::PackedF32) && packed::pack(&mut this.function);
+            let has_changed = chip.has(Feature::PackedF32)
+                && !this.function.changes_mode
+                && packed::pack(&mut this.function);
             has_changed.then(|| mir::clean(&mut this.function)).is_some()
         });
         let limits = Limits::new(&self.function, kernel, chip, self.controls.register_limit);
@@ -150,15 +152,18 @@ impl Pipeline {
             let has_sunk = schedule::sink_carried(&mut this.function)
                 | schedule::sink_loads(&mut this.function);
             this.is_analysed &= !has_sunk;
-            this.analyse(chip).exceeds(for_all_waves) && motion::sink(&mut this.function)
+            this.analyse(chip).exceeds(for_all_waves)
+                && !this.function.changes_mode
+                && motion::sink(&mut this.function)
                 || has_sunk
         });
         self.step(Pass::Reorder, chip, |this| reorder(this, for_all_waves, Loads::Stay));
         let is_short = self.analyse(chip).exceeds(without_spills);
         self.step(Pass::Rematerialise, chip, |this| {
             let limit = without_spills[Bank::Vector];
-            let has_changed =
-                is_short && motion::rematerialise(&mut this.function, &this.analysis, limit);
+            let has_changed = is_short
+                && !this.function.changes_mode
+                && motion::rematerialise(&mut this.function, &this.analysis, limit);
             has_changed.then(|| mir::clean(&mut this.function)).is_some()
         });
         if is_short {

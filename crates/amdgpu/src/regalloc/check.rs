@@ -129,6 +129,12 @@ impl Checker<'_> {
                 return Err(format!("has no tuple of {width} at {bank:?} {number}"));
             }
         }
+        // Both sources are copied to the results at once.
+        if node.swaps_rows() {
+            node.sources().try_for_each(|reg| self.read(reg))?;
+            node.results().for_each(|reg| self.write(reg));
+            return Ok(());
+        }
         let copied = node.tied.map(usize::from).or(node.reads_vcc().then_some(Node::THROUGH_VCC));
         if let Some(source) = copied {
             self.copy_first(node, node.src[source], chip)?;

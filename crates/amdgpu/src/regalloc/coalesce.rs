@@ -83,7 +83,12 @@ impl Sets {
                         });
                     }
                 }
-                (_, Some(i)) => add(node.dst[0], node.src[usize::from(i)], usual + 1),
+                (_, Some(i)) => {
+                    add(node.dst[0], node.src[usize::from(i)], usual + 1);
+                    if node.swaps_rows() {
+                        add(node.dst[1], node.src[0], usual + 1);
+                    }
+                }
                 // In place it is `v_fmac`, which is shorter and can be issued with another.
                 _ if node.op == Op::VFmaF32 => add(node.dst[0], node.src[2], 1),
                 _ => {}

@@ -3,7 +3,7 @@
 use wavelift_isa::{Flag, Format, Op, Type};
 use wavelift_target::{Chip, Feature, Port, Timing};
 
-use crate::mir::{Bank, Kind, Node};
+use crate::mir::{Bank, Copies, Drain, Kind, Node};
 
 /// The kinds of instruction that hints tell apart.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -103,10 +103,20 @@ impl Model {
             (Kind::Real, Format::Smem) => Cost { latency: timing.scalar_memory.latency, ..scalar },
             (Kind::Real, format) if info.access.is_some() || format == Format::Ds => {
                 let data = node.results().next().or(node.src[2].reg());
-                let dwords = data.map_or(1, |reg| reg.width.into());
-                self.access(format == Format::Ds, node.is_removable(), dwords)
+                let copied = info.access.map_or(1, |it| it.bytes.div_ceil(4));
+                let is_read = node.is_removable() || info.has(Flag::ToLds);
+                self.access(
+                    format == Format::Ds,
+                    is_read,
+                    data.map_or(copied, |reg| reg.width).into(),
+                )
             }
             _ if node.is_removable() => scalar,
+            // On gfx9 a wait state must follow.
+            _ if node.sets_m0() => Cost { latency: 2 * timing.issue, ..scalar },
+            (Kind::Drain(Drain::Copies(Copies::Mark | Copies::Counted(_))), _) => {
+                Cost { issue: 0, ..scalar }
+            }
             (Kind::Real | Kind::Drain(_), _) => Cost { class: Class::Control, ..scalar },
             _ => Cost { class: Class::Control, issue: 0, ..scalar },
         }
@@ -171,7 +181,7 @@ impl Model {
         let latency = timing.vector + hold - if is_late { 0 } else { timing.issue };
         Cost {
             excludes_products: first == Some(Type::PkF32),
-            reads_early: node.dpp.is_some(),
+            reads_early: node.dpp.is_some() || node.swaps_rows(),
             ..self.simple(Class::Vector, Pipe::Vector, hold, latency)
         }
     }

@@ -2,11 +2,13 @@
 
 use std::ops::Range;
 
-use wavelift_isa::Op;
+use wavelift_isa::{Flag, Op};
 
 use super::cost::{Class, Cost, Model, Pipe};
 use super::{Analysis, run_end};
-use crate::mir::{Bank, Counts, Cursor, Drain, Function, Kind, Memory, Node, Reg};
+use crate::mir::{
+    Bank, Copies, CopyClasses, Counts, Cursor, Drain, Function, Kind, Memory, Node, Reg,
+};
 
 pub(super) const NONE: u32 = u32::MAX;
 
@@ -64,9 +66,13 @@ struct Resource {
 
 /// The resource after the alias classes: the vector loads that are in flight.
 const IN_FLIGHT: u64 = 1 << 32;
+/// What copies write in LDS.
+const STAGED: u64 = IN_FLIGHT << 1;
+/// `m0`, and the order of copies among themselves and their marks.
+const COPY_ORDER: u64 = IN_FLIGHT << 2;
 
 fn class_bit(class: Class) -> u64 {
-    IN_FLIGHT << (1 + class as u32)
+    COPY_ORDER << (1 + class as u32)
 }
 
 #[derive(Default)]
@@ -130,7 +136,7 @@ impl Graph {
         self.writes.clear();
         self.links.clear();
         self.resources.clear();
-        self.resources.resize(33 + Class::ALL.len(), Resource { owner: NONE, users: NONE });
+        self.resources.resize(35 + Class::ALL.len(), Resource { owner: NONE, users: NONE });
         let nodes = &function.nodes[..block.end];
         let is_hint =
             |node: &Node| matches!(node.kind, Kind::KeepOrder(_)) || node.op == Op::SSetprio;
@@ -269,6 +275,12 @@ impl Graph {
                 owns = held.map(class_bit).sum();
             }
             Kind::Drain(Drain::Nothing | Drain::Scalars) => owns = memory,
+            Kind::Drain(Drain::Copies(Copies::Mark | Copies::Counted(_))) => owns = COPY_ORDER,
+            // What it waits for is mostly from an earlier iteration, so no latency is known.
+            Kind::Drain(Drain::Copies(_)) => owns = memory | COPY_ORDER,
+            Kind::Drain(Drain::Loads(_)) => {
+                (owns, awaited) = (memory | IN_FLIGHT | COPY_ORDER, [Pipe::Lds, Pipe::Memory])
+            }
             Kind::Drain(Drain::Lds) => (owns, awaited[0]) = (memory, Pipe::Lds),
             Kind::Drain(_) => (owns, awaited) = (memory | IN_FLIGHT, [Pipe::Lds, Pipe::Memory]),
             // A priority is meant for the products.
@@ -278,6 +290,11 @@ impl Graph {
             _ if matches!(node.op, Op::SBarrier | Op::SBarrierSignal | Op::SBarrierWait) => {
                 (owns, holds_back) = (memory, u64::from(!node.memory.0));
             }
+            // To stores and fences it is a load, of LDS too.
+            _ if node.op.has(Flag::ToLds) => {
+                (follows, uses, owns) = (follows | memory, uses | memory, STAGED | COPY_ORDER);
+            }
+            _ if node.sets_m0() => owns = COPY_ORDER,
             _ if !node.is_removable() => owns = memory,
             _ if node.op.info().access.is_some() => {
                 uses |= memory;
@@ -285,12 +302,16 @@ impl Graph {
             }
             _ => {}
         }
+        if node.copies != CopyClasses::NONE {
+            (follows, uses) = (follows | STAGED, uses | STAGED);
+        }
         if pipe == Pipe::Memory {
             (follows, uses) = (follows | IN_FLIGHT, uses | IN_FLIGHT);
         }
         let this = self.items.len() as u32 - 1;
         let latency = |cost: &Cost| match cost.pipe {
             pipe if pipe.queues() && awaited.contains(&pipe) => cost.latency,
+            Pipe::None if owns & STAGED != 0 && cost.class == Class::Scalar => cost.latency,
             _ => 0,
         };
         let mut left = (follows | uses | owns | holds_back) & self.in_use;

@@ -47,7 +47,7 @@ impl Selector<'_> {
     }
 
     /// Neighbouring objects of LDS may share one instruction, so they share a class.
-    fn touched(&self, access: Access) -> Memory {
+    pub(super) fn touched(&self, access: Access) -> Memory {
         let global = access.object.map_or(self.exposed, |object| Memory::object(object.index()));
         match access.space {
             Space::Constant => Memory::NONE,

@@ -20,7 +20,7 @@ impl Written {
     fn add(&mut self, kernel: &Kernel, op: Op) {
         let is_global =
             |access: &Access| matches!(access.space, Space::Global | Space::Buffer | Space::Flat);
-        match op.access().filter(is_global).filter(|_| !matches!(op, Op::Load(_))) {
+        match op.access().filter(is_global).filter(|_| !matches!(op, Op::Load(_) | Op::Stage(..))) {
             Some(Access { object: Some(object), .. }) => {
                 self.objects[object.index()] = true;
                 self.exposed |= kernel.object(object).is_exposed;

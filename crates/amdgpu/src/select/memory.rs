@@ -13,8 +13,8 @@ type Dwords = SmallVec<[Arg; 4]>;
 
 /// An address as an instruction holds it.
 #[derive(Clone, Copy)]
-struct Addressing {
-    format: Format,
+pub(super) struct Addressing {
+    pub format: Format,
     vector: Arg,
     scalar: Arg,
     /// A buffer's scalar offset.
@@ -23,7 +23,7 @@ struct Addressing {
 }
 
 impl Addressing {
-    fn node(self, op: Op) -> Node {
+    pub(super) fn node(self, op: Op) -> Node {
         let mut node = Node { imm: self.offset, ..Node::new(op, &[], &[]) };
         (node.src[Inst::ADDRESS], node.src[Inst::BASE]) = (self.vector, self.scalar);
         node.src[Inst::EXTRA] = self.extra;
@@ -174,7 +174,7 @@ impl Selector<'_> {
     }
 
     /// Gives the results of a load their places.
-    fn deliver(&mut self, load: Value, dwords: &[Arg]) {
+    pub(super) fn deliver(&mut self, load: Value, dwords: &[Arg]) {
         let width = self.dwords(self.kernel.ty(load.result(0)));
         for (result, dwords) in self.kernel.results(load).zip(dwords.chunks(width)) {
             self.notes[result.index()].place =
@@ -282,14 +282,14 @@ impl Selector<'_> {
     }
 
     /// Volatile accesses reach memory in order. Those to LDS do so by themselves.
-    fn await_volatile(&mut self, access: Access, drain: Drain) {
+    pub(super) fn await_volatile(&mut self, access: Access, drain: Drain) {
         if access.flags.volatile && access.space != Space::Workgroup {
             self.push(Node::pseudo(Kind::Drain(drain)));
         }
     }
 
     /// Emits a load into new registers, and gives them.
-    fn receive(&mut self, mut node: Node, bank: Bank, bytes: u32) -> Dwords {
+    pub(super) fn receive(&mut self, mut node: Node, bank: Bank, bytes: u32) -> Dwords {
         let reg = self.fresh(bank, bytes.div_ceil(4) as usize);
         node.dst[0] = reg.into();
         self.push(node);
@@ -430,7 +430,7 @@ impl Selector<'_> {
         Addressing { vector: self.rebased(address, from as u32), offset, ..addressing }
     }
 
-    fn addressing(&mut self, value: Value, access: Access) -> Addressing {
+    pub(super) fn addressing(&mut self, value: Value, access: Access) -> Addressing {
         let (base, offset) = (self.base(value, access), self.word_of(value, 1));
         let has_offset = offset != Arg::Const(0);
         let (format, vector, scalar) = match access.space {

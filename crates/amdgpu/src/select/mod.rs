@@ -22,6 +22,7 @@ mod mixed;
 mod neighbours;
 mod ordering;
 mod predicate;
+mod staging;
 mod wide;
 
 use wavelift_isa::object;
@@ -76,6 +77,7 @@ struct Selector<'a> {
     constants: Place,
     /// What an access to global memory may touch, if it names no object.
     exposed: Memory,
+    targets: staging::Targets,
 }
 
 /// Fills `function` with the instructions of a lowered kernel, and says how it is launched.
@@ -95,6 +97,7 @@ pub(crate) fn select(kernel: &Kernel, chip: &Chip, function: &mut Function) -> o
         lds_rebase: None,
         constants: [Arg::Const(0); 2],
         exposed: aliasing::exposed(kernel),
+        targets: staging::Targets::default(),
     };
     selector.function.barriers_align = ordering::barriers_align(kernel, chip);
     selector.look_ahead();
@@ -104,6 +107,9 @@ pub(crate) fn select(kernel: &Kernel, chip: &Chip, function: &mut Function) -> o
             let start = selector.function.nodes.len();
             selector.instruction(value);
             selector.name_memory(value, start);
+            if kernel.signature.stages {
+                selector.mind_copies(value, start);
+            }
         }
     }
     selector.push(Node::new(wavelift_isa::Op::SEndpgm, &[], &[]));
@@ -151,6 +157,12 @@ impl Selector<'_> {
             Op::Store(access) => return self.store(value, access),
             Op::Atomic(access, kind) => self.atomic(value, access, Some(kind)),
             Op::CompareSwap(access) => self.atomic(value, access, None),
+            Op::Stage(access, staging) => return self.stage(value, access, staging),
+            Op::LoadTransposed(access, elements) => {
+                return self.load_transposed(value, access, elements);
+            }
+            Op::SwapRows(swap) => return self.swap_rows(value, swap),
+            Op::SetRegister(field) => return self.set_register(value, field),
             Op::Fence(fence) => return self.fence(fence),
             Op::Barrier => return self.barrier(),
             Op::Hint(hint) => return self.hint(hint),
@@ -196,6 +208,7 @@ impl Selector<'_> {
                         self.notes[halves[1].index()].high_half_of = Some(value);
                     }
                 }
+                Op::Stage(_, staging) => self.targets.add(staging.target),
                 Op::Fma | Op::Binary(_) => mixed::note_reads(kernel, value, &mut self.notes),
                 Op::EndIf(region) if previous == Some(Op::Else(region)) => {
                     self.notes[kernel.markers(region).open.index()].has_empty_else = true;

@@ -49,7 +49,7 @@ impl Selector<'_> {
             && first.access.space != Space::Buffer
             && first.access.flags == second.access.flags
             && (first.access.object == second.access.object
-                || first.access.space == Space::Workgroup)
+                || first.access.space == Space::Workgroup && !self.kernel.signature.stages)
             && is_plain(first)
             && is_plain(second)
             && (first.bytes.start - second.bytes.start) % 4 == 0

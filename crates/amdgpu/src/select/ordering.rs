@@ -102,6 +102,7 @@ impl Selector<'_> {
                     self.push(Node::pseudo(Kind::Drain(drain)));
                 }
             }
+            Hint::Track(tracking) => self.track(tracking),
             Hint::KeepOrder(mask) => self.push(Node::pseudo(Kind::KeepOrder(mask))),
             Hint::Priority(priority) => self.push(control(Op::SSetprio, priority.into())),
             Hint::Sleep(time) => self.push(control(Op::SSleep, time.into())),

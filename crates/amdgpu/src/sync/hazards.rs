@@ -1,7 +1,9 @@
 //! The pairs of instructions that must be kept apart on gfx9, and on the first RDNA3 chips.
 
 use smallvec::SmallVec;
-use wavelift_isa::{DepCounter, Depctr, Extension, Flag, Format, Inst, Modifiers, Op};
+use wavelift_isa::{
+    DepCounter, Depctr, Extension, Flag, Format, Immediate, Inst, Modifiers, Op, Operand,
+};
 use wavelift_target::{Chip, Feature, TargetId};
 
 use crate::footprint::{Footprint, Registers};
@@ -20,6 +22,10 @@ enum Event {
     StoreData,
     /// CDNA1 copied to them from the other register file.
     Crossing,
+    /// The scalar unit wrote `m0`. Like the next, this names no registers.
+    M0,
+    /// `s_setreg` ran.
+    HardwareRegister,
     /// RDNA3's transcendental unit wrote them. This ages by vector instructions alone.
     Transcendental,
 }
@@ -29,9 +35,9 @@ impl Event {
     const fn lifetime(self) -> u8 {
         match self {
             Event::ScalarResult => 5,
-            Event::VectorResult | Event::StoreData => 2,
+            Event::VectorResult | Event::StoreData | Event::HardwareRegister => 2,
             Event::Crossing => 3,
-            Event::LateResult => 1,
+            Event::LateResult | Event::M0 => 1,
             Event::Transcendental => 6,
         }
     }
@@ -141,6 +147,10 @@ impl Recent {
             }
         } else if info.format.is_vmem() && reads[Inst::DATA].end - reads[Inst::DATA].start > 2 {
             note(reads[Inst::DATA], Event::StoreData);
+        } else if inst.dst[0] == Operand::M0 {
+            note(Registers::NONE, Event::M0);
+        } else if matches!(inst.op, Op::SSetregB32 | Op::SSetregImm32B32) {
+            note(Registers::NONE, Event::HardwareRegister);
         }
         // The guides name only the vector unit, but LLVM keeps DPP as far from a load.
         if !info.format.is_valu() && writes[0] != Registers::NONE && writes[0].is_vector() {
@@ -216,7 +226,15 @@ fn wait_states(record: &Record, Footprint { inst, reads, writes }: &Footprint, c
         return 1 + u8::from(is_read);
     }
     if !is_read && !is_written {
-        return 0;
+        return match record.event {
+            Event::M0 => inst.op.has(Flag::ReadsM0).into(),
+            // It may have set `vskip`, which bears on every vector instruction.
+            Event::HardwareRegister => {
+                let uses_one = inst.op.info().immediate == Immediate::HardwareRegister;
+                2 * u8::from(uses_one || !format.is_salu() && format != Format::Smem)
+            }
+            _ => 0,
+        };
     }
     let forwards = u8::from(chip.has(Feature::ForwardingHazards));
     let picks_lane = matches!(inst.op, Op::VReadlaneB32 | Op::VWritelaneB32);
@@ -229,6 +247,7 @@ fn wait_states(record: &Record, Footprint { inst, reads, writes }: &Footprint, c
         Event::ScalarResult if matches!(inst.op, Op::VDivFmasF32 | Op::VDivFmasF64) => 4,
         Event::ScalarResult => 2 * forwards,
         Event::VectorResult if matches!(inst.extension, Extension::Dpp16(_)) => 2,
+        Event::VectorResult if inst.op.has(Flag::WritesSrc) => 2,
         Event::VectorResult if matches!(inst.op, Op::VReadlaneB32 | Op::VReadfirstlaneB32) => {
             forwards
         }

@@ -3,6 +3,7 @@
 //! One forward pass tracks what is in flight. Where the end of a loop brings something new to its
 //! start, the outermost loop around it is done again.
 
+mod copies;
 mod delays;
 mod hazards;
 mod matrix;

@@ -3,9 +3,10 @@
 //! A wait also takes in the loads that should be complete by then, which saves waits of their own.
 
 use smallvec::SmallVec;
-use wavelift_isa::{CachePolicy, CombinedWait, Format, Inst, Op, Operand, Waitcnt};
+use wavelift_isa::{CachePolicy, CombinedWait, Flag, Format, Inst, Op, Operand, Waitcnt};
 use wavelift_target::{Chip, Feature};
 
+use super::copies::InFlight;
 use crate::clock::Clock;
 use crate::footprint::{Footprint, Registers};
 use crate::linear::Line;
@@ -58,11 +59,11 @@ impl Limits {
 }
 
 #[derive(Clone, Default)]
-pub(super) struct Outstanding(SmallVec<[Access; 12]>);
+pub(super) struct Outstanding(SmallVec<[Access; 12]>, InFlight);
 
 impl Outstanding {
     pub(super) fn merge(&mut self, other: &Outstanding) -> bool {
-        let mut is_new = false;
+        let mut is_new = self.1.merge(&other.1);
         for access in &other.0 {
             match self.0.iter_mut().find(|known| known.is_like(access)) {
                 Some(known) if known.younger <= access.younger => {
@@ -122,9 +123,13 @@ impl Outstanding {
             _ if info.access.is_none() && !matches!(inst.op, Op::BufferWbl2 | Op::GlobalWb) => {
                 return waits;
             }
+            _ if info.has(Flag::ToLds) => Queue::Memory,
             _ if !inst.dst[0].is_some() && chip.has(Feature::StoreCounter) => Queue::Stores,
             _ => Queue::Memory,
         };
+        if queue == Queue::Memory {
+            self.1.issue(info.has(Flag::ToLds));
+        }
         let is_flat = info.format == Format::Flat;
         let access = Access { result: writes[0], queue, is_flat, writes_memory, younger: 0, due };
         self.issue(access);
@@ -162,9 +167,16 @@ impl Outstanding {
     /// Emits the waits of a fence, and says how many there are.
     pub(super) fn drain(&mut self, drain: Drain, chip: &Chip, out: &mut Vec<Line>) -> u8 {
         let mut limits = Limits::NONE;
+        let for_copies = match drain {
+            Drain::Copies(event) => self.1.note(event),
+            Drain::Loads(count) => self.1.beyond(count),
+            Drain::All => self.1.beyond(0),
+            _ => None,
+        };
+        limits.0[Queue::Memory as usize] = for_copies.unwrap_or(Limits::ANY);
         for access in &self.0 {
             let is_awaited = match (drain, access.queue) {
-                (Drain::Nothing, _) => false,
+                (Drain::Nothing | Drain::Copies(_), _) => false,
                 (Drain::All, _) | (_, Queue::Scalar) => true,
                 (Drain::Lds, Queue::Lds) => true,
                 (Drain::Loads(_) | Drain::Stores, Queue::Memory) => {
@@ -232,6 +244,7 @@ impl Outstanding {
             }
         }
         self.0.retain(|access| access.younger < limits.0[access.queue as usize]);
+        self.1.land(limits.0[Queue::Memory as usize]);
         (out.len() - before) as u8
     }
 }

@@ -110,7 +110,8 @@ static HAZARDS: &[Hazard] = &[
         between: |first, second, _| {
             let op = second.op();
             let is_sensitive =
-                op.format().is_salu() && op.has(Flag::ReadsM0) && !op.has(Flag::WritesM0);
+                op.format().is_salu() && op.has(Flag::ReadsM0) && !op.has(Flag::WritesM0)
+                    || op.has(Flag::ToLds);
             is_sensitive && first.format().is_salu() && first.writes.contains(&Register::M0)
         },
     },

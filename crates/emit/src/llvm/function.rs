@@ -68,6 +68,12 @@ impl<'a> Function<'a> {
             Op::Matrix(matrix) => return self.matrix(value, matrix),
             Op::Load(access) => return self.load(value, access),
             Op::Store(access) => return self.store(value, access),
+            Op::Stage(access, staging) => return self.stage(value, access, staging),
+            Op::LoadTransposed(access, elements) => {
+                return self.load_transposed(value, access, elements);
+            }
+            Op::SwapRows(swap) => return self.swap_rows(value, swap),
+            Op::SetRegister(field) => return self.set_register(value, field),
             Op::Fence(fence) => return self.fence(fence),
             Op::Barrier => return self.barrier(),
             Op::Hint(hint) => return self.hint(hint),

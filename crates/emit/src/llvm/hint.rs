@@ -1,6 +1,6 @@
 //! Waits, hints and the halves of a barrier.
 
-use wavelift_kir::{Fence, Fenced, Hint, Order, Scope, Type};
+use wavelift_kir::{Fence, Fenced, Hint, Order, Scope, Tracking, Type};
 use wavelift_target::Feature;
 
 use super::function::Function;
@@ -10,6 +10,8 @@ impl Function<'_> {
     pub(super) fn hint(&mut self, hint: Hint) {
         let (name, ty, bits) = match hint {
             Hint::Wait { loads, stores, lds } => return self.wait(loads.is_some(), stores, lds),
+            Hint::Track(Tracking::Mark | Tracking::Counted(_)) => return,
+            Hint::Track(_) => return self.wait(true, false, false),
             Hint::Group { mask, size, pipeline } => {
                 let args = [mask, size, pipeline].map(|field| Operand::i32(field.into()));
                 return self.call_for_effect("amdgcn.sched.group.barrier", &args);

@@ -15,6 +15,7 @@ mod matrix;
 mod memory;
 mod operand;
 mod signature;
+mod staging;
 
 use std::collections::{HashMap, HashSet};
 

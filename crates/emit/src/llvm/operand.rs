@@ -16,6 +16,8 @@ pub(super) enum Ty {
     I128,
     /// The result of a `cmpxchg` of this type.
     WithSuccess(Type),
+    /// A struct of two `i32`.
+    TwoWords,
 }
 
 impl From<Type> for Ty {
@@ -43,6 +45,7 @@ impl Ty {
             Ty::Vector(count, ty) => format!("v{count}{ty}"),
             Ty::Pointer(space) => format!("p{}", space.0),
             Ty::I128 => "i128".into(),
+            Ty::TwoWords => "sl_i32i32s".into(),
             Ty::WithSuccess(ty) => format!("sl_{ty}i1s"),
         }
     }
@@ -53,6 +56,9 @@ impl Ty {
             Ty::I128 => return llvm::Type::I128,
             Ty::Vector(count, ty) => TypeKind::Vector { element: scalar(ty), count },
             Ty::Pointer(space) => TypeKind::Pointer(space),
+            Ty::TwoWords => {
+                TypeKind::Struct { name: None, fields: [llvm::Type::I32; 2].into(), packed: false }
+            }
             Ty::WithSuccess(ty) => TypeKind::Struct {
                 name: None,
                 fields: [scalar(ty), llvm::Type::I1].into(),

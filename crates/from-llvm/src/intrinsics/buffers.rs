@@ -118,7 +118,7 @@ impl Importer<'_> {
     }
 
     /// Where a `ty` is accessed, from a resource, one or two offsets and the cache policy.
-    fn buffer_address(
+    pub(super) fn buffer_address(
         &mut self,
         op: BufferOp,
         place: &[llvm::Value],

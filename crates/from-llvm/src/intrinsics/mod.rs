@@ -13,6 +13,7 @@ mod lanes;
 mod launch;
 mod masked;
 mod matrix;
+mod staging;
 mod vectors;
 
 use rustc_hash::FxHashMap;
@@ -35,6 +36,7 @@ pub(crate) enum Intrinsic {
     Launch(launch::LaunchOp),
     Lane(lanes::LaneOp),
     Buffer(buffers::BufferOp),
+    Staging(staging::StagingOp),
     Matrix(NamedProduct),
     Amd(amd_arithmetic::AmdOp),
 }
@@ -74,6 +76,7 @@ impl Intrinsic {
                 let stem = stem.strip_prefix("amdgcn.")?;
                 (lanes::LaneOp::by_name(stem).map(Intrinsic::Lane))
                     .or_else(|| buffers::BufferOp::by_name(stem).map(Intrinsic::Buffer))
+                    .or_else(|| staging::StagingOp::by_name(stem).map(Intrinsic::Staging))
                     .or_else(|| NamedProduct::by_name(stem).map(Intrinsic::Matrix))
                     .or_else(|| amd_arithmetic::AmdOp::by_name(stem).map(Intrinsic::Amd))
             })
@@ -150,6 +153,7 @@ impl<'a> Importer<'a> {
             Some(Intrinsic::Launch(op)) => self.launch_intrinsic(op, call),
             Some(Intrinsic::Lane(op)) => self.lane_intrinsic(op),
             Some(Intrinsic::Buffer(op)) => self.buffer_intrinsic(op),
+            Some(Intrinsic::Staging(op)) => self.staging_intrinsic(op),
             Some(Intrinsic::Matrix(op)) => self.matrix_intrinsic(op),
             Some(Intrinsic::Amd(op)) => self.amd_intrinsic(op),
             None if self.module.functions[function].is_intrinsic() => self.refuse(

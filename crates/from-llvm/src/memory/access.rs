@@ -65,6 +65,7 @@ impl Importer<'_> {
         manner.flags.volatile = self.inst.flags.contains(Flags::VOLATILE);
         manner.flags.nontemporal = marks.contains(Marks::NONTEMPORAL);
         manner.flags.invariant = marks.contains(Marks::INVARIANT_LOAD);
+        manner.flags.passes = self.passed_scopes();
         manner
     }
 

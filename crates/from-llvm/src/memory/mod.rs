@@ -155,7 +155,12 @@ impl Importer<'_> {
         })
     }
 
-    fn address(&mut self, pointer: Pointer, memory: Memory, manner: Manner) -> Result<Address> {
+    pub(crate) fn address(
+        &mut self,
+        pointer: Pointer,
+        memory: Memory,
+        manner: Manner,
+    ) -> Result<Address> {
         let (bits, zero, align) = (pointer.bits.value(), self.b.u32(0), manner.align);
         let in_segment = |this: &mut Self, space, offset| {
             let word = this.b.truncate(offset, Type::I32);

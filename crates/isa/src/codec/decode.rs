@@ -15,7 +15,7 @@ use super::layout::{self, Encoded, Memory, dpp, dual, long, return_bit, scalar, 
 use super::operand::{self, VGPR_BASE, from_code};
 use crate::op::ShortOpcode;
 use crate::{
-    BufferAddress, CachePolicy, Class, Dpp8, Dpp16, Extension, Form, Format, Immediate, Inst,
+    BufferAddress, CachePolicy, Class, Dpp8, Dpp16, Extension, Flag, Form, Format, Immediate, Inst,
     Issue, Modifiers, Op, Operand, OutputScale, Sdwa, SdwaSelect, SdwaUnused, Slot, Special, Type,
 };
 
@@ -106,7 +106,11 @@ impl Decoder<'_> {
         let opcode = opcode as u16;
         let ops = BY_OPCODE.get(&(self.chip.encoding, format, opcode));
         let ops = ops.ok_or(self.unknown(format.family(), Some(opcode)))?;
-        let op = ops.iter().find(|op| op.exists_on(self.chip)).unwrap_or(&ops[0]);
+        let has_lds_bit = matches!(format, Format::Global | Format::Buffer)
+            && self.bits.is_set(Memory::of(format, self.chip.encoding).lds);
+        let mut fitting = ops.iter().filter(|op| op.has(Flag::LdsBit) == has_lds_bit);
+        let first = fitting.clone().next().unwrap_or(&ops[0]);
+        let op = fitting.find(|op| op.exists_on(self.chip)).unwrap_or(first);
         Ok(Inst::new(*op, &[], &[]))
     }
 

@@ -280,6 +280,7 @@ fn pack_memory(inst: &Inst, opcode: u16, chip: &Chip) -> Encoded {
             }
         }
     }
+    out.put(layout.lds, info.has(crate::Flag::LdsBit));
     out.put(layout.offset, offset);
     out.put(layout.dst, code(inst.dst[0], encoding));
     out.put(layout.src[Inst::ADDRESS], code(address, encoding));

@@ -286,6 +286,8 @@ pub(super) struct Memory {
     pub(super) hint: Field,
     /// The data is in accumulation registers.
     pub(super) acc: Field,
+    /// The data goes to LDS. On CDNA3 a scratch access has `sve` there.
+    pub(super) lds: Field,
     /// `offen` in a buffer instruction, and `sve` in a scratch one.
     pub(super) has_offset: Field,
     pub(super) has_index: Field,
@@ -309,6 +311,7 @@ const EMPTY: Memory = Memory {
     scope: ABSENT,
     hint: ABSENT,
     acc: ABSENT,
+    lds: ABSENT,
     has_offset: ABSENT,
     has_index: ABSENT,
     untyped: ABSENT,
@@ -363,8 +366,8 @@ static FLAT: [Memory; 4] = {
         ..EMPTY
     };
     [
-        Memory { scc: bit(25), acc: bit(55), has_offset: bit(13), ..COMMON },
-        Memory { offset: bits(0, 12), dlc: bit(12), ..COMMON },
+        Memory { scc: bit(25), acc: bit(55), has_offset: bit(13), lds: bit(13), ..COMMON },
+        Memory { offset: bits(0, 12), dlc: bit(12), lds: bit(13), ..COMMON },
         Memory {
             segment: bits(16, 2),
             glc: bit(14),
@@ -397,8 +400,15 @@ static BUFFER: [Memory; 4] = {
         ..EMPTY
     };
     [
-        Memory { opcode: bits(18, 7), slc: bit(17), scc: bit(15), acc: bit(55), ..COMMON },
-        Memory { slc: bit(54), dlc: bit(15), ..COMMON },
+        Memory {
+            opcode: bits(18, 7),
+            slc: bit(17),
+            scc: bit(15),
+            acc: bit(55),
+            lds: bit(16),
+            ..COMMON
+        },
+        Memory { slc: bit(54), dlc: bit(15), lds: bit(16), ..COMMON },
         Memory { slc: bit(12), dlc: bit(13), has_offset: bit(54), has_index: bit(55), ..COMMON },
         Memory {
             prefix: 0xc400_0000,

@@ -510,7 +510,11 @@ impl Rules<'_> {
         }
         let atomic = info.format.is_vmem() && info.access.is_some_and(|access| access.is_atomic());
         let result = holding(info.dst[0]).or_if(atomic, none);
-        self.operand(Place::Dst(0), inst.dst[0], inst.dst_dwords(0, chip), result)?;
+        match inst.dst[0] {
+            // Alone among tuples, this one may start at an odd register.
+            Operand::Vgpr(..=253) if inst.op == Op::DsLoadTrB6 => {}
+            other => self.operand(Place::Dst(0), other, inst.dst_dwords(0, chip), result)?,
+        }
         self.operand(Place::Dst(1), inst.dst[1], 0, none)?;
 
         let values = [inst.dst[0], inst.src[Inst::DATA], inst.src[Inst::EXTRA]];

@@ -1,5 +1,7 @@
 //! What a memory instruction does, as data, so that no user of the table lists opcodes by hand.
 
+use wavelift_target::Chip;
+
 use super::info::{Flag, Format};
 use super::table::{Op, ROWS};
 
@@ -136,6 +138,8 @@ static PLAIN: [Option<Op>; FORMATS * KINDS * 2 * SIZES.len()] = {
         let row = &ROWS[i];
         if let Some(Access { kind, bytes, half: None, pair_stride: None }) = row.access
             && !row.has(Flag::ThroughBuffer)
+            && !row.has(Flag::ToLds)
+            && !row.has(Flag::Transposes)
         {
             let returns = row.dst[0].is_some();
             ops[place(row.format, kind, bytes as u32, returns).unwrap()] = Some(Op::ALL[i]);
@@ -150,5 +154,15 @@ impl Op {
     /// one. `returns` says whether an atomic's old value is wanted, and is ignored otherwise.
     pub fn for_access(format: Format, kind: AccessKind, bytes: u32, returns: bool) -> Option<Op> {
         PLAIN[place(format, kind, bytes, returns)?]
+    }
+
+    /// The instruction of `format` with which `chip` copies so many bytes for each lane to LDS.
+    pub fn for_copy(format: Format, bytes: u8, chip: &Chip) -> Option<Op> {
+        let rows = match format {
+            Format::Global => Op::GlobalLoadLdsEarlyU8 as usize..=Op::GlobalLoadLdsB128 as usize,
+            _ => Op::BufferLoadLdsU8 as usize..=Op::BufferLoadLdsB128 as usize,
+        };
+        let access = Some(Access::new(AccessKind::Load, bytes));
+        Op::ALL[rows].iter().copied().find(|op| op.info().access == access && op.exists_on(chip))
     }
 }

@@ -243,6 +243,9 @@ flags! {
     Jumps jumps "It may change the program counter.",
     CacheControl cache_control "It invalidates or writes back a cache.",
     ThroughBuffer through_buffer "A scalar load whose base is a buffer descriptor.",
+    ToLds writes_lds "A load that puts each lane's data in LDS, from the address in `m0` on.",
+    LdsBit lds_bit "It has the opcode of a plain load, and the bit that the text calls `lds`.",
+    Transposes transposes "A load from LDS whose lanes exchange their elements, 16 lanes at a time.",
     Saturates saturates "An integer operation that saturates with `clamp`.",
     SignModifiers sign_modifiers "An integer operation that takes `neg`, and outside VOP3P `abs`.",
     LaneControls lane_controls "Bits 0 and 1 of `op_sel` are `fetch_inactive` and `bound_ctrl`.",
@@ -414,6 +417,10 @@ impl Info {
 
     pub(super) const fn no_return(self) -> Info {
         Info { dst: [None; 2], ..self }
+    }
+
+    pub(super) const fn into_lds(self) -> Info {
+        self.no_return().writes_lds().reads_m0()
     }
 
     pub(super) const fn half(self, half: Half) -> Info {

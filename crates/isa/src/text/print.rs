@@ -316,7 +316,7 @@ impl Printer<'_, '_> {
         if cache.scope() != 0 {
             write!(self.f, " scope:{}", syntax::SCOPES[cache.scope() as usize])?;
         }
-        Ok(())
+        self.flag(info.has(Flag::LdsBit), "lds")
     }
 
     fn scalar_offset(&mut self) -> fmt::Result {

@@ -32,7 +32,8 @@ pub(super) fn places(op: Op, chip: &Chip, returns: bool) -> Vec<Place> {
         }
         Format::Buffer => {
             let value = if has(Inst::DATA) { data } else { Place::Dst(0) };
-            [value, address, base, extra].map(|place| (place, accesses)).to_vec()
+            let has_value = accesses && !info.has(crate::Flag::ToLds);
+            vec![(value, has_value), (address, accesses), (base, accesses), (extra, accesses)]
         }
         _ => {
             let named = |i: usize| info.src[i].is_some_and(|slot| slot.class != Class::Tied);

@@ -194,13 +194,12 @@ fn both_halves_of_a_pair_can_read_one_register_on_gfx12_alone() {
 #[test]
 fn an_unknown_instruction_is_skipped_whole() {
     for (name, unknown) in [
-        ("gfx950", "ds_read_b64_tr_b16 v[0:1], v2"),
         ("gfx950", "v_mfma_f32_32x32x64_f8f6f4 v[0:15], v[16:23], v[24:31], v[0:15]"),
         ("gfx950", "v_mfma_scale_f32_16x16x128_f8f6f4 v[0:3], v[4:11], v[12:19], v[0:3], v20, v21"),
-        ("gfx950", "buffer_load_dwordx4 v1, s[4:7], 0 offen lds"),
+        ("gfx950", "buffer_load_format_x v1, s[4:7], 0 offen lds"),
         ("gfx950", "v_cvt_scalef32_pk_fp8_f32 v1, v2, v3, v4"),
         ("gfx942", "v_cvt_f32_fp8_sdwa v1, v2 src0_sel:BYTE_1"),
-        ("gfx942", "global_load_lds_dword v[2:3], off"),
+        ("gfx942", "scratch_load_lds_dword v2, off"),
         ("gfx942", "tbuffer_load_format_x v1, off, s[4:7], s1"),
         ("gfx1030", "image_sample v[0:3], [v4, v6], s[0:7], s[8:11] dmask:0xf dim:SQ_RSRC_IMG_2D"),
         ("gfx1100", "v_cubeid_f32 v0, v1, 0x7e000200, v3"),

@@ -9,7 +9,7 @@ use std::ops::{BitOr, BitOrAssign};
 
 use wavelift_target::Space;
 
-use crate::ir::{Access, Kernel, Op};
+use crate::ir::{Access, Hint, Kernel, Op, Tracking};
 
 /// A set of classes of memory.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
@@ -43,6 +43,9 @@ impl Classes {
     pub fn written_by(kernel: &Kernel, op: Op) -> Classes {
         match op {
             _ if !op.has_effect() => Classes(0),
+            // These change only workgroup memory, all loads of which depend on this class.
+            Op::Stage(..) => Classes::SHARED,
+            Op::Hint(Hint::Track(Tracking::Counted(_))) => Classes(0),
             Op::Trap => Classes::PROGRESS,
             Op::Store(access) if access.is_plain() => Classes::stored_by(kernel, access),
             _ => {

@@ -201,7 +201,7 @@ impl Builder {
     }
 
     /// A variable part and a constant whose wrapping sum is `value`.
-    pub(crate) fn split_constant(&mut self, value: Value, depth: u32) -> (Option<Value>, i64) {
+    pub fn split_constant(&mut self, value: Value, depth: u32) -> (Option<Value>, i64) {
         let ty = self.ty(value);
         let whole = (Some(value), 0);
         match self.op(value) {

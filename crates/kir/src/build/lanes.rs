@@ -312,7 +312,7 @@ impl Builder {
     }
 
     /// Applies `step` to each word of some values of one type.
-    fn by_words<const N: usize>(
+    pub(super) fn by_words<const N: usize>(
         &mut self,
         values: [Value; N],
         step: &mut dyn FnMut(&mut Self, [Value; N]) -> Value,

@@ -24,6 +24,7 @@ mod math;
 mod memory;
 mod objects;
 mod relaxed;
+mod staging;
 
 use std::hash::{BuildHasher, Hash, Hasher};
 use std::ops::Deref;
@@ -368,7 +369,7 @@ impl Builder {
     }
 
     /// Puts an instruction at the end, as it is, with results of these types.
-    pub(crate) fn verbatim(
+    pub fn verbatim(
         &mut self,
         op: Op,
         ty: Type,

@@ -28,7 +28,7 @@ impl Wave<'_> {
     }
 
     /// Where `size` bytes lie, `skip` bytes into an access. Nowhere, if a descriptor rules them out.
-    fn place(
+    pub(super) fn place(
         &self,
         value: Value,
         access: Access,

@@ -6,6 +6,7 @@
 mod access;
 mod matrix;
 mod memory;
+mod staging;
 mod wave;
 
 use std::fmt;

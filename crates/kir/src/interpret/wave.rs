@@ -22,16 +22,16 @@ pub(super) struct Wave<'a> {
     pub(super) first_thread: u32,
     /// The lanes that have a thread.
     launched: u64,
-    width: usize,
+    pub(super) width: usize,
     registers: Vec<u64>,
     /// The place of the next instruction in the kernel's order.
     next: usize,
-    active: u64,
+    pub(super) active: u64,
     /// For each open region, the lanes that entered it, and those that its second arm is for.
     regions: Vec<(u64, u64)>,
 }
 
-fn lanes_of(mask: u64) -> impl Iterator<Item = usize> {
+pub(super) fn lanes_of(mask: u64) -> impl Iterator<Item = usize> {
     std::iter::successors(Some(mask), |&rest| Some(rest & rest.wrapping_sub(1)))
         .take_while(|&rest| rest != 0)
         .map(|rest| rest.trailing_zeros() as usize)
@@ -88,6 +88,15 @@ impl<'a> Wave<'a> {
                     lanes_of(self.active).for_each(|lane| self.set(value, lane, now));
                 }
                 Op::Matrix(matrix) => self.multiply(value, matrix).map_err(fault)?,
+                Op::Stage(access, staging) => {
+                    self.stage(value, access, staging, memory).map_err(fault)?
+                }
+                Op::LoadTransposed(access, elements) => {
+                    self.load_transposed(value, access, elements, memory).map_err(fault)?
+                }
+                Op::SwapRows(swap) => self.swap_rows(value, swap),
+                // Every operation has its one meaning here, whatever the wave's mode.
+                Op::SetRegister(_) => {}
                 op if let Some(access) = op.access() => {
                     lanes_of(self.active)
                         .try_for_each(|lane| self.access(value, access, lane, memory))

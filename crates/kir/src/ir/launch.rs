@@ -170,6 +170,8 @@ pub struct Signature {
     pub workgroup_bytes: u64,
     /// Whether it also accesses workgroup memory beyond that, whose size the launch gives.
     pub has_dynamic_workgroup_memory: bool,
+    /// Whether it may have a `Stage` operation.
+    pub stages: bool,
     /// The private memory of each thread.
     pub private_bytes: u64,
     /// The contents of its constant memory.
@@ -196,6 +198,7 @@ impl Signature {
             flushing: Flushing::default(),
             workgroup_bytes: 0,
             has_dynamic_workgroup_memory: false,
+            stages: false,
             private_bytes: 0,
             constants: Vec::new(),
             objects: Vec::new(),

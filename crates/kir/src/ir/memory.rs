@@ -48,6 +48,8 @@ pub struct AccessFlags {
     pub invariant: bool,
     /// The low byte of a buffer intrinsic's `aux`: cache bits, as the chip numbers them.
     pub cache_bits: u8,
+    /// The [scopes](super::StagingTarget::scope) of the copies whose memory it does not touch.
+    pub passes: u8,
     /// What it may take for granted, if it is an `Atomic`.
     pub assumptions: Assumptions,
 }

@@ -4,6 +4,7 @@ mod launch;
 mod memory;
 mod op;
 mod predicate;
+mod staging;
 mod types;
 mod wave;
 
@@ -14,8 +15,9 @@ pub use launch::{Axis, Flushing, Id, Parameter, ParameterKind, Segment, Signatur
 pub use memory::{Access, AccessFlags, Fence, Fenced, Object, ObjectInfo, Order, Placement};
 pub use op::{Binary, Compound, Conversion, Op, Unary};
 pub use predicate::{Domain, Predicate};
+pub use staging::{Staging, StagingTarget, Tracking, Transposed};
 pub use types::Type;
-pub use wave::{Clock, Hint, Matrix, Permute, RowPick};
+pub use wave::{Clock, Hint, Matrix, Permute, RowPick, RowSwap};
 
 use crate::range::Range;
 
@@ -150,6 +152,8 @@ impl Kernel {
         match self.op(access) {
             Op::Load(_) => (self.ty(access.result(0)), self.results(access).len()),
             Op::Store(_) => (self.ty(self.arg(access, 2)), self.args(access).len() - 2),
+            Op::LoadTransposed(_, elements) => (Type::I32, elements.dwords() as usize),
+            Op::Stage(_, staging) => (Type::I8, staging.bytes.into()),
             _ => (self.ty(access), 1),
         }
     }

@@ -5,6 +5,7 @@ use wavelift_target::AtomicKind;
 use super::{
     Access, Clock, Fence, Hint, Id, Matrix, Permute, Predicate, Region, RowPick, Segment, Type,
 };
+use super::{RowSwap, Staging, Transposed};
 
 /// What an instruction does. Each variant lists its arguments.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -64,6 +65,10 @@ pub enum Op {
     /// `(value, old, low, high)`: the `I32` of the lane of a row that four bits of a uniform 64-bit
     /// table name, or else `old` or 0.
     PickInRow(RowPick),
+    /// `(a, b)`: exchanges the `a` of each lane whose number has the bit of the distance with the `b`
+    /// of the lane below by that much. Its results are the two `I32` after that. They are any where
+    /// the other lane is inactive.
+    SwapRows(RowSwap),
     /// `(value, lane)`: the `I32` of the highest active lane that names this one, or else 0.
     Push,
     /// `(value, lane)`: a `Shuffle` in which an inactive lane gives 0.
@@ -86,6 +91,13 @@ pub enum Op {
     Atomic(Access, AtomicKind),
     /// `(base, offset, new, expected)`: likewise, on an `I32` or `I64`.
     CompareSwap(Access),
+    /// `(base, offset, target)`: starts to copy from global memory or a buffer to workgroup memory. The
+    /// data of lane `i` goes `i` pitches after the `target` of the lowest active lane. Unless it is
+    /// asynchronous, it is complete before an access that may touch it, and before a release.
+    Stage(Access, Staging),
+    /// `(base, offset)`: reads workgroup memory. What each 16 lanes have read are the rows of a matrix
+    /// with 16 columns, and its results are the dwords of one column. Every lane must be active.
+    LoadTransposed(Access, Transposed),
     /// Orders the accesses around it.
     Fence(Fence),
     /// Waits for the whole workgroup. It orders no access.
@@ -94,6 +106,8 @@ pub enum Op {
     Hint(Hint),
     /// The `I64` that a counter shows now.
     Clock(Clock),
+    /// `(value)`: writes a uniform `I32` to the field of a hardware register that `s_setreg` names so.
+    SetRegister(u16),
     /// `(condition)`: aborts the launch if it holds for any thread here.
     Trap,
 
@@ -152,6 +166,8 @@ impl Op {
             Op::Store(_)
                 | Op::Atomic(..)
                 | Op::CompareSwap(_)
+                | Op::Stage(..)
+                | Op::SetRegister(_)
                 | Op::Fence(_)
                 | Op::Barrier
                 | Op::Hint(_)
@@ -165,7 +181,15 @@ impl Op {
         use Op::*;
         matches!(
             self,
-            Shuffle | Permute(_) | PickInRow(_) | Push | Pull | FirstLane | Ballot | Matrix(_)
+            Shuffle
+                | Permute(_)
+                | PickInRow(_)
+                | SwapRows(_)
+                | Push
+                | Pull
+                | FirstLane
+                | Ballot
+                | Matrix(_)
         )
     }
 
@@ -175,6 +199,8 @@ impl Op {
             Op::Load(access)
             | Op::Store(access)
             | Op::Atomic(access, _)
+            | Op::Stage(access, _)
+            | Op::LoadTransposed(access, _)
             | Op::CompareSwap(access) => Some(access),
             _ => None,
         }

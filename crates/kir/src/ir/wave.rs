@@ -2,6 +2,8 @@
 
 use wavelift_target::{Broadcasts, Chip, Encoding, MatrixProduct, Permutation};
 
+use super::Tracking;
+
 /// The fixed part of a matrix product.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Matrix {
@@ -58,13 +60,25 @@ pub struct RowPick {
     pub fills_with_zero: bool,
 }
 
+/// The fixed part of `v_permlane16_swap_b32` and `v_permlane32_swap_b32`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct RowSwap {
+    /// How far apart the lanes are that exchange: 16 or 32.
+    pub distance: u8,
+    /// The instruction's `fi`.
+    pub reads_inactive: bool,
+    /// Its `bound_ctrl`.
+    pub fills_with_zero: bool,
+}
+
 /// What a wave of an AMD chip is told.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Hint {
     /// To wait for its earlier accesses of some kinds.
     ///
     /// A count is one of instructions, which no two compilers agree on. So only loads have one: their
-    /// results are awaited where they are used, whatever it is.
+    /// results are awaited where they are used, whatever it is. For a `Stage`, it counts the accesses
+    /// that the input has.
     Wait {
         /// How many that read global or private memory may remain, unless any number may.
         loads: Option<u8>,
@@ -73,6 +87,8 @@ pub enum Hint {
         /// Whether those to workgroup memory must be.
         lds: bool,
     },
+    /// To note or to await its copies to workgroup memory.
+    Track(Tracking),
     /// To run what is before this first. The mask is LLVM's, of what may pass nevertheless.
     KeepOrder(u16),
     /// To issue instructions of some kinds together: `sched.group.barrier`.

@@ -5,6 +5,7 @@
 
 mod batch;
 mod cells;
+mod count;
 mod counters;
 mod forward;
 mod hoist;
@@ -89,6 +90,7 @@ impl Passes {
 
 /// What `passes` make of a kernel that an importer has built.
 pub fn optimise(kernel: Kernel, passes: Passes) -> Kernel {
+    let kernel = count::run(&kernel).unwrap_or(kernel);
     let enabled = Pass::ALL.into_iter().filter(|&pass| !passes.disabled[pass as usize]);
     enabled.fold(kernel, |kernel, pass| pass.run(&kernel).unwrap_or(kernel))
 }

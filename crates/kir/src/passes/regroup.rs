@@ -47,6 +47,7 @@ fn indices(kernel: &Kernel) -> Option<Vec<bool>> {
                 carried.into_iter().for_each(|(_, first)| is_index[first.index()] = true);
                 continue;
             }
+            Op::Stage(..) => args,
             _ if op.access().is_some() => &args[..2],
             _ if !is_index[value.index()] => continue,
             Op::Binary(Add | Sub | Mul | Shl | LShr | Or | Xor | UMin) | Op::Pair | Op::Select => {

@@ -101,6 +101,10 @@ impl<'a> Walk<'a> {
             }
             Op::Store(access) => Op::Store(address.access(access.scope)),
             Op::Atomic(access, kind) => Op::Atomic(address.access(access.scope), kind),
+            Op::Stage(access, staging) => Op::Stage(address.access(access.scope), staging),
+            Op::LoadTransposed(access, elements) => {
+                Op::LoadTransposed(address.access(access.scope), elements)
+            }
             Op::CompareSwap(access) => Op::CompareSwap(address.access(access.scope)),
             op => op,
         };

@@ -1,6 +1,7 @@
 //! Lists of fields, such as `[wave 64, block 256 1 1, dynamic]`: each is a name and some numbers.
 
 use std::fmt::Write;
+use std::num::NonZeroU8;
 
 use crate::ir::Object;
 
@@ -75,6 +76,16 @@ macro_rules! integer_fields {
     )*};
 }
 integer_fields!(u8 u16 u32 u64 i32);
+
+impl Field for NonZeroU8 {
+    fn numbers(self) -> Vec<i64> {
+        vec![i64::from(self.get()) - 1]
+    }
+
+    fn from_numbers(numbers: &[i64]) -> Option<NonZeroU8> {
+        NonZeroU8::new(u8::from_numbers(numbers)?.checked_add(1)?)
+    }
+}
 
 impl Field for Object {
     fn numbers(self) -> Vec<i64> {

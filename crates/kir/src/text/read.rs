@@ -224,7 +224,7 @@ impl<'a> Reader<'a> {
         fill(fields, |fields| spelling::op_fields(&mut op, moved, fields))?;
         let values = match op {
             _ if op.is_pure() => vec![self.b.apply(op, ty, &args)],
-            Op::Load(_) | Op::Matrix(_) => {
+            Op::Load(_) | Op::LoadTransposed(..) | Op::SwapRows(_) | Op::Matrix(_) => {
                 let owner =
                     self.b.verbatim(op, Type::Void, &args, results.iter().map(|it| it.1.ty()));
                 self.b.results(owner).collect()

@@ -35,6 +35,9 @@ pub(super) fn name(op: Op) -> String {
         Op::Segment(_) | Op::Convert(_) | Op::Clock(_) => word(op),
         Op::Compare(predicate) => format!("compare.{}", predicate_name(predicate)),
         Op::Permute(permute) if permute.permutation.is_swizzle() => "swizzle".into(),
+        Op::Hint(Hint::Track(tracking)) => format!("hint.{}", variant(tracking)),
+        Op::Stage(access, _) => format!("stage.{}", memory(access)),
+        Op::LoadTransposed(_, elements) => format!("load_transposed.{}", word(elements)),
         Op::Hint(hint) => format!("hint.{}", variant(hint)),
         Op::Matrix(Matrix { product, .. }) => {
             format!("{}.{}.{}", word(product.core), word(product.sums), word(product.factors))
@@ -80,6 +83,20 @@ pub(super) fn op_fields(op: &mut Op, ty: Type, fields: &mut Fields) {
             fields.optional("zero", &mut pick.fills_with_zero);
         }
         Op::Matrix(matrix) => matrix_fields(matrix, fields),
+        Op::SwapRows(swap) => {
+            fields.optional("distance", &mut swap.distance);
+            fields.optional("reads_inactive", &mut swap.reads_inactive);
+            fields.optional("zero", &mut swap.fills_with_zero);
+        }
+        Op::SetRegister(field) => fields.optional("field", field),
+        Op::LoadTransposed(access, _) => access_fields(access, ty, fields),
+        Op::Stage(access, staging) => {
+            access_fields(access, Type::I32, fields);
+            fields.optional("bytes", &mut staging.bytes);
+            fields.optional("async", &mut staging.is_async);
+            fields.optional("into", &mut staging.target.object);
+            fields.optional("scope", &mut staging.target.scope);
+        }
         Op::Hint(hint) => hint_fields(hint, fields),
         Op::Load(access) | Op::Store(access) | Op::Atomic(access, _) | Op::CompareSwap(access) => {
             access_fields(access, ty, fields);
@@ -92,12 +109,13 @@ fn access_fields(access: &mut Access, ty: Type, fields: &mut Fields) {
     fields.optional("at", &mut access.displacement);
     fields.field("align", &mut access.align, ty.bytes() as u8);
     fields.optional("object", &mut access.object);
-    let AccessFlags { volatile, nontemporal, invariant, cache_bits, assumptions } =
+    let AccessFlags { volatile, nontemporal, invariant, cache_bits, passes, assumptions } =
         &mut access.flags;
     fields.optional("volatile", volatile);
     fields.optional("nontemporal", nontemporal);
     fields.optional("invariant", invariant);
     fields.optional("cache", cache_bits);
+    fields.optional("passes", passes);
     assumption_fields(assumptions, fields);
 }
 
@@ -164,6 +182,10 @@ fn hint_fields(hint: &mut Hint, fields: &mut Fields) {
         Hint::Interleave(strategy) => fields.optional("strategy", strategy),
         Hint::Priority(rank) => fields.optional("rank", rank),
         Hint::Sleep(time) => fields.optional("time", time),
+        Hint::Track(Tracking::AwaitMarks(count) | Tracking::Counted(count)) => {
+            fields.optional("count", count)
+        }
+        Hint::Track(_) => {}
         Hint::Arrive | Hint::AwaitOthers => {}
     }
 }
@@ -180,6 +202,7 @@ pub(super) fn signature_fields(signature: &mut Signature, fields: &mut Fields) {
     fields.optional("flushes_f64", &mut signature.flushing.f64_and_f16);
     fields.optional("workgroup", &mut signature.workgroup_bytes);
     fields.optional("dynamic", &mut signature.has_dynamic_workgroup_memory);
+    fields.optional("stages", &mut signature.stages);
     fields.optional("private", &mut signature.private_bytes);
 }
 
@@ -247,8 +270,22 @@ pub(super) fn named_ops() -> impl Iterator<Item = Op> {
             MakeBuffer { bounds_check: false },
         ]
     };
-    let others = plain.into_iter().chain(permutations.map(Op::Permute));
+    let others = plain.into_iter().chain(permutations.map(Op::Permute)).chain(staging_ops());
     others.chain(launch_ops()).chain(arithmetic_ops()).chain(memory_ops()).chain(wave_ops())
+}
+
+fn staging_ops() -> impl Iterator<Item = Op> {
+    use Tracking::*;
+    let (scope, flags) = (Scope::Thread, AccessFlags::default());
+    let access =
+        move |space| Access { space, scope, align: 1, displacement: 0, object: None, flags };
+    let staging = Staging { bytes: 0, is_async: false, target: StagingTarget::default() };
+    let swap = RowSwap { distance: 0, reads_inactive: false, fills_with_zero: false };
+    let tracking = [Mark, AwaitMarks(0), AwaitOrdinary, Counted(0)];
+    ([Op::SwapRows(swap), Op::SetRegister(0)].into_iter())
+        .chain([Space::Global, Space::Buffer].map(|space| Op::Stage(access(space), staging)))
+        .chain(Transposed::ALL.map(|it| Op::LoadTransposed(access(Space::Workgroup), it)))
+        .chain(tracking.map(|it| Op::Hint(Hint::Track(it))))
 }
 
 fn launch_ops() -> impl Iterator<Item = Op> {

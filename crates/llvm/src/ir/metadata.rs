@@ -29,12 +29,45 @@ pub struct Metadata {
     pub excluded_spaces: Vec<Range<u32>>,
     /// `!mmra`: the memories that a fence is narrowed to. It is not narrowed if there are none.
     pub synchronised: Memories,
+    /// `!alias.scope`, in a module that copies to LDS. The printer leaves it out, like the next.
+    pub scopes: Vec<AliasScope>,
+    /// `!noalias`: the scopes whose accesses this one does not meet.
+    pub excluded_scopes: Vec<AliasScope>,
     /// `!llvm.loop`, on the branch that closes a loop.
     pub unroll: Option<Unroll>,
     /// `!reqd_work_group_size`, on a kernel.
     pub work_group_size: Option<[u32; 3]>,
     /// Attachments such as `!noundef !{}`, for the printer to write as they are. The reader makes none.
     pub verbatim: Vec<Box<str>>,
+}
+
+/// A scope of `!alias.scope` and `!noalias`. The numbers only tell nodes apart.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct AliasScope {
+    /// Its own.
+    pub id: u32,
+    /// That of its domain.
+    pub domain: u32,
+}
+
+impl AliasScope {
+    /// How many one list may have. Comparing lists takes quadratic time.
+    pub const MOST: usize = 32;
+}
+
+impl Metadata {
+    /// Whether alias scopes say that an access with this metadata and one with `other` do not meet:
+    /// in some domain, one of them excludes every scope that the other is in.
+    pub fn is_apart_from(&self, other: &Metadata) -> bool {
+        [(self, other), (other, self)].into_iter().any(|(a, b)| {
+            let in_domain = |domain| a.scopes.iter().filter(move |scope| scope.domain == domain);
+            let is_excluded = |scope| b.excluded_scopes.contains(scope);
+            a.scopes
+                .iter()
+                .filter(|&it| is_excluded(it))
+                .any(|it| in_domain(it.domain).all(is_excluded))
+        })
+    }
 }
 
 bitflags::bitflags! {

@@ -53,7 +53,7 @@ static ENDS_RUN_IN_GROUP: [bool; 256] = byte_set(b"(){}[]\";/", false);
 
 #[derive(Clone, Copy)]
 pub(super) struct Cursor<'s> {
-    text: &'s str,
+    pub text: &'s str,
     /// Where the next token starts.
     pub at: usize,
     /// Where the last token ended.

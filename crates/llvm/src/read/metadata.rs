@@ -9,8 +9,8 @@ use wavelift_base::{Diagnostic, Result, Span};
 use super::cursor::{Cursor, unescaped_text};
 use super::lookahead::Defined;
 use super::{Reader, defined_twice, find_numbered};
+use crate::{AliasScope, ModuleFlag, Type, Unroll, Value};
 use crate::{Constant, FlagValue, IntRange, Marks, Memories, Metadata, MetadataId, MetadataString};
-use crate::{ModuleFlag, Type, Unroll, Value};
 
 /// An attachment with more operands is only a hint, and is dropped: many may share its node.
 const MOST_OPERANDS: usize = 256;
@@ -25,6 +25,7 @@ pub(super) struct Nodes<'s> {
     entries: FxHashMap<Spelling<'s>, MetadataId>,
     to_read: Vec<(MetadataId, Meaning, usize)>,
     module_flags: Vec<usize>,
+    copies_to_lds: Option<bool>,
     tuples: FxHashMap<usize, Rc<[Operand<'s>]>>,
 }
 
@@ -38,6 +39,8 @@ enum Meaning {
     FpMath,
     ExcludedSpaces,
     MemoryModel,
+    Scopes,
+    ExcludedScopes,
     Loop,
     WorkGroupSize,
 }
@@ -61,7 +64,8 @@ impl<'s> Reader<'s> {
             let (name, start) = self.attachment()?;
             if name != "dbg" {
                 marks |= Marks::NAMES.iter().filter(|it| it.1 == name).map(|it| it.0).collect();
-                meant.extend(meaning(name).map(|it| (it, start, self.cursor.text_from(start))));
+                let meaning = meaning(name).filter(|&it| self.matters(it));
+                meant.extend(meaning.map(|it| (it, start, self.cursor.text_from(start))));
             }
         }
         Ok(if marks.is_empty() && meant.is_empty() {
@@ -69,6 +73,13 @@ impl<'s> Reader<'s> {
         } else {
             self.entry(marks, meant)
         })
+    }
+
+    /// Alias scopes serve only to tell what must wait for a copy to LDS, and are common elsewhere.
+    fn matters(&mut self, meaning: Meaning) -> bool {
+        let text = self.cursor.text;
+        !matches!(meaning, Meaning::Scopes | Meaning::ExcludedScopes)
+            || *self.nodes.copies_to_lds.get_or_insert_with(|| text.contains(".lds"))
     }
 
     /// Passes one, and gives its name and the offset of its node.
@@ -169,10 +180,7 @@ impl<'s> Reader<'s> {
 
     /// The operands of the node that is named or written at `offset`. Debug metadata has none.
     fn tuple(&mut self, offset: usize) -> Result<Rc<[Operand<'s>]>> {
-        let content = match self.cursor.moved_to(offset).try_number(1) {
-            Some(number) => self.content_of(number, offset)?,
-            None => offset,
-        };
+        let content = self.content_at(offset)?;
         if let Some(known) = self.nodes.tuples.get(&content) {
             return Ok(known.clone());
         }
@@ -294,12 +302,37 @@ impl<'s> Reader<'s> {
                 let tags = inner.iter().map(|tag| &**tag).chain([operands]);
                 self.module.metadata[id].synchronised = tags.map(memory_of).collect();
             }
+            Meaning::Scopes => self.module.metadata[id].scopes = self.scopes(operands)?,
+            Meaning::ExcludedScopes => {
+                self.module.metadata[id].excluded_scopes = self.scopes(operands)?
+            }
             Meaning::Loop => {
                 let hints = self.inner_tuples(operands)?;
                 self.module.metadata[id].unroll = hints.iter().find_map(|hint| self.unroll(hint));
             }
         }
         Ok(())
+    }
+
+    /// A list that is long or malformed says nothing. A node is known by where its content is.
+    fn scopes(&mut self, list: &[Operand<'s>]) -> Result<Vec<AliasScope>> {
+        let mut scopes = Vec::new();
+        for &operand in list {
+            let (Operand::Node(scope), ..AliasScope::MOST) = (operand, scopes.len()) else {
+                return Ok(Vec::new());
+            };
+            let &[_, Operand::Node(domain), ..] = &*self.tuple(scope)? else {
+                return Ok(Vec::new());
+            };
+            let (id, domain) = (self.content_at(scope)? as u32, self.content_at(domain)? as u32);
+            scopes.push(AliasScope { id, domain });
+        }
+        Ok(scopes)
+    }
+
+    fn content_at(&self, offset: usize) -> Result<usize> {
+        let number = self.cursor.moved_to(offset).try_number(1);
+        number.map_or(Ok(offset), |number| self.content_of(number, offset))
     }
 
     fn ranges(&self, operands: &[Operand]) -> Option<Vec<IntRange>> {
@@ -342,6 +375,8 @@ fn meaning(name: &str) -> Option<Meaning> {
         "fpmath" => Meaning::FpMath,
         "noalias.addrspace" => Meaning::ExcludedSpaces,
         "mmra" => Meaning::MemoryModel,
+        "alias.scope" => Meaning::Scopes,
+        "noalias" => Meaning::ExcludedScopes,
         "llvm.loop" => Meaning::Loop,
         "reqd_work_group_size" => Meaning::WorkGroupSize,
         _ => return None,

@@ -233,3 +233,10 @@ impl Ir {
         }
     }
 }
+
+impl Attr {
+    /// A number that no other attribute of its module has.
+    pub const fn number(self) -> u32 {
+        self.0
+    }
+}

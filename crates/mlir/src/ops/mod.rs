@@ -22,6 +22,7 @@ mod matrix;
 mod memref;
 mod rocdl_enums;
 mod rules;
+mod staging;
 mod table;
 mod tiles;
 mod vector;

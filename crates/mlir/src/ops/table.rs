@@ -2,6 +2,7 @@
 //! here, and its custom syntax is the constant of the same name in `syntax`.
 
 use super::definition::{Definition, PLAIN, Structure};
+use super::staging;
 use super::{affine, arith, control, function, gpu, host, index, memref, tiles, vector, views};
 use super::{amdgpu, intrinsics, iree, llvm, llvm_symbols, matrix};
 
@@ -312,6 +313,9 @@ macro_rules! every_operation { ($each:ident) => { $each! {
     AmdgpuFatRawBufferCast = "amdgpu.fat_raw_buffer_cast": amdgpu::FAT_BUFFER_CAST,
     AmdgpuDpp = "amdgpu.dpp": amdgpu::DPP,
     AmdgpuSwizzleBitmode = "amdgpu.swizzle_bitmode": amdgpu::SWIZZLE,
+    AmdgpuPermlaneSwap = "amdgpu.permlane_swap": staging::PERMLANE_SWAP,
+    AmdgpuGatherToLds = "amdgpu.gather_to_lds": staging::GATHER,
+    AmdgpuTransposeLoad = "amdgpu.transpose_load": staging::TRANSPOSE_LOAD,
     AmdgpuSchedBarrier = "amdgpu.sched_barrier": amdgpu::SCHED_BARRIER,
     AmdgpuMemoryCounterWait = "amdgpu.memory_counter_wait": amdgpu::COUNTER_WAIT,
     GpuPrintf = "gpu.printf": amdgpu::PRINTF,
@@ -576,6 +580,20 @@ macro_rules! every_operation { ($each:ident) => { $each! {
     RocdlRawBufferAtomicSmax = "rocdl.raw.buffer.atomic.smax": intrinsics::WORDS_ATOMIC,
     RocdlRawBufferAtomicUmin = "rocdl.raw.buffer.atomic.umin": intrinsics::WORDS_ATOMIC,
     RocdlRawBufferAtomicCmpswap = "rocdl.raw.buffer.atomic.cmpswap": intrinsics::WORDS_CMPSWAP,
+    RocdlLoadToLds = "rocdl.load.to.lds": staging::COPY,
+    RocdlLoadAsyncToLds = "rocdl.load.async.to.lds": staging::ASYNC_COPY,
+    RocdlGlobalLoadLds = "rocdl.global.load.lds": staging::GLOBAL_COPY,
+    RocdlGlobalLoadAsyncLds = "rocdl.global.load.async.lds": staging::ASYNC_COPY,
+    RocdlRawPtrBufferLoadLds = "rocdl.raw.ptr.buffer.load.lds": staging::BUFFER_COPY,
+    RocdlRawPtrBufferLoadAsyncLds = "rocdl.raw.ptr.buffer.load.async.lds": staging::BUFFER_COPY,
+    RocdlAsyncmark = "rocdl.asyncmark": PLAIN,
+    RocdlWaitAsyncmark = "rocdl.wait.asyncmark": intrinsics::COUNT,
+    RocdlDsReadTr4B64 = "rocdl.ds.read.tr4.b64": staging::TRANSPOSING_READ,
+    RocdlDsReadTr6B96 = "rocdl.ds.read.tr6.b96": staging::TRANSPOSING_READ,
+    RocdlDsReadTr8B64 = "rocdl.ds.read.tr8.b64": staging::TRANSPOSING_READ,
+    RocdlDsReadTr16B64 = "rocdl.ds.read.tr16.b64": staging::TRANSPOSING_READ,
+    RocdlPermlane16Swap = "rocdl.permlane16.swap": staging::SWAP,
+    RocdlPermlane32Swap = "rocdl.permlane32.swap": staging::SWAP,
     RocdlSBarrierSignal = "rocdl.s.barrier.signal": intrinsics::SIGNAL,
     RocdlSBarrierWait = "rocdl.s.barrier.wait": intrinsics::AWAIT,
     RocdlSchedBarrier = "rocdl.sched.barrier": intrinsics::SCHED_BARRIER,

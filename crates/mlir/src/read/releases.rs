@@ -95,7 +95,10 @@ impl Parser<'_> {
                     self.ir.intern_attr(AttrKind::Int(value.into(), Type::I32));
             }
         }
-        for name in FORMER_OPERANDS {
+        let kind = self.op.new.kind;
+        for name in
+            FORMER_OPERANDS.into_iter().filter(|&name| kind.own_attrs().all(|own| own != name))
+        {
             if let Some(value) = self.take_attr(name) {
                 let attrs = vec![NamedAttr { name: key::VALUE, value }];
                 let new = NewOp { attrs, ..NewOp::default() };

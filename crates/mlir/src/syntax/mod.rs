@@ -22,6 +22,7 @@ mod piece;
 mod print;
 mod read;
 pub(crate) mod show;
+mod staging;
 mod tiles;
 mod vector;
 mod views;

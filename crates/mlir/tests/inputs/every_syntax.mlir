@@ -159,6 +159,22 @@ module @outer attributes {gpu.container_module, test.list = [1, 2.5 : f32, "a\0A
       %swizzled = amdgpu.swizzle_bitmode %at 1 2 4 : vector<4xi32>
       return
     }
+    func.func @staging(%g: !llvm.ptr<1>, %l: !llvm.ptr<3>, %r: !llvm.ptr<8>, %i: i32, %x: index, %in: memref<8xf16>, %tile: memref<8x8xf16, 3>) {
+      rocdl.load.to.lds %g, %l, 4, 0, 0 : <1>
+      rocdl.global.load.lds %g, %l, 4, 8, 1
+      rocdl.raw.ptr.buffer.load.lds %r, %l, %i, %i, %i, %i, %i
+      %0 = rocdl.ds.read.tr4.b64 %l : <3> -> vector<2xi32>
+      %1 = rocdl.ds.read.tr6.b96 %l : <3> -> vector<3xi32>
+      %2 = rocdl.ds.read.tr8.b64 %l : !llvm.ptr<3> -> vector<2xi32>
+      %3 = rocdl.ds.read.tr16.b64 %l : <3> -> vector<4xf16>
+      %4 = rocdl.permlane16.swap %i, %i, 0, -1 : (i32, i32) -> !llvm.struct<(i32, i32)>
+      %5 = rocdl.permlane32.swap %i, %i, false, true : (i32, i32) -> <(i32, i32)>
+      amdgpu.gather_to_lds %in[%x], %tile[%x, %x] : vector<8xf16>, memref<8xf16>, memref<8x8xf16, 3>
+      %6 = amdgpu.transpose_load %tile[%x, %x] : memref<8x8xf16, 3> -> vector<4xf16>
+      %7 = amdgpu.permlane_swap %3 16 : vector<4xf16>
+      %8 = amdgpu.permlane_swap %i 32 {fetch_inactive = true} : i32
+      return
+    }
     func.func @products(%f: f32, %h: vector<16xf16>, %four: vector<4xf32>, %sixteen: vector<16xf32>, %eight: vector<8xf32>) {
       %0 = amdgpu.mfma 16x16x4 %f * %f + %four blgp = none : f32, f32, vector<4xf32>
       %1 = amdgpu.mfma 16x16x1 %f * %f + %sixteen {abid = 1 : i32, blocks = 4 : i32, cbsz = 2 : i32} blgp = rotate_16_right : f32, f32, vector<16xf32>

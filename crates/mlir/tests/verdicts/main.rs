@@ -13,7 +13,8 @@ use wavelift_testkit::{Random, Tool};
 
 /// Operations of MLIR 23 and 24, which 22 cannot judge.
 const LATER: &str = "arith.convertf arith.flush_denormals arith.maximumnumf arith.minimumnumf \
-    arith.subui_extended gpu.ballot llvm.intr.maximumnum llvm.intr.minimumnum llvm.ptrtoaddr rocdl.rsq rocdl.wave.barrier rocdl.wave.id";
+    arith.subui_extended gpu.ballot llvm.intr.maximumnum llvm.intr.minimumnum llvm.ptrtoaddr rocdl.rsq rocdl.wave.barrier rocdl.wave.id \
+    rocdl.asyncmark rocdl.wait.asyncmark rocdl.load.async.to.lds rocdl.global.load.async.lds rocdl.raw.ptr.buffer.load.async.lds";
 
 /// Why `mlir-opt` may refuse what we accept: two parts of its reason, or of the line that it quotes.
 #[rustfmt::skip]

@@ -49,6 +49,7 @@ impl Executor<'_> {
             SBarrierWait if inst.imm as i16 == WORKGROUP_BARRIER => self.wait_at_barrier(),
             SEndpgm => {
                 self.wave.counters.land_all(self.memory);
+                self.wave.counters.wait(Queue::Load, 0, self.memory);
                 self.wave.state = State::Ended;
                 self.workgroup.leave(self.wave);
                 Ok(Turn::Ends)

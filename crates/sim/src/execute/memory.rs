@@ -15,7 +15,7 @@ use crate::fault::{Fault, fault};
 use crate::memory::{BufferDescriptor, Data, Purpose, Update, Writes, read};
 use crate::registers::Register;
 
-fn extend(access: Access, value: Data) -> Data {
+pub(super) fn extend(access: Access, value: Data) -> Data {
     match access.kind {
         AccessKind::LoadSigned => {
             signed_field(value as i64, 0, 8 * u64::from(access.bytes)) as Data
@@ -33,7 +33,7 @@ fn purpose(access: Access) -> Purpose {
 }
 
 /// A range that covers the global addresses among `requests`.
-fn global_span(requests: &[Request]) -> Option<Range<u64>> {
+pub(super) fn global_span(requests: &[Request]) -> Option<Range<u64>> {
     let ranges = requests.iter().filter_map(|request| match request.place {
         Place::Global(address) => Some(address..address.saturating_add(request.bytes as u64)),
         _ => None,
@@ -43,13 +43,13 @@ fn global_span(requests: &[Request]) -> Option<Range<u64>> {
 
 impl Executor<'_> {
     /// A record of `inst`, which will write its destination.
-    fn pending(&self, inst: &Inst) -> Pending {
+    pub(super) fn pending(&self, inst: &Inst) -> Pending {
         let count = inst.dst_dwords(0, self.job.chip) as usize;
         let result = Register::of(inst.dst[0]).map_or(0..0, |Register(first)| first..first + count);
         Pending { address: self.wave.pc, result, ..Pending::default() }
     }
 
-    fn issue(&mut self, queue: Queue, access: Pending) {
+    pub(super) fn issue(&mut self, queue: Queue, access: Pending) {
         self.wave.trace.join(queue);
         let most = Waitcnt::none(self.job.chip.encoding);
         let capacity = if queue == Queue::Lds { most.lgkm } else { most.vm };
@@ -118,6 +118,9 @@ impl Executor<'_> {
     /// Runs an LDS, global, flat, scratch or buffer instruction.
     pub(super) fn vector_memory(&mut self, inst: &Inst) -> Result<Turn, Fault> {
         if let Some(access) = inst.op.info().access {
+            if inst.op.has(Flag::ToLds) {
+                return self.copy_to_lds(inst, access).map(|()| Turn::Continues);
+            }
             return self.access(inst, access);
         }
         if inst.op.has(Flag::CacheControl) {
@@ -172,6 +175,9 @@ impl Executor<'_> {
             let old = self.perform(inst, access, request, &mut pending);
             let old = old.map_err(|fault| fault.in_lane(request.lane))?;
             results[request.lane] |= extend(access, old) << (request.part * 8 * request.bytes);
+        }
+        if inst.op.has(Flag::Transposes) {
+            self.transpose(inst, &mut results)?;
         }
         self.deliver(inst, access, &results);
         self.count(inst, access, &requests, pending);

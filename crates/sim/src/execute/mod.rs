@@ -6,6 +6,7 @@ mod cross_lane;
 mod matrix;
 mod memory;
 mod scalar;
+mod staging;
 mod vector;
 
 use wavelift_isa::{Format, Inst, Issue, Op, Operand};

@@ -5,7 +5,7 @@ use std::mem;
 use wavelift_isa::Access;
 use wavelift_target::Chip;
 
-use super::figures::Figures;
+use super::figures::{BANK_BYTES, Figures};
 use super::traffic;
 use crate::counters::Queue;
 use crate::execute::{Place, Request};
@@ -91,6 +91,13 @@ impl Trace {
         event.memory_cycles = traffic::memory_cycles(access, requests);
         if requests.first().is_some_and(|first| matches!(first.place, Place::Scratch(_))) {
             event.detail = Detail::ScratchAccess;
+        }
+    }
+
+    /// A copy writes consecutive bytes, which have no conflicts.
+    pub fn fill_lds(&mut self, chip: &Chip, bytes: u32) {
+        if let Some(event) = self.current() {
+            event.lds_cycles = bytes.div_ceil(BANK_BYTES * Figures::of(chip).banks) as u8;
         }
     }
 

@@ -38,6 +38,9 @@ fn overloads(kind: OpKind) -> &'static [Overload] {
         | LlvmVectorExtract
         | LlvmGetActiveLaneMask
         | RocdlMakeBufferRsrc => &[Result, Argument(0)],
+        RocdlLoadToLds | RocdlLoadAsyncToLds => &[Argument(0)],
+        RocdlRawPtrBufferLoadLds | RocdlRawPtrBufferLoadAsyncLds => &[],
+        RocdlDsReadTr4B64 | RocdlDsReadTr6B96 | RocdlDsReadTr8B64 | RocdlDsReadTr16B64 => &[Result],
         LlvmVectorInsert => &[Result, Argument(1)],
         LlvmVectorReduceFadd | LlvmVectorReduceFmul => &[Argument(1)],
         LlvmMemcpy | LlvmMemcpyInline | LlvmMemmove => &[Argument(0), Argument(1), Argument(2)],

@@ -19,19 +19,28 @@ const MARKS: [(&str, Marks); 5] = [
 const BEHAVIOURS: [&str; 8] =
     ["error", "warning", "require", "override", "append", "append_unique", "max", "min"];
 
+/// Taking all domains for one sets fewer accesses apart, and never more. A long list says nothing.
+fn scopes(list: &[wavelift_mlir::Attr]) -> Vec<wavelift_llvm::AliasScope> {
+    let list = if list.len() <= wavelift_llvm::AliasScope::MOST { list } else { &[] };
+    list.iter().map(|scope| wavelift_llvm::AliasScope { id: scope.number(), domain: 0 }).collect()
+}
+
 impl Translator<'_> {
     fn add_metadata(&mut self, metadata: Metadata) -> MetadataId {
         let is_empty = metadata == Metadata::default();
         if is_empty { MetadataId::NONE } else { self.module.metadata.push(metadata) }
     }
 
-    /// The attachments of the current operation. Those that are left out, such as scopes of
-    /// aliasing, only allow more.
+    /// The attachments of the current operation. Those that are left out only allow more.
     pub(super) fn metadata(&mut self) -> MetadataId {
         let (ir, mut metadata) = (self.ir, Metadata::default());
         for entry in ir.attrs(self.op) {
             match (ir.text(entry.name), ir.attr_kind(entry.value)) {
                 ("llvm.mmra", _) => metadata.synchronised = self.memories(entry.value),
+                ("alias_scopes", AttrKind::Array(list)) => metadata.scopes = scopes(list),
+                ("noalias_scopes", AttrKind::Array(list)) => {
+                    metadata.excluded_scopes = scopes(list)
+                }
                 ("loop_annotation", _) => metadata.unroll = self.unroll(entry.value),
                 ("rocdl.last_use", _) => metadata.verbatim.push("!amdgpu.last.use !{}".into()),
                 ("branch_weights", &AttrKind::DenseArray(weights, _)) => {

@@ -8,7 +8,7 @@ use wavelift_target::{Chip, Encoding, nearest_names};
 
 use crate::text::cursor::{AsmError, Parsed};
 use crate::text::print::dual_mnemonic;
-use crate::{Form, Op};
+use crate::{Flag, Form, Op};
 
 /// What a mnemonic's ending demands of the encoding.
 #[derive(Clone, Copy, Default)]
@@ -31,7 +31,13 @@ static MEANINGS: LazyLock<HashMap<&str, Vec<(Op, Encoding)>>> = LazyLock::new(||
     index
 });
 
-pub(super) fn find(word: &str, span: Range<usize>, chip: &Chip) -> Parsed<(Op, Suffix)> {
+/// A load and the copy to LDS with its opcode have one mnemonic: `has_lds_bit` tells them apart.
+pub(super) fn find(
+    word: &str,
+    has_lds_bit: bool,
+    span: Range<usize>,
+    chip: &Chip,
+) -> Parsed<(Op, Suffix)> {
     let word = word.to_ascii_lowercase();
     let mut name = word.as_str();
     let mut strip = |ending| name.strip_suffix(ending).map(|stem| name = stem).is_some();
@@ -50,6 +56,11 @@ pub(super) fn find(word: &str, span: Range<usize>, chip: &Chip) -> Parsed<(Op, S
             nearest => error.with_help(format!("did you mean `{}`?", nearest.join("` or `"))),
         });
     };
+    let fitting = meanings.iter().filter(|(op, _)| op.has(Flag::LdsBit) == has_lds_bit);
+    let meanings: Vec<_> = fitting.copied().collect();
+    if meanings.is_empty() {
+        return Err(AsmError::new(span, format!("`{name}` has no form with `lds`")));
+    }
     let mut present = meanings.iter().filter(|(op, _)| op.exists_on(chip));
     // From gfx11 on, the older names still work, unless the operands changed places.
     let usable = present.clone().find(|&&(op, encoding)| {
@@ -59,7 +70,8 @@ pub(super) fn find(word: &str, span: Range<usize>, chip: &Chip) -> Parsed<(Op, S
     if let Some(&(op, _)) = usable {
         return Ok((op, suffix));
     }
-    let error = AsmError::new(span, format!("{} has no `{name}`", chip.name));
+    let form = if has_lds_bit { " with `lds`" } else { "" };
+    let error = AsmError::new(span, format!("{} has no `{name}`{form}", chip.name));
     if let Some((op, _)) = present.next() {
         return Err(error.with_help(format!("it is `{}` there", op.mnemonic(chip.encoding))));
     }

@@ -39,13 +39,29 @@ pub(super) fn instruction<'a>(
         (Issue::Dual(first, second), None)
     } else {
         let word = cursor.word();
-        let (op, suffix) = mnemonic::find(word, cursor.since(start), chip)?;
+        let (op, suffix) =
+            mnemonic::find(word, ends_in_lds(word, *cursor), cursor.since(start), chip)?;
         let mut line = Line::new(op, cursor.since(start), chip);
         let target = line.single(cursor, suffix)?;
         (Issue::Single(line.inst), target)
     };
     cursor.expect_end()?;
     Ok(parsed)
+}
+
+/// Whether `lds` is among the modifiers of a load, whose operands are next.
+fn ends_in_lds(mnemonic: &str, mut cursor: Cursor) -> bool {
+    if !mnemonic.to_ascii_lowercase().contains("_load_") || operand_list(&mut cursor).is_err() {
+        return false;
+    }
+    loop {
+        match cursor.word() {
+            "" => return false,
+            "lds" => return true,
+            _ if cursor.eat(":") => _ = cursor.integer(i64::MIN..=i64::MAX),
+            _ => {}
+        }
+    }
 }
 
 fn dual_half(cursor: &mut Cursor, chip: &Chip) -> Parsed<Inst> {

@@ -202,6 +202,8 @@ impl<'text> Reader<'_, 'text> {
             }
             "offen" if info.format == Format::Buffer => self.addressing.offen = true,
             "idxen" if info.format == Format::Buffer => self.addressing.idxen = true,
+            // The mnemonic was looked up with it.
+            "lds" if info.has(Flag::LdsBit) => {}
             "scope" => {
                 let scope = self.value()?.one_of(&syntax::SCOPES)?;
                 self.inst.cache = self.inst.cache | CachePolicy::with_scope(scope as u8);

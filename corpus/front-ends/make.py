@@ -17,6 +17,8 @@ from makers import AT_O0, PROGRAMS, Build
 HERE = Path(__file__).parent
 FRONT_ENDS = ["clang", "iree", "tinygrad", "triton"]
 CHIPS = ["gfx942", "gfx1100", "gfx1201"]
+# There Triton copies straight into LDS, and reads it transposed.
+FURTHER_CHIPS = {"triton": ["gfx950"]}
 
 
 def names(front: str) -> list[str]:
@@ -27,10 +29,10 @@ def names(front: str) -> list[str]:
 
 def chosen(patterns: list[str], front: str) -> list[tuple[str, str]]:
     """The programs and chips that the patterns ask for. A chip may be any, if it is spelt out."""
-    pairs = []
+    pairs, usual = [], CHIPS + FURTHER_CHIPS.get(front, [])
     for pattern in patterns:
         fronts, programs, chips = [*pattern.split("/"), "*", "*"][:3]
-        matches = [chip for chip in CHIPS if fnmatch(chip, chips)] or [chips]
+        matches = [chip for chip in usual if fnmatch(chip, chips)] or [chips]
         wanted = [name for name in names(front) if fnmatch(name, programs)]
         pairs += [(name, chip) for name in wanted for chip in matches if fnmatch(front, fronts)]
     return list(dict.fromkeys(pairs))
@@ -78,7 +80,8 @@ def main() -> None:
         nargs="*",
         default=["*"],
         metavar="FRONT[/NAME[/CHIP]]",
-        help=f"what to make, with wildcards; by default every program for {', '.join(CHIPS)}",
+        help=f"what to make, with wildcards; by default every program for {', '.join(CHIPS)}, "
+        "and Triton's for gfx950",
     )
     parser.add_argument(
         "--llvm", action="store_true", help="also write LLVM's llvm.hsaco, and times.json"

@@ -57,6 +57,7 @@ def occupancy(chip: str, vgprs: int, lds: int, threads: int) -> float:
     lanes, file, granule, most, room = (
         (64, 512, 8, 8, 65536) if is_cdna else (32, 1536, 24, 16, 131072)
     )
+    room = 163840 if chip == "gfx950" else room
     by_registers = min(most, file // granule // max(1, -(-vgprs // granule)))
     group = -(-threads // lanes)
     return min(4 * by_registers // group, room // max(1, lds)) * group / 4

@@ -13,7 +13,7 @@ from . import make
 from .cache import HERE, ROOT, fingerprint, kept
 
 FRONT_ENDS = ROOT / "corpus/front-ends"
-CHIPS = ("gfx942", "gfx1100", "gfx1201")
+CHIPS = ("gfx942", "gfx950", "gfx1100", "gfx1201")
 
 Filter = Callable[[str], bool]
 
@@ -63,7 +63,12 @@ def heavy(table: make.Table, wanted: Filter, cases: Path) -> list[Subject]:
 
 def make_front_ends(wanted: Filter, builds: Path) -> None:
     programs = sorted(FRONT_ENDS.glob("programs/*/[!_]*.py"))
-    names = [f"{path.parent.name}/{path.stem}/{chip}" for path in programs for chip in CHIPS]
+    names = [
+        f"{path.parent.name}/{path.stem}/{chip}"
+        for path in programs
+        for chip in CHIPS
+        if chip != "gfx950" or path.parent.name == "triton"
+    ]
     if chosen := list(filter(wanted, names)):
         command = [sys.executable, str(FRONT_ENDS / "make.py"), str(builds), "--llvm", *chosen]
         subprocess.run(command, stdout=subprocess.DEVNULL, check=True)

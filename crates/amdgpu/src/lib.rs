@@ -114,7 +114,7 @@ impl Backend {
                 false => Vec::new(),
             },
             resources: assembled.resources,
-            entry: allocation.entry,
+            entry: object::EntryState { cu_mode: signature.cu_mode, ..allocation.entry },
             signature: arguments,
         };
         Ok(CompiledKernel {

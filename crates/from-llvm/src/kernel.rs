@@ -67,8 +67,12 @@ pub(crate) fn signature(
     options.chip.map_or(Ok(()), |chip| check_chip(function, entry, chip))?;
     check_pointer_widths(module, entry)?;
     let mut signature = Signature::new(&entry.name, options.wave_size);
+    signature.rounds_to_bf16 =
+        options.chip.is_some_and(|it| it.has(wavelift_target::Feature::Bf16Conversions));
     signature.span = entry.span;
     read_launch_bounds(module, entry, &mut signature)?;
+    let features = function.attributes.string("target-features").unwrap_or_default();
+    signature.cu_mode = features.rsplit(',').find(|it| it.ends_with("cumode")) == Some("+cumode");
     signature.flushing = flushing(function, entry)?;
     for parameter in &function.parameters {
         if parameter.attributes.pointee(Pointee::ByVal).is_some() {

@@ -4,13 +4,13 @@
 use wavelift_base::Result;
 use wavelift_mlir::ops::DESCRIPTOR_SPACE;
 use wavelift_mlir::{self as mlir, OpKind, key};
-use wavelift_target::{AtomicKind, Space};
+use wavelift_target::{AtomicKind, Feature, Space};
 
 use crate::Importer;
 use crate::descriptors::access_of;
-use crate::values::{MemRef, UNCHECKED};
-use wavelift_kir::Binary::{Add, And, Mul, Sub, UDiv, UMax, UMin};
-use wavelift_kir::{Address, Builder, Predicate, Type, Value};
+use crate::values::{Limit, MemRef, UNCHECKED};
+use wavelift_kir::Binary::{Add, And, Mul, Or, Shl, Sub, UDiv, UMax, UMin};
+use wavelift_kir::{Address, Builder, Predicate, Signedness, Type, Value};
 
 /// An element of a buffer.
 #[derive(Clone, Copy)]
@@ -127,12 +127,16 @@ impl Importer<'_> {
         Ok(self.b.low(length))
     }
 
-    /// Defines the result with no parts if it is an `i14`, which only a `cacheSwizzleStride` may be.
+    /// Defines the result as an `I32` with garbage above it if it is an `i14`, which only a `cacheSwizzleStride` may be.
     pub(crate) fn makes_swizzle_stride(&mut self) -> bool {
         let is_stride = is_swizzle_stride(self.ir, self.ir.result_type(self.op));
         if is_stride {
             self.has_token = true;
-            self.define(0, &[]);
+            let stride = match *self.ir.operands(self.op) {
+                [wide] => self.b.resize(self.scalar(wide), Type::I32, Signedness::Unsigned),
+                _ => self.b.int(Type::I32, self.ir.int_attr(self.op, key::VALUE).unwrap_or(0)),
+            };
+            self.define(0, &[stride]);
         }
         is_stride
     }
@@ -151,7 +155,19 @@ impl Importer<'_> {
             .try_for_each(|ty| self.element_type(ty).map(drop))
     }
 
-    /// `cacheSwizzleStride` changes no result, and is not used.
+    /// The bits of a descriptor for a `cacheSwizzleStride`. Other chips ignore it, as in MLIR's lowering.
+    fn cache_swizzle(&mut self) -> Value {
+        const ENABLED: i64 = 1 << 14;
+        match *self.ir.operand_group(self.op, 2) {
+            [stride] if self.options.chip.is_some_and(|it| it.has(Feature::CacheSwizzle)) => {
+                let stride = self.b.binary_int(And, self.scalar(stride), ENABLED - 1);
+                let field = self.b.binary_int(Or, stride, ENABLED);
+                self.b.binary_int(Shl, field, 16)
+            }
+            _ => self.b.u32(0),
+        }
+    }
+
     pub(crate) fn fat_buffer(&mut self) -> Result<()> {
         let (ir, op) = (self.ir, self.op);
         let (mut memref, ty) = (self.memref(self.operand(0)), ir.operand_type(op, 0));
@@ -175,6 +191,7 @@ impl Importer<'_> {
             (memref.base, memref.offset) =
                 (self.b.binary(Add, memref.base, skipped), self.index(0));
         }
+        let limit = Limit { bytes: limit, swizzle: self.cache_swizzle() };
         let buffer = MemRef { space: Space::Buffer, limit: Some(limit), ..memref };
         self.bind_memref(ir.results(op).at(0), &buffer)
     }
@@ -183,7 +200,7 @@ impl Importer<'_> {
     pub(crate) fn address_in_buffer(
         &mut self,
         memref: &MemRef,
-        limit: Value,
+        Limit { bytes: limit, swizzle }: Limit,
         indices: &[Value],
         element_bytes: u32,
     ) -> Address {
@@ -195,7 +212,8 @@ impl Importer<'_> {
         }
         let is_checked = self.b.constant(limit) != Some(UNCHECKED.into());
         let count = self.b.binary_int(UDiv, limit, element_bytes.into());
-        self.b.buffer_address(memref.base, count, index, element_bytes, is_checked)
+        let address = self.b.buffer_address(memref.base, count, index, element_bytes, is_checked);
+        self.b.with_cache_swizzle(address, swizzle)
     }
 
     /// The limit of a buffer whose base has moved on by so many bytes.

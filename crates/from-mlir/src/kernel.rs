@@ -55,6 +55,8 @@ pub(crate) fn signature(
     let by_pointer = options.memref_abi == MemrefAbi::Auto && types.clone().all(is_plain);
 
     let mut signature = Signature::new(&entry.name, options.wave_size);
+    signature.rounds_to_bf16 =
+        options.chip.is_some_and(|it| it.has(wavelift_target::Feature::Bf16Conversions));
     signature.span = ir.span(op);
     [signature.grid_size, signature.block_size] = sizes(ir, op, options)?;
     if signature.max_threads() > Signature::MAX_THREADS {

@@ -22,7 +22,6 @@ impl Importer<'_> {
             AmdgpuGatherToLds => self.gather_to_lds()?,
             AmdgpuPermlaneSwap => self.permlane_swap()?,
             RocdlAsyncmark | RocdlWaitAsyncmark => {
-                self.amd_chip()?;
                 let left = ir.int_attr(op, key::COUNT).map(|count| (count as u16).min(255) as u8);
                 let left = left.filter(|_| kind == RocdlWaitAsyncmark);
                 self.b.hint(Hint::Track(left.map_or(Tracking::Mark, Tracking::AwaitMarks)));
@@ -53,16 +52,8 @@ impl Importer<'_> {
         Ok(())
     }
 
-    fn amd_chip(&self) -> Result<&'static Chip> {
-        let cause = "depends on AMD's waves, which this device does not have";
-        self.options.chip.map_or_else(|| self.refuse(cause, "load and store instead"), Ok)
-    }
-
     fn require_feature(&self, feature: Feature, otherwise: &str) -> Result<()> {
-        let chip = self.amd_chip()?;
-        if chip.has(feature) {
-            return Ok(());
-        }
+        let Some(chip) = self.options.chip.filter(|chip| !chip.has(feature)) else { return Ok(()) };
         let others = Chip::all().iter().filter(|other| other.has(feature));
         let names: Vec<&str> = others.map(|other| other.name).collect();
         let remedy = format!("compile it for {}, or {otherwise}", names.join(" or "));
@@ -114,7 +105,6 @@ impl Importer<'_> {
         bytes: Option<i64>,
         is_async: bool,
     ) -> Result<()> {
-        let chip = self.amd_chip()?;
         let Some(bytes @ (1 | 2 | 4 | 12 | 16)) = bytes else {
             return self.refuse("copies a size that no chip can", "copy 1, 2, 4, 12 or 16 bytes");
         };
@@ -123,7 +113,7 @@ impl Importer<'_> {
             return self.refuse(cause, "load and store instead");
         }
         let target = StagingTarget::within(to.object);
-        self.b.stage(chip, from, to, Staging { bytes: bytes as u8, is_async, target });
+        self.b.stage(self.options.chip, from, to, Staging { bytes: bytes as u8, is_async, target });
         Ok(())
     }
 

@@ -39,8 +39,17 @@ pub(crate) struct MemRef {
     pub offset: Value,
     pub sizes: Values,
     pub strides: Values,
-    /// In a buffer, the bytes from its base that may be accessed: an `I32`, or [`UNCHECKED`].
-    pub limit: Option<Value>,
+    /// Only a buffer has one.
+    pub limit: Option<Limit>,
+}
+
+/// What a buffer's descriptor holds beside its base, as two `I32`.
+#[derive(Clone, Copy)]
+pub(crate) struct Limit {
+    /// The bytes from the base that may be accessed, or [`UNCHECKED`].
+    pub bytes: Value,
+    /// See [`Builder::with_cache_swizzle`](wavelift_kir::Builder::with_cache_swizzle).
+    pub swizzle: Value,
 }
 
 /// The limit of a buffer whose accesses are not checked.
@@ -203,7 +212,8 @@ impl Importer<'_> {
     pub(crate) fn memref(&self, value: mlir::Value) -> MemRef {
         let slot = self.slot(value);
         let parts = self.parts(slot);
-        let (sizes, rest) = parts[2..].split_at(parts.len() / 2 - 1);
+        let (sizes, rest) = parts[2..]
+            .split_at(parts.len() / 2 - 1 - usize::from(slot.space == Some(Space::Buffer)));
         let (strides, limit) = rest.split_at(sizes.len());
         MemRef {
             space: slot.space.expect("only a memref is read as one"),
@@ -211,7 +221,7 @@ impl Importer<'_> {
             offset: parts[1],
             sizes: Values::from_slice(sizes),
             strides: Values::from_slice(strides),
-            limit: limit.first().copied(),
+            limit: limit.first_chunk().map(|&[bytes, swizzle]| Limit { bytes, swizzle }),
         }
     }
 
@@ -237,7 +247,7 @@ impl Importer<'_> {
         for (&known, &given) in known.zip(given) {
             parts.push(if known == DYNAMIC { given } else { self.index(known) });
         }
-        parts.extend(memref.limit);
+        parts.extend(memref.limit.iter().flat_map(|it| [it.bytes, it.swizzle]));
         let slot = Slot { space: Some(memref.space), ..self.new_slot(&parts) };
         self.slots.insert(value, slot);
         Ok(())
@@ -271,7 +281,7 @@ impl Importer<'_> {
         let mut parts: Values = smallvec![self.index(0); 2 + 2 * self.ir.shape(ty).len()];
         match space {
             Space::Global => {}
-            Space::Buffer => parts.push(self.b.u32(0)),
+            Space::Buffer => parts.extend([self.b.u32(0); 2]),
             Space::Workgroup | Space::Private | Space::Constant => parts[0] = self.b.u32(0),
             Space::Flat => unreachable!("no memref is in flat memory"),
         }

@@ -87,7 +87,10 @@ impl Importer<'_> {
                 );
                 let strides = self.contiguous_strides(&sizes, one);
                 let (base, limit) = (self.b.binary(Add, source.base, shift), source.limit);
-                let limit = limit.map(|limit| self.limit_after(limit, shift));
+                let limit = limit.map(|it| crate::values::Limit {
+                    bytes: self.limit_after(it.bytes, shift),
+                    ..it
+                });
                 MemRef { base, sizes, strides, limit, ..source }
             }
             OpKind::VectorTypeCast => self.type_cast(source)?,

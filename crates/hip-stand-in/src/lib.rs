@@ -144,7 +144,10 @@ pub unsafe extern "C" fn hipModuleLoadData(module: &mut usize, image: *const u8)
     };
     let mut driver = driver();
     let chip = devices()[driver.device].split(':').next().map(String::from);
-    if CodeObject::parse(image).ok().map(|object| object.target.chip.name) != chip.as_deref() {
+    let fits = |object: CodeObject| {
+        object.target.chip.members().any(|it| Some(it.name) == chip.as_deref())
+    };
+    if !CodeObject::parse(image).is_ok_and(fits) {
         return NO_BINARY_FOR_GPU;
     }
     (driver.image, *module) = (image.to_vec(), MODULE);

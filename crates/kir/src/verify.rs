@@ -72,7 +72,9 @@ fn has_right_types(kernel: &Kernel, value: Value) -> bool {
         }
         (Op::Pair, &[low, high]) => low == high && ty.half() == Some(low),
         (Op::Low | Op::High, &[pair]) => pair.half() == Some(ty),
-        (Op::MakeBuffer { .. }, _) => types == [Type::I64, Type::I32],
+        (Op::MakeBuffer { .. }, _) => {
+            matches!(types[..], [Type::I64, Type::I32] | [Type::I64, Type::I32, Type::I32])
+        }
         (Op::ScalarOffset, _) => types == [Type::Buffer, Type::I32],
         (Op::Descriptor, _) => types == [Type::I32; 4],
         (Op::Compound(_), _) => types.iter().all(|&arg| arg == types[0]),

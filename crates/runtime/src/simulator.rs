@@ -1,6 +1,7 @@
 //! The simulator as a device.
 
 use wavelift_isa::object::{ArgumentKind, CodeObject};
+use wavelift_isa::object::{ReadError, link};
 use wavelift_sim::{Dispatch, Gpu, Options, Stats};
 use wavelift_target::Chip;
 
@@ -23,7 +24,7 @@ impl Simulator {
         Simulator::default()
     }
 
-    /// Simulates only `chip`, and refuses code objects for any other.
+    /// Simulates only `chip`, and refuses code objects that do not run on it.
     pub fn on(self, chip: &'static Chip) -> Simulator {
         Simulator { chip: Some(chip), ..self }
     }
@@ -43,14 +44,17 @@ impl Simulator {
 
 impl Device for Simulator {
     fn launch(&mut self, program: &[u8], launch: &mut Launch) -> Result<Option<Stats>, Error> {
-        let object =
-            CodeObject::parse(program).map_err(|error| Error::Program(error.to_string()))?;
+        let unreadable = |error: ReadError| Error::Program(error.to_string());
+        let program = link(program).map_err(unreadable)?;
+        let mut object = CodeObject::parse(&program).map_err(unreadable)?;
         let built_for = object.target.chip.name;
-        if let Some(Chip { name, .. }) = self.chip.filter(|&chip| chip != object.target.chip) {
+        if let Some(Chip { name, .. }) = self.chip.filter(|&chip| !object.target.chip.runs_on(chip))
+        {
             return Err(Error::Program(format!(
                 "the code object is built for {built_for}, not {name}; run it on sim:{built_for}"
             )));
         }
+        object.target.chip = self.chip.unwrap_or(object.target.chip);
         let kernel = object
             .kernel_named(&launch.kernel)
             .ok_or_else(|| no_such_kernel(&object, &launch.kernel))?;

@@ -4,7 +4,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use wavelift_isa::object::{CodeObject, Segment};
-use wavelift_target::{Chip, TargetId};
+use wavelift_target::{Chip, Feature, TargetId};
 
 use crate::descriptor::Descriptor;
 use crate::fault::{Fault, fault};
@@ -251,10 +251,12 @@ fn check_shape(grid: [u32; 3], block: [u32; 3]) -> Result<(), Fault> {
     Ok(())
 }
 
-/// All waves of a workgroup must fit on four SIMDs at once.
+/// All waves of a workgroup must fit on four SIMDs at once, or on the two of a compute unit of RDNA.
 fn check_fit(chip: &Chip, kernel: &Descriptor, block: [u32; 3]) -> Result<(), Fault> {
     let lanes = kernel.wave_size.lanes();
-    let on_each_simd = block.iter().product::<u32>().div_ceil(lanes).div_ceil(4);
+    let is_confined = chip.has(Feature::WorkgroupProcessor) && !kernel.spans_compute_units;
+    let on_each_simd =
+        block.iter().product::<u32>().div_ceil(lanes).div_ceil(if is_confined { 2 } else { 4 });
     let vgprs = kernel.vector_share as u32;
     if on_each_simd * vgprs * (lanes / chip.wave_size.lanes()) > chip.vgpr_file {
         fault!(

@@ -108,14 +108,14 @@ impl Chip {
         WITHOUT_BACK_END
     }
 
-    /// The chip with this name.
+    /// The chip or the generic target with this name.
     pub fn by_name(name: &str) -> Option<&'static Chip> {
-        CHIPS.iter().find(|chip| chip.name == name)
+        CHIPS.iter().chain(Chip::generic()).find(|chip| chip.name == name)
     }
 
     /// The chip that a code object's header names.
     pub fn by_elf_machine(machine: u8) -> Option<&'static Chip> {
-        CHIPS.iter().find(|chip| chip.elf_machine == machine)
+        CHIPS.iter().chain(Chip::generic()).find(|chip| chip.elf_machine == machine)
     }
 
     /// Whether the chip has `feature`.
@@ -200,10 +200,10 @@ impl Chip {
     }
 }
 
-static CHIPS: &[Chip] = &[
+pub(crate) static CHIPS: &[Chip] = &[
     GFX900,
     GFX900.named("gfx902", 0x2d),
-    GFX900.named("gfx904", 0x2e).with(&[FmaMix]),
+    GFX900.named("gfx904", 0x2e).with(&[FmaMix]).without(&[MadMix]),
     GFX906,
     GFX908,
     GFX900.named("gfx909", 0x31),
@@ -256,11 +256,12 @@ const GFX900: Chip = Chip {
     max_waves: 10,
     lds_bytes: 64 << 10,
     features: Features::NONE
-        .with(&[Sdwa, DppBroadcast, MadMacF32, Xnack, ManualWaitStates])
+        .with(&[Sdwa, DppBroadcast, MadMacF32, MadMix, Xnack, ManualWaitStates])
         .with(&[CountedSgprs, NegativeScratchOffsetBug, LdsCopies]),
 };
 
-const GFX906: Chip = GFX900.named("gfx906", 0x2f).with(&[FmaMix, FmacF32, Xnor, Dot, SramEcc]);
+const GFX906: Chip =
+    GFX900.named("gfx906", 0x2f).with(&[FmaMix, FmacF32, Xnor, Dot, SramEcc]).without(&[MadMix]);
 
 const GFX908: Chip = GFX906
     .named("gfx908", 0x30)
@@ -280,6 +281,7 @@ const GFX90A: Chip = Chip {
 .without(&[SumsOnlyInAgprs]);
 
 const GFX942: Chip = Chip { caches: CacheModel::Cdna3, ..GFX90A.named("gfx942", 0x4c) }
+    .with(&[CacheSwizzle])
     .with(&[FmaakF32, MovB64, LshlAddU64, FlatAtomicAddF32, AtomicAddPk16, ForwardingHazards])
     .with(&[ArchitectedScratch, ScratchWithoutAddress, ScratchTwoAddresses, ScopeBits])
     .with(&[Mfma3, DotWholeOperands, FineGrainedAtomics, OffsetStoreHazard])

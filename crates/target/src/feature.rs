@@ -50,6 +50,8 @@ features! {
     FmaakF32 "fmaak_f32" "`v_fmaak_f32` and `v_fmamk_f32` exist.",
     FmacF64 "fmac_f64" "`v_fmac_f64` exists.",
     FmaMix "fma_mix" "The mixed-precision multiply-add is fused.",
+    CacheSwizzle "cache_swizzle" "A stride in a buffer's descriptor can spread its rows over the cache.",
+    MadMix "mad_mix" "It is not fused.",
     PackedF32 "packed_f32" "Add, multiply and fma work on pairs of f32.",
     MovB64 "mov_b64" "`v_mov_b64` exists.",
     LshlAddU64 "lshl_add_u64" "`v_lshl_add_u64` exists.",
@@ -124,7 +126,7 @@ features! {
     Xnack "xnack" "The chip can replay a memory access after a page fault.",
     SramEcc "sramecc" "The chip can protect its registers with ECC.",
 
-    // Hazards that software must avoid.
+    // Hazards that software must avoid. `Features::FAULTS` has all from the first to the last.
     ManualWaitStates "manual_wait_states" "Some pairs of instructions need wait states between them.",
     ForwardingHazards "forwarding_hazards" "Transcendental, partial and scalar results of the vector unit need wait states.",
     TransUseHazard "trans_use_hazard" "A transcendental result needs a wait before a nearby use.",
@@ -149,6 +151,16 @@ impl Features {
     /// The empty set.
     pub const NONE: Features = Features(0);
 
+    /// Those that code must heed, whereas it is free to leave the others unused.
+    pub const FAULTS: Features =
+        {
+            use Feature::*;
+            let hazards = (2 << NegativeScratchOffsetBug as u32) - (1 << ManualWaitStates as u32);
+            Features(hazards).with(&[OrderedDualIssue, AtomicAddF32Flushes, AtomicsNeedCas]).with(
+                &[WriteThroughStores, UserSgprInit16Bug, IgnoredTrapBug, UnorderedLoadResults],
+            )
+        };
+
     /// This set and `features`.
     pub const fn with(mut self, features: &[Feature]) -> Features {
         let mut i = 0;
@@ -162,6 +174,16 @@ impl Features {
     /// This set less `features`.
     pub const fn without(self, features: &[Feature]) -> Features {
         Features(self.0 & !Features::NONE.with(features).0)
+    }
+
+    /// The members of both sets.
+    pub const fn intersection(self, other: Features) -> Features {
+        Features(self.0 & other.0)
+    }
+
+    /// The members of either.
+    pub const fn union(self, other: Features) -> Features {
+        Features(self.0 | other.0)
     }
 
     /// Whether `feature` is in the set.

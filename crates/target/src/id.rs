@@ -42,7 +42,7 @@ impl TargetId {
 
     /// Whether the code may run with ECC, under which a 16-bit load writes its whole register.
     pub fn may_use_ecc(&self) -> bool {
-        self.chip.has(Feature::SramEcc) && self.sramecc != Mode::Off
+        self.chip.may_have(Feature::SramEcc) && self.sramecc != Mode::Off
     }
 }
 
@@ -119,7 +119,7 @@ impl TargetIdError {
     pub fn remedy(&self) -> String {
         match self {
             TargetIdError::UnknownChip(name) => {
-                let nearest = nearest_names(name, Chip::all().iter().map(|chip| chip.name));
+                let nearest = nearest_names(name, Chip::all().iter().chain(Chip::generic()).map(|chip| chip.name));
                 match nearest.is_empty() {
                     true => "`wavelift targets` lists the chips".to_owned(),
                     false => format!("did you mean {}?", nearest.join(" or ")),

@@ -9,6 +9,7 @@ mod atomic;
 mod chip;
 mod chipset;
 mod feature;
+mod generic;
 mod id;
 mod matrix;
 mod min_max;

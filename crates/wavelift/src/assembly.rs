@@ -57,5 +57,6 @@ pub fn assemble(source: &str, target: Target) -> Result<Assembled, Error> {
 /// # Ok::<(), wavelift::Error>(())
 /// ```
 pub fn disassemble(code_object: &[u8]) -> Result<String, Error> {
-    Ok(text::disassemble(&CodeObject::parse(code_object).map_err(Diagnostic::error)?))
+    let linked = wavelift_isa::object::link(code_object).map_err(Diagnostic::error)?;
+    Ok(text::disassemble(&CodeObject::parse(&linked).map_err(Diagnostic::error)?))
 }

@@ -21,7 +21,8 @@ use crate::{Diagnostic, Error, Severity};
 /// rule, and each way in which a descriptor does not fit its code. They name the address, the
 /// instruction and the rule.
 pub fn check(code_object: &[u8]) -> Result<Vec<Diagnostic>, Error> {
-    let object = CodeObject::parse(code_object).map_err(Diagnostic::error)?;
+    let linked = wavelift_isa::object::link(code_object).map_err(Diagnostic::error)?;
+    let object = CodeObject::parse(&linked).map_err(Diagnostic::error)?;
     if object.kernels.is_empty() {
         let remedy = "a kernel needs `.amdhsa_kernel`, and an entry in `.amdgpu_metadata`";
         return Err(Diagnostic::error("the code object has no kernel").with_remedy(remedy).into());

@@ -55,6 +55,13 @@ impl Compiler {
 
     option_setters!();
 
+    /// On RDNA, keeps each workgroup on one compute unit, as `+cumode` in LLVM IR does. Its waves then
+    /// share a cache, and have half as many registers among them.
+    pub fn cu_mode(mut self, cu_mode: bool) -> Compiler {
+        self.options.cu_mode = cu_mode;
+        self
+    }
+
     /// Waits and pads after every instruction. The code is slow, and a wrong result that this cures
     /// comes from a hazard and not from the program's logic.
     pub fn conservative(self, conservative: bool) -> Compiler {

@@ -146,7 +146,10 @@ impl Input {
             }
             _ => unreachable!("an entry comes from the form that it is imported from"),
         };
-        Ok(wavelift_kir::optimise(kernel.map_err(from_stage)?, options.passes))
+        let mut kernel = kernel.map_err(from_stage)?;
+        let has_modes = chip.is_some_and(|it| it.has(wavelift_target::Feature::WorkgroupProcessor));
+        kernel.signature.cu_mode = has_modes && (kernel.signature.cu_mode || options.cu_mode);
+        Ok(wavelift_kir::optimise(kernel, options.passes))
     }
 }
 

@@ -127,6 +127,7 @@ pub(crate) struct Options {
     pub(crate) fp_contract: FpContract,
     pub(crate) memref_abi: MemrefAbi,
     pub(crate) explain: bool,
+    pub(crate) cu_mode: bool,
     pub(crate) only: Option<String>,
     pub(crate) passes: wavelift_kir::Passes,
 }

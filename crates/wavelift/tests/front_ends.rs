@@ -10,7 +10,7 @@ use std::thread;
 use libtest_mimic::{Arguments, Failed, Trial};
 use wavelift_testkit::{FrontEndBuild, front_end_builds, temp_dir};
 
-const CHIPS: [&str; 3] = ["gfx942", "gfx1100", "gfx1201"];
+const CHIPS: [&str; 4] = ["gfx942", "gfx950", "gfx1100", "gfx1201"];
 
 /// The programs that need what wavelift lacks: a name or a part of one, and the words of which a
 /// refusal must have one.

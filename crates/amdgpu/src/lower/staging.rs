@@ -47,7 +47,11 @@ impl Lowering<'_> {
         let Op::MakeBuffer { bounds_check } = b.op(buffer) else { return buffer };
         let (start, bytes, stride) = (b.arg(buffer, 0), b.arg(buffer, 1), b.bits(Type::I16, 0));
         let flags = b.u32(self.settings.target.chip.buffer_flags(bounds_check));
-        let words = b.descriptor_words(start, stride, bytes, flags);
+        let mut words = b.descriptor_words(start, stride, bytes, flags);
+        if let Some(&swizzle) = b.args(buffer).get(2) {
+            let swizzle = b.first_lane(swizzle);
+            words[1] = b.binary(wavelift_kir::Binary::Or, words[1], swizzle);
+        }
         b.descriptor(words)
     }
 

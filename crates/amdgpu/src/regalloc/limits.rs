@@ -40,7 +40,8 @@ impl Limits {
             shelter = shelter.max(if product.spares_idle_lanes { width } else { 0 });
         }
         let least = LEAST_VGPRS + widest + shelter;
-        let waves_together = kernel.max_threads().div_ceil(chip.wave_size.lanes()).div_ceil(4);
+        let simds = if kernel.cu_mode { 2 } else { 4 };
+        let waves_together = kernel.max_threads().div_ceil(chip.wave_size.lanes()).div_ceil(simds);
         let mut asked = waves_together..=kernel.waves_per_simd.min(chip.max_waves);
         let waves = asked.rfind(|&waves| chip.max_vgprs(waves) >= least.max(LEAST_WISH));
         let total = chip.max_vgprs(waves.unwrap_or(waves_together));

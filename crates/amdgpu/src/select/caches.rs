@@ -11,7 +11,7 @@ const NONTEMPORAL: CachePolicy = CachePolicy::with_hint(1);
 
 impl Selector<'_> {
     pub(super) fn load_policy(&self, access: Access) -> CachePolicy {
-        let coherent = match (self.chip.caches, coherence(access)) {
+        let coherent = match (self.chip.caches, self.coherence(access)) {
             (_, Scope::Thread | Scope::Wave)
             | (CacheModel::Gcn | CacheModel::Cdna2, Scope::Workgroup) => CachePolicy::NONE,
             (CacheModel::Cdna3 | CacheModel::Rdna4, scope) => self.scope_bits(scope),
@@ -29,14 +29,14 @@ impl Selector<'_> {
         let coherent = match access.space {
             Space::Workgroup => CachePolicy::NONE,
             _ if self.chip.has(Feature::WriteThroughStores) => CachePolicy::SC0 | CachePolicy::SC1,
-            _ => self.scope_bits(coherence(access)),
+            _ => self.scope_bits(self.coherence(access)),
         };
         coherent | self.flag_bits(access, true)
     }
 
     /// Of the input's own bits, an atomic keeps those that widen its scope.
     pub(super) fn atomic_policy(&self, access: Access) -> CachePolicy {
-        let (scope, given) = (coherence(access), self.given_bits(access.flags.cache_bits));
+        let (scope, given) = (self.coherence(access), self.given_bits(access.flags.cache_bits));
         match self.chip.caches {
             // Here `sc0` asks for the result, and every atomic reaches the device.
             CacheModel::Cdna3 if scope == Scope::System || given.contains(CachePolicy::SC1) => {
@@ -105,13 +105,13 @@ impl Selector<'_> {
         let given = bits.into_iter().filter(|&(place, _, exists)| exists && aux >> place & 1 == 1);
         given.fold(CachePolicy::NONE, |policy, (_, bit, _)| policy | bit)
     }
-}
 
-/// The scope that the caches must keep for `access`. LDS and scratch have none to keep.
-fn coherence(access: Access) -> Scope {
-    if matches!(access.space, Space::Global | Space::Buffer | Space::Flat) {
-        access.scope
-    } else {
-        Scope::Thread
+    /// The scope that the caches must keep for `access`. LDS and scratch have none to keep.
+    fn coherence(&self, access: Access) -> Scope {
+        match (access.space, access.scope) {
+            (Space::Workgroup | Space::Private | Space::Constant, _) => Scope::Thread,
+            (_, Scope::Workgroup) if self.kernel.signature.cu_mode => Scope::Wave,
+            (_, scope) => scope,
+        }
     }
 }

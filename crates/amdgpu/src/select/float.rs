@@ -236,6 +236,9 @@ impl Selector<'_> {
             (Conversion::FromUnsigned, _, Type::F32) if let Some(float) = self.float_of_byte(a) => {
                 return word(float);
             }
+            (Conversion::Float, _, Type::Bf16) => {
+                return word(self.with_modifiers(VCvtPkBf16F32, &[a, a]));
+            }
             (Conversion::Float, Type::F16, _) => VCvtF32F16,
             (Conversion::Float, Type::F64, _) => VCvtF32F64,
             (Conversion::Float, _, Type::F16) => VCvtF16F32,
@@ -254,6 +257,19 @@ impl Selector<'_> {
         let is_uniform_integer =
             self.kernel.ty(value) == Type::I32 && !self.uniformity.is_divergent(value);
         spread(if is_uniform_integer { self.in_scalar(result) } else { result })
+    }
+
+    /// Two floats rounded to 16 bits and packed by one instruction, if the chip has it.
+    pub(super) fn rounded_pair(&mut self, halves: [Value; 2]) -> Option<Arg> {
+        let kernel = self.kernel;
+        let op = if kernel.ty(halves[0]) == Type::F16 { VCvtPkF16F32 } else { VCvtPkBf16F32 };
+        if !op.exists_on(self.chip) {
+            return None;
+        }
+        let [low, high] = halves.map(|half| {
+            kernel.as_conversion(half, Conversion::Float).filter(|&it| kernel.ty(it) == Type::F32)
+        });
+        Some(self.with_modifiers(op, &[low?, high?]))
     }
 
     /// The `F16` `value` straight from a 16-bit integer, which the `F32` between them holds exactly.

@@ -5,7 +5,7 @@ use wavelift_kir::Binary::{self, *};
 use wavelift_kir::{self as kir, Type, Unary, Value};
 
 use super::{Place, Selector, word};
-use crate::mir::{Arg, Bank};
+use crate::mir::{Arg, Bank, Node};
 
 /// The vector instructions that compute `outer(inner(a, b), c)` from `a`, `b` and `c`.
 const FUSED: [(Binary, Binary, Op); 12] = [
@@ -22,6 +22,17 @@ const FUSED: [(Binary, Binary, Op); 12] = [
     (SMin, SMin, VMin3I32),
     (SMax, SMax, VMax3I32),
 ];
+
+/// The immediate of `v_bitop3_b32` for `outer(inner(a, b), c)`, if both work bit by bit.
+fn truth_table(outer: Binary, inner: Binary) -> Option<u8> {
+    let apply = |op, x: u8, y: u8| match op {
+        And => Some(x & y),
+        Or => Some(x | y),
+        Xor => Some(x ^ y),
+        _ => None,
+    };
+    apply(outer, apply(inner, 0xf0, 0xcc)?, 0xaa)
+}
 
 impl Selector<'_> {
     pub(super) fn integer(&mut self, value: Value, op: Binary) -> Arg {
@@ -146,6 +157,13 @@ impl Selector<'_> {
                 && self.reads_cheaply(fused, [a, b, c], [self.kernel.arg(inner, 1), other])
             {
                 return Some(self.vector(fused, &[a, b, c]));
+            }
+            if VBitop3B32.exists_on(self.chip)
+                && let Some(table) = truth_table(op, inner_op)
+                && self.reads_cheaply(VBitop3B32, [a, b, c], [self.kernel.arg(inner, 1), other])
+            {
+                let node = Node { imm: table.into(), ..Node::new(VBitop3B32, &[], &[a, b, c]) };
+                return Some(self.vector_node(node)[0]);
             }
         }
         None
@@ -277,6 +295,9 @@ impl Selector<'_> {
 
     /// Two 16-bit values in one dword. `v_pack_b32_f16` would quiet a signalling NaN.
     fn pack(&mut self, low: Value, high: Value) -> Arg {
+        if let Some(rounded) = self.rounded_pair([low, high]) {
+            return rounded;
+        }
         if !self.word(low).is_vector() && !self.word(high).is_vector() {
             return self.scalar(SPackLlB32B16, &[self.word(low), self.word(high)]);
         }

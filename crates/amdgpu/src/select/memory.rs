@@ -116,9 +116,14 @@ fn pieces(access: Access, offset: i32, bytes: u32) -> SmallVec<[Piece; 4]> {
 impl Selector<'_> {
     pub(super) fn descriptor(&mut self, value: Value, bounds_check: bool) -> Place {
         let [low, high] = self.place_of(value, 0);
-        // The bits above the address are the stride, which must be 0.
+        // The bits above the address are the stride, which is 0 unless the caches are to use it.
         let high = self.in_scalar(high);
-        let high = self.on_words(Binary::And, high, Arg::Const(0xffff));
+        let mut high = self.on_words(Binary::And, high, Arg::Const(0xffff));
+        if let Some(&swizzle) = self.kernel.args(value).get(2) {
+            // Any lane's will do, since it changes no result.
+            let swizzle = self.in_scalar(self.word(swizzle));
+            high = self.on_words(Binary::Or, high, swizzle);
+        }
         let flags = Arg::Const(self.chip.buffer_flags(bounds_check));
         word(self.gather(&[low, high, self.word_of(value, 1), flags], Bank::Scalar).into())
     }
@@ -163,7 +168,7 @@ impl Selector<'_> {
             && access.is_plain()
             && self.notes[self.kernel.arg(pair, 0).index()].is_extended
             && low.is_vector()
-            && !self.chip.has(Feature::SramEcc);
+            && !self.chip.may_have(Feature::SramEcc);
         if suits {
             let mut node = self.addressing(value, access).node(Op::DsLoadU16D16Hi);
             node.src[Inst::DATA] = low;

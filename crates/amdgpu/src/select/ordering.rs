@@ -60,6 +60,11 @@ impl Selector<'_> {
             return self.push(Node::pseudo(Kind::Drain(Drain::Lds)));
         }
         let cache_work: &[Op] = match (order, self.chip.caches, scope) {
+            // One compute unit has one cache. A release still waits, since what another wave then
+            // hands on to the whole device must be complete.
+            (Order::Acquire, _, Workgroup) if self.kernel.signature.cu_mode => {
+                return self.push(Node::pseudo(Kind::Drain(Drain::Lds)));
+            }
             (Order::Release, Cdna2, System) | (Order::Release, Cdna3, _) => &[Op::BufferWbl2],
             (Order::Release, Rdna4, System) => &[Op::GlobalWb],
             (Order::Release, ..) => &[],

@@ -56,12 +56,12 @@ impl State {
         &mut self,
         issue: &[Footprint],
         clock: &mut Clock,
-        target: TargetId,
+        (target, newest): (TargetId, &Chip),
         out: &mut Vec<Line>,
     ) {
         let chip = target.chip;
         self.hazards.pass(self.waits.before(issue, clock, chip, out));
-        self.hazards.pass(self.products.before(&issue[0], chip, out));
+        self.hazards.pass(self.products.before(&issue[0], newest, out));
         if chip.has(Feature::SgprReadHazard) {
             out.extend(
                 issue.iter().filter_map(|one| self.scalar_reads.before(one)).map(Line::Inst),
@@ -75,6 +75,8 @@ impl State {
 /// Copies `input` to `output`, with its waits and nops.
 pub(crate) fn synchronise(input: &Code, settings: &Settings, output: &mut Code) {
     let (target, chip) = (settings.target, settings.target.chip);
+    // In a family, the newest chip keeps the results of its products longest.
+    let newest = chip.members().next_back().unwrap_or(chip);
     output.labels = input.labels;
     let out = &mut output.lines;
     out.clear();
@@ -95,7 +97,7 @@ pub(crate) fn synchronise(input: &Code, settings: &Settings, output: &mut Code) 
             state.hazards.pass(state.waits.drain(Drain::All, chip, out));
         }
         let mut prepare = |issue: &[Footprint]| {
-            state.prepare(issue, &mut clock, target, out);
+            state.prepare(issue, &mut clock, (target, newest), out);
             if chip.has(Feature::DelayAlu) && !settings.conservative {
                 delays.before(issue, out);
             }

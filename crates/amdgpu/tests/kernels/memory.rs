@@ -12,6 +12,7 @@ const PLAIN: AccessFlags = AccessFlags {
     nontemporal: false,
     invariant: false,
     cache_bits: 0,
+    passes: 0,
     assumptions: wavelift_kir::Assumptions::NONE,
 };
 

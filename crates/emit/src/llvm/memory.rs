@@ -73,7 +73,12 @@ impl Function<'_> {
         let [address, bytes] =
             [address, bytes].map(|field| self.cast(CastOp::ZExt, field, Ty::I128));
         let bytes = self.combine_int(Binary::Shl, bytes, layout.size_bit.into());
-        let both = self.combine(Binary::Or, address, bytes);
+        let mut both = self.combine(Binary::Or, address, bytes);
+        if self.kernel.args(value).len() > 2 {
+            let swizzle = self.cast(CastOp::ZExt, self.arg(value, 2), Ty::I128);
+            let swizzle = self.combine_int(Binary::Shl, swizzle, 32);
+            both = self.combine(Binary::Or, both, swizzle);
+        }
         let flags = u128::from(chip.buffer_flags(bounds_check)) << 96;
         let whole = self.combine(Binary::Or, both, Operand::i128(flags));
         self.cast(CastOp::Bitcast, whole, Type::Buffer)

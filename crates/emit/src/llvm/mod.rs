@@ -55,8 +55,9 @@ pub fn module(kernels: &[Kernel], settings: &Settings) -> String {
     }
     let mut module = output.module;
     module.triple = Some(("amdgcn-amd-amdhsa".into(), Default::default()));
+    let version = if settings.target.chip.is_generic() { 600 } else { 500 };
     let name = "amdhsa_code_object_version".into();
-    module.flags.push(ModuleFlag { behaviour: 1, name, value: FlagValue::Int(500) });
+    module.flags.push(ModuleFlag { behaviour: 1, name, value: FlagValue::Int(version) });
     debug_assert_eq!(llvm::verify(&module), Ok(()));
     llvm::print(&module)
 }

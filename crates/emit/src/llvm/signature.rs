@@ -181,6 +181,9 @@ impl Function<'_> {
         if signature.has_dynamic_workgroup_memory {
             modes.push("-promote-alloca".into());
         }
+        if signature.cu_mode {
+            modes.push("+cumode".into());
+        }
         if signature.wave_size != target.chip.wave_size {
             modes.push(format!("+wavefrontsize{}", signature.wave_size.lanes()));
         }

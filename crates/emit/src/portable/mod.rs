@@ -160,6 +160,10 @@ impl Lowering<'_> {
                 let cause = "this assertion may fail, and an OpenCL kernel cannot abort";
                 return Err(Diagnostic::new(self.old.span(value), cause, "remove it"));
             }
+            Op::Stage(..) | Op::LoadTransposed(..) | Op::SwapRows(_) => {
+                let cause = "this copy, transposing load or swap needs the waves of an AMD chip";
+                return self.refuse(cause, "compile for one, or load, store and shuffle instead");
+            }
             Op::Matrix(_) => {
                 return self.refuse(
                     "OpenCL has no matrix cores",

@@ -186,7 +186,7 @@ impl Importer<'_> {
         let index = self.place_among(&self.copy_scopes, self.inst.metadata);
         let scope = index.map_or(0, |index| 1 << index);
         let target = StagingTarget { scope, ..StagingTarget::within(to.object) };
-        self.b.stage(chip, from, to, Staging { bytes: bytes as u8, is_async, target });
+        self.b.stage(Some(chip), from, to, Staging { bytes: bytes as u8, is_async, target });
         Ok(())
     }
 }

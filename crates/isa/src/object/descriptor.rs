@@ -179,6 +179,9 @@ impl Descriptor {
         ] {
             descriptor.set(bits, value);
         }
+        if entry.cu_mode {
+            descriptor.set(WGP_MODE, 0);
+        }
         let prefetch = match chip.encoding {
             Encoding::Gfx11 => Some(PREFETCH_GFX11),
             Encoding::Gfx12 => Some(PREFETCH_GFX12),

@@ -14,6 +14,8 @@ pub(super) const NOTE_METADATA: u32 = 32;
 pub(super) const ABI_VERSION_BIAS: u8 = 2;
 const XNACK_SHIFT: u32 = 8;
 const SRAMECC_SHIFT: u32 = 10;
+/// Where a generic target has the version of its family. Each has had only the first.
+const GENERIC_VERSION_SHIFT: u32 = 24;
 const PAGE: usize = 0x1000;
 
 /// The `e_flags` of code for `target`.
@@ -25,6 +27,7 @@ fn flags(target: TargetId) -> u32 {
         Mode::On => 3,
     };
     u32::from(target.chip.elf_machine)
+        | u32::from(target.chip.is_generic()) << GENERIC_VERSION_SHIFT
         | field(Feature::Xnack, target.xnack) << XNACK_SHIFT
         | field(Feature::SramEcc, target.sramecc) << SRAMECC_SHIFT
 }

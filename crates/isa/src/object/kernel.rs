@@ -79,6 +79,8 @@ pub struct EntryState {
     pub workgroup_ids: [bool; 3],
     /// The last axis whose thread id is delivered, from 0 for x to 2.
     pub last_thread_id: u8,
+    /// On RDNA, all waves of a workgroup run on one compute unit.
+    pub cu_mode: bool,
     /// What the mode register says of f32 subnormals.
     pub subnormals_f32: SubnormalMode,
     /// What it says of those of f16 and f64.

@@ -5,7 +5,7 @@ use wavelift_target::{ArgumentType, Feature, TargetId};
 use super::kernel::{Argument, ArgumentKind, Kernel, Resources, Signature};
 use super::value::{Packer, Value};
 
-/// The version of the metadata that belongs to code object version 5.
+/// The version of the metadata that belongs to code object versions 5 and 6.
 const VERSION: [u8; 2] = [1, 2];
 
 /// The `.type_name` that tells an [`ArgumentKind::WorkgroupOffset`] from other values. The type of
@@ -84,7 +84,7 @@ fn pack_kernel(out: &mut Packer, kernel: &Kernel, TargetId { chip, .. }: TargetI
     out.text(".vgpr_spill_count").int(resources.vgpr_spills);
     out.text(".wavefront_size").int(chip.wave_size.lanes());
     if wgp {
-        out.text(".workgroup_processor_mode").int(1);
+        out.text(".workgroup_processor_mode").int(u8::from(!kernel.entry.cu_mode));
     }
 }
 

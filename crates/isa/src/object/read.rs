@@ -89,6 +89,8 @@ pub enum ReadError {
     NotACodeObject,
     /// It is an object file that has not been linked.
     NotLinked,
+    /// It is an object file that needs this symbol from another.
+    Undefined(String),
     /// Its version is not 4, 5 or 6.
     Version(u32),
     /// It is for the chip with this `EF_AMDGPU_MACH` value, for which there is no back end.
@@ -102,6 +104,13 @@ impl fmt::Display for ReadError {
         match self {
             ReadError::NotACodeObject => f.write_str("this is not an AMD GPU code object"),
             ReadError::NotLinked => f.write_str("this object is not linked: use `ld.lld -shared`"),
+            ReadError::Undefined(name) => {
+                write!(
+                    f,
+                    "this object does not define `{}`: link it with one that does",
+                    name.escape_debug()
+                )
+            }
             ReadError::Version(version) => {
                 write!(f, "the code object has version {version}, and wavelift reads 4 to 6")
             }
@@ -124,7 +133,7 @@ impl From<object::Error> for ReadError {
     }
 }
 
-fn damaged(why: impl Into<String>) -> ReadError {
+pub(super) fn damaged(why: impl Into<String>) -> ReadError {
     ReadError::Damaged(why.into())
 }
 

@@ -11,8 +11,10 @@ use super::kernel::Kernel;
 use super::{CODE_ALIGNMENT, metadata};
 use crate::{Inst, Op};
 
-/// The code object version that wavelift writes.
-pub(crate) const VERSION: u8 = 5;
+/// The code object version that wavelift writes: the oldest that can name `chip`.
+pub fn version(chip: &wavelift_target::Chip) -> u8 {
+    if chip.is_generic() { 6 } else { 5 }
+}
 
 /// Why a kernel cannot go into a code object.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -64,8 +66,14 @@ pub fn write<'a>(
     let end = text.len().next_multiple_of(line) + line * lines;
     pad(&mut text, end, filler, chip);
     let metadata = metadata::pack(target, &kernels);
-    Ok(Image { target, version: VERSION, text: &text, symbols: &symbols, metadata: &metadata }
-        .link())
+    Ok(Image {
+        target,
+        version: version(target.chip),
+        text: &text,
+        symbols: &symbols,
+        metadata: &metadata,
+    }
+    .link())
 }
 
 /// Refuses what the descriptor's fields would silently cut short.

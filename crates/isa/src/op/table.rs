@@ -916,9 +916,9 @@ instructions! {
         VPkMaximumF16 "v_pk_maximum_f16" [_, _, _, 30] (PkF16 = PkF16 PkF16) commutes needs(Minimum2);
         VPkMinimum3F16 "v_pk_minimum3_f16" [27, _, _, _] (PkF16 = PkF16 PkF16 PkF16) commutes needs(Minimum3PkF16);
         VPkMaximum3F16 "v_pk_maximum3_f16" [28, _, _, _] (PkF16 = PkF16 PkF16 PkF16) commutes needs(Minimum3PkF16);
-        VMadMixF32 "v_mad_mix_f32" [32, _, _, _] (F32 = Mixed Mixed Mixed) unless(FmaMix);
-        VMadMixloF16 "v_mad_mixlo_f16" [33, _, _, _] (F16 = Mixed Mixed Mixed) reads_dst unless(FmaMix);
-        VMadMixhiF16 "v_mad_mixhi_f16" [34, _, _, _] (F16 = Mixed Mixed Mixed) reads_dst unless(FmaMix);
+        VMadMixF32 "v_mad_mix_f32" [32, _, _, _] (F32 = Mixed Mixed Mixed) needs(MadMix);
+        VMadMixloF16 "v_mad_mixlo_f16" [33, _, _, _] (F16 = Mixed Mixed Mixed) reads_dst needs(MadMix);
+        VMadMixhiF16 "v_mad_mixhi_f16" [34, _, _, _] (F16 = Mixed Mixed Mixed) reads_dst needs(MadMix);
         VPkFmaF32 "v_pk_fma_f32" [48, _, _, _] (PkF32 = PkF32 PkF32 PkF32) commutes needs(PackedF32);
         VPkMulF32 "v_pk_mul_f32" [49, _, _, _] (PkF32 = PkF32 PkF32) commutes needs(PackedF32);
         VPkAddF32 "v_pk_add_f32" [50, _, _, _] (PkF32 = PkF32 PkF32) commutes needs(PackedF32);

@@ -67,7 +67,7 @@ impl<'a> Assembler<'a> {
     fn new(target: TargetId) -> Assembler<'a> {
         Assembler {
             target,
-            version: object::VERSION,
+            version: object::version(target.chip),
             in_text: true,
             text: Vec::new(),
             instructions: Vec::new(),
@@ -154,7 +154,10 @@ impl<'a> Assembler<'a> {
                 return Ok(());
             }
             ".amdgcn_target" => self.declared_target(&mut cursor)?,
-            ".amdhsa_code_object_version" => self.version = cursor.integer(4..=6)? as u8,
+            ".amdhsa_code_object_version" => {
+                self.version =
+                    cursor.integer(if self.target.chip.is_generic() { 6..=6 } else { 4..=6 })? as u8
+            }
             ".p2align" | ".p2alignl" if !self.in_text => return Ok(()),
             ".p2align" | ".p2alignl" => {
                 let len = self.text.len().next_multiple_of(1 << cursor.up_to(16)?);

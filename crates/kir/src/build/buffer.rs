@@ -94,6 +94,17 @@ impl Builder {
         Address { displacement, ..address }
     }
 
+    /// A [`Self::buffer_address`] whose descriptor has the `I32` `bits` above its address, which
+    /// choose a cache swizzle.
+    pub fn with_cache_swizzle(&mut self, address: Address, bits: Value) -> Address {
+        if self.constant(bits) == Some(0) {
+            return address;
+        }
+        let args = [self.arg(address.base, 0), self.arg(address.base, 1), bits];
+        let base = self.pure(self.op(address.base), Type::Buffer, &args, Range::full(Type::Buffer));
+        Address { base, ..address }
+    }
+
     /// The global address that a buffer address stands for, and whether so many `bytes` from it may
     /// be accessed. A descriptor from words is taken to be of a raw buffer.
     pub fn without_descriptor(&mut self, address: Address, bytes: u32) -> (Address, Value) {

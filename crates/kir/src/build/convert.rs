@@ -208,7 +208,7 @@ impl Builder {
                 let word = self.binary_int(Binary::Shl, word, 16);
                 self.bitcast(word, to)
             }
-            (Type::F32, Type::Bf16) => self.round_to_bf16(a),
+            (Type::F32, Type::Bf16) if !self.signature.rounds_to_bf16 => self.round_to_bf16(a),
             (Type::F32, Type::F16) if let Some(half) = self.rewrite(|this| this.in_f16(a)) => half,
             (Type::F32, _) | (_, Type::F32) => {
                 self.plain(Conversion::Float, a, to, Range::full(to))

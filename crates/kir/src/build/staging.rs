@@ -9,9 +9,9 @@ use crate::ir::{Hint, Id, Op, Predicate, RowSwap, Staging, Transposed, Type, Val
 impl Builder {
     /// A `Stage` from a global or buffer address to one in workgroup memory. A chip that lacks the
     /// instruction loads and stores, and is done at once.
-    pub fn stage(&mut self, chip: &Chip, from: Address, to: Address, staging: Staging) {
+    pub fn stage(&mut self, chip: Option<&Chip>, from: Address, to: Address, staging: Staging) {
         let target = self.binary_int(Add, to.offset, to.displacement.into());
-        if chip.copies_to_lds(staging.bytes.into()) {
+        if chip.is_none_or(|chip| chip.copies_to_lds(staging.bytes.into())) {
             self.kernel.signature.stages = true;
             let op = Op::Stage(from.access(Scope::Thread), staging);
             self.append(op, Type::Void, &[from.base, from.offset, target]);

@@ -172,6 +172,10 @@ pub struct Signature {
     pub has_dynamic_workgroup_memory: bool,
     /// Whether it may have a `Stage` operation.
     pub stages: bool,
+    /// Whether its workgroups keep to one compute unit, on a chip where they could span two.
+    pub cu_mode: bool,
+    /// Whether the chip has an instruction that rounds `F32` to `Bf16`, so that the builder keeps it.
+    pub rounds_to_bf16: bool,
     /// The private memory of each thread.
     pub private_bytes: u64,
     /// The contents of its constant memory.
@@ -199,6 +203,8 @@ impl Signature {
             workgroup_bytes: 0,
             has_dynamic_workgroup_memory: false,
             stages: false,
+            cu_mode: false,
+            rounds_to_bf16: false,
             private_bytes: 0,
             constants: Vec::new(),
             objects: Vec::new(),

@@ -48,7 +48,8 @@ pub enum Op {
     Low,
     /// `(pair)`: its high half.
     High,
-    /// `(address, bytes)`: a descriptor for that much global memory.
+    /// `(address, bytes)`: a descriptor for that much global memory. A third argument is the bits
+    /// above the address in its second word, which only tell the caches how to spread it.
     MakeBuffer {
         /// Whether a load outside gives 0, and a store or atomic outside does nothing.
         bounds_check: bool,
@@ -395,7 +396,8 @@ pub enum Conversion {
     Truncate,
     /// The same bits as another type.
     Bitcast,
-    /// To the nearest float of another width: between `F32` and `F16` or `F64`.
+    /// To the nearest float of another width: between `F32` and `F16` or `F64`, and from `F32` to
+    /// `Bf16` if the signature allows it.
     Float,
     /// To the nearest float: `I32` or `I64` to `F32` or `F64`.
     FromSigned,

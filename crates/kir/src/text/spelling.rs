@@ -202,6 +202,8 @@ pub(super) fn signature_fields(signature: &mut Signature, fields: &mut Fields) {
     fields.optional("flushes_f64", &mut signature.flushing.f64_and_f16);
     fields.optional("workgroup", &mut signature.workgroup_bytes);
     fields.optional("dynamic", &mut signature.has_dynamic_workgroup_memory);
+    fields.optional("rounds_to_bf16", &mut signature.rounds_to_bf16);
+    fields.optional("cu_mode", &mut signature.cu_mode);
     fields.optional("stages", &mut signature.stages);
     fields.optional("private", &mut signature.private_bytes);
 }

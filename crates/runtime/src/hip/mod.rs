@@ -82,7 +82,7 @@ impl Hip {
         let fits = |built: Mode, booted: Mode| {
             built == Mode::Any || booted == Mode::Any || built == booted
         };
-        built_for.chip == self.target.chip
+        built_for.chip.runs_on(self.target.chip)
             && fits(built_for.xnack, self.target.xnack)
             && fits(built_for.sramecc, self.target.sramecc)
     }

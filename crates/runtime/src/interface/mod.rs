@@ -27,7 +27,8 @@ pub type Interfaces = HashMap<String, Interface>;
 impl Interface {
     /// What a code object's metadata says. If that is unreadable, the device will say why.
     pub fn all_in(code_object: &[u8]) -> Interfaces {
-        let kernels = CodeObject::parse(code_object).map_or(Vec::new(), |object| object.kernels);
+        let linked = wavelift_isa::object::link(code_object).unwrap_or_default();
+        let kernels = CodeObject::parse(&linked).map_or(Vec::new(), |object| object.kernels);
         let interface = |arguments| Interface { arguments, grid: None };
         kernels.into_iter().map(|it| (it.name, interface(it.signature.argument_types))).collect()
     }

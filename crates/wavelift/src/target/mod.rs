@@ -11,7 +11,7 @@ use wavelift_target::{Chip, TargetId, TargetIdError};
 use crate::front_end::{Input, with_origins};
 use crate::{Diagnostic, Error};
 
-/// A chip such as `gfx1100`, or a whole target id such as `gfx942:sramecc+:xnack-`.
+/// A chip such as `gfx1100`, a family such as `gfx11-generic`, or a whole target id such as `gfx942:sramecc+:xnack-`.
 ///
 /// ```
 /// let error = "gfx924".parse::<wavelift::Target>().unwrap_err();
@@ -28,8 +28,11 @@ impl Target {
 
     /// What `bytes` were built for, or `None` if they are not an ELF file and so may be source text.
     pub fn of_code_object(bytes: &[u8]) -> Result<Option<Target>, Error> {
-        let object = CodeObject::has_magic(bytes).then(|| CodeObject::parse(bytes)).transpose();
-        Ok(object.map_err(Diagnostic::error)?.map(|object| Target(object.target)))
+        if !CodeObject::has_magic(bytes) {
+            return Ok(None);
+        }
+        let linked = wavelift_isa::object::link(bytes).map_err(Diagnostic::error)?;
+        Ok(Some(Target(CodeObject::parse(&linked).map_err(Diagnostic::error)?.target)))
     }
 
     /// The chip that a module of LLVM IR names, or a file of MLIR with kernels in the `llvm` dialect.
@@ -54,6 +57,11 @@ impl Target {
     /// The name of its chip.
     pub fn chip(&self) -> &'static str {
         self.0.chip.name
+    }
+
+    /// The chips that its code runs on: several for a generic target, and otherwise its own.
+    pub fn chips(&self) -> impl Iterator<Item = &'static str> + use<> {
+        self.0.chip.members().map(|chip| chip.name)
     }
 
     /// A table of every chip, in Markdown that is also readable as it is.

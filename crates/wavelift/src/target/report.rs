@@ -76,7 +76,10 @@ pub(super) fn overview() -> String {
             having(chip, &minimum3),
         ]
     };
-    let rows = Chip::all().iter().map(|chip| [vec![chip.name.to_owned()], cells(chip)].concat());
+    let rows = Chip::all()
+        .iter()
+        .chain(Chip::generic())
+        .map(|chip| [vec![chip.name.to_owned()], cells(chip)].concat());
     let header = ["chip", "wave", "LDS", "modes", "atomic add", "atomic min/max", "minimum3"];
     format!(
         "{}\nThe atomics are the float ones that are one instruction in global memory under `--atomics=relaxed`;\n\

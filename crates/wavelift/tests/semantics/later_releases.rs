@@ -124,10 +124,6 @@ fn what_is_not_implemented_is_refused_by_name() {
         ("%a = arith.trunci %i : i32 to i4", "`i4`"),
         ("gpu.printf \"%d\", %i : i32", "`gpu.printf`"),
         (
-            "amdgpu.gather_to_lds %m[%x], %m[%x] : f32, memref<4xf32>, memref<4xf32>",
-            "`amdgpu.gather_to_lds`",
-        ),
-        (
             "%a = amdgpu.scaled_mfma 16x16x128 (%f[0] * %f) * (%f[0] * %f) + %f : f32",
             "`amdgpu.scaled_mfma`",
         ),

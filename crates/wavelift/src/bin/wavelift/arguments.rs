@@ -162,6 +162,9 @@ pub struct Options {
     /// Compile on this many threads; the output is the same [default: all cores]
     #[arg(short, long, value_name = "N")]
     jobs: Option<NonZeroUsize>,
+    /// On RDNA, keep each workgroup on one compute unit
+    #[arg(long)]
+    cu_mode: bool,
     /// Wait and pad after every instruction, to tell a hazard from a logic error
     #[arg(long)]
     conservative: bool,
@@ -211,6 +214,7 @@ impl Options {
             .float_atomics(self.float_atomics.into())
             .fp_contract(self.fp_contract.into())
             .memref_abi(self.memref_abi.into())
+            .cu_mode(self.cu_mode)
             .conservative(self.conservative)
             .time_passes(self.time_passes)
             .explain(self.explain);

@@ -95,7 +95,9 @@ pub fn run(Run { file, case, device, save, seed, instruction_limit, options }: R
         (None, None) => check(DEFAULT_DEVICE.parse())?,
     };
     let chip = device.target().chip();
-    if !case.chips().is_empty() && !case.chips().iter().any(|name| name == chip) {
+    if !case.chips().is_empty()
+        && !device.target().chips().any(|it| case.chips().iter().any(|name| name == it))
+    {
         let message =
             format!("the case is written for {}, and not for {chip}", case.chips().join(", "));
         tell(Severity::Warning, message, "choose a chip with `--device sim:CHIP`");

@@ -16,6 +16,7 @@ mod llvm;
 mod matrix;
 mod memory;
 mod shrink;
+mod staging;
 mod tiles;
 mod views;
 
@@ -116,7 +117,8 @@ fn the_programs_use_every_operation() {
     let elsewhere = "llvm. stream. gpu.terminator gpu.ballot memref.extract_aligned arith.convertf \
         arith.flush_denormals arith.maximumnumf arith.minimumnumf arith.subui_extended rocdl.cos \
         rocdl.cvt. rocdl.exp2 rocdl.fmed3 rocdl.log rocdl.rcp rocdl.rsq rocdl.sin rocdl.sqrt rocdl.tanh \
-        rocdl.wave. rocdl.ds_ rocdl.update.dpp rocdl.mfma. rocdl.wmma. rocdl.raw. rocdl.make.buffer";
+        rocdl.wave. rocdl.ds_ rocdl.update.dpp rocdl.mfma. rocdl.wmma. rocdl.raw. rocdl.make.buffer \
+        rocdl.load. rocdl.global.load. rocdl.ds.read. rocdl.permlane16.swap rocdl.permlane32.swap";
     unused.retain(|name| !elsewhere.split(' ').any(|start| name.starts_with(start)));
     for text in (0..600).map(text_of) {
         for word in text.split(|c: char| !c.is_alphanumeric() && !"._".contains(c)) {
@@ -156,6 +158,10 @@ fn mlir_rewrites_them_to_the_same_values() {
             Engine::Simulator(chip).failure(str::from_utf8(&output.stdout).unwrap(), case)
         };
         let (source, case) = generator::program(number, chip);
+        // Only later releases of MLIR have these.
+        if source.contains("rocdl.asyncmark") {
+            return None;
+        }
         let first = failure(&source, &with_reference(&source, &case, chip.wave_size).unwrap())?;
         Some(shrunk(number, chip, first, failure))
     };

@@ -109,8 +109,10 @@ impl ListScheduler {
         for &number in self.order.iter().rev() {
             let item = &graph.items[number as usize];
             let Cost { class, issue, hold, latency, pipe, .. } = item.cost;
-            let is_read = item.makes != Counts::default()
-                && (pipe.queues() || class == Class::Scalar && latency > LONGEST_SCALAR);
+            // A copy to LDS makes no register, but the next iteration may well wait for it.
+            let is_read = class == Class::MemoryRead
+                || item.makes != Counts::default()
+                    && (pipe.queues() || class == Class::Scalar && latency > LONGEST_SCALAR);
             rest += issue;
             let mut height = if is_read { latency } else { issue };
             let mut floor = rest.max(height);

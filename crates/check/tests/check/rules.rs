@@ -35,6 +35,14 @@ fn rules(text: &str, target: &str) -> Vec<Rule> {
 }
 
 pub const PROGRAMS: &[(Rule, &str, &str)] = &[
+    (EarlyRead, "gfx942", "global_load_lds_dword v[0:1], off; +s_waitcnt vmcnt(0); ds_read_b32 v2, v3"),
+    (
+        UnawaitedCopy,
+        "gfx950",
+        "buffer_load_dwordx4 v0, s[0:3], 0 offen lds; buffer_load_dwordx4 v1, s[0:3], 0 offen lds;
+         s_waitcnt vmcnt(1); ds_read_b32 v2, v3; +s_waitcnt vmcnt(0)",
+    ),
+    (WaitStates, "gfx90a", "s_mov_b32 m0, 0; +s_nop 0; buffer_load_dword v0, s[0:3], 0 offen lds"),
     (
         Matrix,
         "gfx942",

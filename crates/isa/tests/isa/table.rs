@@ -142,7 +142,7 @@ on_chips!(gfx900 gfx906 gfx908 gfx90a gfx942 gfx950 gfx1030 gfx1100 gfx1151 gfx1
 /// Each chip has the operations that `llvm-mc` gives it, and no others of the table.
 #[test]
 fn features_gate_what_llvm_gates() {
-    for chip in Chip::all() {
+    for chip in Chip::all().iter().chain(Chip::generic()) {
         let mut samples = Vec::new();
         for &op in Op::ALL {
             let has_it = |other: &&Chip| other.encoding == chip.encoding && op.exists_on(other);

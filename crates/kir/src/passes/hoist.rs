@@ -4,10 +4,12 @@
 //! is. One that stands after it moves under an `if` that tests what the first iteration would. One
 //! under an `if` of the loop stays.
 //!
+//! A ballot of a fixed condition moves too, out of a loop that all lanes of a wave leave together.
+//!
 //! A hoisted value keeps its register for the whole loop, so each loop has a budget for them.
 
 use super::walk::Walk;
-use crate::analysis::{Classes, Uses};
+use crate::analysis::{Classes, Uniformity, Uses};
 use crate::build::Values;
 use crate::ir::{Kernel, Op, Region, Value};
 
@@ -21,20 +23,25 @@ const MAX_LEVELS: usize = 4;
 pub(super) fn run(kernel: &Kernel) -> Option<Kernel> {
     kernel.loops().next()?;
     let is_invariant = |&load: &Value| {
-        matches!(kernel.op(load), Op::Load(access) if access.is_plain())
+        let op = kernel.op(load);
+        (op == Op::Ballot || matches!(op, Op::Load(access) if access.is_plain()))
             && has_fixed_address(kernel, load, kernel.region_of(load))
     };
     let loads: Values = kernel.order().iter().copied().filter(is_invariant).collect();
     loads.first()?;
-    let written = Classes::written_in_regions(kernel);
-    loads.iter().find(|&&load| can_leave(kernel, &written, load, kernel.region_of(load)))?;
+    let has_ballots = loads.iter().any(|&it| kernel.op(it) == Op::Ballot);
+    let changes = Changes {
+        written: Classes::written_in_regions(kernel),
+        uniformity: has_ballots.then(|| Uniformity::of(kernel)),
+    };
+    loads.iter().find(|&&load| can_leave(kernel, &changes, load, kernel.region_of(load)))?;
 
     let uses = Uses::of(kernel);
     let mut loops = vec![LoopPlan::default(); kernel.region_count()];
     survey(kernel, &uses, &mut loops);
     let mut is_hoisted = vec![false; kernel.value_count()];
     for load in loads.into_iter().filter(|&load| uses.is_live(load)) {
-        is_hoisted[load.index()] = plan(kernel, &written, load, &mut loops);
+        is_hoisted[load.index()] = plan(kernel, &changes, load, &mut loops);
     }
     is_hoisted.contains(&true).then_some(())?;
     Walk::new(kernel, uses, kernel.signature.clone()).run(|walk, value| {
@@ -47,6 +54,12 @@ pub(super) fn run(kernel: &Kernel) -> Option<Kernel> {
             walk.copy(value);
         }
     })
+}
+
+/// What may differ from one iteration to the next: memory, and which lanes are active.
+struct Changes {
+    written: Vec<Classes>,
+    uniformity: Option<Uniformity>,
 }
 
 #[derive(Clone, Default)]
@@ -65,10 +78,15 @@ fn has_fixed_address(kernel: &Kernel, load: Value, region: Region) -> bool {
     kernel.is_loop(region) && kernel.args(load).iter().all(|&arg| kernel.is_outside(arg, region))
 }
 
-fn can_leave(kernel: &Kernel, written: &[Classes], load: Value, region: Region) -> bool {
-    let read = kernel.op(load).access().map(|access| Classes::read_by(kernel, access));
+fn can_leave(kernel: &Kernel, changes: &Changes, load: Value, region: Region) -> bool {
     has_fixed_address(kernel, load, region)
-        && read.is_some_and(|read| !written[region.index()].overlaps(read | Classes::PROGRESS))
+        && match kernel.op(load).access() {
+            Some(access) => {
+                let read = Classes::read_by(kernel, access);
+                !changes.written[region.index()].overlaps(read | Classes::PROGRESS)
+            }
+            None => changes.uniformity.as_ref().is_some_and(|it| !it.splits_wave(kernel, region)),
+        }
 }
 
 fn survey(kernel: &Kernel, uses: &Uses, loops: &mut [LoopPlan]) {
@@ -86,7 +104,7 @@ fn survey(kernel: &Kernel, uses: &Uses, loops: &mut [LoopPlan]) {
 }
 
 /// Gives a load to the outermost loop that it can leave, if there is one.
-fn plan(kernel: &Kernel, written: &[Classes], load: Value, loops: &mut [LoopPlan]) -> bool {
+fn plan(kernel: &Kernel, changes: &Changes, load: Value, loops: &mut [LoopPlan]) -> bool {
     let (ty, count) = kernel.moved(load);
     let bytes = ty.bytes().max(4) * count as u32;
     // The load, or the last loop that it has left.
@@ -95,8 +113,8 @@ fn plan(kernel: &Kernel, written: &[Classes], load: Value, loops: &mut [LoopPlan
         let region = kernel.region_of(inner);
         let (markers, plan) = (kernel.markers(region), &mut loops[region.index()]);
         // Instructions that are not pure are numbered in their order.
-        let needs_guard = inner > markers.middle;
-        if !can_leave(kernel, written, load, region)
+        let needs_guard = inner > markers.middle && kernel.op(load) != Op::Ballot;
+        if !can_leave(kernel, changes, load, region)
             || plan.budget < bytes
             || needs_guard && plan.has_busy_header
         {

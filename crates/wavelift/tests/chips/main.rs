@@ -7,6 +7,7 @@ mod buffer_ends;
 mod contention;
 mod division;
 mod errata;
+mod families;
 mod idle_lanes;
 mod large_kernels;
 mod matrix_cores;
@@ -14,5 +15,7 @@ mod memory_model;
 #[path = "../common/products.rs"]
 mod products;
 mod reports;
+mod staging;
 mod support;
+mod unlinked;
 mod upstream_faults;

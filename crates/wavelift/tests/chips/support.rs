@@ -79,6 +79,15 @@ pub fn compile(source: &str, chip: &str, mode: Mode) -> Program {
     try_compile(source, chip, mode).unwrap_or_else(|error| panic!("{chip}, {mode:?}: {error}"))
 }
 
+/// What `llc` makes of LLVM IR: an object file that is not linked.
+pub fn built_by_llc(source: &str, chip: &str) -> Option<Program> {
+    let cpu = format!("-mcpu={chip}");
+    let arguments = ["-mtriple=amdgcn-amd-amdhsa", &cpu, "-filetype=obj", "-o", "-"];
+    let output = wavelift_testkit::Tool::llvm("llc")?.output(arguments, source);
+    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+    Some(Program(output.stdout))
+}
+
 /// What `--explain` prints.
 pub fn explain(source: &str, chip: &str, mode: Mode) -> String {
     let compiled = mode.compiler(chip).explain(true).compile(source).unwrap();

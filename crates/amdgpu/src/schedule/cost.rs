@@ -76,6 +76,8 @@ pub(super) struct Cost {
     pub latency: u32,
     /// It cannot run beside a matrix product.
     pub excludes_products: bool,
+    /// It waits for copies to LDS, which takes a time that is not known.
+    pub awaits_copies: bool,
     /// It reads vector registers early, so on gfx9 wait states must follow their writer.
     reads_early: bool,
 }
@@ -117,6 +119,9 @@ impl Model {
             (Kind::Drain(Drain::Copies(Copies::Mark | Copies::Counted(_))), _) => {
                 Cost { issue: 0, ..scalar }
             }
+            (Kind::Drain(Drain::Copies(_)), _) => {
+                Cost { class: Class::Control, awaits_copies: true, ..scalar }
+            }
             (Kind::Real | Kind::Drain(_), _) => Cost { class: Class::Control, ..scalar },
             _ => Cost { class: Class::Control, issue: 0, ..scalar },
         }
@@ -125,7 +130,8 @@ impl Model {
     #[inline]
     fn simple(&self, class: Class, pipe: Pipe, hold: u32, latency: u32) -> Cost {
         let issue = self.timing.issue;
-        Cost { class, pipe, issue, hold, latency, excludes_products: false, reads_early: false }
+        let [excludes_products, awaits_copies, reads_early] = [false; 3];
+        Cost { class, pipe, issue, hold, latency, excludes_products, awaits_copies, reads_early }
     }
 
     fn copy(&self, node: &Node, scalar: Cost) -> Cost {

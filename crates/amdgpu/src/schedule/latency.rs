@@ -19,6 +19,8 @@ use crate::packed;
 const LONGEST_LEAD: u32 = 192;
 /// What an early item must leave free in a block of products.
 const RESERVE: Counts = Counts([16, 24, 0]);
+/// How much of the work after a wait for copies goes before it, where it costs nothing if that stalls.
+const WAIT_SLACK: u32 = 48;
 /// A scalar instruction that takes longer is a load.
 const LONGEST_SCALAR: u32 = 16;
 
@@ -120,6 +122,9 @@ impl ListScheduler {
                 let later = &self.progress[edge.to as usize];
                 height = height.max(later.height + edge.latency.max(issue));
                 floor = floor.max(later.floor + if is_read { edge.latency } else { issue });
+            }
+            if item.cost.awaits_copies {
+                height = height.saturating_sub(WAIT_SLACK);
             }
             if class == Class::Matrix {
                 height = height.max(next_product + hold);

@@ -174,7 +174,8 @@ impl Recent {
         self.clauses[kind] = Some(clause);
         let overwrites_input =
             clause.reads.iter().zip(clause.writes).any(|(reads, writes)| reads & writes != 0);
-        !follows_load || !overwrites_input && info.access.is_none_or(|access| access.is_load())
+        let writes_memory = info.access.is_some_and(|it| !it.is_load()) || info.has(Flag::ToLds);
+        !follows_load || !overwrites_input && !writes_memory
     }
 
     fn before_on_rdna3(&mut self, issue: &[Footprint]) -> Option<Inst> {

@@ -95,9 +95,13 @@ impl Outstanding {
         let overtakes_all = inst.cache.contains(CachePolicy::SCOPE_SYS)
             && chip.has(Feature::SystemStoreHazard)
             && info.access.is_some_and(|access| !access.is_load() && !access.is_atomic());
+        // A reload may have come between an invalidation and its own wait.
+        let invalidates =
+            matches!(inst.op, Op::BufferGl0Inv | Op::BufferGl1Inv | Op::BufferWbinvl1Vol);
         let mut limits = Limits::NONE;
         for access in &self.0 {
             if overtakes_all
+                || invalidates && access.queue == Queue::Memory
                 || issue
                     .iter()
                     .any(|it| access.result.meets(&it.reads) || access.result.meets(&it.writes))

@@ -57,8 +57,10 @@ impl Generator {
             let between = self.random.below(4);
             self.statements(between);
             let wait = match manner {
-                0 => format!("rocdl.wait.asyncmark {left}  rocdl.s.barrier"),
-                1 => format!("amdgpu.memory_counter_wait load({left})  rocdl.s.barrier"),
+                0 => format!(
+                    "rocdl.wait.asyncmark {left}  amdgpu.memory_counter_wait ds(0)  rocdl.s.barrier"
+                ),
+                1 => format!("amdgpu.memory_counter_wait load({left}) ds(0)  rocdl.s.barrier"),
                 _ => "amdgpu.lds_barrier".into(),
             };
             let ((thread, _), (dword, _)) =

@@ -36,6 +36,7 @@ fn kernels(chip: &Chip) -> Vec<Kernel> {
             vgpr_spills: 18,
         },
         entry: EntryState {
+            cu_mode: false,
             private_segment_buffer: manual_scratch,
             dispatch_pointer: true,
             kernarg_pointer: true,

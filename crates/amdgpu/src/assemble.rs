@@ -1,6 +1,6 @@
 //! Encodes a kernel, and resolves its branches, however far they go, and the way to its constants.
 
-use wavelift_isa::object::{Kernel, Resources};
+use wavelift_isa::object::{DataDistance, Kernel, Resources};
 use wavelift_isa::{EncodeError, Inst, Issue, Op, Operand};
 use wavelift_target::Chip;
 
@@ -8,12 +8,15 @@ use crate::linear::{self, Code, Label, Line};
 
 /// Keeps a literal's place for a distance from the program counter.
 pub(crate) const UNKNOWN_DISTANCE: Operand = Operand::Literal(1 << 30);
+/// The same for the distance to the module's data, which only the code object knows.
+pub(crate) const DISTANCE_TO_DATA: Operand = Operand::Literal(2 << 30);
 
 pub(crate) struct Assembled {
     pub bytes: Vec<u8>,
     pub instructions: u32,
     pub resources: Resources,
     pub reads_constants: bool,
+    pub to_data: Option<DataDistance>,
 }
 
 /// A distance that is filled in once its label has a place.
@@ -39,8 +42,8 @@ pub(crate) fn assemble(
             Output { bytes: Vec::with_capacity(8 * code.lines.len()), instructions: 0, chip };
         let mut places = vec![0; code.labels as usize];
         let mut fixups = Vec::new();
-        // The ends of the one `s_getpc_b64`, and of the first addition after it.
-        let (mut here, mut to_constants) = (None, None);
+        // The ends of an `s_getpc_b64`, and of the first addition after it.
+        let (mut here, mut to_constants, mut to_data) = (None, None, None);
         for (i, line) in code.lines.iter().enumerate() {
             match *line {
                 Line::Inst(ref inst) => {
@@ -48,8 +51,13 @@ pub(crate) fn assemble(
                     match inst.op {
                         Op::SGetpcB64 => here = Some(out.bytes.len()),
                         Op::SAddU32 if let Some(origin) = here.take() => {
-                            debug_assert_eq!(inst.src[1], UNKNOWN_DISTANCE);
-                            to_constants = Some((origin, out.bytes.len()));
+                            let end = out.bytes.len();
+                            match inst.src[1] {
+                                DISTANCE_TO_DATA => {
+                                    to_data = Some(DataDistance { origin, literal: end - 4 })
+                                }
+                                _ => to_constants = Some((origin, end)),
+                            }
                         }
                         _ => {}
                     }
@@ -97,7 +105,7 @@ pub(crate) fn assemble(
                 bytes[end - 4..end].copy_from_slice(&distance.to_le_bytes());
             }
             let reads_constants = to_constants.is_some();
-            return Ok(Assembled { bytes, instructions, resources, reads_constants });
+            return Ok(Assembled { bytes, instructions, resources, reads_constants, to_data });
         }
     }
 }

@@ -100,7 +100,8 @@ impl Backend {
 
         self.pipeline.start();
         let lowered = lower::lower(kernel, settings, &mut remarks)?;
-        let arguments = select::select(&lowered, chip, &mut self.pipeline.function);
+        let assembly = select::read_assembly(&lowered, chip)?;
+        let arguments = select::select(&lowered, &assembly, chip, &mut self.pipeline.function);
         let assembled = self.finish(signature, settings)?;
 
         let allocation = &self.pipeline.allocator.allocation;
@@ -113,6 +114,8 @@ impl Backend {
                 true => signature.constants.clone(),
                 false => Vec::new(),
             },
+            data: signature.data.clone(),
+            to_data: assembled.to_data,
             resources: assembled.resources,
             entry: object::EntryState { cu_mode: signature.cu_mode, ..allocation.entry },
             signature: arguments,

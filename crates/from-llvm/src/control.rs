@@ -14,9 +14,10 @@ use crate::values::Slot;
 pub(crate) const MAX_DEPTH: usize = 500;
 
 impl Importer<'_> {
-    pub(crate) fn walk(&mut self, shape: Shape<Local>) -> Result<()> {
+    /// Imports the body, and gives what it returns, packed, if it can return something.
+    pub(crate) fn walk(&mut self, shape: Shape<Local>) -> Result<Option<Slot>> {
         let undefined = self.any_arguments(0)?;
-        structure(self, shape, undefined).map(drop)
+        Ok(structure(self, shape, undefined)?.and_then(|returned| returned.first().copied()))
     }
 
     /// For each successor of a node, whether this thread goes there.
@@ -97,7 +98,9 @@ impl Graph for Importer<'_> {
         }
         let flags = self.branch_flags(node)?;
         if self.inst.op == Op::Ret {
-            jumps.push(Jump { target: Target::Exit, taken: flags[0], arguments: Arguments::new() });
+            let returned = self.operands.iter().map(|&it| self.slot(it).map(|it| self.packed(it)));
+            let arguments = returned.collect::<Result<_>>()?;
+            jumps.push(Jump { target: Target::Exit, taken: flags[0], arguments });
         }
         for (&to, taken) in graph.successors[number].iter().zip(flags) {
             let arguments = self.passed_arguments(node, &graph.nodes[to])?;

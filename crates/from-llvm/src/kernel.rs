@@ -1,13 +1,16 @@
 //! What a launch sees of a kernel: its symbol, its arguments, and what its attributes ask for.
 
+use std::sync::Arc;
+
 use wavelift_base::{Diagnostic, Result, Span};
-use wavelift_kir::{Flushing, Parameter, Signature, Type};
+use wavelift_kir::{Builder, Flushing, Parameter, Signature, Space, Type};
 use wavelift_llvm::{self as llvm, AddressSpace, AttributeWord, Denormal, DenormalMode};
 use wavelift_llvm::{EntityRef, Function, FunctionId, Module, Pointee, TypeKind};
 use wavelift_target::{Chip, WaveSize};
 
 use crate::analysis::Root;
-use crate::memory::{Placed, Source};
+use crate::memory::{Globals, Placed, Source};
+use crate::prepare::Calls;
 use crate::values::Scalar;
 use crate::{ImportOptions, Importer};
 
@@ -21,11 +24,13 @@ pub struct KernelEntry {
     pub(crate) function: FunctionId,
     /// The chip that it was made for, if the module says.
     chip: Option<String>,
+    pub(crate) globals: Arc<Globals>,
 }
 
 /// Every kernel of a module, in the order of the source. A module with none is an error.
 pub fn find_kernels(module: &Module) -> Result<Vec<KernelEntry>> {
     let of_module = module.chip().map(|(chip, _)| chip);
+    let globals = Arc::new(Globals::of(module));
     let entry = |(id, function): (FunctionId, &Function)| {
         let own = function.attributes.string("target-cpu").filter(|chip| chip.starts_with("gfx"));
         KernelEntry {
@@ -33,6 +38,7 @@ pub fn find_kernels(module: &Module) -> Result<Vec<KernelEntry>> {
             span: function.symbol.span,
             function: id,
             chip: own.map(String::from).or_else(|| of_module.clone()),
+            globals: globals.clone(),
         }
     };
     let mut entries: Vec<KernelEntry> = module.kernels().map(entry).collect();
@@ -82,7 +88,38 @@ pub(crate) fn signature(
         signature.has_dynamic_workgroup_memory |= parameter == Parameter::SHARED_POINTER;
         signature.parameters.push(parameter);
     }
+    signature.data = entry.globals.for_host().filter(|_| options.chip.is_some());
     Ok(signature)
+}
+
+/// Reserves the memory that a kernel has before its first instruction.
+pub(crate) fn reserve_memory(
+    module: &Module,
+    entry: &KernelEntry,
+    calls: &Calls,
+    options: &ImportOptions,
+    b: &mut Builder,
+) -> Result<()> {
+    // This is the start of LDS, for a kernel that addresses it by number. Such a kernel may go on into
+    // what the launch adds.
+    if let Some(sizes) = module.functions[entry.function].attributes.string("amdgpu-lds-size") {
+        let Some(Ok(bytes)) = sizes.split(',').next().map(|least| least.trim().parse()) else {
+            return refuse(entry, "has a wrong \"amdgpu-lds-size\"", "give it a number of bytes");
+        };
+        let (object, _) = b.allocate(Space::Workgroup, bytes, 1);
+        b.expose(object);
+        b.dynamic_workgroup_memory(1);
+    }
+    if let (Some(&function), None) = (calls.real.first(), options.stack_bytes) {
+        let symbol = &module.functions[function].symbol;
+        let cause = format!("`{}` needs a stack, which this device does not have", symbol.name);
+        let remedy = "use loops and arrays of a fixed size, or compile it for an AMD chip";
+        return Err(Diagnostic::new(symbol.span, cause, remedy));
+    }
+    if let Some(bytes) = options.stack_bytes.filter(|_| calls.needs_stack) {
+        b.reserve_stack(bytes);
+    }
+    Ok(())
 }
 
 /// A front end builds the size of a wave into its code, so that must stay the same.
@@ -195,7 +232,7 @@ fn passed_as(module: &Module, parameter: &llvm::Parameter) -> Parameter {
 
 impl Importer<'_> {
     pub(crate) fn kernel_arguments(&mut self) -> Result<()> {
-        for (local, parameter) in self.body.arguments().zip(&self.kernel.parameters) {
+        for (local, parameter) in self.body.arguments().zip(&self.function.parameters) {
             let (index, attributes) = (local.index(), &parameter.attributes);
             self.layout(parameter.ty)?;
             let parts = if attributes.pointee(Pointee::ByRef).is_some() {

@@ -8,7 +8,9 @@ mod aggregates;
 mod analysis;
 mod argument_types;
 mod arithmetic;
+mod assembly;
 mod control;
+mod functions;
 mod intrinsics;
 mod kernel;
 mod library;
@@ -18,15 +20,16 @@ mod values;
 
 use rustc_hash::FxHashMap;
 use wavelift_base::{Diagnostic, Result};
-use wavelift_kir::{Builder, FloatArithmetic, Kernel, Optimisation, Value};
-use wavelift_llvm::{self as llvm, Body, Callee, EntityRef, Inst, Local, Module, Op};
+use wavelift_kir::{Builder, FloatArithmetic, Kernel, Optimisation, Stack, Value};
+use wavelift_llvm::{self as llvm, Body, Callee, EntityRef, FunctionId, Inst, Local, Module, Op};
 use wavelift_target::{Chip, WaveSize};
 
 use analysis::{DefUse, Flowgraph, Provenances, Root};
 pub use argument_types::argument_types;
 use intrinsics::Intrinsics;
 pub use kernel::{KernelEntry, find_kernels};
-use memory::{Placed, Sum};
+use memory::{Globals, Placed, Sum};
+use prepare::Calls;
 use values::{Layouts, Slot};
 
 /// What, besides its module, decides a kernel's kir.
@@ -38,6 +41,8 @@ pub struct ImportOptions {
     pub chip: Option<&'static Chip>,
     /// Whether every product may fuse with a sum, as if both had `contract`.
     pub contracts: bool,
+    /// The stack of each thread, in a kernel that needs one, if the device has stacks.
+    pub stack_bytes: Option<u32>,
     /// How hard the builder tries.
     pub optimisation: Optimisation,
 }
@@ -45,8 +50,8 @@ pub struct ImportOptions {
 impl ImportOptions {
     /// The defaults, for a device with waves of this size.
     pub fn new(wave_size: WaveSize) -> ImportOptions {
-        let optimisation = Optimisation::default();
-        ImportOptions { wave_size, chip: None, contracts: false, optimisation }
+        let (stack_bytes, optimisation) = (Some(Stack::USUAL_BYTES), Optimisation::default());
+        ImportOptions { wave_size, chip: None, contracts: false, stack_bytes, optimisation }
     }
 
     /// The defaults, for an AMD chip.
@@ -57,52 +62,91 @@ impl ImportOptions {
 
 /// The kir of one of the kernels that [`find_kernels`] gave for `module`.
 pub fn import(module: &Module, entry: &KernelEntry, options: &ImportOptions) -> Result<Kernel> {
-    let function = &module.functions[entry.function];
-    let signature = kernel::signature(module, entry, options)?;
-    let (body, graph) = prepare::prepare(module, entry.function)?;
+    let (signature, calls) =
+        (kernel::signature(module, entry, options)?, Calls::of(module, entry.function)?);
+    let size = module.functions[entry.function].body.as_ref().map_or(0, Body::local_count);
+    let mut b = Builder::with_capacity(signature, options.optimisation, size + 64);
+    kernel::reserve_memory(module, entry, &calls, options, &mut b)?;
+    let mut shared = Shared { b, placed: FxHashMap::default(), wave_totals: None };
+    for &function in calls.real.iter().chain([&entry.function]) {
+        shared = import_function(module, entry, function, &calls, options, shared)?;
+    }
+    shared.b.finish_calls()
+}
+
+/// What the import of one function leaves to the next.
+struct Shared {
+    b: Builder,
+    placed: FxHashMap<Root, Placed>,
+    wave_totals: Option<Value>,
+}
+
+/// Imports the kernel, or a function that it really calls.
+fn import_function(
+    module: &Module,
+    entry: &KernelEntry,
+    id: FunctionId,
+    calls: &Calls,
+    options: &ImportOptions,
+    Shared { b, placed, wave_totals }: Shared,
+) -> Result<Shared> {
+    let (function, globals) = (&module.functions[id], &*entry.globals);
+    let (body, graph) = prepare::prepare(module, id, calls);
     let intrinsics = Intrinsics::called_by(module, &body);
-    let provenances = Provenances::of(module, function, &body, &graph, &intrinsics);
+    let mut provenances = Provenances::of(module, function, &body, &graph, &intrinsics, globals);
+    // Another function may have passed any pointer.
+    provenances.private_is_exposed |= !calls.real.is_empty();
     let (def_use, shape) = DefUse::of(&body, &graph);
 
     let mut importer = Importer {
         module,
-        kernel: function,
+        function,
+        calls,
+        globals,
         body: &body,
         graph: &graph,
         def_use,
         provenances,
         intrinsics,
         options: *options,
-        argument_offsets: signature.argument_layout().0,
-        b: Builder::with_capacity(signature, options.optimisation, body.local_count() + 64),
+        argument_offsets: b.signature.argument_layout().0,
+        b,
         floats: FloatArithmetic::default(),
-        inst: Inst::new(Op::Argument, llvm::Type::VOID, entry.span),
+        inst: Inst::new(Op::Argument, llvm::Type::VOID, function.symbol.span),
         operands: &[],
         arguments: &[],
         slots: vec![None; body.local_count()],
         parts: Vec::with_capacity(2 * body.local_count()),
         layouts: Layouts::default(),
         constants: FxHashMap::default(),
-        placed: FxHashMap::default(),
+        placed,
         sums: FxHashMap::default(),
         copy_scopes: Vec::new(),
-        wave_totals: None,
+        wave_totals,
     };
     importer.find_copy_scopes();
-    importer.reserve_numbered_lds()?;
-    importer.kernel_arguments()?;
-    importer.walk(shape)?;
-    Ok(importer.b.finish())
+    if id == entry.function {
+        importer.kernel_arguments()?;
+        importer.walk(shape)?;
+    } else {
+        importer.real_function(shape)?;
+    }
+    let Importer { b, mut placed, wave_totals, .. } = importer;
+    placed.retain(|root, _| matches!(root, Root::Global(_)));
+    Ok(Shared { b, placed, wave_totals })
 }
 
 struct Importer<'a> {
     module: &'a Module,
-    kernel: &'a llvm::Function,
-    /// The kernel's code, prepared.
+    /// The kernel, or a function that it really calls.
+    function: &'a llvm::Function,
+    calls: &'a Calls<'a>,
+    globals: &'a Globals,
+    /// Its code, prepared.
     body: &'a Body,
     graph: &'a Flowgraph,
     def_use: DefUse,
-    provenances: Provenances,
+    provenances: Provenances<'a>,
     intrinsics: Intrinsics,
     options: ImportOptions,
     b: Builder,
@@ -190,7 +234,8 @@ impl Importer<'_> {
             Op::Call(_) if let Callee::Function(id) = self.module.callee(self.operands[0]) => {
                 format!("call of `{}`", self.module.functions[id].name())
             }
-            Op::Argument => "kernel".into(),
+            Op::Argument if self.function.is_kernel() => "kernel".into(),
+            Op::Argument => "function".into(),
             op => format!("`{}`", op.name()),
         };
         Err(Diagnostic::new(self.inst.span, format!("this {subject} {cause}"), remedy))

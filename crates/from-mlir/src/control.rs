@@ -45,7 +45,7 @@ impl Importer<'_> {
         self.conditionally(|this| this.region(region))
     }
 
-    fn arguments(&self, region: mlir::Region) -> mlir::Values {
+    pub(crate) fn arguments(&self, region: mlir::Region) -> mlir::Values {
         self.ir.entry(region).map(|entry| self.ir.arguments(entry)).unwrap_or_default()
     }
 
@@ -76,9 +76,14 @@ impl Importer<'_> {
             let cause = format!("calls `@{name}`, which has no body");
             return self.refuse(&cause, "define it in this module: wavelift links with nothing");
         }
+        if let Some(&number) = self.real.get(&callee) {
+            return self.real_call(number, callee);
+        }
         if self.calls.contains(&callee) {
-            let cause = format!("makes `@{name}` recursive, and every call is inlined");
-            return self.refuse(&cause, "turn the recursion into a loop");
+            *self.recurses = self.options.stack_bytes.is_some();
+            let cause = format!("makes `@{name}` recursive, and this device has no stack");
+            return self
+                .refuse(&cause, "turn the recursion into a loop, or compile it for an AMD chip");
         }
         if self.calls.is_empty() {
             self.check_call(callee)?;

@@ -5,6 +5,7 @@ use wavelift_base::{Diagnostic, Result};
 use wavelift_mlir::{self as mlir, AttrKind, Ir, OpKind, key};
 
 use crate::refusal;
+use crate::variables::Variables;
 
 /// A kernel of a module.
 #[derive(Clone, Debug)]
@@ -13,6 +14,14 @@ pub struct KernelEntry {
     pub name: String,
     /// The function or the `gpu.launch` that defines it.
     pub op: mlir::Op,
+    pub(crate) variables: Variables,
+}
+
+impl KernelEntry {
+    /// A kernel that shares its globals with no other.
+    pub fn new(name: impl Into<String>, op: mlir::Op) -> KernelEntry {
+        KernelEntry { name: name.into(), op, variables: Variables::default() }
+    }
 }
 
 /// A kernel under its own name, with that of its module.
@@ -32,14 +41,15 @@ pub fn find_kernels(ir: &Ir) -> Result<Vec<KernelEntry>> {
     }
     let mut counts = FxHashMap::<String, usize>::default();
     found.iter().for_each(|(_, entry)| *counts.entry(entry.name.clone()).or_default() += 1);
-    let entry = |(module, entry): Found| match counts[&entry.name] {
-        1 => entry,
-        _ => KernelEntry { name: format!("{module}.{}", entry.name), ..entry },
+    let variables = Variables::default();
+    let entry = |(module, KernelEntry { name, op, .. }): Found| {
+        let name = if counts[&name] == 1 { name } else { format!("{module}.{name}") };
+        KernelEntry { name, op, variables: variables.clone() }
     };
     let entries: Vec<KernelEntry> = found.into_iter().map(entry).collect();
 
     let mut taken = FxHashSet::default();
-    for KernelEntry { name, op } in &entries {
+    for KernelEntry { name, op, .. } in &entries {
         check_name(ir, name, *op)?;
         if !taken.insert(name) {
             let cause = format!("would have the symbol `{name}`, as an earlier kernel does");
@@ -73,9 +83,7 @@ pub fn function_as_kernel(ir: &Ir, name: &str) -> Result<Option<KernelEntry>> {
         (_, Some(second)) => {
             Err(refusal(ir, second, "is the second of that name", "name it as MODULE.NAME"))
         }
-        (Some(op), _) => {
-            check_name(ir, name, op).map(|()| Some(KernelEntry { name: name.into(), op }))
-        }
+        (Some(op), _) => check_name(ir, name, op).map(|()| Some(KernelEntry::new(name, op))),
         (None, _) => Ok(None),
     }
 }
@@ -89,22 +97,27 @@ fn check_name(ir: &Ir, name: &str, op: mlir::Op) -> Result<()> {
 }
 
 fn functions(ir: &Ir) -> Vec<mlir::Op> {
+    module_members(ir, |kind| matches!(kind, OpKind::GpuFunc | OpKind::FuncFunc | OpKind::LlvmFunc))
+}
+
+/// The operations of some kinds in all the modules of a file.
+pub(crate) fn module_members(ir: &Ir, is_wanted: impl Fn(OpKind) -> bool) -> Vec<mlir::Op> {
     let members = |module| ir.ops_in(ir.regions(module)[0]);
-    let (mut functions, mut pending) = (Vec::new(), vec![members(ir.root())]);
+    let (mut found, mut pending) = (Vec::new(), vec![members(ir.root())]);
     while let Some(rest) = pending.last_mut() {
         match rest.next().map(|op| (op, ir.kind(op))) {
             Some((op, kind)) if kind.is_module() => pending.push(members(op)),
-            Some((op, OpKind::GpuFunc | OpKind::FuncFunc | OpKind::LlvmFunc)) => functions.push(op),
+            Some((op, kind)) if is_wanted(kind) => found.push(op),
             Some(_) => {}
             None => drop(pending.pop()),
         }
     }
-    functions
+    found
 }
 
 fn of_function(ir: &Ir, op: mlir::Op) -> Found {
     let name_of = |op| ir.symbol_name(op).unwrap_or_default().to_owned();
-    (ir.parent(op).map(name_of).unwrap_or_default(), KernelEntry { name: name_of(op), op })
+    (ir.parent(op).map(name_of).unwrap_or_default(), KernelEntry::new(name_of(op), op))
 }
 
 fn launches(ir: &Ir, function: mlir::Op) -> impl Iterator<Item = mlir::Op> {
@@ -136,6 +149,6 @@ impl Outlined {
             *suffix += 1;
         }
         self.0.insert(module.clone(), 0);
-        (module, KernelEntry { name, op: launch })
+        (module, KernelEntry::new(name, launch))
     }
 }

@@ -1,4 +1,4 @@
-//! `memref.get_global`: tables of constants, and variables in workgroup memory.
+//! `memref.get_global`: tables of constants, and variables in workgroup and global memory.
 
 use wavelift_base::{Diagnostic, Result, Span};
 use wavelift_mlir::{self as mlir, AttrKind, key};
@@ -37,9 +37,10 @@ impl Importer<'_> {
             (None | Some(Space::Global), Some(&AttrKind::Dense(values, _))) if is_table => {
                 (Space::Constant, self.once(global, |this| this.table(ty, ir.ints(values), count))?)
             }
+            _ if let Some(address) = self.variable(global)? => (Space::Global, address),
             _ => {
-                let cause = "names a global that is neither uninitialised workgroup memory nor a \
-                             `constant` with `dense` elements in the identity layout";
+                let cause = "names a global that is neither uninitialised workgroup memory nor at most \
+                             512 MiB of scalars in the identity layout, defined in a `gpu.module`";
                 return self.refuse(cause, "pass it to the kernel as an argument");
             }
         };

@@ -12,6 +12,7 @@ mod cfg;
 mod control;
 mod descriptors;
 mod entries;
+mod functions;
 mod globals;
 mod hint;
 mod kernel;
@@ -31,6 +32,7 @@ mod staging;
 mod tiles;
 mod undefined;
 mod values;
+mod variables;
 mod vector;
 mod views;
 
@@ -71,6 +73,8 @@ pub struct ImportOptions {
     pub memref_abi: MemrefAbi,
     /// Whether every product may fuse with a sum, as if both had `contract`.
     pub contracts: bool,
+    /// The stack of each thread, in a kernel that needs one, if the device has stacks.
+    pub stack_bytes: Option<u32>,
     /// How hard the builder tries.
     pub optimisation: Optimisation,
 }
@@ -84,6 +88,7 @@ impl ImportOptions {
             atomics: Atomics::default(),
             memref_abi: MemrefAbi::default(),
             contracts: false,
+            stack_bytes: Some(wavelift_kir::Stack::USUAL_BYTES),
             optimisation: Optimisation::default(),
         }
     }
@@ -96,6 +101,23 @@ impl ImportOptions {
 
 /// The kir of one of the kernels that [`find_kernels`] gave for `ir`.
 pub fn import(ir: &Ir, entry: &KernelEntry, options: &ImportOptions) -> Result<Kernel> {
+    // Few kernels recurse, so their calls are searched only once that has shown.
+    let mut recurses = false;
+    let kernel = import_with(ir, entry, options, &[], &mut recurses);
+    match recurses {
+        true => import_with(ir, entry, options, &functions::recursive(ir, entry.op), &mut recurses),
+        false => kernel,
+    }
+}
+
+/// The same, with real calls of the functions `real`. If it needs more, it says that it `recurses`.
+fn import_with(
+    ir: &Ir,
+    entry: &KernelEntry,
+    options: &ImportOptions,
+    real: &[mlir::Op],
+    recurses: &mut bool,
+) -> Result<Kernel> {
     let (inputs, mut layouts) = (kernel::inputs(ir, entry.op)?, aggregates::Layouts::default());
     let (signature, abi) = kernel::signature(ir, entry, &inputs, &mut layouts, options)?;
     let mut importer = Importer {
@@ -111,6 +133,9 @@ pub fn import(ir: &Ir, entry: &KernelEntry, options: &ImportOptions) -> Result<K
         meetings: None,
         objects: Default::default(),
         calls: Vec::new(),
+        real: real.iter().copied().zip(0..).collect(),
+        recurses,
+        variables: &entry.variables,
         depth: 0,
         open_regions: 0,
         imported: 0,
@@ -119,9 +144,10 @@ pub fn import(ir: &Ir, entry: &KernelEntry, options: &ImportOptions) -> Result<K
         has_flat_pointers: None,
         has_token: false,
     };
+    importer.real_functions(real)?;
     importer.kernel_arguments(&inputs, abi)?;
     importer.region(ir.regions(entry.op)[0])?;
-    let kernel = importer.b.finish();
+    let kernel = importer.b.finish_calls()?;
     globals::check_read_only(&kernel).map(|()| kernel)
 }
 
@@ -145,6 +171,11 @@ struct Importer<'a> {
     objects: [Vec<(u64, Object)>; 2],
     /// The functions that are being inlined.
     calls: Vec<mlir::Op>,
+    /// The number of each function that is really called.
+    real: FxHashMap<mlir::Op, u32>,
+    /// Whether inlining has met a function inside itself.
+    recurses: &'a mut bool,
+    variables: &'a variables::Variables,
     depth: usize,
     /// How many `if`s and loops are around this point. With none, every thread is here.
     open_regions: usize,

@@ -62,7 +62,7 @@ impl Importer<'_> {
     pub(crate) fn allocate_exposed(&mut self, space: Space, bytes: u64, align: u32) -> Value {
         let (object, address) = self.b.allocate(space, bytes, align);
         self.b.expose(object);
-        if let Placement::Reserved { start, .. } = self.b.object(object).placement {
+        if let Some(start) = self.b.constant(address) {
             self.objects[usize::from(space == Space::Private)].push((start, object));
         }
         address

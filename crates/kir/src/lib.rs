@@ -6,6 +6,7 @@
 
 mod analysis;
 mod build;
+mod calls;
 mod eval;
 pub mod interpret;
 mod ir;
@@ -22,12 +23,13 @@ pub use build::{
     FastMath, FloatArithmetic, Function, MovedBits, Optimisation, PairFunction, Rounding, Scan,
     Signedness, Term, Tolerance, Update, Values, Write,
 };
+pub use calls::Stack;
 pub use eval::{evaluate, float_from_bits, float_to_bits};
 pub use ir::{
-    Access, AccessFlags, Axis, Binary, Clock, Compound, Conversion, Domain, Fence, Fenced,
-    Flushing, Hint, Id, Kernel, Matrix, Object, ObjectInfo, Op, Order, Parameter, ParameterKind,
-    Permute, Placement, Predicate, Region, RegionMarkers, RowPick, Segment, Signature, Type, Unary,
-    Value,
+    Access, AccessFlags, Assembly, Axis, Binary, Clock, Compound, Conversion, Domain, Fence,
+    Fenced, Flushing, Hint, Id, Kernel, Matrix, Object, ObjectInfo, Op, Order, Parameter,
+    ParameterKind, Permute, Placement, Predicate, Region, RegionMarkers, Register, RegisterFile,
+    RowPick, Segment, Signature, Step, Type, Unary, Value,
 };
 pub use ir::{RowSwap, Staging, StagingTarget, Tracking, Transposed};
 pub use passes::{Pass, Passes, optimise};

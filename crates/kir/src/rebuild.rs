@@ -31,6 +31,13 @@ pub struct Rebuilder<'a> {
 #[derive(Clone, Copy)]
 pub(crate) struct Place(usize);
 
+impl Place {
+    /// The point before the instruction at this place in the old kernel's order.
+    pub(crate) fn at(index: usize) -> Place {
+        Place(index)
+    }
+}
+
 impl Deref for Rebuilder<'_> {
     type Target = Builder;
 

@@ -61,6 +61,7 @@ impl Case {
             structs: Vec::new(),
             views: Default::default(),
             dynamic_lds: 0,
+            globals: None,
         };
         Case {
             launch,
@@ -109,8 +110,9 @@ impl Case {
             if !verdict.passed() {
                 break;
             }
+            let mut launch =
+                Launch { globals: verdict.launch.globals.take(), ..case.launch.clone() };
             finished.push(verdict.launch);
-            let mut launch = case.launch.clone();
             for &Link { argument, from } in links {
                 launch.args[argument] = finished[from.0].args[from.1].clone();
             }

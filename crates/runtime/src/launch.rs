@@ -116,6 +116,8 @@ pub struct Launch {
     pub views: BTreeMap<usize, View>,
     /// The bytes of `gpu.dynamic_shared_memory`, or of an external array in LDS.
     pub dynamic_lds: u32,
+    /// The code object's writable globals as a launch has left them. Without it, they start afresh.
+    pub globals: Option<Vec<u8>>,
 }
 
 impl Launch {

@@ -61,6 +61,10 @@ impl Device for Simulator {
         check_grid(object.target.chip, launch)?;
 
         let mut gpu = Gpu::load(&object, self.options)?;
+        let globals = object.data.as_ref().map(|it| it.address..it.address + it.data.size);
+        if let Some((place, earlier)) = globals.clone().zip(launch.globals.take()) {
+            gpu.loaded_mut(place)?.copy_from_slice(&earlier);
+        }
         let mut allocate = |(n, argument): (usize, &Argument)| {
             Some(gpu.allocate(&format!("argument {n}"), argument.buffer()?.bytes()))
         };
@@ -92,6 +96,8 @@ impl Device for Simulator {
                 array.bytes_mut().copy_from_slice(gpu.contents(buffer));
             }
         }
+        launch.globals =
+            globals.map(|place| gpu.loaded_mut(place).map(|it| it.to_vec())).transpose()?;
         Ok(Some(stats))
     }
 }

@@ -123,13 +123,6 @@ impl Gpu {
     /// Loads a code object on the chip that it was built for.
     pub fn load(object: &CodeObject, options: Options) -> Result<Gpu, Fault> {
         let &CodeObject { target, ref segments, .. } = object;
-        if object.has_relocations {
-            fault!(
-                Unsupported,
-                "the simulator cannot apply relocations, which come of addresses kept in global \
-                 variables, and of global symbols without hidden or protected visibility"
-            );
-        }
         let span = |segment: &Segment| segment.address..segment.address + segment.size;
         let size = segments.iter().map(|segment| span(segment).end).max().unwrap_or(0);
         if size > MAX_IMAGE_BYTES {
@@ -147,6 +140,13 @@ impl Gpu {
             segments.iter().filter(|segment| segment.writable).map(|segment| segment.address);
         let constants = variables.min().unwrap_or(size) as usize;
         let loaded = memory.allocate("the code object", &image, constants, &mut random);
+        for relocation in &object.relocations {
+            let Some(to) = relocation.to.filter(|_| relocation.at.saturating_add(8) <= size) else {
+                fault!(Unsupported, "the code object needs an address that lies in another one");
+            };
+            let address = loaded.address().wrapping_add(to).to_le_bytes();
+            memory.contents_mut(loaded)[relocation.at as usize..][..8].copy_from_slice(&address);
+        }
         let code = segments.iter().filter(|segment| segment.executable).map(span).collect();
         let queue = queue();
         let queue = memory.allocate("the queue", &queue, queue.len(), &mut random);
@@ -167,6 +167,15 @@ impl Gpu {
     /// What a buffer holds now.
     pub fn contents(&self, buffer: Allocation) -> &[u8] {
         self.memory.contents(buffer)
+    }
+
+    /// What some addresses of the code object hold now, as the host sees its variables.
+    pub fn loaded_mut(&mut self, addresses: std::ops::Range<u64>) -> Result<&mut [u8], Fault> {
+        let place = addresses.start as usize..addresses.end as usize;
+        let Some(bytes) = self.memory.contents_mut(self.loaded).get_mut(place) else {
+            fault!(Launch, "the code object's variables lie outside its segments");
+        };
+        Ok(bytes)
     }
 
     /// Runs a kernel to its end.

@@ -8,6 +8,7 @@ mod argument_type;
 mod atomic;
 mod chip;
 mod chipset;
+mod data;
 mod feature;
 mod generic;
 mod id;
@@ -25,6 +26,7 @@ pub use atomic::{
 };
 pub use chip::{CacheModel, Chip, Encoding, Usage, WaveSize};
 pub use chipset::{BarrierForm, Chipset};
+pub use data::{Data, DataPointer, Variable};
 pub use feature::{Feature, Features};
 pub use id::{Mode, TargetId, TargetIdError, nearest_names};
 pub use matrix::{Broadcasts, MatrixCore, MatrixElement, MatrixProduct, NamedProduct};

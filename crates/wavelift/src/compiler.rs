@@ -80,6 +80,13 @@ impl Compiler {
         self
     }
 
+    /// Gives each thread a stack of so many bytes, in a kernel that recurses or has an `alloca` whose
+    /// size is not known. The default is 16 KiB. A thread that needs more aborts the launch.
+    pub fn stack_bytes(mut self, bytes: u32) -> Compiler {
+        self.options.stack_bytes = Some(bytes);
+        self
+    }
+
     /// Lists each pass of the back end in [`Compiled::phase_times`], in the place of their sum.
     pub fn time_passes(mut self, is_timed: bool) -> Compiler {
         self.controls.is_timed = is_timed;
@@ -194,6 +201,11 @@ impl Compiler {
             wavelift_amdgpu::check_limits(&kernel.signature, chip)
                 .and_then(|()| wavelift_amdgpu::check_products(&kernel, chip))
                 .map_err(from_stage)?;
+            if kernel.signature.data.is_some() || !kernel.signature.assembly.is_empty() {
+                let cause = "wavelift writes no LLVM IR for writable globals or inline assembly";
+                let remedy = "give the input to LLVM as it is, or to `wavelift opt` and `wavelift translate`";
+                return Err(Diagnostic::error(cause).at(entry.span.range()).with_remedy(remedy));
+            }
             Ok(kernel)
         };
         let kernels = all(entries.iter().map(import).collect())?;

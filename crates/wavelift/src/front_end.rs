@@ -125,6 +125,8 @@ impl Input {
     ) -> Result<Kernel, Diagnostic> {
         let (Destination { wave_size, chip }, contracts) =
             (to, options.fp_contract == FpContract::Fast);
+        let stack_bytes =
+            chip.map(|_| options.stack_bytes.unwrap_or(wavelift_kir::Stack::USUAL_BYTES));
         let kernel = match (&entry.language, &self.mlir, &self.llvm) {
             (Language::Mlir(entry), Some(ir), _) => {
                 let (atomics, memref_abi) =
@@ -133,7 +135,14 @@ impl Input {
                 from_mlir::import(
                     ir,
                     entry,
-                    &from_mlir::ImportOptions { chip, atomics, memref_abi, contracts, ..defaults },
+                    &from_mlir::ImportOptions {
+                        chip,
+                        atomics,
+                        memref_abi,
+                        contracts,
+                        stack_bytes,
+                        ..defaults
+                    },
                 )
             }
             (Language::Llvm(entry), _, Some(module)) => {
@@ -141,7 +150,7 @@ impl Input {
                 from_llvm::import(
                     module,
                     entry,
-                    &from_llvm::ImportOptions { chip, contracts, ..defaults },
+                    &from_llvm::ImportOptions { chip, contracts, stack_bytes, ..defaults },
                 )
             }
             _ => unreachable!("an entry comes from the form that it is imported from"),

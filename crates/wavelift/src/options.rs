@@ -128,6 +128,7 @@ pub(crate) struct Options {
     pub(crate) memref_abi: MemrefAbi,
     pub(crate) explain: bool,
     pub(crate) cu_mode: bool,
+    pub(crate) stack_bytes: Option<u32>,
     pub(crate) only: Option<String>,
     pub(crate) passes: wavelift_kir::Passes,
 }

@@ -80,7 +80,7 @@ impl Lowering<'_> {
             Op::LoadTransposed(access, _) => self.load_transposed(value, access),
             Op::SwapRows(_) => self.b.copy(value),
             Op::Trap => self.trap(value),
-            Op::Matrix(_) => self.b.copy(value),
+            Op::Matrix(_) | Op::Assembly { .. } => self.b.copy(value),
             // A wave is in step with itself.
             Op::Barrier | Op::Hint(Hint::Arrive | Hint::AwaitOthers) if self.is_one_wave() => {}
             Op::Fence(fence) => self.fence(fence),

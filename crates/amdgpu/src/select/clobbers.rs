@@ -25,7 +25,10 @@ impl Written {
                 self.objects[object.index()] = true;
                 self.exposed |= kernel.object(object).is_exposed;
             }
-            write => self.unknown |= write.is_some(),
+            write => {
+                self.unknown |=
+                    write.is_some() || matches!(op, Op::Assembly { has_effects: true, .. })
+            }
         }
     }
 

@@ -7,7 +7,7 @@ use wavelift_kir::{self as kir, Axis, Id, ParameterKind, Segment, Value};
 use wavelift_target::{Feature, HiddenArguments};
 
 use super::{Place, Selector, spread, word};
-use crate::assemble::UNKNOWN_DISTANCE;
+use crate::assemble::{DISTANCE_TO_DATA, UNKNOWN_DISTANCE};
 use crate::mir::{Arg, Bank, Input, Memory, Node, Reg, Role};
 
 /// A value in the argument segment.
@@ -82,7 +82,7 @@ impl Selector<'_> {
         let loads = self.load_fields(&fields, kernarg_bytes / 4);
         self.read_ids(&ids);
         if !kernel.signature.constants.is_empty() {
-            self.constants = self.address_of_constants();
+            self.constants = self.address_at(UNKNOWN_DISTANCE);
         }
         for (value, segment) in segments {
             self.notes[value.index()].place = self.segment(segment, hidden);
@@ -145,14 +145,14 @@ impl Selector<'_> {
         self.notes[field.value.index()].place = place;
     }
 
-    /// They follow the code, at a distance that `assemble` fills in.
-    fn address_of_constants(&mut self) -> Place {
+    /// The address of what follows the code, at a distance that is filled in later.
+    fn address_at(&mut self, distance: Operand) -> Place {
         let here = self.fresh(Bank::Scalar, 2);
         self.push(Node::new(Op::SGetpcB64, &[here.into()], &[]));
         let [low, high] = spread(here.into());
         // RDNA4 does not extend the sign of its 48-bit address.
         let high = self.scalar(Op::SSextI32I16, &[high]);
-        let distance = [Arg::Fixed(UNKNOWN_DISTANCE), Arg::Const(0)];
+        let distance = [Arg::Fixed(distance), Arg::Const(0)];
         self.add_or_subtract(kir::Binary::Add, [low, high], distance)
     }
 
@@ -164,6 +164,7 @@ impl Selector<'_> {
             Segment::Private => Special::PrivateBase,
 
             Segment::Constants => return constants,
+            Segment::Data => return self.address_at(DISTANCE_TO_DATA),
             Segment::Arguments => return given(Input::KernargPointer),
             Segment::DispatchPacket => return given(Input::DispatchPointer),
             Segment::Queue => return given(Input::QueuePointer),

@@ -6,6 +6,7 @@
 //! of 8 or 16 bits has garbage above it.
 
 mod aliasing;
+mod assembly;
 mod bytes;
 mod caches;
 mod clobbers;
@@ -29,6 +30,7 @@ use wavelift_isa::object;
 use wavelift_kir::{Conversion, Kernel, Op, Type, Uniformity, Uses, Value};
 use wavelift_target::Chip;
 
+pub(crate) use self::assembly::read_assembly;
 use crate::mir::{Arg, Function, Memory, Node};
 
 /// Where a value is: one operand for each of its dwords. A buffer is one wide register, and any
@@ -63,6 +65,8 @@ struct Notes {
 
 struct Selector<'a> {
     kernel: &'a Kernel,
+    /// The instructions of each piece of its inline assembly.
+    assembly: &'a [Vec<wavelift_isa::Inst>],
     chip: &'a Chip,
     uses: Uses,
     uniformity: Uniformity,
@@ -81,10 +85,16 @@ struct Selector<'a> {
 }
 
 /// Fills `function` with the instructions of a lowered kernel, and says how it is launched.
-pub(crate) fn select(kernel: &Kernel, chip: &Chip, function: &mut Function) -> object::Signature {
+pub(crate) fn select(
+    kernel: &Kernel,
+    assembly: &[Vec<wavelift_isa::Inst>],
+    chip: &Chip,
+    function: &mut Function,
+) -> object::Signature {
     function.clear();
     let mut selector = Selector {
         kernel,
+        assembly,
         chip,
         uses: Uses::of(kernel),
         uniformity: Uniformity::of(kernel),
@@ -124,7 +134,8 @@ impl Selector<'_> {
         }
         let place = match self.kernel.op(value) {
             Op::Const(_) | Op::Result | Op::Parameter { .. } | Op::Id(_) | Op::Segment(_) => return,
-            Op::DynamicStart => unreachable!("a finished kernel has none"),
+            Op::DynamicStart | Op::Function(_) => unreachable!("a finished kernel has none"),
+            Op::Assembly { index, has_effects } => return self.assembly(value, index, has_effects),
             Op::Unary(op) if ty.is_float() => self.float_unary(value, op),
             Op::Unary(op) => self.count_bits(value, op),
             Op::Binary(op) => match ty {

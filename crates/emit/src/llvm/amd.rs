@@ -49,6 +49,7 @@ impl Function<'_> {
             Segment::HiddenArguments => given("amdgcn.implicitarg.ptr"),
             Segment::DispatchPacket => given("amdgcn.dispatch.ptr"),
             Segment::Queue => given("amdgcn.queue.ptr"),
+            Segment::Data => unreachable!("a kernel with writable globals is refused"),
             Segment::Constants => self.memory.constants,
             Segment::Workgroup => return self.aperture(AddressSpace::LOCAL),
             Segment::Private => return self.aperture(AddressSpace::PRIVATE),

@@ -78,7 +78,8 @@ impl<'a> Function<'a> {
             Op::Barrier => return self.barrier(),
             Op::Hint(hint) => return self.hint(hint),
             Op::Trap => return self.trap(value),
-            Op::Const(_) | Op::Result | Op::DynamicStart => return,
+            Op::Const(_) | Op::Result | Op::DynamicStart | Op::Function(_) => return,
+            Op::Assembly { .. } => unreachable!("a kernel with assembly is refused"),
             op @ (Op::Segment(_)
             | Op::Compound(_)
             | Op::Descriptor

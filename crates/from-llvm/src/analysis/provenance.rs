@@ -11,6 +11,7 @@ use wavelift_llvm::{Local, Module, Op, Pointee, Type, TypeKind, Types, Value, Va
 
 use super::Flowgraph;
 use crate::intrinsics::{Intrinsics, PointerEffect};
+use crate::memory::Globals;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Memory {
@@ -77,7 +78,8 @@ impl Provenance {
     }
 }
 
-pub(crate) struct Provenances {
+pub(crate) struct Provenances<'a> {
+    globals: &'a Globals,
     of_locals: Vec<Provenance>,
     exposed: FxHashSet<Root>,
     /// The roots whose pointers pass through a phi.
@@ -88,26 +90,28 @@ pub(crate) struct Provenances {
     pub private_is_exposed: bool,
 }
 
-struct Analysis<'a> {
+struct Analysis<'a, 'b> {
     module: &'a Module,
     body: &'a Body,
     intrinsics: &'a Intrinsics,
-    found: Provenances,
+    found: Provenances<'b>,
     /// From each value to those that are made from it.
     edges: Vec<(Value, Local)>,
     /// The values whose pointers go where they cannot be followed.
     escaping: Vec<Value>,
 }
 
-impl Provenances {
+impl<'a> Provenances<'a> {
     pub fn of(
         module: &Module,
-        kernel: &Function,
+        function: &Function,
         body: &Body,
         graph: &Flowgraph,
         intrinsics: &Intrinsics,
-    ) -> Provenances {
+        globals: &'a Globals,
+    ) -> Provenances<'a> {
         let found = Provenances {
+            globals,
             of_locals: vec![Provenance::UNDEFINED; body.local_count()],
             exposed: FxHashSet::default(),
             merged: FxHashSet::default(),
@@ -116,11 +120,11 @@ impl Provenances {
         };
         let mut analysis =
             Analysis { module, body, intrinsics, found, edges: Vec::new(), escaping: Vec::new() };
-        for (local, parameter) in body.arguments().zip(&kernel.parameters) {
+        for (local, parameter) in body.arguments().zip(&function.parameters) {
             // The host can only point to global memory, unless the type says otherwise.
             let mut own = Provenance::rooted(Memory::Global, Root::Local(local));
             own.may_be_null = parameter.attributes.pointee(Pointee::ByRef).is_none();
-            analysis.start(local, own);
+            analysis.start(local, if function.is_kernel() { own } else { Provenance::UNKNOWN });
         }
         let holds_pointers = types_with_pointers(&module.types);
         for local in graph.instructions(body) {
@@ -149,7 +153,11 @@ impl Provenances {
             Constant::Zero => Provenance { may_be_null: true, ..Provenance::UNDEFINED },
             &Constant::Global(global) => {
                 let is_shared = module.globals[global].symbol.space == AddressSpace::LOCAL;
-                let memory = if is_shared { Memory::Workgroup } else { Memory::Tables };
+                let memory = match is_shared {
+                    true => Memory::Workgroup,
+                    false if self.globals.offset(global).is_some() => Memory::Global,
+                    false => Memory::Tables,
+                };
                 Provenance::rooted(memory, Root::Global(global))
             }
             &Constant::Alias(alias) => of(&module.aliases[alias].target),
@@ -197,7 +205,7 @@ fn types_with_pointers(types: &Types) -> Vec<bool> {
     holds
 }
 
-impl Analysis<'_> {
+impl Analysis<'_, '_> {
     fn space_of(&self, ty: Type) -> Option<AddressSpace> {
         self.module.types.address_space(ty)
     }
@@ -224,6 +232,8 @@ impl Analysis<'_> {
                 self.escaping.push(operands[0]);
             }
             Op::AtomicRmw { .. } | Op::CmpXchg { .. } => self.escaping.extend(&operands[1..]),
+            Op::Ret => self.escaping.extend(operands),
+            Op::Call(_) if self.runs_own_code(operands[0]) => self.escaping.extend(&operands[1..]),
             Op::Call(_) => match self.pointer_effect(operands[0]) {
                 PointerEffect::Derives => sources = operands.get(1..2).unwrap_or_default(),
                 PointerEffect::Gives(segment) => {
@@ -257,6 +267,14 @@ impl Analysis<'_> {
         for &source in sources.iter().filter(|source| source.as_block().is_none()) {
             self.widen(local, source);
             self.edges.push((source, local));
+        }
+    }
+
+    /// Whether a callee is a function of the module or inline assembly, which may keep any pointer.
+    fn runs_own_code(&self, callee: Value) -> bool {
+        match self.module.callee(callee) {
+            Callee::Function(id) => self.module.functions[id].body.is_some(),
+            _ => true,
         }
     }
 

@@ -16,6 +16,8 @@ pub(crate) enum HintOp {
     Ignored,
     /// It gives its first argument.
     Identity,
+    SaveStack,
+    RestoreStack,
     ObjectSize,
     Trap,
     Clock(Clock),
@@ -54,8 +56,6 @@ impl HintOp {
             | "is.constant"
             | "prefetch"
             | "debugtrap"
-            | "stacksave"
-            | "stackrestore"
             | "experimental.noalias.scope.decl"
             | "experimental.convergence.entry"
             | "experimental.convergence.anchor"
@@ -75,6 +75,8 @@ impl HintOp {
             | "ssa.copy"
             | "launder.invariant.group"
             | "strip.invariant.group" => HintOp::Identity,
+            "stacksave" => HintOp::SaveStack,
+            "stackrestore" => HintOp::RestoreStack,
             "objectsize" => HintOp::ObjectSize,
             "trap" | "ubsantrap" => HintOp::Trap,
             "readcyclecounter" | "amdgcn.s.memtime" => HintOp::Clock(Clock::Cycles),
@@ -104,6 +106,17 @@ impl Importer<'_> {
             HintOp::Identity => {
                 return self.arguments.first().map_or(Ok(Slot::VOID), |&first| self.slot(first));
             }
+            HintOp::SaveStack | HintOp::RestoreStack => {
+                let Some(stack) = self.b.stack() else { return self.zero(self.inst.ty) };
+                if op == HintOp::SaveStack {
+                    let top = stack.save(&mut self.b);
+                    return Ok(self.slot_with(top));
+                }
+                let [saved] = self.arguments()?;
+                let top = self.value(saved)?;
+                self.require(self.b.ty(top) == wavelift_kir::Type::I32)?;
+                stack.restore(&mut self.b, top);
+            }
             HintOp::ObjectSize => {
                 let ([_, wants_least, _, _], ty) = (self.arguments()?, self.inst.ty);
                 let unknown = if self.immediate(wants_least)? == 0 { u128::MAX } else { 0 };
@@ -131,33 +144,9 @@ impl Importer<'_> {
         Ok(Slot::VOID)
     }
 
-    fn pin_accesses(&mut self) {
+    pub(crate) fn pin_accesses(&mut self) {
         self.b.fence(Order::Release, Scope::Wave, Fenced::All);
         self.b.fence(Order::Acquire, Scope::Wave, Fenced::All);
-    }
-
-    /// Only the three forms by which `--emit llvm` steers round faults of llc.
-    pub(super) fn assembly(
-        &mut self,
-        assembly: &llvm::Assembly,
-        arguments: &[llvm::Value],
-    ) -> Result<Slot> {
-        match (&*assembly.text, &*assembly.constraints, arguments, self.inst.ty) {
-            ("", "=v,0", &[word], llvm::Type::I32) if self.type_of(word) == self.inst.ty => {
-                self.slot(word)
-            }
-            ("", "~{memory}", [], llvm::Type::VOID) => {
-                if self.options.chip.is_some() {
-                    self.pin_accesses();
-                }
-                Ok(Slot::VOID)
-            }
-            ("s_trap 2", "~{memory}", [], llvm::Type::VOID) => self.hint_intrinsic(HintOp::Trap),
-            _ => {
-                let cause = "is inline assembly, which wavelift cannot compile";
-                self.refuse(cause, "use an intrinsic in its place")
-            }
-        }
     }
 
     fn barrier(&mut self, op: HintOp) -> Result<()> {

@@ -135,12 +135,12 @@ pub(crate) enum Class {
 impl<'a> Importer<'a> {
     pub(crate) fn call(&mut self, call: Call<'a>) -> Result<Slot> {
         let function = match call.callee {
-            Callee::Function(function) => function,
+            Callee::Function(function) => match self.calls.number(function) {
+                Some(number) => return self.real_call(number, call.arguments),
+                None => function,
+            },
             Callee::Assembly(assembly) => return self.assembly(assembly, call.arguments),
-            Callee::Indirect(_) => {
-                let cause = "goes through a function pointer, and every call is inlined";
-                return self.refuse(cause, "choose among direct calls");
-            }
+            Callee::Indirect(_) => return self.stray_call(),
         };
         self.arguments = call.arguments;
         let slot = match self.intrinsics.get(function) {

@@ -205,7 +205,7 @@ impl Importer<'_> {
 
     fn launch(&self) -> Launch {
         let is_uniform = self
-            .kernel
+            .function
             .attributes
             .string("uniform-work-group-size")
             .is_some_and(|it| it != "false");

@@ -106,7 +106,7 @@ impl Importer<'_> {
             may_flush: marks.contains(Marks::IGNORE_DENORMAL_MODE) || self.b.signature.flushing.f32,
         };
         // Releases before 20 have one attribute for all three.
-        if self.kernel.attributes.string("amdgpu-unsafe-fp-atomics") == Some("true")
+        if self.function.attributes.string("amdgpu-unsafe-fp-atomics") == Some("true")
             && whole.is_float()
         {
             manner.flags.assumptions = Assumptions::Metadata {

@@ -21,7 +21,7 @@ impl Importer<'_> {
     pub(super) fn is_in_launch_data(&self, pointer: Pointer) -> bool {
         match pointer.provenance.root {
             Some(Root::Segment(segment)) => segment != Segment::Queue,
-            Some(Root::Local(local)) => (self.kernel.parameters.get(local.index()))
+            Some(Root::Local(local)) => (self.function.parameters.get(local.index()))
                 .is_some_and(|parameter| parameter.attributes.pointee(Pointee::ByRef).is_some()),
             _ => false,
         }

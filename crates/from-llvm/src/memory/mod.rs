@@ -6,6 +6,8 @@
 mod access;
 mod atomics;
 mod fields;
+mod globals;
+mod initialisers;
 mod pointers;
 mod variables;
 
@@ -16,6 +18,7 @@ use wavelift_kir::{
 use wavelift_llvm::{self as llvm, AddressSpace};
 
 pub(crate) use access::{Run, Source};
+pub(crate) use globals::Globals;
 pub(crate) use pointers::constant_offset;
 
 use crate::Importer;

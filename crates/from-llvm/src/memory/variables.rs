@@ -1,10 +1,10 @@
-//! The memory that a kernel has of its own: `alloca`, variables in LDS and tables of constants.
+//! The memory that a kernel has of its own: `alloca`, variables in LDS, tables of constants and globals.
 
 use wavelift_base::Result;
-use wavelift_kir::{Segment, Space, Type, Value};
+use wavelift_kir::{Binary, Segment, Space, Type, Value};
 use wavelift_llvm::{self as llvm, AddressSpace, Align, Constant, EntityRef, GlobalId, Local};
-use wavelift_llvm::{Module, TypeKind};
 
+use super::initialisers::write_constant;
 use super::{Manner, Placed, Pointer};
 use crate::Importer;
 use crate::analysis::Root;
@@ -33,19 +33,6 @@ impl Importer<'_> {
         address
     }
 
-    /// `"amdgpu-lds-size"` reserves the start of LDS for a kernel that addresses it by number. Such a
-    /// kernel may go on into what the launch adds.
-    pub(crate) fn reserve_numbered_lds(&mut self) -> Result<()> {
-        let Some(sizes) = self.kernel.attributes.string("amdgpu-lds-size") else { return Ok(()) };
-        let Some(Ok(bytes)) = sizes.split(',').next().map(|least| least.trim().parse()) else {
-            return self.refuse("has a wrong \"amdgpu-lds-size\"", "give it a number of bytes");
-        };
-        let (object, _) = self.b.allocate(Space::Workgroup, bytes, 1);
-        self.b.expose(object);
-        self.b.dynamic_workgroup_memory(1);
-        Ok(())
-    }
-
     pub(crate) fn alloca(
         &mut self,
         local: Local,
@@ -54,23 +41,41 @@ impl Importer<'_> {
     ) -> Result<Slot> {
         let (root, operand) = (Root::Local(local), self.element(self.operands[0], 0)?);
         let is_copy = matches!(operand.scalar, Scalar::Pointer(_));
-        let Some(count) = (if is_copy { Some(1) } else { self.b.constant(operand.value()) }) else {
-            let remedy = "reserve the most that it can need";
-            return self.refuse("has a size that is not known when compiling", remedy);
+        let size = self.module.types.size(element);
+        let count = if is_copy { Some(1) } else { self.b.constant(operand.value()) };
+        let bytes = count.map(|count| size.saturating_mul(count));
+        let is_new_each_time =
+            !is_copy && self.b.is_in_loop() && self.provenances.may_outlive_iteration(root);
+        let address = match (bytes, self.b.stack()) {
+            (Some(bytes), _) if !is_new_each_time => {
+                self.reserve(root, Space::Private, bytes, align)
+            }
+            (None, Some(stack)) => {
+                let count = self.b.zero_extend(operand.value(), Type::I64);
+                // Either limit is beyond any stack, and their product does not wrap.
+                let count = self.b.binary_int(Binary::UMin, count, i32::MAX.into());
+                let bytes = self.b.binary_int(Binary::Mul, count, size.min(1 << 31) as i64);
+                let (object, address) = stack.take(&mut self.b, bytes, small(align));
+                self.place(root, Placed { address, object: Some(object), is_read_only: false });
+                address
+            }
+            (None, None) => {
+                let remedy = "reserve the most that it can need";
+                return self.refuse("has a size that is not known when compiling", remedy);
+            }
+            _ => {
+                let cause =
+                    "reserves new memory in each iteration of a loop, and keeps its address";
+                return self.refuse(cause, "reserve one array before the loop");
+            }
         };
-        if !is_copy && self.b.is_in_loop() && self.provenances.may_outlive_iteration(root) {
-            let cause = "reserves new memory in each iteration of a loop, and keeps its address";
-            return self.refuse(cause, "reserve one array before the loop");
-        }
-        let bytes = self.module.types.size(element).saturating_mul(count);
-        let address = self.reserve(root, Space::Private, bytes, align);
         let pointer = Pointer {
             bits: Element::new(Scalar::Pointer(AddressSpace::PRIVATE), &[address]),
             provenance: self.provenances.of_value(self.module, local.into()),
         };
         if is_copy {
             let (source, length) =
-                (self.pointer(self.operands[0], 0)?, self.b.bits(Type::I64, bytes));
+                (self.pointer(self.operands[0], 0)?, self.b.bits(Type::I64, size));
             let manner = Manner::aligned(align.bytes());
             self.copy_memory((pointer, manner), (source, manner), length)?;
         }
@@ -111,7 +116,12 @@ impl Importer<'_> {
         let (types, name) = (&self.module.types, &global.symbol.name);
         let (bytes, align) =
             (types.size(global.ty), global.symbol.align.unwrap_or(types.align(global.ty)));
-        let known = self.placed.get(&root).map(|placed| placed.address);
+        if let Some(offset) = self.globals.offset(id) {
+            return self.writable_global(name, offset);
+        }
+        // Another function may have placed it, and this one may expose it.
+        let known = self.placed.get(&root).copied().inspect(|&it| self.place(root, it));
+        let known = known.map(|placed| placed.address);
         if global.symbol.space == AddressSpace::LOCAL {
             let content = global.initialiser.and_then(|it| self.module.as_constant(it));
             if !matches!(content, None | Some(Constant::Undef | Constant::Poison)) {
@@ -133,6 +143,16 @@ impl Importer<'_> {
         Ok(self.add_to_address(start, offset))
     }
 
+    fn writable_global(&mut self, name: &str, offset: u64) -> Result<Value> {
+        if self.options.chip.is_none() {
+            let cause =
+                format!("uses `@{name}`, and this device has no globals but tables of numbers");
+            return self.refuse(&cause, "pass it as an argument, or compile it for an AMD chip");
+        }
+        let (start, offset) = (self.b.data(&self.globals.data), self.b.bits(Type::I64, offset));
+        Ok(self.add_to_address(start, offset))
+    }
+
     /// Adds a constant global to the kernel's tables, and gives its place among them.
     fn add_table(&mut self, id: GlobalId, bytes: u64, align: Align) -> Result<Value> {
         let global = &self.module.globals[id];
@@ -140,11 +160,8 @@ impl Importer<'_> {
             self.refuse(&format!("uses `@{}`, which {problem}", global.symbol.name), remedy)
         };
         let as_argument = "pass it to the kernel as an argument";
-        if !global.is_constant || global.is_externally_initialised || global.is_thread_local {
-            return refuse(
-                "is a writable global, and wavelift has only constant ones",
-                as_argument,
-            );
+        if let Some(problem) = self.globals.problem(id) {
+            return refuse(problem, as_argument);
         }
         let Some(content) = global.initialiser else {
             return refuse(
@@ -167,48 +184,9 @@ impl Importer<'_> {
             );
         }
         let mut table = vec![0; bytes as usize];
-        if write_constant(self.module, content, &mut table, 0).is_none() {
-            return refuse(
-                "holds a pointer, and wavelift writes no relocations",
-                "hold an index instead",
-            );
+        if !write_constant(self.module, content, &mut table).is_some_and(|it| it.is_empty()) {
+            return refuse("holds an address that no loader can fill in", "hold an index instead");
         }
         Ok(self.b.add_constants(table.into_iter()))
     }
-}
-
-/// Sets the bits of a constant in `table`, from bit `at` on, unless it holds an address.
-fn write_constant(module: &Module, value: llvm::Value, table: &mut [u8], at: u64) -> Option<()> {
-    let (id, types) = (value.as_constant()?, &module.types);
-    let ty = module.constant_type(id);
-    let member_at = |index: u64| match *types.kind(ty) {
-        TypeKind::Array { element, .. } => at + 8 * index * types.size(element),
-        TypeKind::Vector { element, .. } => at + index * types.bits(element),
-        _ => at + 8 * types.field_offsets(ty)[index as usize],
-    };
-    match *module.constant(id) {
-        Constant::Zero | Constant::Undef | Constant::Poison => {}
-        Constant::Int(mut bits) | Constant::Float(mut bits) => {
-            while bits != 0 {
-                let place = at + u64::from(bits.trailing_zeros());
-                table[place as usize / 8] |= 1 << (place % 8);
-                bits &= bits - 1;
-            }
-        }
-        Constant::Bytes(ref bytes) => {
-            table[at as usize / 8..][..bytes.len()].copy_from_slice(bytes)
-        }
-        Constant::Aggregate(ref members) => {
-            for (&member, index) in members.iter().zip(0..) {
-                write_constant(module, member, table, member_at(index))?;
-            }
-        }
-        Constant::Splat(element) => {
-            for index in 0..types.vector_length(ty)? {
-                write_constant(module, element, table, member_at(index.into()))?;
-            }
-        }
-        _ => return None,
-    }
-    Some(())
 }

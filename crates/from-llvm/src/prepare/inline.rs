@@ -1,108 +1,30 @@
-//! Copies every function that a kernel calls into it.
+//! Copies the functions that a function calls into it.
 //!
-//! A tree of calls doubles the kernel at each level, so it is measured first, in time that is linear
-//! in the source. Then the copies are made from a list: a call only ends its block and adds to the list.
+//! The copies are made from a list: a call only ends its block and adds to the list.
 
 use std::borrow::Cow;
 
 use rustc_hash::FxHashMap;
-use wavelift_base::{Diagnostic, Result};
-use wavelift_kir::Kernel;
-use wavelift_llvm::{Block, Body, Callee, EntityRef, FunctionId, Inst, Local, Module, Op};
-use wavelift_llvm::{Pointee, Type, Value, ValueKind};
+use wavelift_llvm::{
+    Block, Body, Callee, EntityRef, FunctionId, Inst, IntPredicate, Local, Module,
+};
+use wavelift_llvm::{Op, Pointee, Type, Value, ValueKind};
 
-/// So many operands count as one instruction.
-const OPERANDS_PER_INSTRUCTION: usize = 4;
+use super::calls::{Calls, Targets, body_of};
 
-/// The kernel, with no call of a function that has a body.
-pub(super) fn inline(module: &Module, kernel: FunctionId) -> Result<Cow<'_, Body>> {
-    let body = body_of(module, kernel);
-    if body.locals().all(|local| inlined_callee(module, body, local).is_none()) {
-        return Ok(Cow::Borrowed(body));
-    }
-    let mut new = Body::with_capacity(measure(module, kernel)?);
+/// The function, with no call of another that has a body, unless that is really called.
+pub(super) fn inline<'a>(module: &'a Module, function: FunctionId, calls: &Calls) -> Cow<'a, Body> {
+    let body = body_of(module, function);
+    let Some(&size) = calls.sizes.get(&function) else { return Cow::Borrowed(body) };
+    let mut new = Body::with_capacity(size);
     let arguments = body.arguments().map(|local| new.push(body[local], &[]).into()).collect();
     let (prologue, entry) = (new.create_block(), new.create_block());
-    let first = Instance { function: kernel, entry, arguments, caller: None };
-    let mut inliner = Inliner { module, new, pending: vec![first], variables: Default::default() };
+    let pending = vec![Instance { function, entry, arguments, caller: None }];
+    let mut inliner = Inliner { module, calls, new, pending, variables: Default::default() };
     while let Some(instance) = inliner.pending.pop() {
         inliner.copy(instance);
     }
-    Ok(Cow::Owned(inliner.finish(prologue, entry)))
-}
-
-fn body_of(module: &Module, function: FunctionId) -> &Body {
-    module.functions[function].body.as_ref().expect("only a function with a body is copied")
-}
-
-fn inlined_callee(module: &Module, body: &Body, local: Local) -> Option<FunctionId> {
-    let Op::Call(_) = body[local].op else { return None };
-    match module.callee(body.operands(local)[0]) {
-        Callee::Function(id) if module.functions[id].body.is_some() => Some(id),
-        _ => None,
-    }
-}
-
-/// The size of the kernel with its calls inlined. This refuses every call that cannot be.
-fn measure(module: &Module, kernel: FunctionId) -> Result<usize> {
-    // A function that is being measured has no size yet.
-    let mut sizes = FxHashMap::from_iter([(kernel, None)]);
-    let mut stack = vec![(kernel, body_of(module, kernel).locals().peekable(), 0)];
-    loop {
-        let (function, locals, size) = stack.last_mut().expect("the kernel's end returns");
-        let body = body_of(module, *function);
-        let Some(&local) = locals.peek() else {
-            let size = *size;
-            sizes.insert(*function, Some(size));
-            stack.pop();
-            if stack.is_empty() {
-                return Ok(size);
-            }
-            continue;
-        };
-        *size += 1 + body.operands(local).len() / OPERANDS_PER_INSTRUCTION;
-        if let Some(callee) = inlined_callee(module, body, local) {
-            let Some(&known) = sizes.get(&callee) else {
-                check_call(module, body, local, callee)?;
-                sizes.insert(callee, None);
-                stack.push((callee, body_of(module, callee).locals().peekable(), 0));
-                continue;
-            };
-            let name = module.functions[callee].name();
-            *size += known.ok_or_else(|| {
-                let cause =
-                    format!("this call makes `{name}` recursive, and every call is inlined");
-                Diagnostic::new(body[local].span, cause, "turn the recursion into a loop")
-            })?;
-            check_call(module, body, local, callee)?;
-        }
-        if *size > Kernel::MAX_SIZE {
-            let most = Kernel::MAX_SIZE;
-            let cause = format!("this takes its kernel past {most} operations, with calls inlined");
-            let remedy = "use loops in place of repeated calls, or split the kernel";
-            return Err(Diagnostic::new(body[local].span, cause, remedy));
-        }
-        locals.next();
-    }
-}
-
-fn check_call(module: &Module, body: &Body, call: Local, callee: FunctionId) -> Result<()> {
-    let (function, Op::Call(site)) = (&module.functions[callee], body[call].op) else {
-        return Ok(());
-    };
-    let given = module.call(site, body.operands(call)).arguments.iter();
-    let agrees = given
-        .map(|&argument| module.type_of(body, argument))
-        .eq(function.parameters.iter().map(|parameter| parameter.ty));
-    let (problem, remedy) = if function.is_variadic {
-        ("takes a variable number of arguments", "give it fixed parameters")
-    } else if !agrees || body[call].ty != function.result {
-        ("has other types than the call", "make them agree")
-    } else {
-        return Ok(());
-    };
-    let cause = format!("this calls `{}`, which {problem}", function.name());
-    Err(Diagnostic::new(body[call].span, cause, remedy))
+    Cow::Owned(inliner.finish(prologue, entry))
 }
 
 /// A copy of a function that is still to be made.
@@ -116,6 +38,7 @@ struct Instance {
 
 struct Inliner<'a> {
     module: &'a Module,
+    calls: &'a Calls<'a>,
     new: Body,
     pending: Vec<Instance>,
     /// The copies of each `alloca` that starts a function.
@@ -140,8 +63,19 @@ impl Inliner<'_> {
             for local in body.instructions(block) {
                 let (inst, operands) = (body[local], body.operands(local));
                 let copy = match (inst.op, instance.caller) {
-                    (Op::Call(site), _) if let Some(id) = inlined_callee(module, body, local) => {
-                        self.call(inst, id, module.call(site, operands).arguments)
+                    (Op::Call(_), _) => {
+                        let targets = self.calls.targets(body, local);
+                        match module.callee(operands[0]) {
+                            Callee::Indirect(_) => {
+                                self.choose(inst, operands, targets, &mut copies)
+                            }
+                            _ => self.call(
+                                inst,
+                                operands,
+                                targets.first().map(|it| it.0),
+                                &mut copies,
+                            ),
+                        }
                     }
                     (Op::Ret, Some((after, _))) => {
                         returns.extend(operands.first().map(|&result| (result, block)));
@@ -188,8 +122,54 @@ impl Inliner<'_> {
         }
     }
 
-    /// Ends the block with a branch to a future copy of `function`, and gives what that returns.
-    fn call(&mut self, call: Inst, function: FunctionId, arguments: &[Value]) -> Local {
+    /// Compares a pointer with each of `targets`, and calls the one that it equals.
+    fn choose(
+        &mut self,
+        call: Inst,
+        operands: &[Value],
+        targets: Targets,
+        copies: &mut Vec<Local>,
+    ) -> Local {
+        let (after, mut edges) = (self.new.create_block(), Vec::new());
+        let mut leave = |this: &mut Self, result: Local| {
+            edges.extend([Value::from(result), this.new.current_block().unwrap_or(after).into()]);
+            this.branch(call, after)
+        };
+        for (function, address) in targets {
+            let test = Inst::new(Op::ICmp(IntPredicate::Eq), Type::I1, call.span);
+            let is_this = *copies.push_mut(self.new.push(test, &[operands[0], address]));
+            let (this, next) = (self.new.create_block(), self.new.create_block());
+            let branch = Inst::new(Op::CondBr, Type::VOID, call.span);
+            self.new.push(branch, &[is_this.into(), this.into(), next.into()]);
+            self.new.begin_block(this);
+            let result =
+                self.call(call, &[&[address], &operands[1..]].concat(), Some(function), copies);
+            leave(self, result);
+            self.new.begin_block(next);
+        }
+        let stray = self.call(call, operands, None, copies);
+        let branch = leave(self, stray);
+        self.new.begin_block(after);
+        match call.ty {
+            Type::VOID => branch,
+            ty => self.new.push(Inst::new(Op::Phi, ty, call.span), &edges),
+        }
+    }
+
+    /// Ends the block with a branch to a future copy of `function`, and gives what that returns. A call
+    /// that stays is added to the `copies`.
+    fn call(
+        &mut self,
+        call: Inst,
+        operands: &[Value],
+        function: Option<FunctionId>,
+        copies: &mut Vec<Local>,
+    ) -> Local {
+        let function = function.filter(|&it| self.calls.number(it).is_none());
+        let (Some(function), Op::Call(site)) = (function, call.op) else {
+            return *copies.push_mut(self.new.push(call, operands));
+        };
+        let arguments = self.module.call(site, operands).arguments;
         let (entry, after) = (self.new.create_block(), self.new.create_block());
         let branch = self.branch(call, entry);
         self.new.begin_block(after);
@@ -209,7 +189,7 @@ impl Inliner<'_> {
         self.new.push(Inst::new(Op::Br, Type::VOID, instead_of.span), &[to.into()])
     }
 
-    /// Moves the variables that start a function to the start of the kernel. No two copies of a
+    /// Moves the variables that start a function to the start of the whole. No two copies of a
     /// function run at once, so they share theirs.
     fn finish(self, prologue: Block, entry: Block) -> Body {
         let Inliner { mut new, variables, .. } = self;

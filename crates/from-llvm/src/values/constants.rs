@@ -7,6 +7,7 @@ use wavelift_llvm::{self as llvm, Constant, ConstantId, Inst};
 use super::{Scalar, Slot};
 use crate::Importer;
 use crate::arithmetic::Integers;
+use crate::prepare::function_address;
 
 impl Importer<'_> {
     pub(super) fn constant(&mut self, id: ConstantId) -> Result<Slot> {
@@ -65,10 +66,9 @@ impl Importer<'_> {
                 return slot;
             }
             Constant::Function(function) => {
-                let name = module.functions[function].name();
-                let cause =
-                    format!("uses a function pointer to `{name}`, and every call is inlined");
-                return self.refuse(&cause, "call the function by its name");
+                let bits = self.scalar(ty)?.bits();
+                self.require(bits == 64)?;
+                parts.push(self.b.bits(wavelift_kir::Type::I64, function_address(function)));
             }
             Constant::Assembly(_) | Constant::Metadata(_) => return self.wrong_types(),
         }

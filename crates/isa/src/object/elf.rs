@@ -1,8 +1,10 @@
-//! Lays out the shared object that a linker would make of some code, descriptors and metadata.
+//! Lays out the shared object that a linker would make of some code, descriptors, metadata and data.
 
-use object::elf::{self, Dyn64, FileHeader64, Ident, ProgramHeader64, SectionHeader64, Sym64};
+use object::elf::{
+    self, Dyn64, FileHeader64, Ident, ProgramHeader64, Rela64, SectionHeader64, Sym64,
+};
 use object::{I64, LittleEndian as LE, U16, U32, U64, bytes_of, bytes_of_slice};
-use wavelift_target::{Chip, Feature, Mode, TargetId};
+use wavelift_target::{Chip, Data, DataPointer, Feature, Mode, TargetId};
 
 use super::CODE_ALIGNMENT;
 use super::descriptor::Descriptor;
@@ -17,6 +19,8 @@ const SRAMECC_SHIFT: u32 = 10;
 /// Where a generic target has the version of its family. Each has had only the first.
 const GENERIC_VERSION_SHIFT: u32 = 24;
 const PAGE: usize = 0x1000;
+/// The relocation that adds the loader's base to a number.
+pub(super) const RELATIVE64: u32 = 13;
 
 /// The `e_flags` of code for `target`.
 fn flags(target: TargetId) -> u32 {
@@ -49,6 +53,15 @@ pub(crate) struct Symbol<'a> {
     pub(crate) descriptor: Option<Descriptor>,
 }
 
+/// A literal of the code that is half of the distance from itself to a place in the data.
+#[derive(Clone, Copy)]
+pub(crate) struct Reference {
+    pub(crate) literal: usize,
+    /// How far that place is from the start of the data.
+    pub(crate) addend: i64,
+    pub(crate) is_high: bool,
+}
+
 /// The contents of a code object.
 pub(crate) struct Image<'a> {
     pub(crate) target: TargetId,
@@ -57,9 +70,11 @@ pub(crate) struct Image<'a> {
     pub(crate) symbols: &'a [Symbol<'a>],
     /// MessagePack, or nothing.
     pub(crate) metadata: &'a [u8],
+    pub(crate) data: &'a Data,
+    pub(crate) references: &'a [Reference],
 }
 
-/// The sections, in the order of the file.
+/// The sections, in the order of the file. Only an object with data has the last three.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Section {
     Note = 1,
@@ -72,11 +87,14 @@ enum Section {
     Symtab,
     Strtab,
     Shstrtab,
+    Relocations,
+    Variables,
+    Zeros,
 }
 
 use Section::*;
 
-const SECTIONS: [(Section, &str, elf::SectionType, usize); 10] = [
+const SECTIONS: [(Section, &str, elf::SectionType, usize); 13] = [
     (Note, ".note", elf::SHT_NOTE, 4),
     (Dynsym, ".dynsym", elf::SHT_DYNSYM, 8),
     (Hash, ".hash", elf::SHT_HASH, 4),
@@ -87,26 +105,41 @@ const SECTIONS: [(Section, &str, elf::SectionType, usize); 10] = [
     (Symtab, ".symtab", elf::SHT_SYMTAB, 8),
     (Strtab, ".strtab", elf::SHT_STRTAB, 1),
     (Shstrtab, ".shstrtab", elf::SHT_STRTAB, 1),
+    (Relocations, ".rela.dyn", elf::SHT_RELA, 8),
+    (Variables, ".data", elf::SHT_PROGBITS, 1),
+    (Zeros, ".bss", elf::SHT_NOBITS, 1),
 ];
-const SEGMENTS: usize = 7;
-const DYNAMIC_TAGS: usize = 6;
+const RELOCATION_SIZE: usize = size_of::<Rela64<LE>>();
 const SYMBOL_SIZE: usize = size_of::<Sym64<LE>>();
 
 /// Where each section lies in the file.
-struct Layout([std::ops::Range<usize>; SECTIONS.len()]);
+struct Layout {
+    ranges: [std::ops::Range<usize>; SECTIONS.len()],
+    /// What the data is aligned to, if there is any.
+    data_alignment: Option<usize>,
+}
 
 impl Layout {
-    fn new(size: impl Fn(Section) -> usize) -> Layout {
-        let mut end = size_of::<FileHeader64<LE>>() + SEGMENTS * size_of::<ProgramHeader64<LE>>();
-        Layout(SECTIONS.map(|(section, _, _, alignment)| {
-            let start = end.next_multiple_of(alignment);
+    fn new(data: &Data, size: impl Fn(Section) -> usize) -> Layout {
+        let data_alignment = (data.size > 0).then_some(1 << data.align_log2);
+        let segments = 7 + usize::from(data.size > 0);
+        let mut end = size_of::<FileHeader64<LE>>() + segments * size_of::<ProgramHeader64<LE>>();
+        let ranges = SECTIONS.map(|(section, _, _, alignment)| {
+            let start = end.next_multiple_of(
+                data_alignment.filter(|_| section == Variables).unwrap_or(alignment),
+            );
             end = start + size(section);
             start..end
-        }))
+        });
+        Layout { ranges, data_alignment }
+    }
+
+    fn sections(&self) -> &'static [(Section, &'static str, elf::SectionType, usize)] {
+        sections(self.data_alignment.is_some())
     }
 
     fn range(&self, section: Section) -> std::ops::Range<usize> {
-        self.0[section as usize - 1].clone()
+        self.ranges[section as usize - 1].clone()
     }
 
     /// Each segment is a page further from its place in the file than the one before, so that no
@@ -115,14 +148,19 @@ impl Layout {
         match section {
             Text => self.range(section).start + PAGE,
             Dynamic => self.range(section).start + 2 * PAGE,
+            Relocations | Variables | Zeros => self.range(section).start + 3 * PAGE,
             _ if section < Text => self.range(section).start,
             _ => 0,
         }
     }
 
     fn section_headers(&self) -> usize {
-        self.range(Shstrtab).end.next_multiple_of(8)
+        self.range(Variables).end.next_multiple_of(8)
     }
+}
+
+fn sections(has_data: bool) -> &'static [(Section, &'static str, elf::SectionType, usize)] {
+    &SECTIONS[..if has_data { Zeros } else { Shstrtab } as usize]
 }
 
 fn wide(value: usize) -> U64<LE> {
@@ -133,29 +171,38 @@ impl Image<'_> {
     /// The file.
     pub(crate) fn link(&self) -> Vec<u8> {
         let kernels = self.symbols.iter().filter(|symbol| symbol.descriptor.is_some()).count();
-        let symbol_count = 1 + self.symbols.len() + kernels;
+        let symbol_count = 1 + self.symbols.len() + kernels + self.data.variables.len();
         let note = self.note();
         let names = self.names();
-        let section_names =
-            SECTIONS.iter().fold(String::from("\0"), |all, (_, name, ..)| all + name + "\0");
-        let layout = Layout::new(|section| match section {
+        let section_names = sections(self.data.size > 0)
+            .iter()
+            .fold(String::from("\0"), |all, (_, name, ..)| all + name + "\0");
+        let has_relocations = !self.data.pointers.is_empty();
+        // What the loader writes to must be in the file.
+        let last_pointer = self.data.pointers.iter().map(|it| it.at as usize + 8).max();
+        let filled = self.data.bytes.len().max(last_pointer.unwrap_or(0));
+        let layout = Layout::new(self.data, |section| match section {
             Note => note.len(),
             Dynsym | Symtab => symbol_count * SYMBOL_SIZE,
             Hash => 4 * (2 + 2 * symbol_count),
             Dynstr | Strtab => names.len(),
             Rodata => kernels * Descriptor::SIZE,
             Text => self.text.len(),
-            Dynamic => DYNAMIC_TAGS * size_of::<Dyn64<LE>>(),
+            Dynamic => (6 + 3 * usize::from(has_relocations)) * size_of::<Dyn64<LE>>(),
             Shstrtab => section_names.len(),
+            Relocations => self.data.pointers.len() * RELOCATION_SIZE,
+            Variables => filled,
+            Zeros => self.data.size as usize - filled,
         });
         let (symbols, descriptors) = self.symbols_and_descriptors(&layout);
         let (hash, dynamic) = (hash_table(&names), dynamic_table(&layout));
-        let headers = section_headers(&layout);
+        let (headers, segments) = (section_headers(&layout), program_headers(&layout));
+        let relocations = self.relocations(&layout);
 
         let mut file = Vec::with_capacity(layout.section_headers() + headers.len());
-        file.extend_from_slice(bytes_of(&self.header(&layout)));
-        file.extend_from_slice(bytes_of_slice(&program_headers(&layout)));
-        for (section, ..) in SECTIONS {
+        file.extend_from_slice(bytes_of(&self.header(&layout, segments.len())));
+        file.extend_from_slice(bytes_of_slice(&segments));
+        for &(section, ..) in layout.sections() {
             file.resize(layout.range(section).start, 0);
             file.extend_from_slice(match section {
                 Note => &note,
@@ -166,14 +213,33 @@ impl Image<'_> {
                 Text => self.text,
                 Dynamic => bytes_of_slice(&dynamic),
                 Shstrtab => section_names.as_bytes(),
+                Relocations => bytes_of_slice(&relocations),
+                Variables => &self.data.bytes,
+                Zeros => &[],
             });
+        }
+        for &Reference { literal, addend, is_high } in self.references {
+            let distance =
+                layout.address(Variables) as i64 + addend - (layout.address(Text) + literal) as i64;
+            let half = (distance >> if is_high { 32 } else { 0 }) as u32;
+            file[layout.range(Text).start + literal..][..4].copy_from_slice(&half.to_le_bytes());
         }
         file.resize(layout.section_headers(), 0);
         file.extend_from_slice(&headers);
         file
     }
 
-    fn header(&self, layout: &Layout) -> FileHeader64<LE> {
+    fn relocations(&self, layout: &Layout) -> Vec<Rela64<LE>> {
+        let start = layout.address(Variables) as u64;
+        let relocation = |pointer: &DataPointer| Rela64 {
+            r_offset: U64::new(LE, start + pointer.at),
+            r_info: U64::new(LE, RELATIVE64.into()),
+            r_addend: I64::new(LE, start.wrapping_add(pointer.to) as i64),
+        };
+        self.data.pointers.iter().map(relocation).collect()
+    }
+
+    fn header(&self, layout: &Layout, segments: usize) -> FileHeader64<LE> {
         let half = |value: usize| U16::new(LE, value as u16);
         FileHeader64 {
             e_ident: Ident {
@@ -194,9 +260,9 @@ impl Image<'_> {
             e_flags: U32::new(LE, elf::FileFlags(flags(self.target))),
             e_ehsize: half(size_of::<FileHeader64<LE>>()),
             e_phentsize: half(size_of::<ProgramHeader64<LE>>()),
-            e_phnum: half(SEGMENTS),
+            e_phnum: half(segments),
             e_shentsize: half(size_of::<SectionHeader64<LE>>()),
-            e_shnum: half(SECTIONS.len() + 1),
+            e_shnum: half(layout.sections().len() + 1),
             e_shstrndx: U16::new(LE, elf::SymbolSection(Shstrtab as u16)),
         }
     }
@@ -223,6 +289,7 @@ impl Image<'_> {
                 names.extend([symbol.name, ".kd\0"]);
             }
         }
+        names.extend(self.data.variables.iter().flat_map(|it| [&it.name, "\0"]));
         names
     }
 
@@ -232,7 +299,8 @@ impl Image<'_> {
         let mut add = |name_len: usize, section: Section, address, size| {
             let (kind, visibility) = match section {
                 Text => (elf::STT_FUNC, elf::STV_PROTECTED),
-                _ => (elf::STT_OBJECT, elf::STV_DEFAULT),
+                Rodata => (elf::STT_OBJECT, elf::STV_DEFAULT),
+                _ => (elf::STT_OBJECT, elf::STV_PROTECTED),
             };
             table.push(Sym64 {
                 st_name: U32::new(LE, next_name as u32),
@@ -253,6 +321,11 @@ impl Image<'_> {
                 descriptors.extend(descriptor.with_entry_offset((entry - address) as i64).0);
             }
         }
+        for variable in &self.data.variables {
+            let (offset, size) = (variable.offset as usize, variable.size as usize);
+            let section = if offset < layout.range(Variables).len() { Variables } else { Zeros };
+            add(variable.name.len(), section, layout.address(Variables) + offset, size);
+        }
         (table, descriptors)
     }
 }
@@ -270,23 +343,33 @@ fn hash_table(names: &str) -> Vec<U32<LE>> {
     table
 }
 
-fn dynamic_table(layout: &Layout) -> [Dyn64<LE>; DYNAMIC_TAGS] {
-    [
+fn dynamic_table(layout: &Layout) -> Vec<Dyn64<LE>> {
+    let mut tags = vec![
         (elf::DT_SYMTAB, layout.address(Dynsym)),
         (elf::DT_SYMENT, SYMBOL_SIZE),
         (elf::DT_STRTAB, layout.address(Dynstr)),
         (elf::DT_STRSZ, layout.range(Dynstr).len()),
         (elf::DT_HASH, layout.address(Hash)),
-        (elf::DT_NULL, 0),
-    ]
-    .map(|(tag, value)| Dyn64 { d_tag: I64::new(LE, tag), d_val: wide(value) })
+    ];
+    if let bytes @ 1.. = layout.range(Relocations).len() {
+        let address = layout.address(Relocations);
+        tags.extend([
+            (elf::DT_RELA, address),
+            (elf::DT_RELASZ, bytes),
+            (elf::DT_RELAENT, RELOCATION_SIZE),
+        ]);
+    }
+    tags.push((elf::DT_NULL, 0));
+    tags.into_iter()
+        .map(|(tag, value)| Dyn64 { d_tag: I64::new(LE, tag), d_val: wide(value) })
+        .collect()
 }
 
-fn program_headers(layout: &Layout) -> [ProgramHeader64<LE>; SEGMENTS] {
+fn program_headers(layout: &Layout) -> Vec<ProgramHeader64<LE>> {
     let of = |section| (layout.range(section), layout.address(section));
     let table = size_of::<FileHeader64<LE>>();
     let (read, write) = (elf::PF_R, elf::PF_R | elf::PF_W);
-    [
+    let mut headers = [
         (elf::PT_PHDR, read, (table..layout.range(Note).start, table), 8),
         (elf::PT_LOAD, read, (0..layout.range(Rodata).end, 0), PAGE),
         (elf::PT_LOAD, read | elf::PF_X, of(Text), PAGE),
@@ -305,16 +388,33 @@ fn program_headers(layout: &Layout) -> [ProgramHeader64<LE>; SEGMENTS] {
         p_memsz: wide(range.len()),
         p_align: wide(alignment),
     })
+    .to_vec();
+    if layout.data_alignment.is_some() {
+        let (start, address) = (layout.range(Relocations).start, wide(layout.address(Relocations)));
+        let [p_filesz, p_memsz] =
+            [Variables, Zeros].map(|last| wide(layout.range(last).end - start));
+        let data = ProgramHeader64 {
+            p_offset: wide(start),
+            p_vaddr: address,
+            p_paddr: address,
+            p_filesz,
+            p_memsz,
+            ..headers[3]
+        };
+        headers.insert(4, data);
+    }
+    headers
 }
 
 fn section_headers(layout: &Layout) -> Vec<u8> {
     let mut headers = vec![0; size_of::<SectionHeader64<LE>>()];
     let mut next_name = 1;
-    for (section, name, kind, alignment) in SECTIONS {
+    for &(section, name, kind, alignment) in layout.sections() {
+        let alignment = layout.data_alignment.filter(|_| section == Variables).unwrap_or(alignment);
         let flags = match section {
             Text => elf::SHF_ALLOC | elf::SHF_EXECINSTR,
-            Dynamic => elf::SHF_ALLOC | elf::SHF_WRITE,
-            _ if section < Text => elf::SHF_ALLOC,
+            Dynamic | Variables | Zeros => elf::SHF_ALLOC | elf::SHF_WRITE,
+            _ if section < Text || section == Relocations => elf::SHF_ALLOC,
             _ => elf::SectionFlags(0),
         };
         // A symbol table's `info` is the index of its first global symbol.
@@ -322,6 +422,7 @@ fn section_headers(layout: &Layout) -> Vec<u8> {
             Dynsym => (Dynstr as u32, 1, SYMBOL_SIZE),
             Symtab => (Strtab as u32, 1, SYMBOL_SIZE),
             Hash => (Dynsym as u32, 0, 4),
+            Relocations => (Dynsym as u32, 0, RELOCATION_SIZE),
             Dynamic => (Dynstr as u32, 0, size_of::<Dyn64<LE>>()),
             _ => (0, 0, 0),
         };

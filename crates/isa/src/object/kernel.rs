@@ -1,6 +1,8 @@
 //! A compiled kernel as plain data: what a back end returns, and a code object is made from.
 
-use wavelift_target::{ArgumentType, Chip, Feature};
+use std::sync::Arc;
+
+use wavelift_target::{ArgumentType, Chip, Data, Feature};
 
 /// One kernel. Its wave size is the chip's, and rounding is to nearest even.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -11,12 +13,25 @@ pub struct Kernel {
     pub code: Vec<u8>,
     /// Data that follows the code, at [`Kernel::constants_offset`]. It is whole dwords.
     pub constants: Vec<u8>,
+    /// The writable globals of its module. Kernels that have one allocation share them.
+    pub data: Option<Arc<Data>>,
+    /// Where its code needs the distance to those.
+    pub to_data: Option<DataDistance>,
     /// What it takes of the chip.
     pub resources: Resources,
     /// What its waves find in their registers when they start.
     pub entry: EntryState,
     /// How it is launched.
     pub signature: Signature,
+}
+
+/// A literal that is the distance from a place in the code to the data.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct DataDistance {
+    /// The byte of the code that it is counted from.
+    pub origin: usize,
+    /// The byte of the code at which it starts.
+    pub literal: usize,
 }
 
 impl Kernel {

@@ -13,6 +13,7 @@ use super::elf::{ABI_VERSION_BIAS, NOTE_METADATA, NOTE_OWNER, OS_ABI_HSA};
 use super::kernel::{Resources, Signature};
 use super::metadata::Entry;
 use super::value::Value;
+use super::variables::{self, LoadedData, Relocation};
 
 /// A code object. Addresses are those in the file, to which a loader adds its base.
 #[derive(Clone, Debug)]
@@ -27,8 +28,10 @@ pub struct CodeObject<'a> {
     pub kernels: Vec<LoadedKernel<'a>>,
     /// Its kernels and other functions, in order of address.
     pub functions: Vec<Function<'a>>,
-    /// Whether a loader must patch some of its addresses.
-    pub has_relocations: bool,
+    /// The addresses that a loader fills in.
+    pub relocations: Vec<Relocation>,
+    /// Its writable globals.
+    pub data: Option<LoadedData>,
     pub(crate) metadata: Option<Value>,
     /// The size of the sections of data, descriptors included.
     pub(crate) data_bytes: u64,
@@ -163,7 +166,8 @@ impl<'a> CodeObject<'a> {
             segments: Vec::new(),
             kernels: Vec::new(),
             functions: Vec::new(),
-            has_relocations: false,
+            relocations: Vec::new(),
+            data: None,
             metadata: None,
             data_bytes: 0,
         };
@@ -247,11 +251,13 @@ impl<'a> CodeObject<'a> {
         for section in sections.iter() {
             let (kind, flags) = (section.sh_type(LE), section.sh_flags(LE));
             let loaded = flags.contains(elf::SHF_ALLOC);
-            self.has_relocations |= loaded && kind == elf::SHT_RELA && section.sh_size(LE) > 0;
             if loaded && kind == elf::SHT_PROGBITS && !flags.contains(elf::SHF_EXECINSTR) {
                 self.data_bytes = self.data_bytes.saturating_add(section.sh_size(LE));
             }
         }
+        self.relocations = variables::relocations(&sections, file)?;
+        self.data =
+            variables::data(&sections, file, &self.relocations).filter(|it| it.data.size > 0);
         let mut variables = HashMap::new();
         for kind in [elf::SHT_DYNSYM, elf::SHT_SYMTAB] {
             let table = sections.symbols(LE, file, kind)?;

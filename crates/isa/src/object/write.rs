@@ -2,11 +2,12 @@
 
 use std::collections::HashSet;
 use std::fmt;
+use std::sync::Arc;
 
-use wavelift_target::{Chip, Encoding, Feature, TargetId};
+use wavelift_target::{Chip, Data, Encoding, Feature, TargetId};
 
 use super::descriptor::Descriptor;
-use super::elf::{Image, Symbol};
+use super::elf::{Image, Reference, Symbol};
 use super::kernel::Kernel;
 use super::{CODE_ALIGNMENT, metadata};
 use crate::{Inst, Op};
@@ -47,6 +48,7 @@ pub fn write<'a>(
     let mut text =
         Vec::with_capacity(kernels.iter().map(padded_size).sum::<usize>() + line * lines);
     let mut symbols = Vec::with_capacity(kernels.len());
+    let (mut data, mut starts, mut references) = (Data::default(), Vec::new(), Vec::new());
     for (index, kernel) in kernels.iter().enumerate() {
         let name = kernel.name.as_str();
         if !seen.insert(name) || name.strip_suffix(".kd").is_some_and(|stem| names.contains(stem)) {
@@ -60,18 +62,46 @@ pub fn write<'a>(
             pad(&mut text, offset + Kernel::constants_offset(kernel.code.len()), Op::SNop, chip);
             text.extend_from_slice(&kernel.constants);
         }
+        if let Some(own) = &kernel.data {
+            if !starts.iter().any(|&(known, _)| Arc::ptr_eq(known, own)) {
+                let mut taken: HashSet<&str> = data.variables.iter().map(|it| &*it.name).collect();
+                let is_kernel =
+                    |name: &str| names.contains(name.strip_suffix(".kd").unwrap_or(name));
+                if own.variables.iter().any(|it| {
+                    is_kernel(&it.name) || it.name.contains('\0') || !taken.insert(&it.name)
+                }) {
+                    return Err(WriteError {
+                        index,
+                        why: "a global of its module has a name that no new symbol can",
+                    });
+                }
+                let start = data
+                    .append(own)
+                    .ok_or(WriteError { index, why: "the globals take more than 512 MiB" })?;
+                starts.push((own, start));
+            }
+            let start = starts.iter().find(|it| Arc::ptr_eq(it.0, own)).map_or(0, |it| it.1);
+            references.extend(kernel.to_data.map(|it| Reference {
+                literal: offset + it.literal,
+                addend: start as i64 + (it.literal - it.origin) as i64,
+                is_high: false,
+            }));
+        }
         let descriptor = Some(Descriptor::new(kernel, chip));
         symbols.push(Symbol { name, offset, size: kernel.code.len(), descriptor });
     }
     let end = text.len().next_multiple_of(line) + line * lines;
     pad(&mut text, end, filler, chip);
     let metadata = metadata::pack(target, &kernels);
+    let (text, symbols, metadata) = (&text, &symbols, &metadata);
     Ok(Image {
         target,
         version: version(target.chip),
-        text: &text,
-        symbols: &symbols,
-        metadata: &metadata,
+        text,
+        symbols,
+        metadata,
+        data: &data,
+        references: &references,
     }
     .link())
 }

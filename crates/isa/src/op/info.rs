@@ -297,11 +297,13 @@ impl Info {
         self.flags >> flag as u32 & 1 != 0
     }
 
-    pub(crate) const fn has_mask_operand(&self) -> bool {
+    /// Whether it reads or writes a lane mask.
+    pub const fn has_mask_operand(&self) -> bool {
         self.types & 1 << Type::Mask as u32 != 0
     }
 
-    pub(crate) const fn has_16_bit_operand(&self) -> bool {
+    /// Whether an operand is half a register.
+    pub const fn has_16_bit_operand(&self) -> bool {
         self.types & (1 << Type::B16 as u32 | 1 << Type::F16 as u32 | 1 << Type::Bf16 as u32) != 0
     }
 

@@ -9,7 +9,7 @@ use wavelift_target::{Chip, Encoding, Feature, Mode, TargetId};
 use super::cursor::{AsmError, Cursor, Parsed, unescaped};
 use super::lines::Lines;
 use super::parse::{self, Target};
-use super::yaml;
+use super::{data, yaml};
 use crate::object::{
     self, CODE_ALIGNMENT, DIRECTIVES, Descriptor, Image, Packer, Registers, Symbol,
 };
@@ -49,10 +49,28 @@ struct Branch<'a> {
     target: Target<'a>,
 }
 
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Section {
+    Text,
+    Data,
+    Other,
+}
+
+impl Section {
+    fn named(name: &str) -> Section {
+        match name.split('.').nth(1) {
+            Some("text") => Section::Text,
+            Some("data" | "bss") => Section::Data,
+            _ => Section::Other,
+        }
+    }
+}
+
 struct Assembler<'a> {
     target: TargetId,
     version: u8,
-    in_text: bool,
+    section: Section,
+    data: data::Reader<'a>,
     text: Vec<u8>,
     instructions: Vec<(Issue, Encoded)>,
     labels: HashMap<&'a str, usize>,
@@ -68,7 +86,8 @@ impl<'a> Assembler<'a> {
         Assembler {
             target,
             version: object::version(target.chip),
-            in_text: true,
+            section: Section::Text,
+            data: data::Reader::default(),
             text: Vec::new(),
             instructions: Vec::new(),
             labels: HashMap::new(),
@@ -87,8 +106,13 @@ impl<'a> Assembler<'a> {
                 .map_err(|_| cursor.expected("an instruction, a label or a directive"))?;
             let span = ahead.since(start);
             if ahead.eat(":") {
-                self.require_text(&span)?;
-                if self.labels.insert(name, self.text.len()).is_some() {
+                let is_new = match self.section {
+                    Section::Data => self.data.label(name),
+                    _ => self
+                        .require_text(&span)
+                        .map(|()| self.labels.insert(name, self.text.len()).is_none())?,
+                };
+                if !is_new {
                     return Err(AsmError::new(
                         span,
                         format!("the label `{name}` is defined twice"),
@@ -109,17 +133,34 @@ impl<'a> Assembler<'a> {
         let error = || {
             AsmError::new(
                 span.clone(),
-                "outside `.text`, wavelift assembles only kernel descriptors",
+                "outside `.text`, wavelift assembles only kernel descriptors, `.data` and `.bss`",
             )
         };
-        if self.in_text { Ok(()) } else { Err(error()) }
+        if self.section == Section::Text { Ok(()) } else { Err(error()) }
     }
 
     fn instruction(&mut self, mut cursor: Cursor<'a>, span: Range<usize>) -> Parsed<()> {
         if !self.text.len().is_multiple_of(4) {
             return Err(AsmError::new(span, "an instruction must start at a multiple of 4 bytes"));
         }
-        let (issue, target) = parse::instruction(&mut cursor, self.target.chip)?;
+        let (issue, target) = match cursor.split_before_last_operand("@rel32@") {
+            Some((start, mut distance))
+                if matches!(
+                    cursor.peek_word(),
+                    "s_add_u32" | "s_addc_u32" | "s_add_co_u32" | "s_add_co_ci_u32"
+                ) =>
+            {
+                self.data.reference(self.text.len() + 4, &mut distance)?;
+                let line = format!("{start} lit(0)");
+                (
+                    parse::instruction(&mut Cursor::new(&line, span.start), self.target.chip)
+                        .map_err(|error| AsmError { span: span.clone(), ..error })?
+                        .0,
+                    None,
+                )
+            }
+            _ => parse::instruction(&mut cursor, self.target.chip)?,
+        };
         let encoded = issue
             .encode(self.target.chip)
             .map_err(|error| AsmError::new(span, error.to_string()))?;
@@ -137,20 +178,28 @@ impl<'a> Assembler<'a> {
         mut cursor: Cursor<'a>,
         lines: &mut Lines<'a>,
     ) -> Parsed<()> {
+        if self.section == Section::Data
+            && let Some(outcome) = self.data.directive(name, &mut cursor)
+        {
+            return outcome.and_then(|()| cursor.expect_end());
+        }
         match name {
-            ".text" => self.in_text = true,
-            ".rodata" | ".data" => self.in_text = false,
+            ".text" | ".rodata" | ".data" | ".bss" => self.section = Section::named(name),
             ".section" => {
-                self.in_text = cursor.symbol()?.starts_with(".text");
+                self.section = Section::named(cursor.symbol()?);
                 return Ok(());
             }
-            // Every label that does not start with `.L` is exported, and no operand names a symbol.
+            // Every label that does not start with `.L` is exported.
             ".globl" | ".global" | ".protected" | ".hidden" | ".weak" | ".type" | ".set"
             | ".ident" | ".file" | ".addrsig" | ".addrsig_sym" => return Ok(()),
             ".size" => {
                 let function = cursor.symbol()?;
                 cursor.expect(",")?;
-                self.ends.insert(function, cursor.symbol()?);
+                if cursor.at_number() {
+                    self.data.sizes.insert(function, cursor.integer(0..=i64::MAX)? as u64);
+                } else {
+                    self.ends.insert(function, cursor.symbol()?);
+                }
                 return Ok(());
             }
             ".amdgcn_target" => self.declared_target(&mut cursor)?,
@@ -158,7 +207,7 @@ impl<'a> Assembler<'a> {
                 self.version =
                     cursor.integer(if self.target.chip.is_generic() { 6..=6 } else { 4..=6 })? as u8
             }
-            ".p2align" | ".p2alignl" if !self.in_text => return Ok(()),
+            ".p2align" | ".p2alignl" if self.section != Section::Text => return Ok(()),
             ".p2align" | ".p2alignl" => {
                 let len = self.text.len().next_multiple_of(1 << cursor.up_to(16)?);
                 self.make_room(len - self.text.len(), &cursor)?;
@@ -293,6 +342,8 @@ impl<'a> Assembler<'a> {
             return Err(errors);
         }
 
+        let (data, references) =
+            &std::mem::take(&mut self.data).finish().map_err(|error| vec![error])?;
         let exported = self.labels.iter().filter(|(name, _)| !name.starts_with(".L"));
         let exported: Vec<_> =
             exported.map(|(&label, &at)| (label, unescaped(label), at)).collect();
@@ -305,7 +356,15 @@ impl<'a> Assembler<'a> {
             .collect();
         symbols.sort_by_key(|symbol| (symbol.offset, symbol.descriptor.is_none(), symbol.name));
         let Assembler { target, version, text, metadata, .. } = &self;
-        let image = Image { target: *target, version: *version, text, symbols: &symbols, metadata };
+        let image = Image {
+            target: *target,
+            version: *version,
+            text,
+            symbols: &symbols,
+            metadata,
+            data,
+            references,
+        };
         Ok(Assembly { code_object: image.link(), instructions: self.instructions })
     }
 }

@@ -103,6 +103,12 @@ impl<'a> Cursor<'a> {
         start..self.last_end.max(start)
     }
 
+    /// If the line's last operand holds `mark`: the text before that operand, and a cursor on it.
+    pub(super) fn split_before_last_operand(&self, mark: &str) -> Option<(&'a str, Cursor<'a>)> {
+        let start = self.rest[..self.rest.find(mark)?].rfind(',')? + 1;
+        Some((&self.rest[..start], Cursor::new(&self.rest[start..], self.position + start)))
+    }
+
     pub(super) fn at_end(&self) -> bool {
         self.rest.is_empty()
     }

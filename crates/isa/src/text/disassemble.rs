@@ -7,11 +7,15 @@ use std::fmt::{self, Display, Write};
 use wavelift_target::Chip;
 
 use super::cursor::is_word_byte;
-use super::yaml;
+use super::{data, yaml};
 use crate::object::{
-    CODE_ALIGNMENT, CodeObject, DIRECTIVES, Descriptor, Function, LoadedKernel, Registers, pad,
+    CODE_ALIGNMENT, CodeObject, DIRECTIVES, Descriptor, Function, LoadedData, LoadedKernel,
+    Registers, pad,
 };
-use crate::{Immediate, Inst, Issue, Op, decode_all};
+use crate::{Immediate, Inst, Issue, Op, Operand, decode_all};
+
+/// How many instructions before an addition the program counter is looked for.
+const ORIGIN_REACH: usize = 16;
 
 /// The assembly text of `object`. What is not a known instruction becomes `.long` and a comment.
 pub fn disassemble(object: &CodeObject) -> String {
@@ -20,7 +24,7 @@ pub fn disassemble(object: &CodeObject) -> String {
     out
 }
 
-fn symbol(name: &str) -> impl Display {
+pub(super) fn symbol(name: &str) -> impl Display {
     let plain = name.bytes().all(is_word_byte)
         && name.starts_with(|c: char| c.is_ascii_alphabetic() || c == '_');
     // `llvm-mc` knows two escapes in a label and none after `.amdhsa_kernel`, so they are used only
@@ -38,8 +42,10 @@ fn print_object(out: &mut String, object: &CodeObject) -> fmt::Result {
         object.kernels.iter().map(|kernel| (kernel.entry_address, kernel)).collect();
     writeln!(out, "\t.amdgcn_target \"amdgcn-amd-amdhsa--{}\"", object.target)?;
     writeln!(out, "\t.amdhsa_code_object_version {}", object.version)?;
-    if object.data_bytes > (object.kernels.len() * Descriptor::SIZE) as u64
-        || object.has_relocations
+    let (bytes, pointers) =
+        object.data.as_ref().map_or((0, 0), |it| (it.data.bytes.len(), it.data.pointers.len()));
+    if object.data_bytes > (object.kernels.len() * Descriptor::SIZE + bytes) as u64
+        || object.relocations.len() > pointers
     {
         writeln!(out, "; The code object also has data, which this text leaves out.")?;
     }
@@ -53,7 +59,7 @@ fn print_object(out: &mut String, object: &CodeObject) -> fmt::Result {
         let alignment = if kernel.is_some() { CODE_ALIGNMENT } else { 4 };
         writeln!(out, "\n\t.protected {name}\n\t.globl {name}\n\t.p2align {}", alignment.ilog2())?;
         writeln!(out, "\t.type {name},@function\n{name}:")?;
-        print_code(out, function, index, &chip)?;
+        print_code(out, function, index, object.data.as_ref(), &chip)?;
         writeln!(out, ".Lend{index}:\n\t.size {name}, .Lend{index}-{name}")?;
 
         let end = function.address + function.code.len() as u64;
@@ -80,6 +86,9 @@ fn print_object(out: &mut String, object: &CodeObject) -> fmt::Result {
         let name = function.map_or(kernel.name.as_str(), |index| object.functions[index].name);
         print_descriptor(out, name, kernel, object.target.chip)?;
     }
+    if let Some(loaded) = &object.data {
+        data::print(out, &loaded.data)?;
+    }
     if let Some(metadata) = &object.metadata {
         writeln!(out, "\n\t.amdgpu_metadata")?;
         yaml::print(out, metadata)?;
@@ -88,7 +97,13 @@ fn print_object(out: &mut String, object: &CodeObject) -> fmt::Result {
     Ok(())
 }
 
-fn print_code(out: &mut String, function: &Function, index: usize, chip: &Chip) -> fmt::Result {
+fn print_code(
+    out: &mut String,
+    function: &Function,
+    index: usize,
+    data: Option<&LoadedData>,
+    chip: &Chip,
+) -> fmt::Result {
     let code: Vec<_> = decode_all(chip, function.code).collect();
     // A branch that leads to no instruction of this function keeps its number.
     let target = |at: usize, inst: &Inst| {
@@ -106,6 +121,18 @@ fn print_code(out: &mut String, function: &Function, index: usize, chip: &Chip) 
     labels.sort_unstable();
     labels.dedup();
 
+    // How far into the data an addition to the program counter leads, counted as `@rel32` does.
+    let into_data = |place: usize, inst: &Inst| {
+        let (Op::SAddU32, Operand::Literal(distance), data) = (inst.op, inst.src[1], data?) else {
+            return None;
+        };
+        let is_origin =
+            |it: &&(usize, _)| matches!(it.1, Ok(Issue::Single(Inst { op: Op::SGetpcB64, .. })));
+        let origin = code[place.saturating_sub(ORIGIN_REACH)..place].iter().rfind(is_origin)?.0 + 4;
+        let to = function.address.wrapping_add(origin as u64 + u64::from(distance));
+        let offset = to.checked_sub(data.address).filter(|&it| it <= data.data.size)?;
+        Some(offset + (code[place].0 + 4 - origin) as u64)
+    };
     for (place, (at, issue)) in code.iter().enumerate() {
         if let Ok(label) = labels.binary_search(at) {
             writeln!(out, ".L{index}_{label}:")?;
@@ -114,6 +141,11 @@ fn print_code(out: &mut String, function: &Function, index: usize, chip: &Chip) 
             Ok(Issue::Single(inst)) if let Some(target) = target(*at, inst) => {
                 let label = labels.partition_point(|&label| label < target);
                 writeln!(out, "\t{} .L{index}_{label}", inst.op.mnemonic(chip.encoding))?;
+            }
+            Ok(Issue::Single(inst)) if let Some(addend) = into_data(place, inst) => {
+                let text = inst.display(chip).to_string();
+                let (start, _) = text.rsplit_once(' ').unwrap_or_default();
+                writeln!(out, "\t{start} {}@rel32@lo+{addend}", data::START)?;
             }
             Ok(issue) => writeln!(out, "\t{}", issue.display(chip))?,
             Err(error) => {
@@ -126,7 +158,7 @@ fn print_code(out: &mut String, function: &Function, index: usize, chip: &Chip) 
     Ok(())
 }
 
-fn print_data(out: &mut String, bytes: &[u8]) -> fmt::Result {
+pub(super) fn print_data(out: &mut String, bytes: &[u8]) -> fmt::Result {
     let (words, rest) = bytes.as_chunks::<4>();
     for run in words.chunk_by(|a, b| a == b) {
         match (run.len(), u32::from_le_bytes(run[0])) {

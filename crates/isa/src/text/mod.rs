@@ -6,6 +6,7 @@
 
 mod assemble;
 mod cursor;
+mod data;
 mod disassemble;
 mod immediate;
 mod lines;
@@ -17,3 +18,17 @@ mod yaml;
 pub use assemble::{Assembly, assemble};
 pub use cursor::AsmError;
 pub use disassemble::disassemble;
+
+use wavelift_target::Chip;
+
+use crate::Issue;
+
+/// The lines of `text` that hold more than a comment.
+pub fn statements(text: &str) -> impl Iterator<Item = &str> {
+    text.lines().filter(|line| !cursor::Cursor::new(line, 0).at_end())
+}
+
+/// Reads a line that is one instruction. A branch has no distance yet.
+pub fn instruction(line: &str, chip: &Chip) -> Result<Issue, AsmError> {
+    parse::instruction(&mut cursor::Cursor::new(line, 0), chip).map(|(issue, _)| issue)
+}

@@ -26,6 +26,8 @@ fn kernels(chip: &Chip) -> Vec<Kernel> {
         name: "module.kernel".into(),
         code: code.repeat(30),
         constants: vec![7; 20],
+        data: None,
+        to_data: None,
         resources: Resources {
             vgprs: 37,
             agprs: if chip.has(Feature::Agprs) { 50 } else { 0 },

@@ -47,6 +47,7 @@ impl Classes {
             Op::Stage(..) => Classes::SHARED,
             Op::Hint(Hint::Track(Tracking::Counted(_))) => Classes(0),
             Op::Trap => Classes::PROGRESS,
+            Op::Assembly { .. } => Classes::SHARED | Classes::exposed(Space::Private),
             Op::Store(access) if access.is_plain() => Classes::stored_by(kernel, access),
             _ => {
                 Classes::SHARED

@@ -98,7 +98,7 @@ impl Uniformity {
             Op::Id(Id::Lane) | Op::LanesBelow | Op::Atomic(..) | Op::CompareSwap(_) => true,
             Op::Permute(_) | Op::PickInRow(_) | Op::Push | Op::Pull | Op::Matrix(_) => true,
             Op::Load(access) if matches!(access.space, Space::Private | Space::Flat) => true,
-            Op::SwapRows(_) | Op::LoadTransposed(..) => true,
+            Op::SwapRows(_) | Op::LoadTransposed(..) | Op::Assembly { .. } => true,
             Op::Ballot | Op::FirstLane => false,
             Op::Binary(_) | Op::Compare(_) if !self.whole_block && ignores_lane(kernel, value) => {
                 false

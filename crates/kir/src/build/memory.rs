@@ -1,10 +1,14 @@
 //! Loads, stores, fences and barriers.
 
-use wavelift_target::{Scope, Space};
+use std::sync::Arc;
+
+use wavelift_target::{Data, Scope, Space};
 
 use super::buffer::Granularity;
 use super::{Address, Builder, Values};
-use crate::ir::{Access, Binary, Clock, Fence, Fenced, Hint, Op, Order, Type, Value};
+use crate::ir::{
+    Access, Assembly, Binary, Clock, Fence, Fenced, Hint, Op, Order, Segment, Type, Value,
+};
 use crate::range::Range;
 
 /// The widest access that any chip has.
@@ -245,6 +249,22 @@ impl Builder {
     /// Tells an AMD chip how to run the wave.
     pub fn hint(&mut self, hint: Hint) {
         self.append(Op::Hint(hint), Type::Void, &[]);
+    }
+
+    /// Runs inline assembly, and gives the dwords of its outputs.
+    pub fn assembly(&mut self, piece: Assembly, has_effects: bool, inputs: &[Value]) -> Values {
+        let (index, outputs) = (self.signature.assembly.len() as u32, piece.outputs.len());
+        self.kernel.signature.assembly.push(piece);
+        let (op, types) =
+            (Op::Assembly { index, has_effects }, std::iter::repeat_n(Type::I32, outputs));
+        let owner = self.verbatim(op, Type::Void, inputs, types);
+        self.results(owner).collect()
+    }
+
+    /// The address of the writable globals of the kernel's module, which are these.
+    pub fn data(&mut self, data: &Arc<Data>) -> Value {
+        self.kernel.signature.data.get_or_insert_with(|| data.clone());
+        self.segment(Segment::Data)
     }
 
     /// What a counter shows now, as an `I64`.

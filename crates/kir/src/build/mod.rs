@@ -17,6 +17,7 @@ mod convert;
 mod counted;
 mod fast_math;
 mod float;
+mod functions;
 mod integer;
 mod lanes;
 mod launch;
@@ -105,6 +106,7 @@ pub struct Builder {
     rewrite_depth: u32,
     /// The alignment of dynamic workgroup memory.
     dynamic_align: u64,
+    functions: functions::Functions,
 }
 
 impl Deref for Builder {
@@ -153,6 +155,7 @@ impl Builder {
             first_lanes: FxHashMap::default(),
             rewrite_depth: 0,
             dynamic_align: 16,
+            functions: functions::Functions::default(),
         };
         builder.create(Op::Const(0), Type::Void, &[], Range::full(Type::Void), 0);
         builder

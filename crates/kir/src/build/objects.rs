@@ -11,8 +11,14 @@ impl Builder {
     /// Reserves workgroup or private memory for the whole kernel, and gives its address, an `I32`.
     /// The back end refuses a kernel that reserves more than the chip has.
     ///
+    /// In a [function](Self::begin_function), private memory is new in each call.
     /// Every access to it must name the object, unless that is [exposed](Self::expose).
     pub fn allocate(&mut self, space: Space, bytes: u64, align: u32) -> (Object, Value) {
+        if space == Space::Private
+            && let Some(local) = self.allocate_in_frame(bytes, align)
+        {
+            return local;
+        }
         let signature = &mut self.kernel.signature;
         let used = match space {
             Space::Workgroup => &mut signature.workgroup_bytes,

@@ -17,11 +17,12 @@ pub(super) fn segment_address(segment: Segment) -> u64 {
     (0x7fff_0000 + segment as u64) << 32
 }
 
-/// The arguments, with the hidden ones, and the dispatch packet of a launch.
+/// The arguments, with the hidden ones, the dispatch packet and the writable globals of a launch.
 pub(super) struct Segments {
     arguments: Vec<u8>,
     hidden_start: usize,
     packet: Vec<u8>,
+    data: Vec<u8>,
 }
 
 impl Segments {
@@ -56,7 +57,16 @@ impl Segments {
         }
         put(&mut arguments, hidden.grid_dims(), 2, 3);
         put(&mut arguments, hidden.dynamic_lds_size(), 4, launch.dynamic_workgroup_bytes.into());
-        Segments { arguments, hidden_start: hidden.start() as usize, packet }
+        let mut data = Vec::new();
+        if let Some(initial) = &signature.data {
+            data.clone_from(&initial.bytes);
+            data.resize(initial.size as usize, 0);
+            for pointer in &initial.pointers {
+                let address = segment_address(Segment::Data).wrapping_add(pointer.to);
+                put(&mut data, pointer.at as u32, 8, address);
+            }
+        }
+        Segments { arguments, hidden_start: hidden.start() as usize, packet, data }
     }
 }
 
@@ -108,6 +118,7 @@ impl<'a, 'b> Memory<'a, 'b> {
                 (&mut self.private[place.thread as usize][..], low)
             }
             _ if is_in(Segment::Constants) => (&mut self.constants[..], low),
+            _ if is_in(Segment::Data) => (&mut segments.data[..], low),
             _ if is_in(Segment::Arguments) => (&mut segments.arguments[..], low),
             _ if is_in(Segment::HiddenArguments) => {
                 (&mut segments.arguments[segments.hidden_start..], low)

@@ -57,6 +57,8 @@ pub enum FaultKind {
     Endless,
     /// A matrix product lacks some lanes of its wave.
     InactiveLanes,
+    /// Only a chip can run inline assembly.
+    Assembly,
 }
 
 /// A run that stopped early, and where.
@@ -80,6 +82,7 @@ impl fmt::Display for Fault {
             FaultKind::Misaligned(address) => write!(f, "an access at {address:#x} is misaligned"),
             FaultKind::Trap => write!(f, "the kernel has stopped itself"),
             FaultKind::InactiveLanes => write!(f, "a matrix product has inactive lanes"),
+            FaultKind::Assembly => write!(f, "only a chip can run inline assembly"),
             FaultKind::Endless => write!(f, "the kernel does not end"),
         }?;
         write!(f, ", in block {:?}, at byte {} of the source", self.block, self.span.start)

@@ -73,6 +73,7 @@ impl<'a> Wave<'a> {
                     return Err(fault(FaultKind::Trap));
                 }
                 Op::Trap => {}
+                Op::Assembly { .. } => return Err(fault(FaultKind::Assembly)),
                 Op::Continue(_) => {
                     self.control(value);
                     return Ok(Pause::Turn);

@@ -1,9 +1,11 @@
 //! What a launch gives a kernel: its place in the grid, its arguments and its memory.
 
-use wavelift_base::Span;
-use wavelift_target::{ArgumentLayout, WaveSize};
+use std::sync::Arc;
 
-use super::{ObjectInfo, Type};
+use wavelift_base::Span;
+use wavelift_target::{ArgumentLayout, Data, WaveSize};
+
+use super::{Assembly, ObjectInfo, Type};
 
 /// A dimension of the launch.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -57,6 +59,8 @@ pub enum Segment {
     Queue,
     /// No address: the packet's number in the queue.
     DispatchId,
+    /// The global address of the module's writable globals.
+    Data,
 }
 
 /// How a launch fills a parameter.
@@ -182,6 +186,10 @@ pub struct Signature {
     pub constants: Vec<u8>,
     /// The objects that its accesses may name.
     pub objects: Vec<ObjectInfo>,
+    /// The writable globals of its module, if it or the host uses them.
+    pub data: Option<Arc<Data>>,
+    /// Its inline assembly.
+    pub assembly: Vec<Assembly>,
 }
 
 impl Signature {
@@ -208,6 +216,8 @@ impl Signature {
             private_bytes: 0,
             constants: Vec::new(),
             objects: Vec::new(),
+            data: None,
+            assembly: Vec::new(),
         }
     }
 

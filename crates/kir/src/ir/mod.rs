@@ -1,5 +1,6 @@
 //! The data of a kernel: flat arrays that a [`Value`] indexes.
 
+mod assembly;
 mod launch;
 mod memory;
 mod op;
@@ -11,9 +12,10 @@ mod wave;
 use wavelift_base::Span;
 use wavelift_target::Space;
 
+pub use assembly::{Assembly, Register, RegisterFile};
 pub use launch::{Axis, Flushing, Id, Parameter, ParameterKind, Segment, Signature};
 pub use memory::{Access, AccessFlags, Fence, Fenced, Object, ObjectInfo, Order, Placement};
-pub use op::{Binary, Compound, Conversion, Op, Unary};
+pub use op::{Binary, Compound, Conversion, Op, Step, Unary};
 pub use predicate::{Domain, Predicate};
 pub use staging::{Staging, StagingTarget, Tracking, Transposed};
 pub use types::Type;

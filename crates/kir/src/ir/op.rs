@@ -112,6 +112,17 @@ pub enum Op {
     /// `(condition)`: aborts the launch if it holds for any thread here.
     Trap,
 
+    /// `(inputs...)`: runs one of the signature's pieces of assembly, whose outputs are its results. All
+    /// are `I32`.
+    Assembly {
+        /// Which piece.
+        index: u32,
+        /// Whether it does more than compute its outputs. It may then touch any exposed memory.
+        has_effects: bool,
+    },
+    /// Part of a function that is not inlined. A finished kernel has none.
+    Function(Step),
+
     /// `(condition)`: starts the first arm.
     If(Region),
     /// `(what the first arm yields...)`: starts the second.
@@ -173,6 +184,8 @@ impl Op {
                 | Op::Barrier
                 | Op::Hint(_)
                 | Op::Clock(_)
+                | Op::Assembly { has_effects: true, .. }
+                | Op::Function(_)
                 | Op::Trap
         )
     }
@@ -191,6 +204,7 @@ impl Op {
                 | FirstLane
                 | Ballot
                 | Matrix(_)
+                | Assembly { has_effects: false, .. }
         )
     }
 
@@ -206,6 +220,19 @@ impl Op {
             _ => None,
         }
     }
+}
+
+/// What stands for a function and its calls, until [`Builder::finish_calls`](crate::Builder::finish_calls).
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Step {
+    /// The `I1` of the `if` that holds the body of a function.
+    Define,
+    /// Starts a body. Its results are the address of its private memory, and its parameters.
+    Enter,
+    /// `(results...)`: ends a body.
+    Return,
+    /// `(arguments...)`: calls the function with this number, whose results are its own.
+    Call(u32),
 }
 
 /// An operation whose result has the type of its one argument.

@@ -76,7 +76,8 @@ pub(super) fn run(kernel: &Kernel) -> Option<Kernel> {
 /// Decides which objects are promoted.
 fn choose(kernel: &Kernel, accesses: &[(Value, Access)]) -> (Variables, Cells) {
     let may_be_private = |access: Access| matches!(access.space, Space::Private | Space::Flat);
-    let has_unknown = accesses.iter().any(|&(_, it)| may_be_private(it) && it.object.is_none());
+    let has_unknown = accesses.iter().any(|&(_, it)| may_be_private(it) && it.object.is_none())
+        || !kernel.signature.assembly.is_empty();
     let variables = kernel.signature.objects.iter().map(|object| match object.placement {
         Placement::Reserved { space: Space::Private, start, bytes } => {
             let home =

@@ -35,6 +35,9 @@ fn print_signature(mut signature: Signature, f: &mut fmt::Formatter<'_>) -> fmt:
         let fields = Fields::print(|fields| spelling::object_fields(object, fields));
         writeln!(f, "  object {i} = {}{fields}", spelling::placement_name(object.placement))?;
     }
+    for (i, piece) in signature.assembly.iter().enumerate() {
+        writeln!(f, "  // assembly {i} = {:?}", piece.text)?;
+    }
     for bytes in signature.constants.chunks(32) {
         f.write_str("  constants ")?;
         bytes.iter().try_for_each(|byte| write!(f, "{byte:02x}"))?;

@@ -82,6 +82,7 @@ pub(super) fn op_fields(op: &mut Op, ty: Type, fields: &mut Fields) {
             fields.optional("reads_inactive", &mut pick.reads_inactive);
             fields.optional("zero", &mut pick.fills_with_zero);
         }
+        Op::Assembly { index, .. } => fields.field("index", index, u32::MAX),
         Op::Matrix(matrix) => matrix_fields(matrix, fields),
         Op::SwapRows(swap) => {
             fields.optional("distance", &mut swap.distance);
@@ -303,6 +304,7 @@ fn launch_ops() -> impl Iterator<Item = Op> {
         DispatchPacket,
         Queue,
         DispatchId,
+        Data,
     ];
     ids.map(Op::Id)
         .chain(segments.map(Op::Segment))

@@ -107,6 +107,13 @@ impl Device for Hip {
             .ok_or_else(|| no_such_kernel(&object, &launch.kernel))?;
         check_grid(object.target.chip, launch)?;
         self.check_lds(kernel, launch).map_err(Error::Launch)?;
+        if object.data.is_some() && launch.globals.replace(Vec::new()).is_some() {
+            return Err(Error::Launch(
+                "each launch on HIP loads the code object afresh, so this one would not see what \
+                 the last left in its globals; pass that in a buffer, or use the simulator"
+                    .into(),
+            ));
+        }
 
         let library = Library::get().map_err(Error::Driver)?;
         let module =

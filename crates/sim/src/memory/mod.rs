@@ -151,6 +151,11 @@ impl Memory {
         &region.bytes[..region.size]
     }
 
+    pub fn contents_mut(&mut self, allocation: Allocation) -> &mut [u8] {
+        let region = &mut self.regions[allocation.index];
+        &mut region.bytes[..region.size]
+    }
+
     #[inline]
     pub fn locate(&self, address: u64, bytes: usize, purpose: Purpose) -> Result<Location, Fault> {
         let nearest = (address.wrapping_sub(1 << (SPACING - 1)) >> SPACING) as usize;

@@ -124,7 +124,6 @@ fn kernels_that_cannot_be_compiled() {
     for (source, message) in [
         (String::new(), "no kernel"),
         ("\n\n".into(), "no kernel"),
-        (call_tree(0, "call @f0(%x) : (index) -> ()"), "recursive"),
         (call_tree(300, ""), "operations"),
         (call_tree(60, "gpu.barrier"), "operations"),
         (call_tree(18, &format!("{zeros} {sum}")), "operations"),

@@ -90,8 +90,6 @@ fn kernels_and_calls() {
     );
     let call = "func.call @f() : () -> ()";
     assert_refused(&with_functions("func.func private @f()", call), "func.call", "no body");
-    let circle = "func.func @f() { call @g() : () -> () return } func.func @g() { call @f() : () -> () return }";
-    assert_refused(&with_functions(circle, call), "call", "recursive");
 }
 
 #[test]

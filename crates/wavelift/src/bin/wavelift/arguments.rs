@@ -156,6 +156,9 @@ pub struct Options {
     /// Where a float product and a sum may be fused
     #[arg(long, value_name = "MODE", default_value = "on")]
     fp_contract: FpContract,
+    /// The stack of each thread, in a kernel that recurses or has an `alloca` of unknown size [default: 16384]
+    #[arg(long, value_name = "N")]
+    stack_bytes: Option<u32>,
     /// How memrefs are passed
     #[arg(long, value_name = "ABI", default_value = "auto")]
     memref_abi: MemrefAbi,
@@ -222,6 +225,7 @@ impl Options {
             AnyPass::Kernel(pass) => it.disable_pass(pass.into()),
             AnyPass::Machine(pass) => it.disable_machine_pass(pass),
         });
+        let compiler = self.stack_bytes.into_iter().fold(compiler, Compiler::stack_bytes);
         let compiler = self.register_limit.into_iter().fold(compiler, Compiler::register_limit);
         match self.jobs {
             Some(jobs) => compiler.jobs(jobs),

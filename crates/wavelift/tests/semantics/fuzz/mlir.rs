@@ -39,7 +39,7 @@ fn compile_functions(ir: &Ir, random: &mut Random) -> usize {
     let device = &Capabilities::ASSUMED;
     let format = random.one_in(4).then(|| random.pick(&[Format::SpirV, Format::OpenClC]));
     let options = ImportOptions::new(format.map_or(target.chip.wave_size, |_| device.wave_size()));
-    let imported = |op| import(ir, &KernelEntry { name: "k".into(), op }, &options).ok();
+    let imported = |op| import(ir, &KernelEntry::new("k", op), &options).ok();
     let kernels: Vec<_> = functions(ir, ir.root()).into_iter().filter_map(imported).collect();
     for kernel in kernels.chunks(1) {
         if let Some(format) = format {

@@ -295,15 +295,23 @@ pub fn program(number: u64, threads: usize) -> String {
         generator.callable = n;
         functions += &generator.function(if n == last { 2 } else { 1 });
     }
-    format!(
-        "{PRELUDE}{functions}
+    let definitions = format!(
+        "{functions}
 static void body(u8 *global, u8 *shared) {{
   u64 *words = (u64 *)global;
   __builtin_memcpy(shared, global + 32, 64);
   Large s = {{words[1], words[2], {{1, 2, 3}}, words[3], 4, -5, shared}};
   words[16] = f{last}(s, (Small){{words[4], 7}}, words[17], global, shared, global).d;
   for (int i = 0; i < 8; i++) words[17] = words[17] * 31 + ((u64 *)shared)[i];
-}}
+}}"
+    );
+    around(&definitions, threads)
+}
+
+/// The same, for definitions that end with a function `body`.
+pub fn around(definitions: &str, threads: usize) -> String {
+    format!(
+        "{PRELUDE}{definitions}
 #ifdef __AMDGCN__
 static __attribute__((address_space(3), loader_uninitialized, aligned(16))) u8 lds[{threads}][64];
 __attribute__((amdgpu_kernel, amdgpu_flat_work_group_size(1, {threads}))) void k(u8 *all) {{

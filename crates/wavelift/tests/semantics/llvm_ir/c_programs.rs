@@ -6,7 +6,7 @@ use std::process::Command;
 
 use wavelift_testkit::{Tool, temp_dir};
 
-use super::c_generator::{ROW, program};
+use super::c_generator::{ROW, around, program};
 use super::{THREADS, run};
 use crate::engine::{Random, one_chip, programs, report};
 
@@ -24,10 +24,10 @@ fn on_host(clang: &Tool, source: &str, bytes: &[u8]) -> Vec<u8> {
     output.stdout
 }
 
-fn check(clang: &Tool, number: u64) -> Option<String> {
-    let (source, mut random) = (program(number, THREADS), Random(number));
+fn check(clang: &Tool, number: u64, source: &str) -> Option<String> {
+    let mut random = Random(number);
     let bytes: Vec<u8> = (0..THREADS * ROW).map(|_| random.bits() as u8).collect();
-    let expected = on_host(clang, &source, &bytes);
+    let expected = on_host(clang, source, &bytes);
     let mut ways =
         one_chip(number as usize).into_iter().flat_map(|it| LEVELS.map(|level| (it, level)));
     ways.find_map(|(chip, level)| {
@@ -36,7 +36,7 @@ fn check(clang: &Tool, number: u64) -> Option<String> {
             format!("-mcpu={}", if chip.name.starts_with("gfx94") { "gfx942" } else { chip.name });
         let own =
             ["--target=amdgcn-amd-amdhsa", "-nogpulib", "-S", "-emit-llvm", "-o-", level, &cpu];
-        let ir = clang.stdout([&FLAGS[..], &own].concat(), &source);
+        let ir = clang.stdout([&FLAGS[..], &own].concat(), source);
         let failure = match run(&ir, "k", chip, &bytes) {
             Ok(got) => {
                 let at = got.iter().zip(&expected).position(|(got, want)| got != want)?;
@@ -45,7 +45,7 @@ fn check(clang: &Tool, number: u64) -> Option<String> {
             Err(error) => error,
         };
         let path = Path::new(env!("CARGO_TARGET_TMPDIR")).join(format!("program-{number}.c"));
-        fs::write(&path, &source).unwrap();
+        fs::write(&path, source).unwrap();
         fs::write(path.with_extension("ll"), ir).unwrap();
         Some(format!("{}, {}, {level}: {failure}", path.display(), chip.name))
     })
@@ -54,5 +54,13 @@ fn check(clang: &Tool, number: u64) -> Option<String> {
 #[test]
 fn c_programs_agree_with_the_host() {
     let Some(clang) = Tool::llvm("clang") else { return };
-    report(&programs(0..20).filter_map(|number| check(&clang, number)).take(6).collect::<Vec<_>>());
+    let check = |number| check(&clang, number, &program(number, THREADS));
+    report(&programs(0..20).filter_map(check).take(6).collect::<Vec<_>>());
+}
+
+#[test]
+fn calls_and_globals_agree_with_the_host() {
+    let Some(clang) = Tool::llvm("clang") else { return };
+    let source = around(include_str!("calls.c"), THREADS);
+    report(&(0..6).filter_map(|number| check(&clang, number, &source)).collect::<Vec<_>>());
 }

@@ -83,7 +83,7 @@ impl Generator {
         self.ending_with("scf.yield", arguments, results);
     }
 
-    fn ending_with(&mut self, terminator: &str, arguments: &[Value], results: &[Value]) {
+    pub fn ending_with(&mut self, terminator: &str, arguments: &[Value], results: &[Value]) {
         self.block(arguments, |this| {
             let values = this.operands_for(results);
             this.line(format!("{terminator} {} // keep", typed(&values)));

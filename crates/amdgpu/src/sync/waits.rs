@@ -131,11 +131,17 @@ impl Outstanding {
             _ if !inst.dst[0].is_some() && chip.has(Feature::StoreCounter) => Queue::Stores,
             _ => Queue::Memory,
         };
+        let is_flat = info.format == Format::Flat;
+        let access = Access { result: writes[0], queue, is_flat, writes_memory, younger: 0, due };
+        // LLVM does not take a write-back to keep its turn among the loads.
+        if inst.op == Op::BufferWbl2 {
+            self.0.retain(|known| !known.is_like(&access));
+            self.0.push(access);
+            return waits;
+        }
         if queue == Queue::Memory {
             self.1.issue(info.has(Flag::ToLds));
         }
-        let is_flat = info.format == Format::Flat;
-        let access = Access { result: writes[0], queue, is_flat, writes_memory, younger: 0, due };
         self.issue(access);
         if is_flat {
             self.issue(Access { queue: Queue::Lds, ..access });

@@ -149,7 +149,10 @@ impl<'a> Linker<'a> {
         let (place, target) = (start + offset, address.wrapping_add_signed(entry.r_addend(LE)));
         let distance = target.wrapping_sub(place);
         let value = match kind {
-            kind::ABS64 => return Ok(self.absolute.push((place, target))),
+            kind::ABS64 => {
+                self.absolute.push((place, target));
+                return Ok(());
+            }
             kind::REL32 | kind::REL64 | kind::REL32_LO | kind::GOTPCREL | kind::GOTPCREL32_LO => {
                 distance
             }

@@ -39,7 +39,7 @@ class Build:
         return PROGRAMS / self.front / (self.stem + suffix)
 
     def save(self, name: str, array: Array) -> str:
-        """Gives the file's name. A case has no 8-bit floats, so those are saved as their bytes."""
+        """Gives the file's name. NumPy has no 8-bit floats, so those are saved as their bytes."""
         np.save(self.folder / name, array.view(np.uint8) if "float8" in array.dtype.name else array)
         return f"{name}.npy"
 

@@ -34,7 +34,7 @@ impl Clock {
         let (info, [products, lds, memory]) = (inst.op.info(), &mut self.free);
         if info.matrix.is_some() || info.format.is_valu() && !self.timing.has_matrix_pipe {
             self.now = self.now.max(*products);
-            *products = self.now + info.matrix.map_or(0, |product| product.cycles(chip));
+            *products = self.now + inst.product(chip).map_or(0, |product| product.cycles(chip));
         }
         self.now += self.timing.issue;
         let (Port { width, latency }, free) = match info.format {

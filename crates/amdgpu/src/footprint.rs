@@ -58,16 +58,20 @@ impl Registers {
 #[derive(Clone, Copy)]
 pub(crate) struct Footprint {
     pub inst: Inst,
-    pub reads: [Registers; 4],
+    /// The last two are the scales of a product, if it has them.
+    pub reads: [Registers; 5],
     pub writes: [Registers; 2],
 }
 
 impl Footprint {
     #[inline]
     pub fn of(inst: &Inst, chip: &Chip) -> Footprint {
-        let (mut reads, mut writes) = ([Registers::NONE; 4], [Registers::NONE; 2]);
-        for (i, run) in reads.iter_mut().enumerate() {
+        let (mut reads, mut writes) = ([Registers::NONE; 5], [Registers::NONE; 2]);
+        for (i, run) in reads[..4].iter_mut().enumerate() {
             *run = Registers::of(inst.src[i], || inst.src_dwords(i, chip));
+        }
+        if let Some(scales) = inst.scales() {
+            reads[3..].copy_from_slice(&scales.map(|scale| Registers::of(scale, || 1)));
         }
         for (i, run) in writes.iter_mut().enumerate() {
             *run = Registers::of(inst.dst[i], || inst.dst_dwords(i, chip));

@@ -64,7 +64,11 @@ pub fn check_products(kernel: &Kernel, chip: &Chip) -> Result<()> {
     for &value in kernel.order() {
         let Op::Matrix(matrix @ Matrix { product, .. }) = kernel.op(value) else { continue };
         check_lanes(kernel, value, matrix, &uniformity)?;
-        let has_it = |chip: &&Chip| wavelift_isa::Op::for_matrix(product, chip).is_some();
+        let negates = product.sums.bits() == 64 && matrix.broadcasts.blgp != 0;
+        let has_it = |chip: &&Chip| {
+            wavelift_isa::Op::for_matrix(product, chip).is_some()
+                && (!negates || chip.has(wavelift_target::Feature::Mfma3))
+        };
         if !has_it(&chip) {
             let names: Vec<&str> =
                 Chip::all().iter().filter(has_it).map(|chip| chip.name).collect();
@@ -74,7 +78,11 @@ pub fn check_products(kernel: &Kernel, chip: &Chip) -> Result<()> {
                 }
                 names => format!("these chips have it: {names}"),
             };
-            let cause = format!("{} has no {product}", chip.name);
+            let cause = format!(
+                "{} has no {product}{}",
+                chip.name,
+                if negates { " that negates" } else { "" }
+            );
             return Err(Diagnostic::new(kernel.span(value), cause, remedy));
         }
     }
@@ -89,7 +97,8 @@ fn check_lanes(
     uniformity: &OnceCell<Uniformity>,
 ) -> Result<()> {
     // Only in the smallest products does each block keep to its own lanes.
-    let stands_alone = product.size == 4 && broadcasts == Broadcasts::default();
+    let stands_alone =
+        product.size == 4 && product.sums.bits() < 64 && broadcasts == Broadcasts::default();
     let lanes = if stands_alone { 4 } else { product.lanes() };
     let threads = kernel.signature.max_threads();
     if kernel.signature.block_size.is_none() || threads.is_multiple_of(lanes) {

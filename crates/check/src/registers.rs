@@ -81,6 +81,7 @@ pub(crate) fn reads(inst: &Inst, chip: &Chip) -> Vec<Register> {
     registers.extend(
         implied.flat_map(|(_, mask)| Register::tuple(mask, Type::Mask.dwords(chip.wave_size))),
     );
+    registers.extend(inst.scales().into_iter().flatten().flat_map(|it| Register::tuple(it, 1)));
     registers.extend(inst.op.has(Flag::ReadsM0).then_some(Register::M0));
     // What a load leaves of its destination does not pass through the instruction.
     if inst.op.has(Flag::ReadsDst)

@@ -45,6 +45,11 @@ fn value(ir: &Ir, op: mlir::Op, ty: mlir::Type) -> Result<ValueType> {
     let scalar = if ir.is_vector(ty) { ir.element(ty) } else { ty };
     let number = match element_type(ir, op, ty)? {
         _ if scalar == mlir::Type::INDEX => NumberType::Index,
+        _ if let Some(float) =
+            ir.narrow_float(ty).and_then(|it| NumberType::by_name(it.name())) =>
+        {
+            float
+        }
         Type::I1 => NumberType::I1,
         Type::I8 => NumberType::I8,
         Type::I16 => NumberType::I16,

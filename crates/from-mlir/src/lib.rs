@@ -23,6 +23,8 @@ mod math;
 mod matrix;
 mod meetings;
 mod memory;
+mod mma;
+mod narrow;
 mod objects;
 mod ordered;
 mod permutes;
@@ -271,6 +273,9 @@ impl Importer<'_> {
 
     fn operation(&mut self) -> Result<()> {
         use OpKind::*;
+        if self.ir.has_narrow_floats() && self.on_narrow_floats()? {
+            return Ok(());
+        }
         match self.ir.kind(self.op) {
             ScfIf | AffineIf => self.if_else(),
             ScfFor | AffineFor => self.for_loop(),
@@ -371,8 +376,14 @@ impl Importer<'_> {
                 self.rocdl_lanes(kind)
             }
             RocdlDsBpermute | RocdlDsSwizzle | RocdlUpdateDpp => self.rocdl_permute(kind),
-            AmdgpuMfma | AmdgpuWmma => self.matrix(kind),
-            _ if matrix::is_named_product(kind) => self.named_product(kind),
+            AmdgpuMfma | AmdgpuWmma | AmdgpuSparseMfma | AmdgpuScaledMfma => self.matrix(kind),
+            AmdgpuDot => self.dot(),
+            GpuMmaLoad | GpuMmaStore | GpuMmaCompute | GpuMmaConstant | GpuMmaElementwise
+            | GpuMmaExtract | GpuMmaInsert => self.mma(kind),
+            ArithScalingExtf | ArithScalingTruncf => self.convert_narrow(kind),
+            _ if let Some(intrinsic) = matrix::packed_intrinsic(kind) => {
+                self.packed_intrinsic(intrinsic)
+            }
             GpuBallot => self.rocdl_lanes(RocdlBallot),
             RocdlRcp | RocdlRsq | RocdlSqrt | RocdlExp2 | RocdlLog | RocdlSin | RocdlCos
             | RocdlTanh | RocdlFmed3 => self.rocdl_math(kind),

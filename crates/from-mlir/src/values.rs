@@ -78,6 +78,16 @@ pub(crate) fn element_type(ir: &Ir, op: mlir::Op, ty: mlir::Type) -> Result<Type
             let cause = format!("uses a vector of more than {MAX_ELEMENTS} elements");
             return Err(refusal(ir, op, &cause, "work on it in parts, in a loop"));
         }
+        _ if ir.memref(ty).is_some() && ir.narrow_float(ty).is_some_and(|it| it.bits() < 8) => {
+            let cause = format!("uses `{}`, whose elements have no addresses", ir.show_type(ty));
+            return Err(refusal(
+                ir,
+                op,
+                &cause,
+                "keep them packed in a memref of `i8`, and use `vector.bitcast`",
+            ));
+        }
+        _ if ir.is_float(ty) && ir.narrow_float(ty).is_some() => Type::I8,
         _ if ir.is_vector(ty) => return element_type(ir, op, ir.element(ty)),
         _ if ir.memref(ty).is_some() && ir.memref(ir.element(ty)).is_none() => {
             return element_type(ir, op, ir.element(ty));
@@ -85,7 +95,7 @@ pub(crate) fn element_type(ir: &Ir, op: mlir::Op, ty: mlir::Type) -> Result<Type
         _ => {
             let cause =
                 format!("uses the type `{}`, which wavelift cannot compile", ir.show_type(ty));
-            let remedy = "use i1, i8, i16, i32, i64, index, f16, bf16, f32 or f64, or a vector or \
+            let remedy = "use i1, i8, i16, i32, i64, index, f16, bf16, f32, f64 or a narrow float of AMD's, or a vector or \
                           ranked memref of one of them";
             return Err(refusal(ir, op, &cause, remedy));
         }
@@ -269,6 +279,10 @@ impl Importer<'_> {
             let parts = self.gather(ty, |this, _, element, count| {
                 Ok(smallvec![this.b.bits(element, 0); count])
             })?;
+            return Ok(self.new_slot(&parts));
+        }
+        if self.ir.mma_matrix(ty).is_some() {
+            let parts = self.zero_matrix(ty)?;
             return Ok(self.new_slot(&parts));
         }
         let element = self.element_type(ty)?;

@@ -1,6 +1,6 @@
 //! One instruction, as the back end builds it, the simulator runs it and the assembler reads it.
 
-use wavelift_target::Chip;
+use wavelift_target::{Chip, MatrixProduct};
 
 use crate::modifiers::{BufferAddress, CachePolicy, Extension, Modifiers};
 use crate::op::{Flag, Format, Op, Slot, Type};
@@ -32,6 +32,7 @@ pub enum Form {
 /// | `v_div_fmas` | result | a, b, c, `vcc` |
 /// | `v_fmac`, `s_fmac`, `v_dot2acc` | result | a, b, the destination again |
 /// | `v_fmaak`; `v_fmamk` | result | a, b, literal; a, literal, c |
+/// | `v_smfmac`, `v_swmmac` | sums | a, b, indices, the destination again |
 /// | `v_readlane`; `v_writelane` | result | value, lane |
 /// | `s_addk`, `s_mulk` | result | the destination again; the constant is `imm` |
 /// | `s_cmpk`, `s_setreg`, `s_waitcnt_vscnt` | | the register; the rest is `imm` |
@@ -153,7 +154,28 @@ impl Inst {
             | (Format::Smem, Self::BASE) => 2,
             (Format::Ds | Format::Scratch, Self::ADDRESS | Self::BASE)
             | (Format::Smem | Format::Buffer, Self::EXTRA) => 1,
+            (Format::Packed, 0 | 1) if info.has(Flag::MixesFormats) => self.factor_dwords(i, chip),
             _ => dwords(info.src[i], chip),
+        }
+    }
+
+    #[cold]
+    fn factor_dwords(&self, i: usize, chip: &Chip) -> u32 {
+        self.product(chip).map_or(0, |product| product.factor_dwords()[i])
+    }
+
+    /// What it computes on `chip`, if a matrix core runs it.
+    #[inline]
+    pub fn product(&self, chip: &Chip) -> Option<MatrixProduct> {
+        self.op.product(self.imm, chip)
+    }
+
+    /// The registers that a scaled product reads besides its sources.
+    #[inline]
+    pub fn scales(&self) -> Option<[Operand; 2]> {
+        match self.extension {
+            Extension::Scales(numbers) => Some(numbers.map(Operand::Vgpr)),
+            _ => None,
         }
     }
 
@@ -177,7 +199,7 @@ fn dwords(slot: Option<Slot>, chip: &Chip) -> u32 {
 pub(crate) fn usual_op_sel_hi(op: Op) -> u8 {
     let info = op.info();
     match info.src {
-        _ if info.format != Format::Packed => 0,
+        _ if info.format != Format::Packed || info.has(Flag::MixesFormats) => 0,
         [Some(Slot { ty: Type::Mixed, .. }), ..] | [_, None, ..] => 0,
         [_, _, None, _] => 0b11,
         _ => 0b111,

@@ -61,6 +61,9 @@ pub enum Extension {
     Dpp8(Dpp8),
     /// Operands are bytes or words of their registers.
     Sdwa(Sdwa),
+    /// A scaled product has two more dwords, which name the vector registers that hold the scales of
+    /// A and of B. The bits of each in `op_sel` and `op_sel_hi` give its byte.
+    Scales([u8; 2]),
 }
 
 /// The lane that DPP reads. A row is 16 lanes.

@@ -19,17 +19,17 @@ mod verify;
 
 pub use analysis::{Uniformity, Uses, picks_one_lane};
 pub use build::{
-    Accuracy, ActiveLanes, Address, Arithmetic, Builder, ComplexFunction, CountedLoop, Direction,
-    FastMath, FloatArithmetic, Function, MovedBits, Optimisation, PairFunction, Rounding, Scan,
-    Signedness, Term, Tolerance, Update, Values, Write,
+    Accuracy, ActiveLanes, Address, AmdIntrinsic, Arithmetic, Builder, ComplexFunction,
+    CountedLoop, Direction, FastMath, FloatArithmetic, Function, Misfit, MovedBits, Optimisation,
+    PairFunction, Rounding, Scan, Signedness, Term, Tolerance, Update, Values, Write,
 };
 pub use calls::Stack;
 pub use eval::{evaluate, float_from_bits, float_to_bits};
 pub use ir::{
     Access, AccessFlags, Assembly, Axis, Binary, Clock, Compound, Conversion, Domain, Fence,
     Fenced, Flushing, Hint, Id, Kernel, Matrix, Object, ObjectInfo, Op, Order, Parameter,
-    ParameterKind, Permute, Placement, Predicate, Region, RegionMarkers, Register, RegisterFile,
-    RowPick, Segment, Signature, Step, Type, Unary, Value,
+    ParameterKind, Permute, Placement, Predicate, RecodeArgs, Recoding, Region, RegionMarkers,
+    Register, RegisterFile, RowPick, Segment, Signature, Step, Type, Unary, Value,
 };
 pub use ir::{RowSwap, Staging, StagingTarget, Tracking, Transposed};
 pub use passes::{Pass, Passes, optimise};

@@ -5,6 +5,7 @@ use std::fmt::Write;
 
 use wavelift_mlir::ops::*;
 use wavelift_mlir::{Attr, AttrKind, Ir, Location, Op, Value};
+use wavelift_target::NarrowFloat;
 use wavelift_testkit::{Tool, corpus};
 
 const EVERY_SYNTAX: &str = include_str!("inputs/every_syntax.mlir");
@@ -107,6 +108,7 @@ fn assert_forms_agree(source: &str) {
 fn every_shape_of_syntax() {
     assert_forms_agree(EVERY_SYNTAX);
     assert_forms_agree(include_str!("inputs/tiles.mlir"));
+    assert_forms_agree(include_str!("inputs/narrow.mlir"));
 }
 
 #[test]
@@ -175,6 +177,33 @@ fn numbers_round_as_in_mlir() {
     assert_forms_agree(
         &(text + "arith.constant 18446744073709551615 : i64\narith.constant -128 : i8"),
     );
+}
+
+/// Every value, the middle of each gap, and what lies just beside that.
+#[test]
+fn narrow_floats_round_as_in_mlir() {
+    let mut text = String::new();
+    for format in NarrowFloat::ALL {
+        let mut values: Vec<f64> = (0..=format.largest()).map(|code| format.decode(code)).collect();
+        let scale = format == NarrowFloat::E8M0;
+        values.extend((!scale).then(|| 2.0 * values[values.len() - 1] - values[values.len() - 2]));
+        let middles = values.windows(2).map(|pair| pair[0].midpoint(pair[1]));
+        let near = middles.flat_map(|it| [it * 0.999, it, it * 1.001]).filter(|_| !scale);
+        let signs = if scale { &[1.0][..] } else { &[1.0, -1.0] };
+        let all = near
+            .chain(values.iter().copied())
+            .flat_map(|it| signs.iter().map(move |sign| sign * it));
+        all.for_each(|value| writeln!(text, "arith.constant {value:.17e} : {format}").unwrap());
+    }
+    assert_forms_agree(&text);
+    // In hexadecimal, the bits do not depend on how we round.
+    let Some(opt) = Tool::llvm("mlir-opt") else { return };
+    let ir = wavelift_mlir::read(&text).unwrap();
+    let in_bits = |op| attr_text(&ir, ir.attr(op, wavelift_mlir::key::VALUE).unwrap());
+    let ours =
+        ir.ops_in(ir.regions(ir.root())[0]).map(|op| format!("arith.constant {}\n", in_bits(op)));
+    let [ours, theirs] = [ours.collect(), text].map(|text: String| opt.stdout(["-"], text));
+    ours.lines().zip(theirs.lines()).for_each(|(ours, theirs)| assert_eq!(ours, theirs));
 }
 
 #[test]

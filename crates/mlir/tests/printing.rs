@@ -57,6 +57,11 @@ fn every_shape_of_syntax() {
 }
 
 #[test]
+fn narrow_floats_and_matrices() {
+    assert_prints_as_upstream(include_str!("inputs/narrow.mlir"));
+}
+
+#[test]
 fn the_llvm_and_rocdl_dialects() {
     assert_prints_as_upstream(include_str!("inputs/llvm_dialect.mlir"));
 }

@@ -4,9 +4,10 @@ use std::ops::Range;
 
 use wavelift_mlir::{Ir, PrintOptions, print, read};
 
-const INPUTS: [&str; 3] = [
+const INPUTS: [&str; 4] = [
     include_str!("inputs/every_syntax.mlir"),
     include_str!("inputs/llvm_dialect.mlir"),
+    include_str!("inputs/narrow.mlir"),
     include_str!("inputs/tiles.mlir"),
 ];
 

@@ -2,6 +2,7 @@
 
 use rustc_apfloat::ieee::{BFloat, Double, Half, Single};
 use rustc_apfloat::{Float, FloatConvert};
+use wavelift_target::NarrowFloat;
 
 /// The type of an array's elements. Signedness only affects how values print.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -21,13 +22,21 @@ pub enum Element {
     Bf16,
     F32,
     F64,
+    F8E4M3Fn,
+    F8E5M2,
+    F8E4M3Fnuz,
+    F8E5M2Fnuz,
+    F8E8M0Fnu,
 }
 
 impl Element {
     /// Every element type.
-    pub const ALL: [Element; 13] = {
+    pub const ALL: [Element; 18] = {
         use Element::*;
-        [Bool, I8, I16, I32, I64, U8, U16, U32, U64, F16, Bf16, F32, F64]
+        [
+            Bool, I8, I16, I32, I64, U8, U16, U32, U64, F16, Bf16, F32, F64, F8E4M3Fn, F8E5M2,
+            F8E4M3Fnuz, F8E5M2Fnuz, F8E8M0Fnu,
+        ]
     };
 
     /// MLIR's name for the type, and its size in bytes.
@@ -46,6 +55,11 @@ impl Element {
             Element::Bf16 => ("bf16", 2),
             Element::F32 => ("f32", 4),
             Element::F64 => ("f64", 8),
+            Element::F8E4M3Fn => ("f8E4M3FN", 1),
+            Element::F8E5M2 => ("f8E5M2", 1),
+            Element::F8E4M3Fnuz => ("f8E4M3FNUZ", 1),
+            Element::F8E5M2Fnuz => ("f8E5M2FNUZ", 1),
+            Element::F8E8M0Fnu => ("f8E8M0FNU", 1),
         }
     }
 
@@ -62,6 +76,19 @@ impl Element {
     /// Whether this is a floating-point type.
     pub const fn is_float(self) -> bool {
         matches!(self, Element::F16 | Element::Bf16 | Element::F32 | Element::F64)
+            || self.narrow_float().is_some()
+    }
+
+    /// Its format, if it is a float of eight bits.
+    pub(crate) const fn narrow_float(self) -> Option<NarrowFloat> {
+        Some(match self {
+            Element::F8E4M3Fn => NarrowFloat::E4M3,
+            Element::F8E5M2 => NarrowFloat::E5M2,
+            Element::F8E4M3Fnuz => NarrowFloat::E4M3Fnuz,
+            Element::F8E5M2Fnuz => NarrowFloat::E5M2Fnuz,
+            Element::F8E8M0Fnu => NarrowFloat::E8M0,
+            _ => return None,
+        })
     }
 
     /// The value of a float with these bits; `None` for an integer type.
@@ -71,7 +98,7 @@ impl Element {
             Element::Bf16 => convert::<BFloat, Double>(bits),
             Element::F32 => return Some(f32::from_bits(bits as u32).into()),
             Element::F64 => bits,
-            _ => return None,
+            _ => return self.narrow_float().map(|format| format.decode(bits as u8)),
         };
         Some(f64::from_bits(wide))
     }
@@ -83,7 +110,7 @@ impl Element {
             Element::Bf16 => Some(convert::<Double, BFloat>(value.to_bits())),
             Element::F32 => Some(convert::<Double, Single>(value.to_bits())),
             Element::F64 => Some(value.to_bits()),
-            _ => None,
+            _ => self.narrow_float().map(|format| format.encode(value).into()),
         }
     }
 

@@ -8,14 +8,14 @@ pub(crate) const MAGIC: &[u8] = b"\x93NUMPY";
 /// NumPy's own limit.
 pub(crate) const MAX_RANK: usize = 64;
 
-/// NumPy's kind letter. It has no bf16: the `ml_dtypes` package saves that as two raw bytes.
+/// NumPy's kind letter. It has no bf16 and no narrow floats: the `ml_dtypes` package saves raw bytes.
 fn kind(element: Element) -> char {
     match element {
         Element::Bool => 'b',
         Element::I8 | Element::I16 | Element::I32 | Element::I64 => 'i',
         Element::U8 | Element::U16 | Element::U32 | Element::U64 => 'u',
         Element::F16 | Element::F32 | Element::F64 => 'f',
-        Element::Bf16 => 'V',
+        _ => 'V',
     }
 }
 
@@ -32,6 +32,8 @@ impl Array {
         let descr = descr.strip_prefix('\'').and_then(|rest| rest.split('\'').next());
         let descr = descr.ok_or("arrays of records are not supported; save one field of it")?;
         let code = descr.trim_start_matches(['<', '>', '|', '=']);
+        // One raw byte does not say which float it is, so a case's `type` must.
+        let code = if matches!(code, "V1" | "f1") { "u1" } else { code };
         let element = Element::ALL.into_iter().find(|&element| type_code(element) == code);
         let element = element.ok_or_else(|| unsupported(descr, code))?;
         let shape = field(&header, "shape").and_then(parse_shape).ok_or_else(malformed)?;

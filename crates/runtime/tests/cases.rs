@@ -9,11 +9,13 @@ fn floats(values: &[f32]) -> Array {
     Array::from_bits(Element::F32, values.iter().map(|value| value.to_bits().into()))
 }
 
-/// Reads a case with these entries in `args`. It has `x.npy`, two f32, and `n.npy`, two i32.
+/// Reads a case with these entries in `args`. It has two f32, two i32 and four bytes, as `x`, `n` and `b`.
 fn read(args: &str) -> Result<Case, String> {
     let dir = temp_dir();
     fs::write(dir.path().join("x.npy"), floats(&[1.0, 2.0]).to_npy()).unwrap();
     fs::write(dir.path().join("n.npy"), Array::from_bits(Element::I32, [1, 2]).to_npy()).unwrap();
+    fs::write(dir.path().join("b.npy"), Array::from_bits(Element::U8, [1, 2, 3, 15]).to_npy())
+        .unwrap();
     let text = format!(r#"{{"kernel": "k", "grid": [2], "block": [4, 2, 1], "args": [{args}]}}"#);
     fs::write(dir.path().join("case.json"), text).unwrap();
     Case::read(&dir.path().join("case.json")).map_err(|error| error.to_string())
@@ -38,6 +40,9 @@ fn scalars_take_the_bits_of_their_type() {
         ("2.5", "f16", Element::F16, 0x4100),
         ("-0.0", "f32", Element::F32, 0x8000_0000),
         ("\"-inf\"", "bf16", Element::Bf16, 0xff80),
+        ("-1.5", "f8E4M3FN", Element::F8E4M3Fn, 0xbc),
+        ("\"nan\"", "f8E5M2FNUZ", Element::F8E5M2Fnuz, 0x80),
+        ("0.25", "f8E8M0FNU", Element::F8E8M0Fnu, 125),
         ("3", "f64", Element::F64, 3f64.to_bits()),
     ] {
         let case = read(&format!(r#"{{"scalar": {value}, "type": "{ty}"}}"#)).unwrap();
@@ -48,11 +53,24 @@ fn scalars_take_the_bits_of_their_type() {
 }
 
 #[test]
+fn floats_of_fewer_than_eight_bits_are_packed() {
+    for (ty, bytes) in [("f4E2M1FN", &[0x21, 0xf3][..]), ("f6E2M3FN", &[0x81, 0x30, 0x3c])] {
+        let case =
+            read(&format!(r#"{{"buffer": "b.npy", "expect": "b.npy", "type": "{ty}"}}"#)).unwrap();
+        let packed = Array::from_bits(Element::U8, bytes.iter().copied());
+        assert_eq!(case.expectations[0].array, packed);
+        assert_eq!(case.launch.args, [Argument::Buffer(packed)]);
+    }
+}
+
+#[test]
 fn a_wrong_entry_is_refused_with_its_cause() {
     for (entry, cause) in [
         (r#"{"scalar": 256, "type": "i8"}"#, "from -128 to 255, not 256"),
         (r#"{"scalar": 1.5, "type": "i32"}"#, "whole number"),
         (r#"{"scalar": 1e9, "type": "f16"}"#, "too large for f16"),
+        (r#"{"scalar": 500, "type": "f8E4M3FN"}"#, "too large for f8E4M3FN"),
+        (r#"{"buffer": "n.npy", "type": "f4E2M1FN"}"#, "save one value in each byte"),
         (r#"{"scalar": 1, "type": "int"}"#, "unknown type `int`"),
         (r#"{"scalar": 1}"#, "missing key `type`"),
         (r#"{"buffer": "x.npy", "expected": "x.npy"}"#, "unknown key `expected`"),

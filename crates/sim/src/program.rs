@@ -71,7 +71,8 @@ fn operands(inst: &Inst, chip: &Chip) -> impl Iterator<Item = (Operand, usize, b
     let results = (0..2).map(|i| (inst.dst[i], inst.dst_dwords(i, chip) as usize, true));
     let vcc =
         inst.op.has(Flag::ReadsVcc).then_some((Operand::Special(Special::VccLo), mask, false));
-    sources.chain(vcc).chain(results)
+    let scales = inst.scales().into_iter().flatten().map(|scale| (scale, 1, false));
+    sources.chain(vcc).chain(scales).chain(results)
 }
 
 fn check_exists(inst: &Inst, chip: &Chip) -> Result<(), Fault> {

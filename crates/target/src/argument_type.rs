@@ -18,11 +18,16 @@ pub enum NumberType {
     Bf16,
     F32,
     F64,
+    F8E4M3Fn,
+    F8E5M2,
+    F8E4M3Fnuz,
+    F8E5M2Fnuz,
+    F8E8M0Fnu,
 }
 
 impl NumberType {
     /// Each with its name in MLIR and, where it has one, in OpenCL C.
-    const NAMES: [(NumberType, &str, Option<&str>); 10] = [
+    const NAMES: [(NumberType, &str, Option<&str>); 15] = [
         (NumberType::I1, "i1", None),
         (NumberType::I8, "i8", Some("char")),
         (NumberType::I16, "i16", Some("short")),
@@ -33,7 +38,17 @@ impl NumberType {
         (NumberType::Bf16, "bf16", None),
         (NumberType::F32, "f32", Some("float")),
         (NumberType::F64, "f64", Some("double")),
+        (NumberType::F8E4M3Fn, "f8E4M3FN", None),
+        (NumberType::F8E5M2, "f8E5M2", None),
+        (NumberType::F8E4M3Fnuz, "f8E4M3FNUZ", None),
+        (NumberType::F8E5M2Fnuz, "f8E5M2FNUZ", None),
+        (NumberType::F8E8M0Fnu, "f8E8M0FNU", None),
     ];
+
+    /// The type of that name in MLIR.
+    pub fn by_name(name: &str) -> Option<NumberType> {
+        Self::NAMES.iter().find(|row| row.1 == name).map(|row| row.0)
+    }
 
     /// Its name in MLIR.
     pub fn name(self) -> &'static str {

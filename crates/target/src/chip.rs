@@ -285,9 +285,12 @@ const GFX942: Chip = Chip { caches: CacheModel::Cdna3, ..GFX90A.named("gfx942", 
     .with(&[FmaakF32, MovB64, LshlAddU64, FlatAtomicAddF32, AtomicAddPk16, ForwardingHazards])
     .with(&[ArchitectedScratch, ScratchWithoutAddress, ScratchTwoAddresses, ScopeBits])
     .with(&[Mfma3, DotWholeOperands, FineGrainedAtomics, OffsetStoreHazard])
+    .with(&[Float8, FnuzFloat8, Xf32Products, ByteConversionBug])
     .without(&[MadMacF32, AtomicAddF32Flushes]);
 
 const GFX950: Chip = Chip { lds_bytes: 160 << 10, ..GFX942.named("gfx950", 0x4f) }
+    .with(&[ScaledConversions])
+    .without(&[FnuzFloat8, Xf32Products, ByteConversionBug])
     .with(&[Mfma4, Minimum3F32, Minimum3PkF16, BufferAtomicAddPkBf16, PackedSelectBug])
     .with(&[WideLdsCopies, TransposingLoads])
     .with(&[BitOp3, PermLaneSwap, DotBf16, Bf16Conversions, PackingConversions]);
@@ -334,5 +337,5 @@ const GFX1200: Chip =
         .with(&[AtomicAddPkF16NoReturn, AtomicAddPkF16, AtomicAddPk16, BufferAtomicAddPkBf16])
         .with(&[WorkgroupIdsInTtmp, SplitCounters, SplitBarrier, SgprReadHazard])
         .with(&[UnorderedLoadResults, StateReadHazard, OrderedDualIssue, WideCycleCounter])
-        .with(&[SystemStoreHazard, LateInvalidation])
+        .with(&[SystemStoreHazard, LateInvalidation, Float8])
         .without(&[HalfRegisterNames, DualParityHazard]);

@@ -63,6 +63,9 @@ features! {
     DotBf16 "dot_bf16" "`v_dot2_f32_bf16` exists.",
     Bf16Conversions "bf16_conversions" "Instructions convert between f32 and bf16.",
     PackingConversions "packing_conversions" "`v_cvt_pk_f16_f32` and the shifts that pack bytes exist.",
+    Float8 "float8" "Instructions convert and multiply 8-bit floats.",
+    FnuzFloat8 "fnuz_float8" "Those floats have the FNUZ formats, not OCP's.",
+    ScaledConversions "scaled_conversions" "Conversions of 8-, 6- and 4-bit floats can take a scale.",
     Minimum3F32 "minimum3_f32" "`v_minimum3_f32` and `v_maximum3_f32` exist.",
     Minimum3F16 "minimum3_f16" "`v_minimum3_f16` and `v_maximum3_f16` exist.",
     Minimum3PkF16 "minimum3_pk_f16" "`v_pk_minimum3_f16` and `v_pk_maximum3_f16` exist.",
@@ -70,9 +73,10 @@ features! {
 
     // Matrix cores.
     Mfma "mfma" "CDNA's matrix instructions exist.",
-    Mfma2 "mfma2" "Their bf16 products are as deep as those of f16.",
-    Mfma3 "mfma3" "They have CDNA3's names and speed, and deeper products of i8.",
+    Mfma2 "mfma2" "Their bf16 products are as deep as those of f16, and there are products of f64.",
+    Mfma3 "mfma3" "They have CDNA3's names and speed, deeper products of i8, and sparse ones.",
     Mfma4 "mfma4" "There are products of twice that depth.",
+    Xf32Products "xf32" "There are products of f32 at reduced precision.",
     SumsOnlyInAgprs "sums_only_in_agprs" "They add only in accumulation registers, which have wait states of their own.",
     Wmma "wmma" "RDNA's matrix instructions exist.",
 
@@ -136,6 +140,7 @@ features! {
     StateReadHazard "state_read_hazard" "`s_getreg` must not directly follow a change of the wave's priority or halt bit.",
     SgprReadHazard "sgpr_read_hazard" "An SGPR that the vector unit has read needs a wait after each write.",
     DualParityHazard "dual_parity_hazard" "The halves of a dual issue must not read two even or two odd registers in the same place.",
+    ByteConversionBug "byte_conversion_bug" "`v_cvt_f32_fp8` and `v_cvt_f32_bf8` are reliable only with SDWA.",
     PackedSelectBug "packed_select_bug" "The low result of packed f32 must not take the low half of its first source and the high half of its second.",
     OffsetStoreHazard "offset_store_hazard" "A wide buffer store reads its data late even if it has a scalar offset register.",
     SystemStoreHazard "system_store_hazard" "A store of the system's scope can overtake earlier accesses.",

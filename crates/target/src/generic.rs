@@ -33,6 +33,10 @@ const fn row(family: usize) -> Chip {
         let chip = member(members[i]);
         let faults = row.features.union(chip.features).intersection(Features::FAULTS);
         row.features = row.features.intersection(chip.features).union(faults);
+        // The same instructions would mean other formats.
+        if chip.has(Feature::FnuzFloat8) != member(members[0]).has(Feature::FnuzFloat8) {
+            row.features = row.features.without(&[Feature::Float8]);
+        }
         if chip.lds_bytes < row.lds_bytes {
             row.lds_bytes = chip.lds_bytes;
         }
@@ -88,6 +92,7 @@ fn a_family_has_the_common_features_and_all_the_faults() {
     assert!(!rdna3.has(ScalarFloat) && rdna3.vgpr_file == row("gfx1103").vgpr_file);
     let cdna3 = row("gfx9-4-generic");
     assert!(cdna3.has(PackedSelectBug) && !cdna3.has(BitOp3) && cdna3.lds_bytes == 64 << 10);
+    assert!(!cdna3.has(Float8) && row("gfx12-generic").has(Float8));
     assert!(!row("gfx9-generic").has(FmaMix) && !row("gfx9-generic").has(MadMix));
     assert!(
         cdna3.runs_on(row("gfx950"))

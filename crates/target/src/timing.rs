@@ -4,7 +4,7 @@
 
 use crate::chip::{Chip, Encoding};
 use crate::feature::Feature;
-use crate::matrix::{MatrixCore, MatrixElement, MatrixProduct};
+use crate::matrix::{MatrixCore, MatrixProduct};
 
 /// How long a chip's work takes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -68,10 +68,11 @@ impl Chip {
 impl MatrixProduct {
     /// For how many cycles it holds its pipe.
     pub const fn cycles(self, chip: &Chip) -> u32 {
-        match (self.core, self.factors) {
+        match (self.core, self.factors[0].bits()) {
             (MatrixCore::Mfma, _) => 4 * self.passes(chip) as u32,
+            (MatrixCore::RepeatingWmma, 4) => 16,
             (MatrixCore::RepeatingWmma, _) => 32,
-            (MatrixCore::Wmma, MatrixElement::I8) => 8,
+            (MatrixCore::Wmma, ..=8) => 8,
             (MatrixCore::Wmma, _) => 16,
         }
     }

@@ -14,13 +14,8 @@ const CHIPS: [&str; 4] = ["gfx942", "gfx950", "gfx1100", "gfx1201"];
 
 /// The programs that need what wavelift lacks: a name or a part of one, and the words of which a
 /// refusal must have one.
-const LACKING: [(&str, &[&str]); 5] = [
-    ("*fp8*", &["fp8", "f8E", "s.setreg"]),
-    ("matmul_mxfp4", &["fp4", "scale"]),
-    ("quantise", &["fp8", "f8E"]),
-    ("*print*", &["printf"]),
-    ("device_assert", &["printf", "assert"]),
-];
+const LACKING: &[(&str, &[&str])] =
+    &[("*print*", &["printf"]), ("device_assert", &["printf", "assert"])];
 
 /// Why the simulator or the checker may refuse LLVM's code for one of those.
 const LACKING_IN_WITNESSES: &[&str] = &["unknown instruction"];

@@ -196,6 +196,7 @@ impl Flattener<'_> {
         }
         match tied.map(|i| (i, node.src[i])) {
             Some((i, Arg::Const(0))) if self.can_add_to_zero(node) => sources[i] = Operand::Int(0),
+            Some((i, Arg::None)) => sources[i] = Operand::None,
             Some((i, from)) => {
                 self.copy_to_result(node, from);
                 // These keep the old value of a lane without naming it.
@@ -216,7 +217,7 @@ impl Flattener<'_> {
 
     /// Whether `node` is a product that can name 0, and then sets all of its result.
     fn can_add_to_zero(&self, node: &Node) -> bool {
-        node.op.info().matrix.is_some_and(|product| product.sum_pitch() == product.sums.bits())
+        node.op.info().matrix.is_some_and(|it| it.sum_pitch() == it.sums.bits() && !it.is_sparse())
             && !self.chip.has(Feature::SumsOnlyInAgprs)
     }
 
@@ -260,6 +261,15 @@ impl Flattener<'_> {
         }
         if node.copies != CopyClasses::NONE {
             self.note_copies(node);
+        }
+        if let Arg::Reg(last) = node.src[4] {
+            let scales = [std::mem::take(&mut inst.src[3]), self.operand(last.into())];
+            inst.extension = Extension::Scales(scales.map(|scale| match scale {
+                Operand::Vgpr(number) => number,
+                _ => unreachable!("scales are in vector registers"),
+            }));
+        } else if node.op.info().recode.is_some() {
+            inst = inst.with_imm(0).with_field(node.imm as u8, self.chip);
         }
         if node.spares_idle_lanes {
             return self.product_sparing_idle_lanes(inst);

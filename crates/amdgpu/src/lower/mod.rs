@@ -11,14 +11,15 @@ mod lanes;
 mod memory;
 mod min_max;
 mod narrow_loads;
+mod packed;
 mod staging;
 mod store_runs;
 mod wide;
 
 use wavelift_base::{Remarks, Result};
 use wavelift_kir::{
-    Binary, Conversion, Fence, Hint, Id, Kernel, Op, Optimisation, Rebuilder, Scope, Space, Type,
-    Unary, Uniformity, Uses, Value,
+    Binary, Compound, Conversion, Fence, Hint, Id, Kernel, Op, Optimisation, Rebuilder, Scope,
+    Space, Type, Unary, Uniformity, Uses, Value,
 };
 use wavelift_kir::{Fenced, Order, Tracking};
 use wavelift_target::{Feature, Settings};
@@ -81,6 +82,9 @@ impl Lowering<'_> {
             Op::SwapRows(_) => self.b.copy(value),
             Op::Trap => self.trap(value),
             Op::Matrix(_) | Op::Assembly { .. } => self.b.copy(value),
+            Op::Compound(op @ (Compound::Dot(_) | Compound::Recode(_))) => {
+                self.on_packed(value, op)
+            }
             // A wave is in step with itself.
             Op::Barrier | Op::Hint(Hint::Arrive | Hint::AwaitOthers) if self.is_one_wave() => {}
             Op::Fence(fence) => self.fence(fence),

@@ -123,8 +123,10 @@ pub(crate) struct Node {
     pub kind: Kind,
     pub op: Op,
     pub dst: [Arg; 2],
-    pub src: [Arg; 4],
+    /// Only a scaled product has five.
+    pub src: [Arg; 5],
     /// The source that `dst[0]` holds when the instruction starts. It is copied there if need be.
+    /// If that source is absent, the result only has to keep apart from the others.
     pub tied: Option<u8>,
     pub imm: i32,
     pub modifiers: Modifiers,
@@ -160,7 +162,7 @@ impl Node {
             kind,
             op: Op::SNop,
             dst: [Arg::None; 2],
-            src: [Arg::None; 4],
+            src: [Arg::None; 5],
             tied: None,
             imm: 0,
             modifiers: Modifiers::default(),

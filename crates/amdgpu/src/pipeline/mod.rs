@@ -168,6 +168,10 @@ impl Pipeline {
         });
         if is_short {
             self.step(Pass::Reorder, chip, |this| reorder(this, without_spills, Loads::Sink));
+            if self.analyse(chip).exceeds(without_spills) {
+                let loads = Loads::SinkWithFactors;
+                self.step(Pass::Reorder, chip, |this| reorder(this, without_spills, loads));
+            }
         }
     }
 

@@ -58,12 +58,15 @@ impl Webs {
 }
 
 /// Whether the result, and each source, can be an accumulation register.
-fn can_name(node: &Node, chip: &Chip) -> (bool, [bool; 4]) {
+fn can_name(node: &Node, chip: &Chip) -> (bool, [bool; 5]) {
     let (info, is_unified) = (node.op.info(), chip.has(Feature::UnifiedRegisters));
-    let mut sources = [false; 4];
+    let mut sources = [false; 5];
     match info.access {
-        _ if node.kind == Kind::Copy => return (true, [true; 4]),
-        _ if node.is_product() => return (true, [is_unified, is_unified, true, false]),
+        _ if node.kind == Kind::Copy => return (true, [true; 5]),
+        _ if let Some(product) = info.matrix => {
+            (sources[0], sources[1], sources[product.addend()]) = (is_unified, is_unified, true);
+            return (true, sources);
+        }
         Some(access) if is_unified && node.tied.is_none() => {
             let has_two = info.format == Format::Ds && node.src[Inst::EXTRA] != Arg::None;
             sources[Inst::DATA] = access.kind == AccessKind::Store && !has_two;

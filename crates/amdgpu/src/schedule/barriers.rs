@@ -8,7 +8,7 @@ use std::ops::Range;
 
 use wavelift_isa::{Flag, Format, Op};
 
-use super::next_block;
+use super::{LONGEST_BLOCK, next_block};
 use crate::mir::{Drain, Function, Kind, Memory, Node, Reg};
 
 /// How far before a barrier loads are looked for.
@@ -18,7 +18,7 @@ const REACH: usize = 256;
 pub(crate) fn sink_loads(function: &mut Function) -> bool {
     let (mut next, mut has_changed) = (0, false);
     while function.barriers_align
-        && let Some(block) = next_block(&function.nodes, &mut next)
+        && let Some(block) = next_block(&function.nodes, &mut next, LONGEST_BLOCK)
     {
         let nodes = &mut function.nodes[block];
         let barriers = waiting_barriers(nodes);

@@ -163,7 +163,7 @@ impl Model {
         use Op::*;
         let (info, timing) = (node.op.info(), &self.timing);
         let or_vector = |has_it, pipe| if has_it { pipe } else { Pipe::Vector };
-        if let Some(product) = info.matrix {
+        if let Some(product) = node.op.product(node.imm, self.chip) {
             let (pipe, hold) =
                 (or_vector(timing.has_matrix_pipe, Pipe::Matrix), product.cycles(self.chip));
             let cost = self.simple(Class::Matrix, pipe, hold, hold + timing.after_product);
@@ -183,7 +183,8 @@ impl Model {
             matches!(node.op, VMulLoU32 | VMulHiU32 | VMulHiI32 | VMadU64U32 | VMadI64I32)
                 || first == Some(Type::F64) && !timing.has_fast_f64;
         let hold = timing.issue * if is_slow { 4 } else { 1 };
-        let is_late = info.format == Format::Packed && self.chip.has(Feature::ForwardingHazards);
+        let is_late = (info.format == Format::Packed || info.recode.is_some_and(|it| it.inserts()))
+            && self.chip.has(Feature::ForwardingHazards);
         let latency = timing.vector + hold - if is_late { 0 } else { timing.issue };
         Cost {
             excludes_products: first == Some(Type::PkF32),

@@ -52,8 +52,10 @@ impl Scheduler {
     ) -> bool {
         let (mut is_read, mut has_changed) = (vec![false; function.units.len()], false);
         self.graph.start(function, analysis);
+        // The last resort must see from the first factor to the last product.
+        let longest = LONGEST_BLOCK * if loads == Loads::SinkWithFactors { 16 } else { 1 };
         let mut next = 0;
-        while let Some(block) = next_block(&function.nodes, &mut next) {
+        while let Some(block) = next_block(&function.nodes, &mut next, longest) {
             let peak = analysis.pressure.peak_in(block.clone());
             if !peak.exceeds(enough) {
                 continue;
@@ -85,7 +87,7 @@ impl Scheduler {
         self.list.start();
         self.output.clear();
         let (mut next, mut copied, mut counted, mut depth) = (0, 0, 0, 0);
-        while let Some(block) = next_block(&function.nodes, &mut next) {
+        while let Some(block) = next_block(&function.nodes, &mut next, LONGEST_BLOCK) {
             for node in &function.nodes[std::mem::replace(&mut counted, block.end)..block.start] {
                 depth +=
                     i32::from(node.kind == Kind::Loop) - i32::from(node.kind == Kind::Continue);
@@ -128,10 +130,10 @@ fn ends_block(node: &Node) -> bool {
 }
 
 /// The first block from `next` on that is not empty. What prepares its branch stays outside it.
-fn next_block(nodes: &[Node], next: &mut usize) -> Option<Range<usize>> {
+fn next_block(nodes: &[Node], next: &mut usize, longest: usize) -> Option<Range<usize>> {
     while *next < nodes.len() {
         let (start, mut end) = (*next, *next);
-        while end < nodes.len() && !ends_block(&nodes[end]) && end - start < LONGEST_BLOCK {
+        while end < nodes.len() && !ends_block(&nodes[end]) && end - start < longest {
             end = run_end(nodes, end);
         }
         let closer = nodes.get(end).filter(|node| ends_block(node));

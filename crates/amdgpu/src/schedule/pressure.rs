@@ -20,6 +20,8 @@ pub(crate) enum Loads {
     Stay,
     /// They sink like the rest, which is better than a spill.
     Sink,
+    /// So does all that a factor is computed from, even if the given order makes every factor first.
+    SinkWithFactors,
 }
 
 /// The units that are live before the items that have been placed, beyond those at the block's end.
@@ -49,6 +51,7 @@ pub(super) fn better_order(
     let mut awaits: Vec<usize> = (0..count).map(|item| graph.edges_from(item).count()).collect();
     let mut released: Vec<usize> = (0..count).filter(|&item| awaits[item] == 0).collect();
     let (mut free, mut costly, mut products) = (Vec::new(), Vec::new(), Vec::new());
+    let finishes_factors = loads == Loads::SinkWithFactors;
     let (keeps_loads, mut loads) = (loads == Loads::Stay, BinaryHeap::new());
     let mut order = Vec::with_capacity(count);
     while order.len() < count {
@@ -65,7 +68,9 @@ pub(super) fn better_order(
             loads.pop()
         } else if !free.is_empty() {
             free.pop()
-        } else if products[window..].iter().max() > costly.last() {
+        } else if products[window..].iter().max() > costly.last()
+            && (costly.is_empty() || !finishes_factors)
+        {
             let rank = |&i: &usize| (-live.growth(products[i]), products[i]);
             (window..products.len()).max_by_key(rank).map(|i| products.swap_remove(i))
         } else {

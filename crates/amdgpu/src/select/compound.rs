@@ -15,6 +15,8 @@ impl Selector<'_> {
             }
             Compound::ReverseBits if first.is_vector() => return self.vector(VBfrevB32, &[first]),
             Compound::ReverseBits => return self.scalar(SBrevB32, &[first]),
+            Compound::Dot(dot) => return self.dot(value, dot),
+            Compound::Recode(recoding) => return self.recode(value, recoding),
             Compound::PackTowardZero => [VCvtPkRtzF16F32; 2],
             Compound::Median => [VMed3F32; 2],
             Compound::Mantissa => [VFrexpMantF32, VFrexpMantF64],

@@ -34,12 +34,14 @@ struct Preheader {
 pub(super) struct CopyCache {
     recent: Vec<KnownCopy>,
     preheader: Option<Preheader>,
+    pub recoded: Vec<super::packed::Recoded>,
 }
 
 impl CopyCache {
     /// Forgets what was made inside more than `depth` regions.
     pub(super) fn leave_arm(&mut self, depth: usize) {
         self.recent.retain(|copy| copy.depth <= depth);
+        self.recoded.retain(|recoded| recoded.depth <= depth);
     }
 
     /// Says that a loop starts at `position`, and whether it is the outermost.

@@ -3,7 +3,7 @@
 
 use wavelift_isa::{Inst, Op};
 use wavelift_kir::{Matrix, Value};
-use wavelift_target::{MatrixCore, MatrixElement};
+use wavelift_target::{Broadcasts, MatrixCore, ProductKind};
 
 use super::{Selector, word};
 use crate::mir::{Arg, Bank, Node};
@@ -13,22 +13,34 @@ impl Selector<'_> {
         let product = matrix.product;
         let op = Op::for_matrix(product, self.chip).expect("the kernel's products were checked");
         let dwords: Vec<Arg> = self.kernel.args(value).iter().map(|&arg| self.word(arg)).collect();
-        let (factors, addends) = dwords.split_at(2 * product.factor_dwords() as usize);
-        let (a, b) = factors.split_at(factors.len() / 2);
-        let [a, b] = [a, b].map(|factor| self.tuple(factor, Bank::Vector).into());
+        let [a, b, addends, extras] = matrix.split(&dwords);
+        let mut sources = [a, b].map(|factor| self.tuple(factor, Bank::Vector).into()).to_vec();
         let addend = match *addends {
             [constant @ Arg::Const(_), ..] if addends.iter().all(|&it| it == constant) => constant,
             _ => self.tuple(addends, Bank::Vector).into(),
         };
+        sources.extend(extras.iter().map(|&extra| self.in_vector(extra)));
+        sources.insert(product.addend(), addend);
         let result = self.fresh(Bank::Vector, addends.len());
 
-        let mut node = Node::new(op, &[result.into()], &[a, b, addend]).tied_to(2);
-        node.imm = matrix.broadcasts.pack();
+        let mut node = Node::new(op, &[result.into()], &sources).tied_to(product.addend());
+        node.imm = product.format_codes().unwrap_or(matrix.broadcasts).pack();
         node.modifiers = Inst::new(op, &[], &[]).modifiers;
         node.spares_idle_lanes = self.may_be_split();
         node.modifiers.clamp = matrix.saturates;
-        node.modifiers.op_sel = u8::from(matrix.high_half) << 2;
-        if product.core != MatrixCore::Mfma && product.factors == MatrixElement::I8 {
+        match (product.kind, product.core) {
+            (ProductKind::Dense, _) => node.modifiers.op_sel = matrix.part << 2,
+            (ProductKind::Sparse, MatrixCore::Mfma) => {
+                node.imm = Broadcasts { abid: matrix.part, ..Broadcasts::default() }.pack();
+            }
+            (ProductKind::Sparse, _) => node.modifiers.op_sel = matrix.part,
+            (ProductKind::Scaled, _) => {
+                let [a, b] = matrix.scale_bytes();
+                node.modifiers.op_sel = a & 1 | (b & 1) << 1;
+                node.modifiers.op_sel_hi = a >> 1 | b & 2;
+            }
+        }
+        if product.has_signs() {
             node.modifiers.neg = u8::from(!matrix.unsigned[0]) | u8::from(!matrix.unsigned[1]) << 1;
         }
         self.push(node);

@@ -22,6 +22,7 @@ mod memory;
 mod mixed;
 mod neighbours;
 mod ordering;
+mod packed;
 mod predicate;
 mod staging;
 mod wide;

@@ -125,7 +125,9 @@ impl Selector<'_> {
         let kernel = self.kernel;
         let mut earlier = kernel.order().iter().take_while(|&&other| other != value);
         let has_floats = |&other: &Value| {
-            kernel.args(other).iter().chain([&other]).any(|&it| kernel.ty(it).is_float())
+            // These keep their floats in dwords.
+            matches!(kernel.op(other), kir::Op::Matrix(_) | kir::Op::Compound(_))
+                || kernel.args(other).iter().chain([&other]).any(|&it| kernel.ty(it).is_float())
         };
         let computes = |other: &&Value| !kernel.args(**other).is_empty();
         self.function.changes_mode = self.function.changes_mode

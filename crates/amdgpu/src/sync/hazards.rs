@@ -17,6 +17,8 @@ enum Event {
     VectorResult,
     /// It did so from its transcendental unit, or by halves, which CDNA3 forwards late.
     LateResult,
+    /// This dot product wrote them. From CDNA2 on, only another like it can add to them at once.
+    Dot(Op),
     /// A store of more than 64 bits has yet to read them. The guides exempt one with a scalar
     /// offset register, but chips with [`Feature::OffsetStoreHazard`] do not.
     StoreData,
@@ -36,7 +38,7 @@ impl Event {
         match self {
             Event::ScalarResult => 5,
             Event::VectorResult | Event::StoreData | Event::HardwareRegister => 2,
-            Event::Crossing => 3,
+            Event::Crossing | Event::Dot(_) => 3,
             Event::LateResult | Event::M0 => 1,
             Event::Transcendental => 6,
         }
@@ -133,7 +135,11 @@ impl Recent {
                 note(writes[0], Event::Crossing);
             }
             let by_halves = inst.modifiers.op_sel & Modifiers::DST_HIGH != 0
-                || info.format == Format::Packed && !crosses;
+                || info.format == Format::Packed && !crosses
+                || info.recode.is_some_and(|recode| recode.inserts());
+            if info.has(Flag::DotProduct) && chip.has(Feature::UnifiedRegisters) {
+                note(writes[0], Event::Dot(inst.op));
+            }
             let is_late = chip.has(Feature::ForwardingHazards)
                 && (by_halves || info.has(Flag::Transcendental));
             for &registers in writes.iter().filter(|&&registers| registers != Registers::NONE) {
@@ -240,6 +246,8 @@ fn wait_states(record: &Record, Footprint { inst, reads, writes }: &Footprint, c
     let forwards = u8::from(chip.has(Feature::ForwardingHazards));
     let picks_lane = matches!(inst.op, Op::VReadlaneB32 | Op::VWritelaneB32);
     match record.event {
+        Event::Dot(op) if op == inst.op && !record.registers.meets(&reads[..2]) => 0,
+        Event::Dot(_) => 3,
         Event::ScalarResult if !is_read => 0,
         Event::ScalarResult if format.is_vmem() => 5,
         Event::StoreData if is_written => 1 + forwards * u8::from(format.is_valu()),
@@ -257,6 +265,8 @@ fn wait_states(record: &Record, Footprint { inst, reads, writes }: &Footprint, c
             2 * u8::from(chip.has(Feature::SumsOnlyInAgprs))
         }
         Event::Crossing if is_read && inst.op == Op::VAccvgprReadB32 => 3,
+        // LLVM keeps two writes of one accumulation register as far apart.
+        Event::Crossing if is_written && inst.op == Op::VAccvgprWriteB32 => 3,
         Event::LateResult => 1,
         _ => 0,
     }

@@ -1,8 +1,8 @@
 //! Keeps other instructions away from the result of a matrix product until it is there.
 
 use smallvec::SmallVec;
-use wavelift_isa::{Inst, Op};
-use wavelift_target::{Chip, Feature, MatrixCore};
+use wavelift_isa::{Format, Inst, Op};
+use wavelift_target::{Chip, Feature, MatrixCore, MatrixElement, MatrixProduct};
 
 use crate::footprint::{Footprint, Registers};
 use crate::linear::Line;
@@ -10,6 +10,8 @@ use crate::linear::Line;
 #[derive(Clone, Copy)]
 struct Product {
     op: Op,
+    /// One instruction may take more or fewer, by its formats.
+    passes: u8,
     sums: Registers,
     /// The wait states until any instruction may touch the sums; on RDNA, vector instructions.
     left: u8,
@@ -23,11 +25,9 @@ impl Products {
     pub(super) fn merge(&mut self, other: &Products) -> bool {
         let mut is_new = false;
         for product in &other.0 {
-            match self
-                .0
-                .iter_mut()
-                .find(|known| (known.op, known.sums) == (product.op, product.sums))
-            {
+            match self.0.iter_mut().find(|known| {
+                (known.op, known.passes, known.sums) == (product.op, product.passes, product.sums)
+            }) {
                 Some(known) if known.left >= product.left => continue,
                 Some(known) => *known = *product,
                 None => self.0.push(*product),
@@ -45,7 +45,7 @@ impl Products {
             return 0;
         }
         let on_cdna = chip.has(Feature::Mfma);
-        let needed = self.0.iter().map(|product| product.delays(next, on_cdna)).max().unwrap_or(0);
+        let needed = self.0.iter().map(|product| product.delays(next, chip)).max().unwrap_or(0);
         match on_cdna {
             true => out.extend(nops(needed).map(Line::Inst)),
             false => out.extend(
@@ -57,26 +57,60 @@ impl Products {
             product.left = product.left.saturating_sub(passed);
             product.left > 0 && (info.matrix.is_none() || product.sums != next.writes[0])
         });
-        if let Some(product) = info.matrix {
-            let left = match product.core {
-                MatrixCore::Mfma => product.passes(chip) + 3 + u8::from(chip.has(Feature::Mfma4)),
-                _ => 1,
-            };
-            self.0.push(Product { op: next.inst.op, sums: next.writes[0], left });
+        if let Some(product) = next.inst.product(chip) {
+            let left = duration(product, chip);
+            let (op, passes) = (next.inst.op, product.passes(chip));
+            self.0.push(Product { op, passes, sums: next.writes[0], left });
         }
         needed
     }
 }
 
+/// What is `left` of a product as it starts.
+fn duration(product: MatrixProduct, chip: &Chip) -> u8 {
+    match (product.core, product.sums) {
+        (_, MatrixElement::F64) if product.size == 4 => 9,
+        (_, MatrixElement::F64) => 19,
+        (MatrixCore::Mfma, _) => product.passes(chip) + 3 + u8::from(chip.may_have(Feature::Mfma4)),
+        _ => 1,
+    }
+}
+
 impl Product {
-    fn delays(&self, Footprint { inst, reads, writes }: &Footprint, on_cdna: bool) -> u8 {
-        let is_factor = inst.op.info().matrix.is_some() && self.sums.meets(&reads[..2]);
-        let continues = inst.op == self.op && [reads[2], writes[0]] == [self.sums; 2];
-        match inst.op.info().matrix {
+    fn delays(&self, next: &Footprint, chip: &Chip) -> u8 {
+        let Footprint { inst, reads, writes } = next;
+        let on_registers = match inst.product(chip) {
+            Some(product) => self.delays_product(next, product, chip),
+            None if chip.has(Feature::Mfma)
+                && (self.sums.meets(reads) || self.sums.meets(writes)) =>
+            {
+                self.left
+            }
+            None => 0,
+        };
+        let Some(own) = self.op.info().matrix.filter(|it| it.sums == MatrixElement::F64) else {
+            return on_registers;
+        };
+        // It borrows the unit of `v_fma_f64`, and CDNA2 miscounts it before an access.
+        let accesses = inst.op.format().is_vmem() || inst.op.format() == Format::Ds;
+        let apart = match inst.op {
+            Op::VFmaF64 | Op::VFmacF64 => 2,
+            _ => u8::from(accesses && !chip.has(Feature::Mfma3)),
+        };
+        on_registers.max(apart.saturating_sub(duration(own, chip) - self.left))
+    }
+
+    fn delays_product(&self, next: &Footprint, product: MatrixProduct, chip: &Chip) -> u8 {
+        let (Footprint { inst, reads, writes }, addend) = (next, product.addend());
+        let is_factor = self.sums.meets(&reads[..addend]) || self.sums.meets(&reads[addend + 1..]);
+        let continues = (inst.op, product.passes(chip)) == (self.op, self.passes)
+            && [reads[addend], writes[0]] == [self.sums; 2];
+        match product.core {
             _ if is_factor => self.left,
-            _ if !on_cdna => 0,
+            MatrixCore::Wmma | MatrixCore::RepeatingWmma => 0,
             // The smallest products end before their sums can be passed on.
-            Some(product) if continues => self.left.min(2 * u8::from(product.size == 4)),
+            _ if continues && product.size == 4 => self.left.min(product.sums.bits() as u8 / 16),
+            _ if continues => 0,
             _ if self.sums.meets(reads) || self.sums.meets(writes) => self.left,
             _ => 0,
         }

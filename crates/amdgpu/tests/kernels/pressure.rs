@@ -1,7 +1,7 @@
 //! Loops of matrix products with more accumulators than there are registers, as Triton writes them.
 
 use wavelift_kir::{Binary, Conversion, Fenced, Id, Matrix, Signedness, Type, Value};
-use wavelift_target::{Broadcasts, Chip, Feature, MatrixCore, MatrixElement, MatrixProduct};
+use wavelift_target::{Chip, Feature, MatrixCore, MatrixElement, MatrixProduct, ProductKind};
 
 use crate::harness::{Test, chip};
 
@@ -12,15 +12,8 @@ fn product(chip: &Chip) -> Matrix {
         true => (MatrixCore::RepeatingWmma, 16, 16),
         false => (MatrixCore::Mfma, 32, if chip.has(Feature::Mfma3) { 16 } else { 8 }),
     };
-    let (factors, sums) = (MatrixElement::I8, MatrixElement::I32);
-    let product = MatrixProduct { core, size, depth, blocks: 1, factors, sums };
-    Matrix {
-        product,
-        broadcasts: Broadcasts::default(),
-        unsigned: [false; 2],
-        saturates: false,
-        high_half: false,
-    }
+    let (kind, factors, sums) = (ProductKind::Dense, [MatrixElement::I8; 2], MatrixElement::I32);
+    Matrix::new(MatrixProduct { core, kind, size, depth, blocks: 1, factors, sums })
 }
 
 /// `count` factors that depend on `index`.
@@ -43,7 +36,7 @@ fn factors(t: &mut Test, index: Value, count: usize, dwords: u32) -> Vec<Vec<Val
 fn tiles(chip: &'static Chip, accumulators: usize, waves: u32, rescales: bool) {
     let mut t = Test::with(chip, |signature| signature.waves_per_simd = waves);
     let matrix = product(chip);
-    let (dwords, width) = (matrix.product.factor_dwords(), matrix.product.sum_dwords() as usize);
+    let (dwords, width) = (matrix.product.factor_dwords()[0], matrix.product.sum_dwords() as usize);
     let bounds = [0, 2, 1].map(|bound| t.u32(bound));
     let rounds = t.begin_for(bounds, Signedness::Unsigned, &vec![bounds[0]; accumulators]);
     let mut sums = rounds.carried.to_vec();

@@ -26,6 +26,12 @@ pub(super) fn check(node: &Node, chip: &Chip, allowance: &Allowance, findings: &
         let message = "its low result may read the second source as 0; swap the first two sources";
         findings.at(Rule::PackedSelect, node, message);
     }
+    if chip.has(Feature::ByteConversionBug)
+        && matches!(inst.op, Op::VCvtF32Fp8 | Op::VCvtF32Bf8)
+        && inst.extension == wavelift_isa::Extension::None
+    {
+        findings.at(Rule::Operands, node, "it is unreliable without SDWA; add `src0_sel:BYTE_0`");
+    }
     if chip.has(Feature::ShiftLastRegisterBug) && counts_in_last_register(inst, allowance) {
         // LLVM 22 avoids it only on CDNA2.
         let rule = if chip.caches == CacheModel::Cdna2 { Rule::Operands } else { Rule::ShiftCount };

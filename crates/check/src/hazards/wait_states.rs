@@ -165,7 +165,8 @@ static HAZARDS: &[Hazard] = &[
             let touches = |register: Register| {
                 register.is_vector()
                     && (second.reads.contains(&register)
-                        || writes_part(second.inst()) && second.writes.contains(&register))
+                        || (writes_part(second.inst()) || inserts(second))
+                            && second.writes.contains(&register))
             };
             writes_part(first.inst()) && second.format().is_valu() && valu_writes(first, touches)
         },
@@ -199,6 +200,14 @@ static HAZARDS: &[Hazard] = &[
                 }),
             };
             first.op().name().starts_with("v_dot") && is_touched()
+        },
+    },
+    Hazard {
+        wait_states: |chip| with::<2>(chip, Feature::Mfma2),
+        cause: "is a product of f64, whose unit this one needs",
+        between: |first, second, _| {
+            first.op().info().matrix.is_some_and(|product| product.sums.bits() == 64)
+                && matches!(second.op(), Op::VFmaF64 | Op::VFmacF64)
         },
     },
     Hazard {
@@ -247,8 +256,15 @@ static HAZARDS: &[Hazard] = &[
     },
 ];
 
-/// LLVM does not keep the first pair apart, and the guides allow the second.
+/// LLVM does not keep the first two pairs apart, and the guides allow the third.
 static DISPUTED: &[Hazard] = &[
+    Hazard {
+        wait_states: from_cdna3::<1>,
+        cause: "converts into another part of the same register",
+        between: |first, second, _| {
+            inserts(first) && inserts(second) && first.inst().dst == second.inst().dst
+        },
+    },
     Hazard {
         wait_states: on_gfx9::<1>,
         cause: "may still be reading the wide data that this one loads over",
@@ -334,6 +350,11 @@ fn takes_carry(node: &Node) -> bool {
     matches!(node.op(), Op::VAddCoCiU32 | Op::VSubCoCiU32 | Op::VSubrevCoCiU32)
 }
 
+/// Whether it converts into one field of a register, and keeps the others.
+fn inserts(node: &Node) -> bool {
+    node.op().info().recode.is_some_and(|recode| recode.inserts())
+}
+
 fn is_dpp(node: &Node) -> bool {
     matches!(node.inst().extension, Extension::Dpp16(_))
 }
@@ -346,6 +367,9 @@ fn swaps_lanes(node: &Node) -> bool {
 fn writes_part(inst: &Inst) -> bool {
     match inst.extension {
         Extension::Sdwa(sdwa) => sdwa.dst != SdwaSelect::Dword,
+        _ if let Some(recode) = inst.op.info().recode => {
+            inst.modifiers.op_sel >> 2 != 0 || recode.narrows() && recode.narrow.bits() == 4
+        }
         _ => {
             inst.op.format() == Format::Valu && inst.modifiers.op_sel & Modifiers::DST_HIGH != 0
                 || inst.op == Op::VFmaMixhiF16

@@ -43,6 +43,19 @@ pub const PROGRAMS: &[(Rule, &str, &str)] = &[
          s_waitcnt vmcnt(1); ds_read_b32 v2, v3; +s_waitcnt vmcnt(0)",
     ),
     (WaitStates, "gfx90a", "s_mov_b32 m0, 0; +s_nop 0; buffer_load_dword v0, s[0:3], 0 offen lds"),
+    (Matrix, "gfx942", "v_mfma_f64_4x4x4_4b_f64 v[4:5], v[0:1], v[2:3], 0; s_nop 7; +s_nop 0; ds_write_b32 v0, v4"),
+    (Matrix, "gfx90a", "v_mov_b32 v8, 0; v_mfma_f64_4x4x4f64 v[4:5], v[0:1], v[2:3], 0; +s_nop 0; ds_write_b32 v0, v8"),
+    (Matrix, "gfx942", "v_mov_b32 v12, 0; s_nop 0; +s_nop 0; v_smfmac_f32_16x16x32_f16 v[8:11], v[0:1], v[4:7], v12"),
+    (
+        Matrix,
+        "gfx950",
+        "v_mov_b32 v13, 0; s_nop 0; +s_nop 0;
+         v_mfma_scale_f32_16x16x128_f8f6f4 v[8:11], v[0:7], v[0:7], 0, v12, v13",
+    ),
+    (WaitStates, "gfx90a", "v_mfma_f64_4x4x4f64 v[4:5], v[0:1], v[2:3], 0; s_nop 0; +s_nop 0; v_fma_f64 v[8:9], 0, 0, 0"),
+    (WaitStates, "gfx942", "v_cvt_pk_fp8_f32 v2, v0, v1 op_sel:[0,0,1]; +s_nop 0; v_mov_b32 v3, v2"),
+    (WaitStates, "gfx950", "v_cvt_scalef32_pk_fp4_f32 v2, v0, v1, 1.0; +s_nop 0; v_mov_b32 v3, v2"),
+    (Disputed, "gfx942", "v_cvt_pk_fp8_f32 v2, v0, v1; +s_nop 0; v_cvt_pk_fp8_f32 v2, v0, v1 op_sel:[0,0,1]"),
     (
         Matrix,
         "gfx942",
@@ -438,6 +451,12 @@ const CHANGES: &[(Rule, &str, &str, [&str; 2])] = &[
         "gfx1151",
         "v_dual_add_f32 v1, v1, v3 :: v_dual_add_f32 v2, v4, v2",
         ["v4, v2", "v4, v5"],
+    ),
+    (
+        Operands,
+        "gfx942",
+        "v_cvt_f32_bf8_sdwa v1, v0 src0_sel:BYTE_0",
+        ["_sdwa v1, v0 src0_sel:BYTE_0", " v1, v0"],
     ),
     (
         PackedSelect,

@@ -16,6 +16,8 @@ impl Function<'_> {
             Op::Descriptor => return self.vector_of(Ty::several(4, Type::I32), args),
             // The access names the offset itself.
             Op::ScalarOffset => return args.remove(0),
+            Op::Compound(Compound::Dot(dot)) => return self.dot(value, dot),
+            Op::Compound(Compound::Recode(recoding)) => return self.recode(value, recoding),
             Op::Compound(Compound::ReverseBits) => return self.intrinsic("bitreverse", &args),
             Op::Compound(Compound::Median) => return self.intrinsic("amdgcn.fmed3", &args),
             Op::Compound(Compound::Mantissa) => return self.intrinsic("amdgcn.frexp.mant", &args),

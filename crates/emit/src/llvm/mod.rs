@@ -51,7 +51,8 @@ pub fn module(kernels: &[Kernel], settings: &Settings) -> String {
     let is_free =
         |&index: &usize| signature::variables(index).iter().all(|it| !names.contains(&**it));
     for (index, kernel) in (0..).filter(is_free).zip(kernels) {
-        Function::new(kernel, settings, &mut output).build(index);
+        let rebuilt = matrix::for_chip(kernel, settings.target.chip);
+        Function::new(rebuilt.as_ref().unwrap_or(kernel), settings, &mut output).build(index);
     }
     let mut module = output.module;
     module.triple = Some(("amdgcn-amd-amdhsa".into(), Default::default()));

@@ -186,7 +186,13 @@ impl Lowering<'_> {
             Op::Segment(segment) if let Some(bits) = launch::aperture(segment) => {
                 self.b.bits(ty, bits)
             }
-            Op::Compound(op) => self.b.expand(op, args),
+            Op::Compound(op) => {
+                if let wavelift_kir::Compound::Recode(it) = op {
+                    let became = format!("this {} is done in software", it.recode);
+                    self.remark(false, became, "OpenCL has no narrow floats", None);
+                }
+                self.b.expand(op, args)
+            }
             Op::Shuffle => self.shuffle(args[0], args[1]),
             Op::FirstLane => self.first_lane(args[0]),
             Op::Ballot => self.ballot(args[0]),

@@ -8,7 +8,7 @@ use wavelift_llvm as llvm;
 
 use super::Class;
 use crate::Importer;
-use crate::values::{Scalar, Slot};
+use crate::values::Slot;
 
 #[derive(Clone, Copy)]
 pub(crate) enum AmdOp {
@@ -30,8 +30,6 @@ pub(crate) enum AmdOp {
     LeadingSignBits,
     /// The sum of the absolute differences of fields of so many bits.
     Differences(u32),
-    /// A dot product of fields of so many bits. Without a signedness, each factor has a flag for it.
-    Dot(u32, Option<Signedness>),
 }
 
 impl AmdOp {
@@ -62,14 +60,6 @@ impl AmdOp {
             "sffbh" => AmdOp::LeadingSignBits,
             "sad.u8" => AmdOp::Differences(8),
             "sad.u16" => AmdOp::Differences(16),
-            "udot2" => AmdOp::Dot(16, Some(Unsigned)),
-            "sdot2" => AmdOp::Dot(16, Some(Signed)),
-            "udot4" => AmdOp::Dot(8, Some(Unsigned)),
-            "sdot4" => AmdOp::Dot(8, Some(Signed)),
-            "sudot4" => AmdOp::Dot(8, None),
-            "udot8" => AmdOp::Dot(4, Some(Unsigned)),
-            "sdot8" => AmdOp::Dot(4, Some(Signed)),
-            "sudot8" => AmdOp::Dot(4, None),
             _ => return None,
         })
     }
@@ -109,7 +99,6 @@ impl Importer<'_> {
                 let [x, y] = zero_if_either_is(b, [x, y]);
                 b.fma(x, y, z)
             }),
-            AmdOp::Dot(bits, signedness) => self.dot(bits, signedness),
             _ => self.on_words(op),
         }
     }
@@ -160,41 +149,6 @@ impl Importer<'_> {
             _ => return self.wrong_types(),
         };
         Ok(self.slot_with(result))
-    }
-
-    fn dot(&mut self, bits: u32, signedness: Option<Signedness>) -> Result<Slot> {
-        let by_flag = |flag| self.immediate(flag).map(|it| if it != 0 { Signed } else { Unsigned });
-        let (factors, signs, addend, clamps) = match (signedness, self.arguments) {
-            (Some(both), &[x, y, addend, clamps]) => ([x, y], [both; 2], addend, clamps),
-            (None, &[first, x, second, y, addend, clamps]) => {
-                ([x, y], [by_flag(first)?, by_flag(second)?], addend, clamps)
-            }
-            _ => return self.wrong_types(),
-        };
-        let scalar = self.alike(Class::Integer, &factors)?;
-        self.require(
-            scalar != Scalar::Int(1) && self.module.types.bits(self.type_of(factors[0])) == 32,
-        )?;
-        let words = [self.words_of(factors[0])?[0], self.words_of(factors[1])?[0]];
-        self.require(self.type_of(clamps) == llvm::Type::I1)?;
-        let (addend, clamps, b) = (self.word(addend)?, self.value(clamps)?, &mut self.b);
-        let of_sum = signedness.unwrap_or(Signed);
-        let mut sum = b.resize(addend, Type::I64, of_sum);
-        for place in (0..32).step_by(bits as usize) {
-            let [x, y] = [0, 1].map(|i| wide_field(b, words[i], place, bits, signs[i]));
-            let product = b.binary(Mul, x, y);
-            sum = b.binary(Add, sum, product);
-        }
-        let [least, most] = if of_sum == Signed {
-            [i32::MIN, i32::MAX].map(i64::from)
-        } else {
-            [0, u32::MAX.into()]
-        };
-        let raised = b.binary_int(SMax, sum, least);
-        let clamped = b.binary_int(SMin, raised, most);
-        let sum = b.select(clamps, clamped, sum);
-        let low = b.low(sum);
-        Ok(self.slot_with(low))
     }
 }
 

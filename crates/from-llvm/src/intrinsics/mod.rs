@@ -18,9 +18,9 @@ mod vectors;
 
 use rustc_hash::FxHashMap;
 use wavelift_base::Result;
-use wavelift_kir::Segment;
+use wavelift_kir::{AmdIntrinsic, Segment};
 use wavelift_llvm::{self as llvm, Body, Call, Callee, FunctionId, Module, Op};
-use wavelift_target::{Chip, Feature, NamedProduct};
+use wavelift_target::{Chip, Feature};
 
 use crate::Importer;
 use crate::values::{Scalar, Slot};
@@ -37,7 +37,7 @@ pub(crate) enum Intrinsic {
     Lane(lanes::LaneOp),
     Buffer(buffers::BufferOp),
     Staging(staging::StagingOp),
-    Matrix(NamedProduct),
+    Packed(AmdIntrinsic),
     Amd(amd_arithmetic::AmdOp),
 }
 
@@ -77,8 +77,8 @@ impl Intrinsic {
                 (lanes::LaneOp::by_name(stem).map(Intrinsic::Lane))
                     .or_else(|| buffers::BufferOp::by_name(stem).map(Intrinsic::Buffer))
                     .or_else(|| staging::StagingOp::by_name(stem).map(Intrinsic::Staging))
-                    .or_else(|| NamedProduct::by_name(stem).map(Intrinsic::Matrix))
                     .or_else(|| amd_arithmetic::AmdOp::by_name(stem).map(Intrinsic::Amd))
+                    .or_else(|| AmdIntrinsic::by_name(stem).map(Intrinsic::Packed))
             })
     }
 
@@ -154,7 +154,7 @@ impl<'a> Importer<'a> {
             Some(Intrinsic::Lane(op)) => self.lane_intrinsic(op),
             Some(Intrinsic::Buffer(op)) => self.buffer_intrinsic(op),
             Some(Intrinsic::Staging(op)) => self.staging_intrinsic(op),
-            Some(Intrinsic::Matrix(op)) => self.matrix_intrinsic(op),
+            Some(Intrinsic::Packed(op)) => self.packed_intrinsic(op),
             Some(Intrinsic::Amd(op)) => self.amd_intrinsic(op),
             None if self.module.functions[function].is_intrinsic() => self.refuse(
                 "is of an intrinsic that wavelift does not have",

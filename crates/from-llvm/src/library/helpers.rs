@@ -34,8 +34,6 @@ enum Kind {
     Pack,
     /// This byte as a float.
     Unpack(i64),
-    /// `(a, b, addend, clamps)`: the dot product of two pairs of f16. It clamps to between 0 and 1.
-    Dot,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -52,9 +50,6 @@ enum Distance {
 impl Helper {
     /// The function with this name, which lacks the prefix.
     pub fn named(name: &str) -> Option<Helper> {
-        if name == "fdot2" {
-            return Some(Helper { kind: Kind::Dot, ty: Type::F32, signedness: Signedness::Signed });
-        }
         let (name, suffix) = name.rsplit_once('_')?;
         let (ty, signedness) = suffix_type(suffix)?;
         let kind = match (name, suffix) {
@@ -93,10 +88,6 @@ impl Helper {
             SlidingDistance(_) => Prototype::new(own, &[own, Shape::WORD, own]),
             Pack => Prototype::new(own, &[Shape::Numbers(Type::F32, 4)]),
             Unpack(_) => Prototype::new(own, &[Shape::WORD]),
-            Dot => {
-                let pair = Shape::Numbers(Type::F16, 2);
-                Prototype::new(own, &[pair, pair, own, Shape::BOOL])
-            }
         }
     }
 
@@ -130,7 +121,6 @@ impl Helper {
                 let byte = field(b, x, 8 * byte, 8);
                 b.convert(Conversion::FromUnsigned, byte, Type::F32)
             }
-            Kind::Dot => dot(b, args),
         }
     }
 }
@@ -152,15 +142,6 @@ fn fold(b: &mut Builder, op: Binary, values: &[Value]) -> Value {
 fn field(b: &mut Builder, word: Value, start: i64, width: i64) -> Value {
     let shifted = b.binary_int(LShr, word, start);
     b.binary_int(And, shifted, (1 << width) - 1)
-}
-
-fn dot(b: &mut Builder, args: &[Value]) -> Value {
-    let [x0, x1, y0, y1] = [0, 1, 2, 3].map(|i| b.resize_float(args[i], Type::F32));
-    let partial = b.fma(x1, y1, args[4]);
-    let sum = b.fma(x0, y0, partial);
-    let raised = b.binary_float(MaxNum, sum, 0.0);
-    let clamped = b.binary_float(MinNum, raised, 1.0);
-    b.select(args[5], clamped, sum)
 }
 
 /// The mean is the common bits and half of the others, so no byte carries into the next.

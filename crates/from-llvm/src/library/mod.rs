@@ -93,6 +93,7 @@ pub(crate) fn synonym(name: &str) -> Option<&'static str> {
         "bfe_u32" => "llvm.amdgcn.ubfe",
         "mul24_i32" => "llvm.amdgcn.mul.i24",
         "mul24_u32" => "llvm.amdgcn.mul.u24",
+        "fdot2" => "llvm.amdgcn.fdot2",
         "sdot2" => "llvm.amdgcn.sdot2",
         "udot2" => "llvm.amdgcn.udot2",
         "sdot4" => "llvm.amdgcn.sdot4",

@@ -10,7 +10,7 @@ use wavelift_target::{Chip, Encoding, Feature};
 
 use super::encode::second_source;
 use super::error::DecodeError;
-use super::family::{Family, length};
+use super::family::{Family, SCALES, length};
 use super::layout::{self, Encoded, Memory, dpp, dual, long, return_bit, scalar, sdwa, short};
 use super::operand::{self, VGPR_BASE, from_code};
 use crate::op::ShortOpcode;
@@ -81,6 +81,7 @@ impl Decoder<'_> {
         self.read(1)?;
         let mut inst = match Family::of(self.bits[0], self.chip.encoding) {
             Family::ShortVector => self.short()?,
+            Family::LongVector(_) if self.bits[0] >> 16 == SCALES => self.scaled()?,
             Family::LongVector(format) => self.long(format)?,
             Family::Dual => return self.dual(),
             Family::Scalar(format) => self.scalar(format)?,
@@ -121,7 +122,7 @@ impl Decoder<'_> {
     /// Reads the literal, if a source stands for one.
     fn read_literal(&mut self, insts: &mut [&mut Inst]) -> Decoded<()> {
         let Some(user) = insts.iter().find(|inst| inst.literal().is_some()) else { return Ok(()) };
-        if self.bits.len() == self.bits.words.len() {
+        if self.bits.len() >= 3 {
             return Err(DecodeError::Unmodelled(user.op));
         }
         // LLVM sign-extends some 16-bit literals, whose high half nothing reads.
@@ -282,6 +283,14 @@ impl Decoder<'_> {
             }),
         };
         Ok(VGPR_BASE + word.get(dpp::SRC))
+    }
+
+    /// The dwords with the scales, and the product after them.
+    fn scaled(&mut self) -> Decoded<Inst> {
+        self.read(4)?;
+        let mut rest = Decoder { bytes: &self.bytes[8..], bits: Encoded::default(), ..*self };
+        let product = rest.long(Format::Packed)?;
+        super::matrix::unpack_scales(product, self.bits).ok_or(DecodeError::Unmodelled(product.op))
     }
 
     fn long(&mut self, format: Format) -> Decoded<Inst> {

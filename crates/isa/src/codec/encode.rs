@@ -36,6 +36,7 @@ impl Inst {
         let extra = self.extension != Extension::None || self.literal().is_some();
         4 * match format {
             Format::Valu if self.form == Form::Short => 1 + u32::from(extra),
+            Format::Packed if self.scales().is_some() => 4,
             Format::Valu | Format::Packed => 2 + u32::from(extra),
             _ if format.is_salu() => 1 + u32::from(extra),
             _ => Memory::of(format, chip.encoding).len.into(),
@@ -126,7 +127,7 @@ fn pack_short(inst: &Inst, opcode: ShortOpcode, chip: &Chip) -> Encoded {
     }
 
     let first = match inst.extension {
-        Extension::None => sources[0],
+        Extension::None | Extension::Scales(_) => sources[0],
         Extension::Sdwa(controls) => {
             out.push(0);
             out.put(sdwa::SRC, sources[0]);
@@ -180,7 +181,7 @@ fn push_dpp(out: &mut Encoded, extension: Extension, source: u32) -> u32 {
             }
             if controls.fetch_inactive { operand::DPP8_FETCH_INACTIVE } else { operand::DPP8 }
         }
-        Extension::None | Extension::Sdwa(_) => return source,
+        Extension::None | Extension::Sdwa(_) | Extension::Scales(_) => return source,
     };
     word.put(dpp::SRC, source);
     out.push(word[0]);

@@ -59,7 +59,7 @@ impl Family {
 }
 
 /// The high half of the first dword of CDNA4's scaled products, which look like two instructions.
-const SCALES: u32 = 0xd3ac;
+pub(super) const SCALES: u32 = 0xd3ac;
 
 /// Whether `word` starts one of the 32-bit instructions that have a literal which no field names:
 /// the multiply-adds with a constant, and `s_setreg_imm32_b32`.
@@ -77,7 +77,7 @@ fn implies_literal(word: u32, encoding: Encoding) -> bool {
 /// How many bytes the instruction at the start of `bytes` takes. It need not be a known one.
 pub(super) fn length(encoding: Encoding, bytes: &[u8]) -> usize {
     let word = |i: usize| bytes.as_chunks().0.get(i).map_or(0, |&word| u32::from_le_bytes(word));
-    let bits = Encoded { words: [word(0), word(1), 0], len: 2 };
+    let bits = Encoded { words: [word(0), word(1), 0, 0], len: 2 };
     let has_literal = |fields: &[_]| fields.iter().any(|&field| bits.get(field) == LITERAL);
     let has_controls = |field| matches!(bits.get(field), SDWA | DPP16 | DPP8 | DPP8_FETCH_INACTIVE);
     let (dwords, one_more) = match Family::of(word(0), encoding) {

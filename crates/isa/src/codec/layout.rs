@@ -9,7 +9,7 @@ use crate::{CachePolicy, DppControl, Flag, Format, Immediate, Op};
 /// The dwords of one instruction.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Encoded {
-    pub(super) words: [u32; 3],
+    pub(super) words: [u32; 4],
     pub(super) len: u8,
 }
 
@@ -17,7 +17,7 @@ impl Encoded {
     /// An instruction of `len` dwords, the first of which starts as `prefix`.
     #[inline]
     pub(super) const fn new(prefix: u32, len: u8) -> Encoded {
-        Encoded { words: [prefix, 0, 0], len }
+        Encoded { words: [prefix, 0, 0, 0], len }
     }
 
     /// Puts the low bits of `value` in a field that is still clear.

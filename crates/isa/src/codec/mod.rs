@@ -10,6 +10,7 @@ mod family;
 mod layout;
 mod matrix;
 mod operand;
+mod recode;
 mod rules;
 mod shorten;
 

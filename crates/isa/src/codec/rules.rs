@@ -170,7 +170,11 @@ impl Rules<'_> {
                 Class::Literal => Kinds::LITERAL,
                 _ => src(i, slot),
             };
-            self.operand(place, operand, slot.ty.dwords(chip.wave_size), allowed)?;
+            let dwords = match slot.ty {
+                Type::B256 => inst.src_dwords(i, chip),
+                ty => ty.dwords(chip.wave_size),
+            };
+            self.operand(place, operand, dwords, allowed)?;
             if matches!(operand, Operand::Float(_)) {
                 self.inline_float(i, slot)?;
             }
@@ -234,14 +238,16 @@ impl Rules<'_> {
             false => require(inst.op.has_long_form(chip), Illegal::Lacks("a 64-bit encoding"))?,
         }
         if let Some(product) = info.matrix {
-            require(inst.extension == Extension::None, Illegal::Lacks("DPP"))?;
             let [factors, sums] = super::matrix::register_files(product, chip);
             // CDNA1 misreads a constant in the place of the sums.
             let addend = sums.or_if(sums != Kinds::AGPR, Kinds::INLINE);
-            self.slots(|_| sums, |i, _| if i == 2 { addend } else { factors })?;
+            let third = if product.is_sparse() { Kinds::VGPR } else { addend };
+            self.slots(|_| sums, |i, _| if i == 2 { third } else { factors })?;
             return super::matrix::check(inst, product);
         }
-        if inst.extension != Extension::None {
+        if let Some(recode) = info.recode {
+            super::recode::check(inst, recode, chip)?;
+        } else if inst.extension != Extension::None {
             self.extension()?;
         }
         let any = Kinds::VGPR | Kinds::SCALAR;
@@ -286,7 +292,7 @@ impl Rules<'_> {
         if short && info.has_16_bit_operand() && chip.has(Feature::True16) {
             self.half_registers()?;
         }
-        if inst.modifiers != Modifiers::default() {
+        if inst.modifiers != Modifiers::default() && info.recode.is_none() {
             self.modifiers()?;
         }
         self.constant_bus()
@@ -458,6 +464,7 @@ impl Rules<'_> {
                     Illegal::Lacks("this DPP control"),
                 )
             }
+            Extension::Scales(_) => Err(Illegal::Lacks("scales")),
             Extension::None | Extension::Sdwa(_) => Ok(()),
         }
     }

@@ -68,7 +68,9 @@ impl Inst {
 
     #[inline]
     fn short_vector(&self, chip: &Chip) -> Option<Inst> {
-        if !self.op.has_short_form(chip) {
+        // In its short form, only the text with halves of registers could name that field.
+        let names_field = self.modifiers.op_sel != 0 && self.op.info().recode.is_some();
+        if !self.op.has_short_form(chip) || names_field {
             return None;
         }
         // Only the first source of a short form can be scalar.

@@ -1,6 +1,6 @@
 //! The contents of a row of the instruction table, and the words that the table writes it in.
 
-use wavelift_target::{Feature, MatrixCore, MatrixElement, MatrixProduct, WaveSize};
+use wavelift_target::{Feature, MatrixProduct, Recode, WaveSize};
 
 use super::Op;
 use super::access::{Access, AccessKind, AtomicOp, Half};
@@ -95,6 +95,8 @@ pub enum Type {
     B96,
     /// Four registers.
     B128,
+    /// Six registers.
+    B192,
     /// Eight registers.
     B256,
     /// Sixteen registers.
@@ -112,6 +114,7 @@ impl Type {
             Type::B64 | Type::I64 | Type::F64 | Type::PkF32 => 2,
             Type::B96 => 3,
             Type::B128 => 4,
+            Type::B192 => 6,
             Type::B256 => 8,
             Type::B512 => 16,
             Type::B1024 => 32,
@@ -132,12 +135,13 @@ impl Type {
     }
 
     /// The registers that hold so many bytes.
-    const fn of_bytes(bytes: u8) -> Type {
+    pub(super) const fn of_bytes(bytes: u8) -> Type {
         match bytes {
             ..=4 => Type::B32,
             8 => Type::B64,
             12 => Type::B96,
             16 => Type::B128,
+            24 => Type::B192,
             32 => Type::B256,
             64 => Type::B512,
             _ => Type::B1024,
@@ -219,7 +223,8 @@ macro_rules! flags {
         }
 
         impl Info {
-            $(pub(super) const fn $word(mut self) -> Info {
+            $(#[allow(dead_code, reason = "some flags follow from a shape")]
+            pub(super) const fn $word(mut self) -> Info {
                 self.flags |= 1 << Flag::$flag as u32;
                 self
             })*
@@ -253,6 +258,8 @@ flags! {
     NamedHalves named_halves "It has `op_sel` only where the text names halves of registers.",
     NoOutputModifiers no_output_modifiers "It takes neither `clamp` nor an output scale.",
     NoDpp no_dpp "It has neither a DPP nor an SDWA form.",
+    DotProduct dot_product "It is a dot product within each lane.",
+    MixesFormats mixes_formats "A product whose `cbsz` and `blgp` give the formats, and so the widths, of its factors.",
     ShortOnly short_only "It has no VOP3 form.",
     ShortOnlyOnRdna short_only_on_rdna "It has a VOP3 form on gfx9 alone.",
 }
@@ -273,8 +280,10 @@ pub struct Info {
     pub access: Option<Access>,
     /// What it tests, if it compares two numbers.
     pub comparison: Option<Comparison>,
-    /// What it computes, if a matrix core runs it.
+    /// What it computes, if a matrix core runs it. [`Op::product`] knows more of narrow floats.
     pub matrix: Option<MatrixProduct>,
+    /// What it converts, if that is to or from narrow floats.
+    pub recode: Option<Recode>,
     /// The feature that a chip needs, besides an opcode in its encoding.
     pub needs: Option<Feature>,
     /// The feature whose instructions took this one's opcode or its job.
@@ -283,9 +292,9 @@ pub struct Info {
     pub dual_opcode: Option<u8>,
     pub(super) twin: Option<Op>,
     pub(super) opcodes: [u16; 4],
-    flags: u32,
+    pub(super) flags: u32,
     /// One bit for each type that an operand has.
-    types: u32,
+    pub(super) types: u32,
 }
 
 impl Info {
@@ -316,6 +325,7 @@ impl Info {
             access: None,
             comparison: None,
             matrix: None,
+            recode: None,
             needs: None,
             displaced_by: None,
             dual_opcode: None,
@@ -344,6 +354,10 @@ impl Info {
         self
     }
 
+    pub(super) const fn flagged(self, flag: Flag, is_set: bool) -> Info {
+        Info { flags: self.flags & !(1 << flag as u32) | (is_set as u32) << flag as u32, ..self }
+    }
+
     pub(super) const fn imm(self, immediate: Immediate) -> Info {
         Info { immediate, ..self }
     }
@@ -366,34 +380,6 @@ impl Info {
 
     pub(super) const fn compares(self, condition: Condition, domain: Domain) -> Info {
         Info { comparison: Some(Comparison { condition, domain }), ..self }
-    }
-
-    pub(super) const fn mfma(self, [size, depth, blocks]: [u8; 3], factors: MatrixElement) -> Info {
-        let sums = if matches!(factors, MatrixElement::I8) {
-            MatrixElement::I32
-        } else {
-            MatrixElement::F32
-        };
-        let product = MatrixProduct { core: MatrixCore::Mfma, size, depth, blocks, factors, sums };
-        self.multiplies(product).imm(Immediate::Broadcasts)
-    }
-
-    pub(super) const fn wmma(
-        self,
-        core: MatrixCore,
-        factors: MatrixElement,
-        sums: MatrixElement,
-    ) -> Info {
-        self.multiplies(MatrixProduct { core, size: 16, depth: 16, blocks: 1, factors, sums })
-    }
-
-    /// Derives the operands from the shape of the product.
-    const fn multiplies(self, product: MatrixProduct) -> Info {
-        const fn registers(dwords: u32) -> Slot {
-            Slot { ty: Type::of_bytes(4 * dwords as u8), class: Class::Any }
-        }
-        let (factor, sums) = (registers(product.factor_dwords()), registers(product.sum_dwords()));
-        Info { matrix: Some(product), ..self.operands(&[sums], &[factor, factor, sums]) }
     }
 
     /// Moves the second source to where memory instructions keep their data.

@@ -3,9 +3,10 @@
 mod access;
 mod compare;
 mod info;
+mod shapes;
 mod table;
 
-use wavelift_target::{Chip, Encoding, Feature, MatrixProduct};
+use wavelift_target::{Chip, Encoding, Feature};
 
 pub use access::{Access, AccessKind, AtomicOp, Half};
 pub use compare::{CompareInto, Comparison, Condition, Domain};
@@ -91,12 +92,6 @@ impl Op {
         self.opcode(chip.encoding).is_some()
             && self.missing_feature(chip).is_none()
             && !self.info().displaced_by.is_some_and(|feature| chip.has(feature))
-    }
-
-    /// The instruction of `chip` that computes `product`, if it has one.
-    pub fn for_matrix(product: MatrixProduct, chip: &Chip) -> Option<Op> {
-        let rows = &Op::ALL[Op::VMfmaEarly32x32x1F32 as usize..=Op::VWmmaI32I8 as usize];
-        rows.iter().copied().find(|op| op.info().matrix == Some(product) && op.exists_on(chip))
     }
 
     /// The feature that it needs and `chip` lacks.

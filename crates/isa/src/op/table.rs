@@ -8,16 +8,21 @@
 //!
 //! The brackets hold the opcode in each encoding, or `_`, and the mnemonic where it differs. A
 //! vector instruction has its VOP3 opcode, from which that of its short form follows. Each property
-//! is a method of [`Info`]; `load`, `store`, `atomic`, `mfma` and `wmma` also give a row its
-//! operands.
+//! is a method of [`Info`]; `load`, `store`, `atomic`, `mfma`, `wmma`, `recodes` and `scales` also
+//! give a row its operands.
 
 use wavelift_target::Feature::{self, *};
 use wavelift_target::MatrixCore::{self, RepeatingWmma};
-use wavelift_target::MatrixElement::*;
+use wavelift_target::MatrixElement::{self, *};
+use wavelift_target::{NarrowFloat::*, ProductKind::*, Way::*};
 
 use super::access::{AtomicOp::*, Half::*};
 use super::compare::{Condition::*, Domain::*};
 use super::info::{Class, Format, Immediate, Immediate::*, Info, Slot, Type};
+
+// The rows name OCP's formats. Some chips mean the FNUZ ones by them.
+const FP8: MatrixElement = Narrow(E4M3);
+const BF8: MatrixElement = Narrow(E5M2);
 
 macro_rules! opcode {
     (_) => {
@@ -651,14 +656,74 @@ instructions! {
         VCvtPkF16F32 "v_cvt_pk_f16_f32" [0x267, _, _, _] (PkF16 = F32 F32) needs(PackingConversions);
         VCvtPkBf16F32 "v_cvt_pk_bf16_f32" [0x268, _, _, _] (PkBf16 = F32 F32) needs(Bf16Conversions);
 
+        // Conversions of narrow floats.
+        VCvtF32Fp8 "v_cvt_f32_fp8" [0x194, _, _, 0x1ec] recodes(Widen, 1, E4M3, F32);
+        VCvtF32Bf8 "v_cvt_f32_bf8" [0x195, _, _, 0x1ed] recodes(Widen, 1, E5M2, F32);
+        VCvtPkF32Fp8 "v_cvt_pk_f32_fp8" [0x196, _, _, 0x1ee] recodes(Widen, 2, E4M3, F32);
+        VCvtPkF32Bf8 "v_cvt_pk_f32_bf8" [0x197, _, _, 0x1ef] recodes(Widen, 2, E5M2, F32);
+        VCvtPkFp8F32 "v_cvt_pk_fp8_f32" [0x2a2, _, _, 0x369] recodes(Nearest, 2, E4M3, F32);
+        VCvtPkBf8F32 "v_cvt_pk_bf8_f32" [0x2a3, _, _, 0x36a] recodes(Nearest, 2, E5M2, F32);
+        VCvtSrFp8F32 "v_cvt_sr_fp8_f32" [0x2a4, _, _, 0x36b] recodes(Stochastic, 1, E4M3, F32);
+        VCvtSrBf8F32 "v_cvt_sr_bf8_f32" [0x2a5, _, _, 0x36c] recodes(Stochastic, 1, E5M2, F32);
+        VCvtScalePkFp8F32 "v_cvt_scalef32_pk_fp8_f32" [0x235, _, _, _] scales(Nearest, 2, E4M3, F32);
+        VCvtScalePkBf8F32 "v_cvt_scalef32_pk_bf8_f32" [0x236, _, _, _] scales(Nearest, 2, E5M2, F32);
+        VCvtScaleSrFp8F32 "v_cvt_scalef32_sr_fp8_f32" [0x237, _, _, _] scales(Stochastic, 1, E4M3, F32);
+        VCvtScaleSrBf8F32 "v_cvt_scalef32_sr_bf8_f32" [0x238, _, _, _] scales(Stochastic, 1, E5M2, F32);
+        VCvtScalePkF32Fp8 "v_cvt_scalef32_pk_f32_fp8" [0x239, _, _, _] scales(Widen, 2, E4M3, F32);
+        VCvtScalePkF32Bf8 "v_cvt_scalef32_pk_f32_bf8" [0x23a, _, _, _] scales(Widen, 2, E5M2, F32);
+        VCvtScaleF32Fp8 "v_cvt_scalef32_f32_fp8" [0x23b, _, _, _] scales(Widen, 1, E4M3, F32);
+        VCvtScaleF32Bf8 "v_cvt_scalef32_f32_bf8" [0x23c, _, _, _] scales(Widen, 1, E5M2, F32);
+        VCvtScalePkFp4F32 "v_cvt_scalef32_pk_fp4_f32" [0x23d, _, _, _] scales(Nearest, 2, E2M1, F32);
+        VCvtScaleSrPkFp4F32 "v_cvt_scalef32_sr_pk_fp4_f32" [0x23e, _, _, _] scales(Stochastic, 2, E2M1, F32);
+        VCvtScalePkF32Fp4 "v_cvt_scalef32_pk_f32_fp4" [0x23f, _, _, _] scales(Widen, 2, E2M1, F32);
+        VCvtScalePkFp8F16 "v_cvt_scalef32_pk_fp8_f16" [0x240, _, _, _] scales(Nearest, 2, E4M3, F16);
+        VCvtScalePkBf8F16 "v_cvt_scalef32_pk_bf8_f16" [0x241, _, _, _] scales(Nearest, 2, E5M2, F16);
+        VCvtScaleSrFp8F16 "v_cvt_scalef32_sr_fp8_f16" [0x242, _, _, _] scales(Stochastic, 1, E4M3, F16);
+        VCvtScaleSrBf8F16 "v_cvt_scalef32_sr_bf8_f16" [0x243, _, _, _] scales(Stochastic, 1, E5M2, F16);
+        VCvtScalePkFp8Bf16 "v_cvt_scalef32_pk_fp8_bf16" [0x244, _, _, _] scales(Nearest, 2, E4M3, Bf16);
+        VCvtScalePkBf8Bf16 "v_cvt_scalef32_pk_bf8_bf16" [0x245, _, _, _] scales(Nearest, 2, E5M2, Bf16);
+        VCvtScaleSrFp8Bf16 "v_cvt_scalef32_sr_fp8_bf16" [0x246, _, _, _] scales(Stochastic, 1, E4M3, Bf16);
+        VCvtScaleSrBf8Bf16 "v_cvt_scalef32_sr_bf8_bf16" [0x247, _, _, _] scales(Stochastic, 1, E5M2, Bf16);
+        VCvtScalePkF16Fp8 "v_cvt_scalef32_pk_f16_fp8" [0x248, _, _, _] scales(Widen, 2, E4M3, F16);
+        VCvtScalePkF16Bf8 "v_cvt_scalef32_pk_f16_bf8" [0x249, _, _, _] scales(Widen, 2, E5M2, F16);
+        VCvtScaleF16Fp8 "v_cvt_scalef32_f16_fp8" [0x24a, _, _, _] scales(Widen, 1, E4M3, F16);
+        VCvtScaleF16Bf8 "v_cvt_scalef32_f16_bf8" [0x24b, _, _, _] scales(Widen, 1, E5M2, F16);
+        VCvtScalePkFp4F16 "v_cvt_scalef32_pk_fp4_f16" [0x24c, _, _, _] scales(Nearest, 2, E2M1, F16);
+        VCvtScalePkFp4Bf16 "v_cvt_scalef32_pk_fp4_bf16" [0x24d, _, _, _] scales(Nearest, 2, E2M1, Bf16);
+        VCvtScaleSrPkFp4F16 "v_cvt_scalef32_sr_pk_fp4_f16" [0x24e, _, _, _] scales(Stochastic, 2, E2M1, F16);
+        VCvtScaleSrPkFp4Bf16 "v_cvt_scalef32_sr_pk_fp4_bf16" [0x24f, _, _, _] scales(Stochastic, 2, E2M1, Bf16);
+        VCvtScalePkF16Fp4 "v_cvt_scalef32_pk_f16_fp4" [0x250, _, _, _] scales(Widen, 2, E2M1, F16);
+        VCvtScalePkBf16Fp4 "v_cvt_scalef32_pk_bf16_fp4" [0x251, _, _, _] scales(Widen, 2, E2M1, Bf16);
+        VCvtScale2xpk16Fp6F32 "v_cvt_scalef32_2xpk16_fp6_f32" [0x252, _, _, _] scales(Nearest, 32, E2M3, F32);
+        VCvtScale2xpk16Bf6F32 "v_cvt_scalef32_2xpk16_bf6_f32" [0x253, _, _, _] scales(Nearest, 32, E3M2, F32);
+        VCvtScaleSrPk32Fp6F32 "v_cvt_scalef32_sr_pk32_fp6_f32" [0x254, _, _, _] scales(Stochastic, 32, E2M3, F32);
+        VCvtScaleSrPk32Bf6F32 "v_cvt_scalef32_sr_pk32_bf6_f32" [0x255, _, _, _] scales(Stochastic, 32, E3M2, F32);
+        VCvtScalePk32F32Fp6 "v_cvt_scalef32_pk32_f32_fp6" [0x256, _, _, _] scales(Widen, 32, E2M3, F32);
+        VCvtScalePk32F32Bf6 "v_cvt_scalef32_pk32_f32_bf6" [0x257, _, _, _] scales(Widen, 32, E3M2, F32);
+        VCvtScalePk32Fp6F16 "v_cvt_scalef32_pk32_fp6_f16" [0x258, _, _, _] scales(Nearest, 32, E2M3, F16);
+        VCvtScalePk32Fp6Bf16 "v_cvt_scalef32_pk32_fp6_bf16" [0x259, _, _, _] scales(Nearest, 32, E2M3, Bf16);
+        VCvtScalePk32Bf6F16 "v_cvt_scalef32_pk32_bf6_f16" [0x25a, _, _, _] scales(Nearest, 32, E3M2, F16);
+        VCvtScalePk32Bf6Bf16 "v_cvt_scalef32_pk32_bf6_bf16" [0x25b, _, _, _] scales(Nearest, 32, E3M2, Bf16);
+        VCvtScaleSrPk32Fp6F16 "v_cvt_scalef32_sr_pk32_fp6_f16" [0x25c, _, _, _] scales(Stochastic, 32, E2M3, F16);
+        VCvtScaleSrPk32Fp6Bf16 "v_cvt_scalef32_sr_pk32_fp6_bf16" [0x25d, _, _, _] scales(Stochastic, 32, E2M3, Bf16);
+        VCvtScaleSrPk32Bf6F16 "v_cvt_scalef32_sr_pk32_bf6_f16" [0x25e, _, _, _] scales(Stochastic, 32, E3M2, F16);
+        VCvtScaleSrPk32Bf6Bf16 "v_cvt_scalef32_sr_pk32_bf6_bf16" [0x25f, _, _, _] scales(Stochastic, 32, E3M2, Bf16);
+        VCvtScalePk32F16Fp6 "v_cvt_scalef32_pk32_f16_fp6" [0x260, _, _, _] scales(Widen, 32, E2M3, F16);
+        VCvtScalePk32Bf16Fp6 "v_cvt_scalef32_pk32_bf16_fp6" [0x261, _, _, _] scales(Widen, 32, E2M3, Bf16);
+        VCvtScalePk32F16Bf6 "v_cvt_scalef32_pk32_f16_bf6" [0x262, _, _, _] scales(Widen, 32, E3M2, F16);
+        VCvtScalePk32Bf16Bf6 "v_cvt_scalef32_pk32_bf16_bf6" [0x263, _, _, _] scales(Widen, 32, E3M2, Bf16);
+        VCvtScalePkBf16Fp8 "v_cvt_scalef32_pk_bf16_fp8" [0x269, _, _, _] scales(Widen, 2, E4M3, Bf16);
+        VCvtScalePkBf16Bf8 "v_cvt_scalef32_pk_bf16_bf8" [0x26a, _, _, _] scales(Widen, 2, E5M2, Bf16);
+        VPrngB32 "v_prng_b32" [0x198, _, _, _] (B32 = B32) needs(ScaledConversions);
+
         // Dot products.
-        VDot2accF32F16 "v_dot2acc_f32_f16" [0x137 "v_dot2c_f32_f16", 0x102 "v_dot2c_f32_f16", 0x102, _] (F32 = PkF16 PkF16 F32:Tied) short_only_on_rdna dual(12) needs(DotAccumulate);
-        VDot2F16F16 "v_dot2_f16_f16" [_, _, 0x266, 0x266] (F16 = PkF16 PkF16 F16) needs(Dot) no_output_modifiers;
-        VDot2Bf16Bf16 "v_dot2_bf16_bf16" [_, _, 0x267, 0x267] (Bf16 = PkBf16 PkBf16 Bf16) needs(Dot) no_output_modifiers;
-        VDot2accF32Bf16 "v_dot2c_f32_bf16" [0x116, _, _, _] (F32 = PkBf16 PkBf16 F32:Tied) dual(13) needs(Bf16Conversions);
-        VDot2cI32I16 "v_dot2c_i32_i16" [0x138, _, _, _] (B32 = PkB16 PkB16 B32:Tied) saturates needs(DotAccumulate);
-        VDot8cI32I4 "v_dot8c_i32_i4" [0x13a, _, _, _] (B32 = B32 B32 B32:Tied) saturates needs(DotAccumulate);
-        VDot4cI32I8 "v_dot4c_i32_i8" [0x139, 0x10d, _, _] (B32 = B32 B32 B32:Tied) short_only_on_rdna saturates needs(DotAccumulate);
+        VDot2accF32F16 "v_dot2acc_f32_f16" [0x137 "v_dot2c_f32_f16", 0x102 "v_dot2c_f32_f16", 0x102, _] (F32 = PkF16 PkF16 F32:Tied) short_only_on_rdna dual(12) needs(DotAccumulate) dot_product;
+        VDot2F16F16 "v_dot2_f16_f16" [_, _, 0x266, 0x266] (F16 = PkF16 PkF16 F16) needs(Dot) no_output_modifiers dot_product;
+        VDot2Bf16Bf16 "v_dot2_bf16_bf16" [_, _, 0x267, 0x267] (Bf16 = PkBf16 PkBf16 Bf16) needs(Dot) no_output_modifiers dot_product;
+        VDot2accF32Bf16 "v_dot2c_f32_bf16" [0x116, _, _, _] (F32 = PkBf16 PkBf16 F32:Tied) dual(13) needs(Bf16Conversions) dot_product;
+        VDot2cI32I16 "v_dot2c_i32_i16" [0x138, _, _, _] (B32 = PkB16 PkB16 B32:Tied) saturates needs(DotAccumulate) dot_product;
+        VDot8cI32I4 "v_dot8c_i32_i4" [0x13a, _, _, _] (B32 = B32 B32 B32:Tied) saturates needs(DotAccumulate) dot_product;
+        VDot4cI32I8 "v_dot4c_i32_i8" [0x139, 0x10d, _, _] (B32 = B32 B32 B32:Tied) short_only_on_rdna saturates needs(DotAccumulate) dot_product;
 
         // Between lanes and register files.
         VReadfirstlaneB32 "v_readfirstlane_b32" [0x142, 0x182, 0x182, 0x182] (B32:Scalar = B32:Vector) short_only no_dpp;
@@ -903,12 +968,12 @@ instructions! {
         VPkMulF16 "v_pk_mul_f16" [16, 16, 16, 16] (PkF16 = PkF16 PkF16) commutes;
         VPkMinF16 "v_pk_min_f16" [17, 17, 17, 27 "v_pk_min_num_f16"] (PkF16 = PkF16 PkF16) commutes;
         VPkMaxF16 "v_pk_max_f16" [18, 18, 18, 28 "v_pk_max_num_f16"] (PkF16 = PkF16 PkF16) commutes;
-        VDot2F32F16 "v_dot2_f32_f16" [35, 19, 19, 19] (F32 = PkF16 PkF16 F32) needs(Dot);
-        VDot4I32Iu8 "v_dot4_i32_iu8" [_, _, 22, 22] (B32 = B32 B32 B32) sign_modifiers saturates needs(Dot) no_op_sel;
-        VDot4U32U8 "v_dot4_u32_u8" [41, 23, 23, 23] (B32 = B32 B32 B32) saturates needs(Dot) no_op_sel;
-        VDot8I32Iu4 "v_dot8_i32_iu4" [_, _, 24, 24] (B32 = B32 B32 B32) sign_modifiers saturates needs(Dot) no_op_sel;
-        VDot8U32U4 "v_dot8_u32_u4" [43, 25, 25, 25] (B32 = B32 B32 B32) saturates needs(Dot) no_op_sel;
-        VDot2F32Bf16 "v_dot2_f32_bf16" [26, _, 26, 26] (F32 = PkBf16 PkBf16 F32) needs(DotBf16);
+        VDot2F32F16 "v_dot2_f32_f16" [35, 19, 19, 19] (F32 = PkF16 PkF16 F32) needs(Dot) dot_product;
+        VDot4I32Iu8 "v_dot4_i32_iu8" [_, _, 22, 22] (B32 = B32 B32 B32) sign_modifiers saturates needs(Dot) no_op_sel dot_product;
+        VDot4U32U8 "v_dot4_u32_u8" [41, 23, 23, 23] (B32 = B32 B32 B32) saturates needs(Dot) no_op_sel dot_product;
+        VDot8I32Iu4 "v_dot8_i32_iu4" [_, _, 24, 24] (B32 = B32 B32 B32) sign_modifiers saturates needs(Dot) no_op_sel dot_product;
+        VDot8U32U4 "v_dot8_u32_u4" [43, 25, 25, 25] (B32 = B32 B32 B32) saturates needs(Dot) no_op_sel dot_product;
+        VDot2F32Bf16 "v_dot2_f32_bf16" [26, _, 26, 26] (F32 = PkBf16 PkBf16 F32) needs(DotBf16) dot_product;
         VFmaMixF32 "v_fma_mix_f32" [32, 32, 32, 32] (F32 = Mixed Mixed Mixed) needs(FmaMix);
         VFmaMixloF16 "v_fma_mixlo_f16" [33, 33, 33, 33] (F16 = Mixed Mixed Mixed) reads_dst needs(FmaMix);
         VFmaMixhiF16 "v_fma_mixhi_f16" [34, 34, 34, 34] (F16 = Mixed Mixed Mixed) reads_dst needs(FmaMix);
@@ -925,10 +990,14 @@ instructions! {
         VPkMovB32 "v_pk_mov_b32" [51, _, _, _] (PkF32 = PkF32 PkF32) needs(PackedF32);
         VAccvgprReadB32 "v_accvgpr_read_b32" [88, _, _, _] (B32 = B32:Acc) no_dpp needs(Agprs);
         VAccvgprWriteB32 "v_accvgpr_write_b32" [89, _, _, _] (B32:Acc = B32) no_dpp needs(Agprs);
-        VDot2I32I16 "v_dot2_i32_i16" [38, 20, _, _] (B32 = PkB16 PkB16 B32) saturates needs(Dot);
-        VDot2U32U16 "v_dot2_u32_u16" [39, 21, _, _] (B32 = PkB16 PkB16 B32) saturates needs(Dot);
-        VDot4I32I8 "v_dot4_i32_i8" [40, 22, _, _] (B32 = B32 B32 B32) saturates needs(Dot) no_op_sel;
-        VDot8I32I4 "v_dot8_i32_i4" [42, 24, _, _] (B32 = B32 B32 B32) saturates needs(Dot) no_op_sel;
+        VDot2I32I16 "v_dot2_i32_i16" [38, 20, _, _] (B32 = PkB16 PkB16 B32) saturates needs(Dot) dot_product;
+        VDot2U32U16 "v_dot2_u32_u16" [39, 21, _, _] (B32 = PkB16 PkB16 B32) saturates needs(Dot) dot_product;
+        VDot4I32I8 "v_dot4_i32_i8" [40, 22, _, _] (B32 = B32 B32 B32) saturates needs(Dot) no_op_sel dot_product;
+        VDot8I32I4 "v_dot8_i32_i4" [42, 24, _, _] (B32 = B32 B32 B32) saturates needs(Dot) no_op_sel dot_product;
+        VDot4F32Fp8Bf8 "v_dot4_f32_fp8_bf8" [_, _, _, 36] (F32 = B32 B32 F32) needs(Dot) no_op_sel no_output_modifiers no_dpp dot_product;
+        VDot4F32Bf8Fp8 "v_dot4_f32_bf8_fp8" [_, _, _, 37] (F32 = B32 B32 F32) needs(Dot) no_op_sel no_output_modifiers no_dpp dot_product;
+        VDot4F32Fp8Fp8 "v_dot4_f32_fp8_fp8" [_, _, _, 38] (F32 = B32 B32 F32) needs(Dot) no_op_sel no_output_modifiers no_dpp dot_product;
+        VDot4F32Bf8Bf8 "v_dot4_f32_bf8_bf8" [_, _, _, 39] (F32 = B32 B32 F32) needs(Dot) no_op_sel no_output_modifiers no_dpp dot_product;
 
         // Matrix products. CDNA3 renamed them.
         VMfmaEarly32x32x1F32 "v_mfma_f32_32x32x1f32" [64, _, _, _] mfma([32, 1, 2], F32) needs(Mfma) unless(Mfma3);
@@ -982,6 +1051,52 @@ instructions! {
         VMfma32x32x32I8 "v_mfma_i32_32x32x32_i8" [56, _, _, _] mfma([32, 32, 1], I8) needs(Mfma4);
         VMfma16x16x32F16 "v_mfma_f32_16x16x32_f16" [84, _, _, _] mfma([16, 32, 1], F16) needs(Mfma4);
         VMfma32x32x16F16 "v_mfma_f32_32x32x16_f16" [85, _, _, _] mfma([32, 16, 1], F16) needs(Mfma4);
+        VMfmaEarly16x16x4F64 "v_mfma_f64_16x16x4f64" [110, _, _, _] mfma([16, 4, 1], F64) needs(Mfma2) unless(Mfma3);
+        VMfmaEarly4x4x4F64 "v_mfma_f64_4x4x4f64" [111, _, _, _] mfma([4, 4, 4], F64) needs(Mfma2) unless(Mfma3);
+        VMfma16x16x8Xf32 "v_mfma_f32_16x16x8_xf32" [62, _, _, _] mfma([16, 8, 1], Xf32) needs(Xf32Products);
+        VMfma32x32x4Xf32 "v_mfma_f32_32x32x4_xf32" [63, _, _, _] mfma([32, 4, 1], Xf32) needs(Xf32Products);
+        VSmfmac16x16x32F16 "v_smfmac_f32_16x16x32_f16" [98, _, _, _] mfma([16, 32, 1], F16) kind(Sparse) needs(Mfma3);
+        VSmfmac32x32x16F16 "v_smfmac_f32_32x32x16_f16" [100, _, _, _] mfma([32, 16, 1], F16) kind(Sparse) needs(Mfma3);
+        VSmfmac16x16x32Bf16 "v_smfmac_f32_16x16x32_bf16" [102, _, _, _] mfma([16, 32, 1], Bf16) kind(Sparse) needs(Mfma3);
+        VSmfmac32x32x16Bf16 "v_smfmac_f32_32x32x16_bf16" [104, _, _, _] mfma([32, 16, 1], Bf16) kind(Sparse) needs(Mfma3);
+        VSmfmac16x16x64I8 "v_smfmac_i32_16x16x64_i8" [106, _, _, _] mfma([16, 64, 1], I8) kind(Sparse) needs(Mfma3);
+        VSmfmac32x32x32I8 "v_smfmac_i32_32x32x32_i8" [108, _, _, _] mfma([32, 32, 1], I8) kind(Sparse) needs(Mfma3);
+        VMfma16x16x4F64 "v_mfma_f64_16x16x4_f64" [110, _, _, _] mfma([16, 4, 1], F64) needs(Mfma3);
+        VMfma4x4x4F64 "v_mfma_f64_4x4x4_4b_f64" [111, _, _, _] mfma([4, 4, 4], F64) needs(Mfma3);
+        VMfma16x16x32Bf8Bf8 "v_mfma_f32_16x16x32_bf8_bf8" [112, _, _, _] mfma([16, 32, 1], BF8) needs(Float8);
+        VMfma16x16x32Bf8Fp8 "v_mfma_f32_16x16x32_bf8_fp8" [113, _, _, _] mfma([16, 32, 1], BF8) times(FP8) needs(Float8);
+        VMfma16x16x32Fp8Bf8 "v_mfma_f32_16x16x32_fp8_bf8" [114, _, _, _] mfma([16, 32, 1], FP8) times(BF8) needs(Float8);
+        VMfma16x16x32Fp8Fp8 "v_mfma_f32_16x16x32_fp8_fp8" [115, _, _, _] mfma([16, 32, 1], FP8) needs(Float8);
+        VMfma32x32x16Bf8Bf8 "v_mfma_f32_32x32x16_bf8_bf8" [116, _, _, _] mfma([32, 16, 1], BF8) needs(Float8);
+        VMfma32x32x16Bf8Fp8 "v_mfma_f32_32x32x16_bf8_fp8" [117, _, _, _] mfma([32, 16, 1], BF8) times(FP8) needs(Float8);
+        VMfma32x32x16Fp8Bf8 "v_mfma_f32_32x32x16_fp8_bf8" [118, _, _, _] mfma([32, 16, 1], FP8) times(BF8) needs(Float8);
+        VMfma32x32x16Fp8Fp8 "v_mfma_f32_32x32x16_fp8_fp8" [119, _, _, _] mfma([32, 16, 1], FP8) needs(Float8);
+        VSmfmac16x16x64Bf8Bf8 "v_smfmac_f32_16x16x64_bf8_bf8" [120, _, _, _] mfma([16, 64, 1], BF8) kind(Sparse) needs(Float8);
+        VSmfmac16x16x64Bf8Fp8 "v_smfmac_f32_16x16x64_bf8_fp8" [121, _, _, _] mfma([16, 64, 1], BF8) times(FP8) kind(Sparse) needs(Float8);
+        VSmfmac16x16x64Fp8Bf8 "v_smfmac_f32_16x16x64_fp8_bf8" [122, _, _, _] mfma([16, 64, 1], FP8) times(BF8) kind(Sparse) needs(Float8);
+        VSmfmac16x16x64Fp8Fp8 "v_smfmac_f32_16x16x64_fp8_fp8" [123, _, _, _] mfma([16, 64, 1], FP8) kind(Sparse) needs(Float8);
+        VSmfmac32x32x32Bf8Bf8 "v_smfmac_f32_32x32x32_bf8_bf8" [124, _, _, _] mfma([32, 32, 1], BF8) kind(Sparse) needs(Float8);
+        VSmfmac32x32x32Bf8Fp8 "v_smfmac_f32_32x32x32_bf8_fp8" [125, _, _, _] mfma([32, 32, 1], BF8) times(FP8) kind(Sparse) needs(Float8);
+        VSmfmac32x32x32Fp8Bf8 "v_smfmac_f32_32x32x32_fp8_bf8" [126, _, _, _] mfma([32, 32, 1], FP8) times(BF8) kind(Sparse) needs(Float8);
+        VSmfmac32x32x32Fp8Fp8 "v_smfmac_f32_32x32x32_fp8_fp8" [127, _, _, _] mfma([32, 32, 1], FP8) kind(Sparse) needs(Float8);
+        VMfma16x16x128F8f6f4 "v_mfma_f32_16x16x128_f8f6f4" [45, _, _, _] mfma([16, 128, 1], FP8) needs(Mfma4);
+        VMfmaScale16x16x128F8f6f4 "v_mfma_scale_f32_16x16x128_f8f6f4" [45, _, _, _] mfma([16, 128, 1], FP8) kind(Scaled) needs(Mfma4);
+        VMfma32x32x64F8f6f4 "v_mfma_f32_32x32x64_f8f6f4" [46, _, _, _] mfma([32, 64, 1], FP8) needs(Mfma4);
+        VMfmaScale32x32x64F8f6f4 "v_mfma_scale_f32_32x32x64_f8f6f4" [46, _, _, _] mfma([32, 64, 1], FP8) kind(Scaled) needs(Mfma4);
+        VSmfmac16x16x64Bf16 "v_smfmac_f32_16x16x64_bf16" [57, _, _, _] mfma([16, 64, 1], Bf16) kind(Sparse) needs(Mfma4);
+        VSmfmac16x16x128I8 "v_smfmac_i32_16x16x128_i8" [58, _, _, _] mfma([16, 128, 1], I8) kind(Sparse) needs(Mfma4);
+        VSmfmac16x16x128Bf8Bf8 "v_smfmac_f32_16x16x128_bf8_bf8" [59, _, _, _] mfma([16, 128, 1], BF8) kind(Sparse) needs(Mfma4);
+        VSmfmac16x16x128Bf8Fp8 "v_smfmac_f32_16x16x128_bf8_fp8" [60, _, _, _] mfma([16, 128, 1], BF8) times(FP8) kind(Sparse) needs(Mfma4);
+        VSmfmac16x16x128Fp8Bf8 "v_smfmac_f32_16x16x128_fp8_bf8" [61, _, _, _] mfma([16, 128, 1], FP8) times(BF8) kind(Sparse) needs(Mfma4);
+        VSmfmac16x16x128Fp8Fp8 "v_smfmac_f32_16x16x128_fp8_fp8" [67, _, _, _] mfma([16, 128, 1], FP8) kind(Sparse) needs(Mfma4);
+        VSmfmac32x32x32Bf16 "v_smfmac_f32_32x32x32_bf16" [70, _, _, _] mfma([32, 32, 1], Bf16) kind(Sparse) needs(Mfma4);
+        VSmfmac32x32x64I8 "v_smfmac_i32_32x32x64_i8" [71, _, _, _] mfma([32, 64, 1], I8) kind(Sparse) needs(Mfma4);
+        VSmfmac32x32x64Bf8Bf8 "v_smfmac_f32_32x32x64_bf8_bf8" [75, _, _, _] mfma([32, 64, 1], BF8) kind(Sparse) needs(Mfma4);
+        VSmfmac32x32x64Bf8Fp8 "v_smfmac_f32_32x32x64_bf8_fp8" [78, _, _, _] mfma([32, 64, 1], BF8) times(FP8) kind(Sparse) needs(Mfma4);
+        VSmfmac32x32x64Fp8Bf8 "v_smfmac_f32_32x32x64_fp8_bf8" [79, _, _, _] mfma([32, 64, 1], FP8) times(BF8) kind(Sparse) needs(Mfma4);
+        VSmfmac32x32x64Fp8Fp8 "v_smfmac_f32_32x32x64_fp8_fp8" [83, _, _, _] mfma([32, 64, 1], FP8) kind(Sparse) needs(Mfma4);
+        VSmfmac16x16x64F16 "v_smfmac_f32_16x16x64_f16" [90, _, _, _] mfma([16, 64, 1], F16) kind(Sparse) needs(Mfma4);
+        VSmfmac32x32x32F16 "v_smfmac_f32_32x32x32_f16" [91, _, _, _] mfma([32, 32, 1], F16) kind(Sparse) needs(Mfma4);
         VWmmaEarlyF32F16 "v_wmma_f32_16x16x16_f16" [_, _, 64, _] wmma(RepeatingWmma, F16, F32) needs(Wmma);
         VWmmaEarlyF32Bf16 "v_wmma_f32_16x16x16_bf16" [_, _, 65, _] wmma(RepeatingWmma, Bf16, F32) needs(Wmma);
         VWmmaEarlyF16F16 "v_wmma_f16_16x16x16_f16" [_, _, 66, _] wmma(RepeatingWmma, F16, F16) needs(Wmma);
@@ -991,6 +1106,24 @@ instructions! {
         VWmmaF32Bf16 "v_wmma_f32_16x16x16_bf16" [_, _, _, 65] wmma(MatrixCore::Wmma, Bf16, F32) needs(Wmma);
         VWmmaF16F16 "v_wmma_f16_16x16x16_f16" [_, _, _, 66] wmma(MatrixCore::Wmma, F16, F16) needs(Wmma);
         VWmmaBf16Bf16 "v_wmma_bf16_16x16x16_bf16" [_, _, _, 67] wmma(MatrixCore::Wmma, Bf16, Bf16) needs(Wmma);
+        VWmmaEarlyI32I4 "v_wmma_i32_16x16x16_iu4" [_, _, 69, _] wmma(RepeatingWmma, I4, I32) needs(Wmma);
+        VWmmaI32I4x16 "v_wmma_i32_16x16x16_iu4" [_, _, _, 69] wmma(MatrixCore::Wmma, I4, I32) needs(Wmma);
+        VWmmaF32Fp8Fp8 "v_wmma_f32_16x16x16_fp8_fp8" [_, _, _, 70] wmma(MatrixCore::Wmma, FP8, F32) needs(Wmma);
+        VWmmaF32Fp8Bf8 "v_wmma_f32_16x16x16_fp8_bf8" [_, _, _, 71] wmma(MatrixCore::Wmma, FP8, F32) times(BF8) needs(Wmma);
+        VWmmaF32Bf8Fp8 "v_wmma_f32_16x16x16_bf8_fp8" [_, _, _, 72] wmma(MatrixCore::Wmma, BF8, F32) times(FP8) needs(Wmma);
+        VWmmaF32Bf8Bf8 "v_wmma_f32_16x16x16_bf8_bf8" [_, _, _, 73] wmma(MatrixCore::Wmma, BF8, F32) needs(Wmma);
+        VWmmaI32I4x32 "v_wmma_i32_16x16x32_iu4" [_, _, _, 74] wmma(MatrixCore::Wmma, I4, I32) deep(32) needs(Wmma);
+        VSwmmacF32F16 "v_swmmac_f32_16x16x32_f16" [_, _, _, 80] wmma(MatrixCore::Wmma, F16, F32) deep(32) kind(Sparse) needs(Wmma);
+        VSwmmacF32Bf16 "v_swmmac_f32_16x16x32_bf16" [_, _, _, 81] wmma(MatrixCore::Wmma, Bf16, F32) deep(32) kind(Sparse) needs(Wmma);
+        VSwmmacF16F16 "v_swmmac_f16_16x16x32_f16" [_, _, _, 82] wmma(MatrixCore::Wmma, F16, F16) deep(32) kind(Sparse) needs(Wmma);
+        VSwmmacBf16Bf16 "v_swmmac_bf16_16x16x32_bf16" [_, _, _, 83] wmma(MatrixCore::Wmma, Bf16, Bf16) deep(32) kind(Sparse) needs(Wmma);
+        VSwmmacI32I8 "v_swmmac_i32_16x16x32_iu8" [_, _, _, 84] wmma(MatrixCore::Wmma, I8, I32) deep(32) kind(Sparse) needs(Wmma);
+        VSwmmacI32I4x32 "v_swmmac_i32_16x16x32_iu4" [_, _, _, 85] wmma(MatrixCore::Wmma, I4, I32) deep(32) kind(Sparse) needs(Wmma);
+        VSwmmacI32I4x64 "v_swmmac_i32_16x16x64_iu4" [_, _, _, 86] wmma(MatrixCore::Wmma, I4, I32) deep(64) kind(Sparse) needs(Wmma);
+        VSwmmacF32Fp8Fp8 "v_swmmac_f32_16x16x32_fp8_fp8" [_, _, _, 87] wmma(MatrixCore::Wmma, FP8, F32) deep(32) kind(Sparse) needs(Wmma);
+        VSwmmacF32Fp8Bf8 "v_swmmac_f32_16x16x32_fp8_bf8" [_, _, _, 88] wmma(MatrixCore::Wmma, FP8, F32) deep(32) times(BF8) kind(Sparse) needs(Wmma);
+        VSwmmacF32Bf8Fp8 "v_swmmac_f32_16x16x32_bf8_fp8" [_, _, _, 89] wmma(MatrixCore::Wmma, BF8, F32) deep(32) times(FP8) kind(Sparse) needs(Wmma);
+        VSwmmacF32Bf8Bf8 "v_swmmac_f32_16x16x32_bf8_bf8" [_, _, _, 90] wmma(MatrixCore::Wmma, BF8, F32) deep(32) kind(Sparse) needs(Wmma);
         VWmmaI32I8 "v_wmma_i32_16x16x16_iu8" [_, _, _, 68] wmma(MatrixCore::Wmma, I8, I32) needs(Wmma);
     }
 

@@ -22,7 +22,9 @@ impl Inst {
     /// default, only an instruction that has no other spelling does.
     pub fn names_halves(&self, chip: &Chip) -> bool {
         let needs_them = matches!(self.op, Op::VMovB16 | Op::VSwapB16)
-            || self.modifiers.op_sel != 0 && !self.op.selects_halves(chip);
+            || self.modifiers.op_sel != 0
+                && !self.op.selects_halves(chip)
+                && (self.form == Form::Short || self.op.info().recode.is_none());
         self.op.can_select_halves(chip) && (chip.has(Feature::HalfRegisterNames) || needs_them)
     }
 }
@@ -97,7 +99,7 @@ impl Printer<'_, '_> {
             (Extension::Sdwa(_), _) => "_sdwa",
             (Extension::None, Form::Short) if both_forms && inst.op != Op::VNop => "_e32",
             (Extension::None, Form::Long) if both_forms => "_e64",
-            (Extension::None, _) => "",
+            (Extension::None | Extension::Scales(_), _) => "",
             (_, Form::Short) if Place::Dst(0).ty(inst.op) == Type::Mask => "",
             (_, Form::Short) => "_dpp",
             (_, Form::Long) => "_e64_dpp",
@@ -203,16 +205,32 @@ impl Printer<'_, '_> {
         if info.immediate == Immediate::TruthTable && inst.imm != 0 {
             write!(self.f, " bitop3:{}", immediate::display(info.immediate, inst.imm, self.chip))?;
         }
+        if let Some(scales) = inst.scales() {
+            for scale in scales {
+                self.f.write_str(", ")?;
+                self.operand(scale, Place::Src(3))?;
+            }
+            if op_sel != 0 {
+                self.list("op_sel", each(op_sel, 3))?;
+            }
+            self.list("op_sel_hi", each(op_sel_hi, 3))?;
+        }
         if info.immediate == Immediate::Broadcasts {
             let Broadcasts { cbsz, abid, blgp } = Broadcasts::unpack(inst.imm);
             for (name, value) in [("cbsz", cbsz), ("abid", abid), ("blgp", blgp)] {
-                self.flag(value != 0, &format!("{name}:{value}"))?;
+                match name == "blgp" && value != 0 && syntax::negates_by_blgp(inst.op, self.chip) {
+                    true => self.list("neg", each(blgp, 3))?,
+                    false => self.flag(value != 0, &format!("{name}:{value}"))?,
+                }
             }
-        }
-        if info.format == Format::Packed {
+        } else if let Some(byte) = inst.byte_sel(self.chip) {
+            self.flag(byte != 0, &format!("byte_sel:{byte}"))?;
+        } else if info.format == Format::Packed {
+            let is_key = info.matrix.is_some_and(|product| product.is_sparse());
+            self.flag(is_key && op_sel != 0, "index_key:1")?;
             let neg_lo = if Place::Src(0).ty(inst.op) == Type::Mixed { 0 } else { neg };
             let lists = [
-                ("op_sel", op_sel, 0),
+                ("op_sel", if is_key { 0 } else { op_sel }, 0),
                 ("op_sel_hi", op_sel_hi, usual_op_sel_hi(inst.op)),
                 ("neg_lo", neg_lo, 0),
                 ("neg_hi", neg_hi, 0),
@@ -226,7 +244,7 @@ impl Printer<'_, '_> {
         } else if info.has(Flag::LaneControls) && op_sel != 0 {
             self.list("op_sel", each(op_sel, 2))?;
         } else if inst.form == Form::Long && op_sel != 0 && inst.op != Op::VCndmaskB16 {
-            let sources = info.src[..3].iter().flatten().count();
+            let sources = syntax::selected_sources(inst.op);
             self.list("op_sel", each(op_sel, sources).chain([op_sel >> 3]))?;
         }
         self.flag(clamp, "clamp")?;
@@ -237,7 +255,7 @@ impl Printer<'_, '_> {
     fn extension(&mut self) -> fmt::Result {
         let inst = self.inst;
         match inst.extension {
-            Extension::None => Ok(()),
+            Extension::None | Extension::Scales(_) => Ok(()),
             Extension::Dpp8(controls) => {
                 self.list("dpp8", controls.lanes)?;
                 self.flag(controls.fetch_inactive, "fi:1")
@@ -259,7 +277,7 @@ impl Printer<'_, '_> {
                 self.flag(controls.fetch_inactive, "fi:1")
             }
             Extension::Sdwa(controls) => {
-                if Place::Dst(0).ty(inst.op) != Type::Mask {
+                if Place::Dst(0).ty(inst.op) != Type::Mask && inst.op.info().recode.is_none() {
                     write!(self.f, " dst_sel:{}", syntax::SDWA_SELECTS[controls.dst as usize])?;
                     write!(
                         self.f,

@@ -80,6 +80,20 @@ pub(super) fn listed_sources(op: Op) -> usize {
     op.info().src[..3].iter().flatten().filter(|slot| slot.ty != Type::Mask).count()
 }
 
+/// How many entries before the destination's the `op_sel` of a VOP3 instruction has. One that writes
+/// a byte uses the entry of a third source, whether it has one or not.
+pub(super) fn selected_sources(op: Op) -> usize {
+    match op.info().recode {
+        Some(recode) if recode.narrows() && recode.fields() == 4 => 3,
+        _ => op.info().src[..3].iter().flatten().count(),
+    }
+}
+
+/// Whether the text has `neg` for `blgp`.
+pub(super) fn negates_by_blgp(op: Op, chip: &Chip) -> bool {
+    chip.has(Feature::Mfma3) && op.info().matrix.is_some_and(|product| product.sums.bits() == 64)
+}
+
 /// A named register's name alone, and as the start of a pair if that has another.
 pub(super) const fn special_names(special: Special) -> (&'static str, Option<&'static str>) {
     match special {

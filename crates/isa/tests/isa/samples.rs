@@ -2,7 +2,7 @@
 //! The walk knows nothing of the rules, so whatever they wrongly allow reaches the judges.
 
 use wavelift_isa::*;
-use wavelift_target::Chip;
+use wavelift_target::{Chip, ProductKind};
 use wavelift_testkit::Random;
 
 /// An instruction of `op` with nothing but registers.
@@ -21,6 +21,9 @@ pub fn plain(op: Op, chip: &Chip) -> Option<Inst> {
             .chain([Operand::Vgpr(80), Operand::Sgpr(80)])
     };
     let mut inst = Inst::new(op, &[], &[]);
+    if op.info().matrix.is_some_and(|product| product.kind == ProductKind::Scaled) {
+        inst.extension = Extension::Scales([1, 2]);
+    }
     // Each complaint names a place. Its next choice is tried, until there are no complaints.
     let mut untried = [0, 1, 2, 3, 4, 4].map(choices);
     loop {
@@ -108,6 +111,7 @@ fn operand(random: &mut Random) -> Operand {
 fn extension(random: &mut Random) -> Extension {
     let controls: Vec<_> = DppControl::all().skip(250).collect();
     match random.below(4) {
+        0 if random.flip() => Extension::Scales([0; 2].map(|_| random.bits() as u8)),
         0 => Extension::None,
         1 => Extension::Dpp16(Dpp16 {
             control: random.pick(&controls),
@@ -168,6 +172,9 @@ fn change(mut inst: Inst, chip: &Chip, random: &mut Random) -> Inst {
         15 => modifiers.omod = random.pick(&OutputScale::ALL),
         16 | 17 => inst.extension = extension(random),
         _ => {}
+    }
+    if info.src[3].is_some_and(|slot| slot.class == Class::Tied) {
+        inst.src[3] = inst.dst[0];
     }
     if info.src[2].is_some_and(|slot| slot.class == Class::Tied) {
         inst.src[2] = inst.dst[0];

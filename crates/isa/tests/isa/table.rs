@@ -102,6 +102,7 @@ fn agrees_on(name: &str) {
                 if inst.op.has_long_form(chip) { Inst { form: Form::Long, ..inst } } else { inst };
             match long.shortened(chip).encode(chip) {
                 Ok(shortest) if shortest.len() <= encoded.len() => {}
+                Ok(_) if inst.op.info().recode.is_some() && inst.names_halves(chip) => {}
                 shortest => faults.add("is badly shortened", &text, shortest),
             }
         }
@@ -156,7 +157,10 @@ fn features_gate_what_llvm_gates() {
         for ((ours, op, text), theirs) in samples.iter().zip(theirs) {
             let same = theirs.is_ok_and(|theirs| ours.bytes().eq(theirs.bytes));
             // Release 19 still took some instructions that CDNA3 does not have.
-            if same != op.exists_on(chip) && !(same && LlvmMc::is_dropped(chip.name)) {
+            // It also takes the old names of the products of f64, whose opcodes have not changed.
+            let is_alias = matches!(op, Op::VMfmaEarly16x16x4F64 | Op::VMfmaEarly4x4x4F64);
+            if same != op.exists_on(chip) && !(same && (is_alias || LlvmMc::is_dropped(chip.name)))
+            {
                 faults.add(if same { "only llvm-mc has" } else { "llvm-mc lacks" }, text, ());
             }
         }
@@ -194,11 +198,7 @@ fn both_halves_of_a_pair_can_read_one_register_on_gfx12_alone() {
 #[test]
 fn an_unknown_instruction_is_skipped_whole() {
     for (name, unknown) in [
-        ("gfx950", "v_mfma_f32_32x32x64_f8f6f4 v[0:15], v[16:23], v[24:31], v[0:15]"),
-        ("gfx950", "v_mfma_scale_f32_16x16x128_f8f6f4 v[0:3], v[4:11], v[12:19], v[0:3], v20, v21"),
         ("gfx950", "buffer_load_format_x v1, s[4:7], 0 offen lds"),
-        ("gfx950", "v_cvt_scalef32_pk_fp8_f32 v1, v2, v3, v4"),
-        ("gfx942", "v_cvt_f32_fp8_sdwa v1, v2 src0_sel:BYTE_1"),
         ("gfx942", "scratch_load_lds_dword v2, off"),
         ("gfx942", "tbuffer_load_format_x v1, off, s[4:7], s1"),
         ("gfx1030", "image_sample v[0:3], [v4, v6], s[0:7], s[8:11] dmask:0xf dim:SQ_RSRC_IMG_2D"),

@@ -1,5 +1,7 @@
 //! The operations that AMD's chips have one instruction for, and what stands in for them elsewhere.
 
+use wavelift_target::{Chip, RecodePlan};
+
 use super::Builder;
 use crate::eval::{float_from_bits, float_to_bits};
 use crate::ir::Binary::*;
@@ -9,6 +11,11 @@ use crate::range::Range;
 impl Builder {
     /// `op` of `args`. Where it lists `F32`, it takes narrower floats too.
     pub fn compound(&mut self, op: Compound, args: &[Value]) -> Value {
+        match op {
+            Compound::Dot(dot) => return self.dot(dot, args),
+            Compound::Recode(recoding) => return self.recoded_dword(recoding, args),
+            _ => {}
+        }
         let from = self.ty(args[0]);
         if matches!(from, Type::F16 | Type::Bf16) {
             if op == Compound::Fraction {
@@ -33,6 +40,18 @@ impl Builder {
         };
         let op = Op::Compound(op);
         self.fold(op, ty, args).unwrap_or_else(|| self.pure(op, ty, args, range))
+    }
+
+    /// The same, from what `chip` has instructions for.
+    pub fn compound_on(&mut self, chip: &Chip, op: Compound, args: &[Value]) -> Value {
+        match op {
+            Compound::Dot(dot) if !chip.has_dot(dot) => self.expand_dot(dot, args),
+            Compound::Recode(it) => match chip.plan_recode(it.recode) {
+                RecodePlan::Native => self.compound(op, args),
+                plan => self.expand_recode(it, args, plan),
+            },
+            _ => self.compound(op, args),
+        }
     }
 
     /// An integer of any type, with its bits in reverse order.
@@ -69,6 +88,8 @@ impl Builder {
                 let [low, high] = [a, args[1]].map(|x| self.half_toward_zero(x));
                 self.pair(low, high)
             }
+            Compound::Dot(dot) => self.expand_dot(dot, args),
+            Compound::Recode(it) => self.expand_recode(it, args, RecodePlan::Software),
             Compound::Median => self.median(a, args[1], args[2]),
             Compound::Mantissa => self.mantissa_and_exponent(a).0,
             Compound::Exponent => self.mantissa_and_exponent(a).1,

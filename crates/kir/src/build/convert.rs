@@ -239,7 +239,7 @@ impl Builder {
     }
 
     /// An `F32` that rounds to 16 bits as the `F64` `a` does: if inexact, its last bit is set.
-    fn round_to_odd(&mut self, a: Value) -> Value {
+    pub(super) fn round_to_odd(&mut self, a: Value) -> Value {
         let nearest = self.resize_float(a, Type::F32);
         let back = self.resize_float(nearest, Type::F64);
         let inexact = self.compare(Predicate::FNE, back, a);

@@ -115,10 +115,10 @@ impl Builder {
         let product = matrix.product;
         if matrix.broadcasts.blgp != 0
             && product.blocks == 1
-            && product.factors != MatrixElement::F32
+            && !matches!(product.factors[0], MatrixElement::F32 | MatrixElement::F64)
         {
             let source = self.lane_in_pattern(std::mem::take(&mut matrix.broadcasts.blgp));
-            let count = product.factor_dwords() as usize;
+            let count = product.factor_dwords()[0] as usize;
             for dword in &mut dwords[count..2 * count] {
                 *dword = self.shuffle(*dword, source);
             }

@@ -15,15 +15,19 @@ mod control;
 mod convergence;
 mod convert;
 mod counted;
+mod dot;
 mod fast_math;
 mod float;
 mod functions;
 mod integer;
+mod intrinsic;
 mod lanes;
 mod launch;
 mod math;
 mod memory;
+mod narrow;
 mod objects;
+mod recode;
 mod relaxed;
 mod staging;
 
@@ -40,6 +44,7 @@ pub use bits::MovedBits;
 pub use collective::{ActiveLanes, Scan};
 pub use counted::{CountedLoop, Signedness};
 pub use fast_math::{FastMath, FloatArithmetic};
+pub use intrinsic::{AmdIntrinsic, Misfit};
 pub use math::{
     Accuracy, Arithmetic, ComplexFunction, Direction, Function, PairFunction, Rounding,
 };

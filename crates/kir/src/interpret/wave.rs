@@ -174,12 +174,12 @@ impl<'a> Wave<'a> {
             Op::Ballot => self.ballot(args[0]),
             Op::LanesBelow => (self.get(args[0], lane) & ((1 << lane) - 1)).count_ones().into(),
             _ => {
-                let mut bits = [0; 3];
-                bits.iter_mut().zip(args).for_each(|(bits, &arg)| *bits = self.get(arg, lane));
+                let bits: SmallVec<[u64; 4]> =
+                    args.iter().map(|&arg| self.get(arg, lane)).collect();
                 kernel
                     .signature
                     .flushing
-                    .evaluate(op, kernel.ty(value), kernel.ty(args[0]), &bits[..args.len()])
+                    .evaluate(op, kernel.ty(value), kernel.ty(args[0]), &bits)
                     .unwrap_or(GARBAGE)
             }
         }

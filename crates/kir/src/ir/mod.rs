@@ -15,7 +15,7 @@ use wavelift_target::Space;
 pub use assembly::{Assembly, Register, RegisterFile};
 pub use launch::{Axis, Flushing, Id, Parameter, ParameterKind, Segment, Signature};
 pub use memory::{Access, AccessFlags, Fence, Fenced, Object, ObjectInfo, Order, Placement};
-pub use op::{Binary, Compound, Conversion, Op, Step, Unary};
+pub use op::{Binary, Compound, Conversion, Op, RecodeArgs, Recoding, Step, Unary};
 pub use predicate::{Domain, Predicate};
 pub use staging::{Staging, StagingTarget, Tracking, Transposed};
 pub use types::Type;

@@ -1,6 +1,6 @@
 //! The closed set of operations.
 
-use wavelift_target::AtomicKind;
+use wavelift_target::{AtomicKind, Dot, Recode};
 
 use super::{
     Access, Clock, Fence, Hint, Id, Matrix, Permute, Predicate, Region, RowPick, Segment, Type,
@@ -80,8 +80,8 @@ pub enum Op {
     Ballot,
     /// `(mask)`: how many bits of a mask as wide as the wave belong to lower lanes.
     LanesBelow,
-    /// `(dwords of A, of B and of C)`: a product on the matrix cores, whose results are the dwords of
-    /// D. All are `I32`, and every lane must be active.
+    /// `(dwords of A, of B and of C, indices or scales)`: a product on the matrix cores, whose results
+    /// are the dwords of D. All are `I32`, and every lane must be active.
     Matrix(Matrix),
 
     /// `(base, offset)`: reads consecutive values, which are its results.
@@ -294,6 +294,58 @@ pub enum Compound {
     Exponent,
     /// `(a)`: `a - floor(a)` for an `F32` or `F64`, but never as much as 1.
     Fraction,
+    /// `(a, b, addend)`, all `I32` as the result is. A float one may round after each product.
+    Dot(Dot),
+    /// `(dwords of the values, seed, scale, old)`, all `I32`, less those that it does not take. If it
+    /// writes a field, the others are those of `old`, and without that they are any.
+    Recode(Recoding),
+}
+
+/// One dword of what a conversion of narrow floats gives.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Recoding {
+    /// The conversion.
+    pub recode: Recode,
+    /// The field that holds its narrow values.
+    pub field: u8,
+    /// Which dword of its result this is.
+    pub dword: u8,
+}
+
+/// The arguments of a [`Recoding`].
+pub struct RecodeArgs<'a, T> {
+    /// The dwords that it converts.
+    pub values: &'a [T],
+    /// What a stochastic one rounds by.
+    pub seed: Option<T>,
+    /// The bits of the f32 whose exponent is its scale.
+    pub scale: Option<T>,
+    /// What holds the fields that it does not write.
+    pub old: Option<T>,
+}
+
+impl Recoding {
+    /// Tells its arguments apart.
+    pub fn split<T: Copy>(self, args: &[T]) -> RecodeArgs<'_, T> {
+        let (values, rest) = args.split_at(self.recode.dwords()[0] as usize);
+        let mut rest = rest.iter().copied();
+        let mut next_if = |is_taken: bool| is_taken.then(|| rest.next()).flatten();
+        let seed = next_if(self.recode.way == wavelift_target::Way::Stochastic);
+        RecodeArgs { values, seed, scale: next_if(self.recode.is_scaled), old: next_if(true) }
+    }
+
+    /// The first bit of narrow value number `i`.
+    pub const fn narrow_start(self, i: u32) -> u32 {
+        self.field as u32 * self.recode.narrow_bits() + i * self.recode.narrow.bits()
+    }
+
+    /// The bits of its dword that it writes.
+    pub const fn written(self) -> u32 {
+        match self.recode.inserts() {
+            true => u32::MAX >> (32 - self.recode.narrow_bits()) << self.narrow_start(0),
+            false => u32::MAX,
+        }
+    }
 }
 
 impl Unary {

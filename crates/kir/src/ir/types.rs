@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use wavelift_target::AtomicType;
+use wavelift_target::{AtomicType, MatrixElement};
 
 /// The type of a value.
 ///
@@ -120,6 +120,17 @@ impl Type {
             Type::Bf16 => Some(Type::Bf16x2),
             _ => None,
         }
+    }
+
+    /// The float type that holds an element of a product or a conversion, if it is a wide float.
+    pub const fn of_element(element: MatrixElement) -> Option<Type> {
+        Some(match element {
+            MatrixElement::F16 => Type::F16,
+            MatrixElement::Bf16 => Type::Bf16,
+            MatrixElement::F32 | MatrixElement::Xf32 => Type::F32,
+            MatrixElement::F64 => Type::F64,
+            _ => return None,
+        })
     }
 
     /// The same type in the terms of the atomic plans.

@@ -15,8 +15,29 @@ pub struct Matrix {
     pub unsigned: [bool; 2],
     /// Whether an integer sum saturates.
     pub saturates: bool,
-    /// Whether 16-bit sums that have a dword each are in its high half. The other half is kept.
-    pub high_half: bool,
+    /// Which part of a dword it uses. That is the half for 16-bit sums that have a dword each, of
+    /// which the other is kept; or the set of indices; or the byte of A's scale plus four times B's.
+    pub part: u8,
+}
+
+impl Matrix {
+    /// `product` with no options.
+    pub fn new(product: MatrixProduct) -> Matrix {
+        let broadcasts = Broadcasts::default();
+        Matrix { product, broadcasts, unsigned: [false; 2], saturates: false, part: 0 }
+    }
+
+    /// Its arguments as A, B, C, and the indices or the scales.
+    pub fn split<T>(self, args: &[T]) -> [&[T]; 4] {
+        let [a, b] = self.product.factor_dwords().map(|dwords| dwords as usize);
+        let (sums, rest) = args[a + b..].split_at(self.product.sum_dwords() as usize);
+        [&args[..a], &args[a..a + b], sums, rest]
+    }
+
+    /// The bytes that hold the scales of A and of B.
+    pub const fn scale_bytes(self) -> [u8; 2] {
+        [self.part % 4, self.part / 4]
+    }
 }
 
 /// The fixed part of a permutation of lanes.

@@ -3,8 +3,8 @@
 use std::fmt::Debug;
 
 use wavelift_target::{
-    Assumptions, AtomicKind, Atomics, Broadcasts, MatrixCore, MatrixElement, MatrixProduct,
-    Permutation, Scope, Space, WaveSize,
+    Assumptions, AtomicKind, Atomics, Dot, MatrixCore, MatrixElement, MatrixProduct, NarrowFloat,
+    Permutation, ProductKind, Recode, Scope, Space, WaveSize, Way,
 };
 
 use super::fields::Fields;
@@ -29,6 +29,12 @@ pub(super) fn name(op: Op) -> String {
     };
     match op {
         Op::Id(id) => word(id),
+        Op::Compound(Compound::Dot(Dot { factors: [a, b], sum, .. })) => {
+            format!("dot.{sum}.{a}.{b}").to_lowercase()
+        }
+        Op::Compound(Compound::Recode(Recoding { recode, .. })) => {
+            format!("{}.{}.{}", word(recode.way), recode.narrow, recode.wide).to_lowercase()
+        }
         Op::Compound(op) => word(op),
         Op::Unary(op) => word(op),
         Op::Binary(op) => word(op),
@@ -40,7 +46,10 @@ pub(super) fn name(op: Op) -> String {
         Op::LoadTransposed(_, elements) => format!("load_transposed.{}", word(elements)),
         Op::Hint(hint) => format!("hint.{}", variant(hint)),
         Op::Matrix(Matrix { product, .. }) => {
-            format!("{}.{}.{}", word(product.core), word(product.sums), word(product.factors))
+            let ([a, b], kind) =
+                (product.factors, ["", ".sparse", ".scaled"][product.kind as usize]);
+            let b = if a == b { String::new() } else { format!(".{b}") };
+            format!("{}{kind}.{}.{a}{b}", word(product.core), product.sums).to_lowercase()
         }
         Op::Load(access) | Op::Store(access) | Op::CompareSwap(access) => {
             format!("{}.{}", variant(op), memory(access))
@@ -83,6 +92,20 @@ pub(super) fn op_fields(op: &mut Op, ty: Type, fields: &mut Fields) {
             fields.optional("zero", &mut pick.fills_with_zero);
         }
         Op::Assembly { index, .. } => fields.field("index", index, u32::MAX),
+        Op::Compound(Compound::Dot(dot)) => {
+            let names = ["unsigned_a", "unsigned_b", "unsigned_sum"];
+            names
+                .into_iter()
+                .zip(&mut dot.unsigned)
+                .for_each(|(name, it)| fields.optional(name, it));
+            fields.optional("clamps", &mut dot.clamps);
+        }
+        Op::Compound(Compound::Recode(Recoding { recode, field, dword })) => {
+            fields.field("count", &mut recode.count, 1);
+            fields.optional("scaled", &mut recode.is_scaled);
+            fields.optional("field", field);
+            fields.optional("dword", dword);
+        }
         Op::Matrix(matrix) => matrix_fields(matrix, fields),
         Op::SwapRows(swap) => {
             fields.optional("distance", &mut swap.distance);
@@ -154,7 +177,7 @@ fn permute_fields(permute: &mut Permute, fields: &mut Fields) {
 }
 
 fn matrix_fields(matrix: &mut Matrix, fields: &mut Fields) {
-    let Matrix { product, broadcasts, unsigned, saturates, high_half } = matrix;
+    let Matrix { product, broadcasts, unsigned, saturates, part } = matrix;
     fields.optional("size", &mut product.size);
     fields.optional("depth", &mut product.depth);
     fields.field("blocks", &mut product.blocks, 1);
@@ -164,7 +187,7 @@ fn matrix_fields(matrix: &mut Matrix, fields: &mut Fields) {
     fields.optional("unsigned_a", &mut unsigned[0]);
     fields.optional("unsigned_b", &mut unsigned[1]);
     fields.optional("saturates", saturates);
-    fields.optional("high_half", high_half);
+    fields.optional("part", part);
 }
 
 fn hint_fields(hint: &mut Hint, fields: &mut Fields) {
@@ -355,21 +378,56 @@ fn memory_ops() -> impl Iterator<Item = Op> {
 
 fn wave_ops() -> impl Iterator<Item = Op> {
     use Hint::*;
-    use MatrixElement::*;
     let wait = Wait { loads: None, stores: false, lds: false };
     let group = Group { mask: 0, size: 0, pipeline: 0 };
     let hints =
         [wait, group, KeepOrder(0), Interleave(0), Priority(0), Sleep(0), Arrive, AwaitOthers];
-    let types = [(I8, I32), (F16, F32), (F16, F16), (Bf16, F32), (Bf16, Bf16), (F32, F32)];
-    let of_core = move |core| {
-        types.map(|(factors, sums)| {
-            let product = MatrixProduct { core, size: 0, depth: 0, blocks: 0, factors, sums };
-            let (broadcasts, unsigned) = (Broadcasts::default(), [false; 2]);
-            Op::Matrix(Matrix { product, broadcasts, unsigned, saturates: false, high_half: false })
-        })
-    };
-    let cores = [MatrixCore::Mfma, MatrixCore::RepeatingWmma, MatrixCore::Wmma];
-    cores.into_iter().flat_map(of_core).chain(hints.map(Op::Hint))
+    packed_ops().chain(hints.map(Op::Hint))
+}
+
+fn packed_ops() -> impl Iterator<Item = Op> {
+    use {MatrixCore::*, MatrixElement::*, ProductKind::*};
+    let mut types = vec![([F16; 2], F16), ([Bf16; 2], Bf16), ([F64; 2], F64)];
+    types.extend([I4, I8, I16].map(|factor| ([factor; 2], I32)));
+    types.extend([F16, Bf16, Xf32, F32].map(|factor| ([factor; 2], F32)));
+    let mut ops = Vec::new();
+    for narrow in NarrowFloat::ALL {
+        types.extend(NarrowFloat::ALL.map(|other| ([Narrow(narrow), Narrow(other)], F32)));
+        for way in [Way::Widen, Way::Nearest, Way::Stochastic] {
+            let recodes = [F16, Bf16, F32].map(|wide| Recode {
+                way,
+                count: 1,
+                narrow,
+                wide,
+                is_scaled: false,
+            });
+            let recodings = recodes.map(|recode| Recoding { recode, field: 0, dword: 0 });
+            ops.extend(recodings.map(|it| Op::Compound(Compound::Recode(it))));
+        }
+    }
+    for (factors, sums) in types {
+        let dot = Dot { factors, sum: sums, unsigned: [false; 3], clamps: false };
+        ops.push(Op::Compound(Compound::Dot(dot)));
+        let kinds = [
+            (Mfma, Dense),
+            (Mfma, Sparse),
+            (Mfma, Scaled),
+            (RepeatingWmma, Dense),
+            (Wmma, Dense),
+            (Wmma, Sparse),
+        ];
+        let product = |(core, kind)| MatrixProduct {
+            core,
+            kind,
+            size: 0,
+            depth: 0,
+            blocks: 0,
+            factors,
+            sums,
+        };
+        ops.extend(kinds.map(product).map(Matrix::new).map(Op::Matrix));
+    }
+    ops.into_iter()
 }
 
 #[test]

@@ -10,6 +10,7 @@ mod cfg;
 mod display;
 mod edit;
 mod llvm_types;
+mod mma;
 mod names;
 mod parameters;
 mod types;
@@ -28,6 +29,7 @@ pub use attributes::{Attr, AttrKind, Location, NamedAttr};
 pub use cfg::{Cfg, reverse_postorder};
 pub use edit::Aliased;
 pub use llvm_types::LlvmType;
+pub use mma::{MmaMatrix, MmaRole};
 pub use names::{Name, key};
 pub use parameters::parameter;
 pub use types::{DYNAMIC, MemRefType, Signedness, Type, TypeKind};
@@ -201,6 +203,7 @@ pub struct Ir {
     names: Interner<Cow<'static, str>>,
     int_lists: Interner<Box<[i64]>>,
     types: Interner<TypeKind>,
+    has_narrow_floats: bool,
     attributes: Interner<AttrKind>,
 }
 
@@ -227,6 +230,7 @@ impl Ir {
             names: KNOWN_NAMES.clone(),
             int_lists: Interner::default(),
             types: types::COMMON_TYPES.into_iter().collect(),
+            has_narrow_floats: false,
             attributes: [AttrKind::Unit].into_iter().collect(),
         }
     }

@@ -205,6 +205,26 @@ keys! {
     PREFETCH_CACHE = "cache",
     FLAGS = "flags",
 
+    // Of narrow floats, and of matrices.
+    BYTE_SEL = "byteSel",
+    WORD_SEL = "wordSel",
+    SRC_SEL_INDEX = "srcSelIndex",
+    SRC_LO_HI_SEL = "srcLoHiSel",
+    DST_SEL_INDEX = "dstSelIndex",
+    DST_LO_HI_SEL = "dstLoHiSel",
+    PACKED_INDEX = "index",
+    WORD_INDEX = "wordIndex",
+    STORE_INDEX = "storeIndex",
+    SCALES_IDX_A = "scalesIdxA",
+    SCALES_IDX_B = "scalesIdxB",
+    OPSEL_A = "opselA",
+    OPSEL_B = "opselB",
+    LEAD_DIMENSION = "leadDimension",
+    TRANSPOSE = "transpose",
+    A_TRANSPOSE = "a_transpose",
+    B_TRANSPOSE = "b_transpose",
+    OP_TYPE = "opType",
+
     // Of `gpu.launch`, of later releases, and of IREE.
     ADDRESS_SPACES = "address_spaces",
     AUX = "aux",

@@ -1,5 +1,7 @@
 //! Types. They are interned, so two are equal exactly when their handles are.
 
+use wavelift_target::NarrowFloat;
+
 use super::{Attr, AttrKind, Ints, Ir, Name};
 
 /// A size, stride or offset that is only known at run time: `?` in a type.
@@ -89,7 +91,21 @@ pub struct MemRefType {
 impl Ir {
     /// The handle of a type.
     pub fn intern_type(&mut self, kind: TypeKind) -> Type {
+        self.has_narrow_floats |= matches!(kind, TypeKind::Float(..=8, _));
         Type(self.types.insert_full(kind).0 as u32)
+    }
+
+    /// Whether any type of the file is a float of eight bits or fewer.
+    pub fn has_narrow_floats(&self) -> bool {
+        self.has_narrow_floats
+    }
+
+    /// The format of a narrow float, or of the elements of a vector or a memref of them.
+    pub fn narrow_float(&self, ty: Type) -> Option<NarrowFloat> {
+        match *self.type_kind(self.element(self.element(ty))) {
+            TypeKind::Float(..=8, name) => NarrowFloat::by_name(name),
+            _ => None,
+        }
     }
 
     /// What a type is.

@@ -103,6 +103,12 @@ words! {
         Rotate16 = "rotate_16_right", First16 = "bcast_first_16", Second16 = "bcast_second_16",
         Third16 = "bcast_third_16", Fourth16 = "bcast_fourth_16",
     }
+    /// What `gpu.subgroup_mma_elementwise` computes.
+    MmaFunction(OP_TYPE, Encoding::Dialect("gpu", "mma_element_wise ")) {
+        AddF = "addf", MulF = "mulf", SubF = "subf", MaxF = "maxf", MinF = "minf", DivF = "divf",
+        AddI = "addi", MulI = "muli", SubI = "subi", DivS = "divs", DivU = "divu",
+        NegateF = "negatef", NegateS = "negates", ExtF = "extf",
+    }
     /// The permutation of `amdgpu.dpp`.
     DppKind(KIND, Encoding::Dialect("amdgpu", "dpp_perm ")) {
         Quad = "quad_perm", RowShl = "row_shl", RowShr = "row_shr", RowRor = "row_ror",

@@ -6,12 +6,13 @@ type Words = &'static [(&'static str, i32)];
 const VOLATILE: (&str, i32) = ("volatile", i32::MIN);
 
 #[rustfmt::skip]
-const ENUMS: [(&str, Words); 7] = [
+const ENUMS: [(&str, Words); 8] = [
     ("mfma_perm_b", &[
         ("bcast_first_32", 1), ("bcast_second_32", 2), ("rotate_16_right", 3), ("bcast_first_16", 4),
         ("bcast_second_16", 5), ("bcast_third_16", 6), ("bcast_fourth_16", 7),
     ]),
     ("mfma_neg_modifier", &[("neg_a", 1), ("neg_b", 2), ("neg_c", 4)]),
+    ("matrix_format", &[("fp8_e4m3", 0), ("fp8_e5m2", 1), ("fp6_e2m3", 2), ("fp6_e3m2", 3), ("fp4_e2m1", 4)]),
     ("sched_group_mask", &[
         ("non_mem_non_sideeffect", 1), ("valu", 2), ("salu", 4), ("mfma_wmma", 8), ("all_vmem", 0x10),
         ("vmem_read", 0x20), ("vmem_write", 0x40), ("all_ds", 0x80), ("ds_read", 0x100),

@@ -9,13 +9,17 @@ use crate::{Signedness, Type, TypeKind};
 /// With more elements than this, MLIR prints their bytes.
 const MOST_LISTED: usize = 100;
 
+fn six_digits(value: impl Float) -> String {
+    format!("{value:#width$.6}", width = 0)
+}
+
 /// Six digits if they are exact, or else all that the type needs. `None` asks for hexadecimal.
 fn decimal<F: Float>(bits: u64) -> Option<String> {
     let value = F::from_bits(bits.into());
     if !value.is_finite() {
         return None;
     }
-    let short = format!("{value:#width$.6}", width = 0);
+    let short = six_digits(value);
     if short.parse::<F>().is_ok_and(|read| read.bitwise_eq(value)) {
         return Some(short);
     }
@@ -36,7 +40,10 @@ impl Printer<'_> {
                     Type::BF16 => decimal::<BFloat>(bits as u64),
                     Type::F32 => decimal::<Single>(bits as u64),
                     Type::F64 => decimal::<Double>(bits as u64),
-                    _ => None,
+                    // Six digits tell all the values of these apart.
+                    _ => (self.ir.narrow_float(ty).map(|format| format.decode(bits as u8)))
+                        .filter(|value| value.is_finite())
+                        .map(|value| six_digits(Double::from_bits(value.to_bits().into()))),
                 };
                 match text {
                     Some(text) => {

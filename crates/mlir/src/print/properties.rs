@@ -35,6 +35,7 @@ impl AttrRule {
         match self {
             AttrRule::Defaults(.., text) => Some(text.into()),
             _ if matches!(kind, OpKind::ArithExtf | OpKind::ArithTruncf) => None,
+            _ if matches!(kind, OpKind::ArithScalingExtf | OpKind::ArithScalingTruncf) => None,
             AttrRule::May(_, AttrClass::FlagSet(name, _)) => Some(format!("#{name}<none>")),
             _ => None,
         }

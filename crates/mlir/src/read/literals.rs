@@ -62,7 +62,9 @@ impl Parser<'_> {
         }
         let (width, signedness) = match (self.ir.type_kind(ty), literal.number) {
             (&TypeKind::Float(..), Number::Float(value)) => {
-                return match float_bits(if literal.negative { -value } else { value }, ty) {
+                let value = if literal.negative { -value } else { value };
+                let narrow = || self.ir.narrow_float(ty).map(|format| format.encode(value).into());
+                return match float_bits(value, ty).or_else(narrow) {
                     Some(bits) => Ok(bits as i64),
                     None => refuse("wavelift cannot round to", "write the bits in hexadecimal"),
                 };

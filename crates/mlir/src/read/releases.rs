@@ -8,7 +8,8 @@ use crate::ops::{AttrRule, Encoding, MOVABLE, SCHEDULING_OPTIONS, rocdl_enum_val
 use crate::{Attr, AttrKind, Block, Name, NamedAttr, NewOp, OpKind, Type, Value, key};
 
 /// Attributes of `rocdl` that were its last operands, in their order.
-const FORMER_OPERANDS: [Name; 4] = [key::CBSZ, key::ABID, key::BLGP, key::AUX];
+const FORMER_OPERANDS: [Name; 6] =
+    [key::CBSZ, key::ABID, key::BLGP, key::OPSEL_A, key::OPSEL_B, key::AUX];
 
 impl Parser<'_> {
     /// Changes the pending operation, whose operands are resolved. It may add to `block` before it.
@@ -103,7 +104,11 @@ impl Parser<'_> {
                 let attrs = vec![NamedAttr { name: key::VALUE, value }];
                 let new = NewOp { attrs, ..NewOp::default() };
                 let constant = self.before(block, OpKind::LlvmMlirConstant, new, Type::I32);
-                self.op.new.operands.push(constant);
+                // A scaled product has each scale after the choice of its byte.
+                let is_scaled = self.op.new.kind.name().starts_with("rocdl.mfma.scale.");
+                let after = if is_scaled { 2 - usize::from(name == key::OPSEL_B) } else { 0 };
+                let operands = &mut self.op.new.operands;
+                operands.insert(operands.len().saturating_sub(after), constant);
             }
         }
         Ok(())

@@ -111,7 +111,10 @@ impl Parser<'_> {
         let mut immediates = immediates.iter();
         while self.eat(",") {
             match (!self.sees_operand()).then(|| immediates.next()).flatten() {
-                Some(&name) => self.immediate(name, "mfma_perm_b")?,
+                Some(&name) => {
+                    let is_format = self.peek_word().starts_with("fp");
+                    self.immediate(name, if is_format { "matrix_format" } else { "mfma_perm_b" })?
+                }
                 None => self.operand()?,
             }
         }

@@ -1,4 +1,4 @@
-//! `amdgpu.mfma` and `amdgpu.wmma`.
+//! The products of `amdgpu`, and the rarer ones of `rocdl`.
 
 use super::later::Holds;
 use super::piece::prelude::*;
@@ -53,3 +53,68 @@ pub(super) const WMMA: Syntax = &[
     ]),
     Attrs, COLON, TypeOf(A), COMMA, TypeOf(B), COMMA, TypeOf(C),
 ];
+
+#[rustfmt::skip]
+pub(super) const SPARSE_MFMA: Syntax = &[
+    SHAPE, Operands, Token("*"), Operands, Token("+"), Operands,
+    Token("sparse"), Token("("), Operands, COLON, TypeOf(D), Token(")"),
+    Clauses(&[(key::CBSZ, NUMBER), (key::ABID, NUMBER)]),
+    Attrs, COLON, TypeOf(A), COMMA, TypeOf(B), COMMA, TypeOf(C),
+];
+
+const SCALE_BYTES: [crate::Name; 2] = [key::SCALES_IDX_A, key::SCALES_IDX_B];
+
+/// `(%scale[0] * %a) * (%scale[1] * %b) + %c`, whose operands are in another order.
+fn scaled_operands(parser: &mut Parser) -> Result<()> {
+    for (byte, after) in SCALE_BYTES.into_iter().zip(["*", "+"]) {
+        parser.expect("(")?;
+        parser.operand()?;
+        parser.expect("[")?;
+        parser.integer_attr(byte, Type::I32)?;
+        parser.expect("]")?;
+        parser.expect("*")?;
+        parser.operand()?;
+        parser.expect(")")?;
+        parser.expect(after)?;
+    }
+    parser.operand()?;
+    for (i, j) in [(0, 1), (1, 3), (2, 4)] {
+        parser.op.uses.swap(i, j);
+    }
+    parser.op.groups.extend([1; 5]);
+    Ok(())
+}
+
+fn show_scaled_operands(printer: &mut crate::print::Printer) {
+    let (ir, op) = (printer.ir, printer.op());
+    for (i, after) in [") *", ") +"].into_iter().enumerate() {
+        printer.put(" (");
+        printer.values(ir.operand_group(op, 3 + i));
+        write!(printer, "[{}] * ", ir.int_attr(op, SCALE_BYTES[i]).unwrap_or(0));
+        printer.values(ir.operand_group(op, i));
+        printer.put(after);
+    }
+    printer.put(" ");
+    printer.values(ir.operand_group(op, 2));
+}
+
+#[rustfmt::skip]
+pub(super) const SCALED_MFMA: Syntax = &[
+    SHAPE, Both(scaled_operands, show_scaled_operands, &SCALE_BYTES), Attrs, COLON,
+    OperandTypes(3), COMMA, TypeOf(A), COMMA, OperandTypes(4), COMMA, TypeOf(B), COMMA, TypeOf(C),
+];
+
+#[rustfmt::skip]
+pub(super) const SCALED_INTRINSIC: Syntax = &[
+    Both(
+        |parser| parser.operands_then(&[key::CBSZ, key::BLGP, key::OPSEL_A, key::OPSEL_B]),
+        show::llvm::all_operands,
+        &[],
+    ),
+    Attrs, COLON, FunctionType,
+];
+pub(super) const SWMMAC: Syntax = super::intrinsics::WMMA;
+pub(super) const SWMMAC_INTS: Syntax = SWMMAC;
+
+/// As `amdgpu.wmma`, without the shape.
+pub(super) const DOT: Syntax = WMMA.split_at(1).1;

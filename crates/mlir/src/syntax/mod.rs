@@ -18,6 +18,8 @@ mod llvm;
 mod llvm_symbols;
 mod matrix;
 mod memref;
+mod mma;
+mod narrow;
 mod piece;
 mod print;
 mod read;

@@ -16,6 +16,10 @@ const LATER: &str = "arith.convertf arith.flush_denormals arith.maximumnumf arit
     arith.subui_extended gpu.ballot llvm.intr.maximumnum llvm.intr.minimumnum llvm.ptrtoaddr rocdl.rsq rocdl.wave.barrier rocdl.wave.id \
     rocdl.asyncmark rocdl.wait.asyncmark rocdl.load.async.to.lds rocdl.global.load.async.lds rocdl.raw.ptr.buffer.load.async.lds";
 
+/// Whole families of those, by how their names start.
+const LATER_FAMILIES: &str =
+    "amdgpu.dot rocdl.dot4. rocdl.fdot2 rocdl.sdot rocdl.sudot rocdl.swmmac. rocdl.udot";
+
 /// Why `mlir-opt` may refuse what we accept: two parts of its reason, or of the line that it quotes.
 #[rustfmt::skip]
 const HARMLESS: &[(&str, &str)] = &[
@@ -99,6 +103,7 @@ fn the_originals_are_valid_and_have_every_operation() {
     let generic: String = originals.iter().map(|text| printed(text, true).unwrap()).collect();
     let is_missing = |name: &&String| {
         !generic.contains(&format!("\"{name}\"("))
+            && !LATER_FAMILIES.split(' ').any(|start| name.starts_with(start))
             && !LATER.split_whitespace().any(|it| it == *name)
     };
     assert_eq!(in_kernels().iter().filter(is_missing).collect::<Vec<_>>(), [""; 0]);

@@ -7,9 +7,10 @@ use wavelift_testkit::{Random, corpus};
 
 use crate::text::{entries, items};
 
-const INPUTS: [&str; 4] = [
+const INPUTS: [&str; 5] = [
     include_str!("../inputs/every_syntax.mlir"),
     include_str!("../inputs/llvm_dialect.mlir"),
+    include_str!("../inputs/narrow.mlir"),
     include_str!("../inputs/tiles.mlir"),
     include_str!("../inputs/variants.mlir"),
 ];
@@ -70,9 +71,11 @@ impl Originals {
     }
 }
 
-/// MLIR 22 takes any of LLVM's types in each `rocdl.mfma`.
+/// MLIR 22 takes any of LLVM's types in each `rocdl.mfma` and `rocdl.smfmac`.
 fn product(name: &str) -> Option<String> {
-    name.starts_with("rocdl.mfma.").then(|| {
+    let has_six = name.starts_with("rocdl.smfmac.")
+        || name.starts_with("rocdl.mfma.") && !name.contains("scale");
+    has_six.then(|| {
         format!(
             "func.func @f(%f: f32, %v: vector<4xf32>, %i: i32) {{
                {name} %f, %f, %v, %i, %i, %i : (f32, f32, vector<4xf32>, i32, i32, i32) -> vector<4xf32>

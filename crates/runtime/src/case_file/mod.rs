@@ -13,6 +13,8 @@ use serde_json::Value;
 use serde_json::value::RawValue;
 
 use self::scalar::{element_named, scalar};
+use wavelift_target::NarrowFloat;
+
 use crate::Error;
 use crate::array::{Array, Element};
 use crate::case::{Case, Link, Sequel};
@@ -227,7 +229,10 @@ impl Reader<'_> {
         if let Some(path) = &entry.expect {
             let is_bits = entry.ty.is_some() || buffer.element() == Element::Bf16;
             let element = Some(buffer.element()).filter(|element| is_bits && element.is_float());
-            let array = with_element(self.array(path)?, element)?;
+            let array = match entry.ty.as_deref().and_then(packed_format) {
+                Some(format) => packed(&self.array(path)?, format)?,
+                None => with_element(self.array(path)?, element)?,
+            };
             check_comparable(&buffer, &array)?;
             let tolerance = Tolerance { rtol: entry.rtol.0, atol: entry.atol.0 };
             step.case.expectations.push(Expectation { argument, array, tolerance });
@@ -243,6 +248,9 @@ impl Reader<'_> {
                     && self.names.insert(name.clone(), here).is_some()
                 {
                     return Err(format!("two buffers are named `{name}`; use `shared` for the same one").into());
+                }
+                if let Some(format) = ty.as_deref().and_then(packed_format) {
+                    return Ok(packed(&self.array(path)?, format)?);
                 }
                 let element = ty.as_deref().map(element_named).transpose()?;
                 Ok(with_element(self.array(path)?, element)?)
@@ -292,6 +300,29 @@ fn with_element(array: Array, element: Option<Element>) -> Result<Array, String>
             )
         },
     )
+}
+
+/// The float of that name, if several of its values share a byte.
+fn packed_format(name: &str) -> Option<NarrowFloat> {
+    NarrowFloat::by_name(name).filter(|format| format.bits() < 8)
+}
+
+/// The bytes that hold an array with one code in each byte, the first in the lowest bits.
+fn packed(array: &Array, format: NarrowFloat) -> Result<Array, String> {
+    let (bits, mut shape) = (format.bits() as usize, array.shape().to_vec());
+    let is_codes = array.element().size() == 1 && array.bits().all(|code| code >> bits == 0);
+    let Some(last) = shape.last_mut().filter(|last| is_codes && (**last * bits).is_multiple_of(8))
+    else {
+        let given = array.type_name();
+        return Err(format!(
+            "{given} cannot stand for {format}; save one value in each byte, in rows that fill whole bytes"
+        ));
+    };
+    *last = *last * bits / 8;
+    let bit = |at: usize| array.bytes()[at / bits] >> (at % bits) & 1;
+    let byte = |i: usize| (0..8).map(|at| bit(8 * i + at) << at).sum();
+    let bytes = (0..array.bytes().len() * bits / 8).map(byte).collect();
+    Ok(Array::from_bytes(Element::U8, &shape, bytes).expect("the shape counts those bytes"))
 }
 
 fn read_array(path: &Path) -> Result<Array, String> {

@@ -27,7 +27,7 @@ pub(super) fn scalar(value: &Value, type_name: &str) -> Result<Argument, String>
 pub(super) fn element_named(name: &str) -> Result<Element, String> {
     let signless = if name == "index" { "i64" } else { name.strip_prefix('s').unwrap_or(name) };
     Element::ALL.into_iter().find(|element| element.name() == signless).ok_or_else(|| {
-        format!("unknown type `{name}`; use i1, i8, i16, i32, i64, index, f16, bf16, f32 or f64")
+        format!("unknown type `{name}`; use i1, i8, i16, i32, i64, index, f16, bf16, f32, f64, or an 8-bit float such as f8E4M3FN")
     })
 }
 
@@ -38,9 +38,9 @@ fn bits(value: &Value, element: Element) -> Result<u64, String> {
         let number = value.as_f64().or_else(|| value.as_str()?.parse().ok());
         let number = number.ok_or_else(|| format!("{value} is not an {name}"))?;
         let bits = element.float_bits(number);
-        let overflows = |&bits: &u64| element.float_value(bits).is_some_and(f64::is_infinite);
+        let overflows = |&bits: &u64| element.float_value(bits).is_some_and(|it| !it.is_finite());
         return bits
-            .filter(|bits| number.is_infinite() || !overflows(bits))
+            .filter(|bits| !number.is_finite() || !overflows(bits))
             .ok_or_else(|| format!("{value} is too large for {name}; write \"inf\" for infinity"));
     }
     let width = if element == Element::Bool { 1 } else { 8 * element.size() };

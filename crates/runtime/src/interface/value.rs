@@ -1,6 +1,6 @@
 //! Which numbers may stand for which. Each error is a remedy.
 
-use wavelift_target::{NumberType, ValueType};
+use wavelift_target::{NarrowFloat, NumberType, ValueType};
 
 use super::Origin;
 use crate::array::{Array, Element};
@@ -20,8 +20,13 @@ fn suits(number: NumberType, element: Element, origin: Origin) -> bool {
         | (N::F32, E::F32)
         | (N::F64, E::F64) => true,
         (N::I1, E::I8 | E::U8) | (N::F16 | N::Bf16, E::I16 | E::U16) => origin == Origin::Slices,
-        _ => false,
+        (_, E::I8 | E::U8) if is_narrow(number) => origin == Origin::Slices,
+        _ => is_narrow(number) && number.name() == element.name(),
     }
+}
+
+fn is_narrow(number: NumberType) -> bool {
+    NarrowFloat::by_name(number.name()).is_some()
 }
 
 /// The same, where bytes that are all 0 or 1 pass for `i1`.
@@ -55,6 +60,7 @@ pub(super) fn check_elements(
     match number {
         _ if all_suit(number, array, origin) => Ok(()),
         NumberType::Bf16 if is_bits => Ok(()),
+        _ if is_narrow(number) && matches!(array.element(), Element::I8 | Element::U8) => Ok(()),
         NumberType::F16 if is_bits => {
             Err("convert it to f16, or add `\"type\": \"f16\"` if it holds their bits".into())
         }

@@ -1,6 +1,7 @@
 //! What each float instruction computes in one lane, in the vector unit or the scalar one.
 
 use wavelift_isa::Op::{self, *};
+use wavelift_target::NarrowFloat::{self, E4M3, E5M2};
 
 use super::Context;
 use super::Function::{self, *};
@@ -164,6 +165,10 @@ fn on_pairs(op: Op) -> Option<Function> {
         VDot2F32Bf16 | VDot2accF32Bf16 => {
             Custom(|x, a, b, c| dot(x, Format::Bf16, Format::F32, [a, b, c]))
         }
+        VDot4F32Fp8Fp8 => Custom(|_, a, b, c| dot_of_bytes([E4M3, E4M3], [a, b, c])),
+        VDot4F32Fp8Bf8 => Custom(|_, a, b, c| dot_of_bytes([E4M3, E5M2], [a, b, c])),
+        VDot4F32Bf8Fp8 => Custom(|_, a, b, c| dot_of_bytes([E5M2, E4M3], [a, b, c])),
+        VDot4F32Bf8Bf8 => Custom(|_, a, b, c| dot_of_bytes([E5M2, E5M2], [a, b, c])),
         VDot2F16F16 => Custom(|x, a, b, c| dot(x, Format::F16, Format::F16, [a, b, c])),
         VDot2Bf16Bf16 => Custom(|x, a, b, c| dot(x, Format::Bf16, Format::Bf16, [a, b, c])),
         _ => return None,
@@ -179,4 +184,11 @@ fn dot(context: Context, factors: Format, total: Format, [a, b, c]: [u32; 3]) ->
     let sum = product(0) + product(16) + context.mode.read(total, c.into());
     let sum = if context.inst.modifiers.clamp { super::clamp(sum, context.mode) } else { sum };
     context.mode.write(total, sum) as u32
+}
+
+fn dot_of_bytes([left, right]: [NarrowFloat; 2], [a, b, c]: [u32; 3]) -> u32 {
+    use super::narrow::widen;
+    let products = [0, 8, 16, 24].map(|at| widen(left, a >> at) * widen(right, b >> at));
+    let sum = products.iter().sum::<f64>() + Format::F32.widen(c.into());
+    Format::F32.narrow(if sum.is_nan() { f64::NAN } else { sum }, Rounding::Nearest) as u32
 }

@@ -144,6 +144,7 @@ fn bytewise(op: Op) -> Option<Function> {
             let sum = if inst.modifiers.clamp { i32::saturating_add } else { i32::wrapping_add };
             sum(products, c) as u32
         }),
+        VPrngB32 => Bits(|a, _, _| super::narrow::stir(a)),
         VSatPkU8I16 => Bits(|a, _, _| {
             let byte = |half: u32| (half as i16).clamp(0, 255) as u32;
             byte(a) | byte(a >> 16) << 8

@@ -8,6 +8,7 @@ mod division;
 mod float;
 mod format;
 mod integer;
+pub(crate) mod narrow;
 
 use wavelift_isa::{Comparison, Domain, Inst, Op, OutputScale, Type};
 

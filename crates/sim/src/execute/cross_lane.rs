@@ -76,7 +76,7 @@ pub(super) fn permute_source(
             let source = |lane: usize| Some(lane & !7 | usize::from(dpp.lanes[lane & 7]));
             gather(values, exec, readable(dpp.fetch_inactive), true, source)
         }
-        Extension::None | Extension::Sdwa(_) => exec,
+        Extension::None | Extension::Sdwa(_) | Extension::Scales(_) => exec,
     }
 }
 

@@ -5,6 +5,7 @@ mod control;
 mod cross_lane;
 mod matrix;
 mod memory;
+mod recode;
 mod scalar;
 mod staging;
 mod vector;
@@ -62,8 +63,11 @@ impl Executor<'_> {
             }
             (Issue::Single(inst), [alu, _]) => match (inst.op.format(), alu) {
                 (Format::Valu | Format::Packed, Some(alu)) => self.vector(inst, alu),
-                (_, None) if let Some(product) = inst.op.info().matrix => {
+                (_, None) if let Some(product) = inst.product(self.job.chip) => {
                     self.matrix(inst, product)?
+                }
+                (_, None) if let Some(recode) = inst.op.recode(self.job.chip) => {
+                    self.recode(inst, recode)?
                 }
                 (Format::Valu | Format::Packed, None) => self.cross_lane(inst)?,
                 (Format::Smem, _) => self.scalar_memory(inst)?,

@@ -52,14 +52,15 @@ impl<'a> Cost<'a> {
             (Op::SDelayAlu, _) => cost.issue = 0,
             (_, Format::Sopp) => {}
             (_, format) if format.is_salu() => cost.work = Some((Pipe::Scalar, figures.scalar)),
-            (op, format) if format.is_valu() => cost.compute(op, figures, chip),
+            (_, format) if format.is_valu() => cost.compute(inst, figures, chip),
             _ => {}
         }
         cost
     }
 
-    fn compute(&mut self, op: Op, figures: &Figures, chip: &Chip) {
-        if let Some(product) = op.info().matrix {
+    fn compute(&mut self, inst: &Inst, figures: &Figures, chip: &Chip) {
+        let op = inst.op;
+        if let Some(product) = inst.product(chip) {
             let (hold, alone) = figures.product(product);
             self.work = Some((Pipe::Matrix, Rate { hold, latency: hold }));
             self.blocks = Some((Pipe::Vector, alone));

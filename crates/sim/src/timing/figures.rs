@@ -2,7 +2,7 @@
 //! sources. The compiler has figures of its own, so that the model can judge its schedules.
 
 use wavelift_isa::Waitcnt;
-use wavelift_target::{Chip, Encoding, Feature, MatrixElement, MatrixProduct};
+use wavelift_target::{Chip, Encoding, Feature, MatrixCore, MatrixElement, MatrixProduct};
 
 /// Those of a compute unit of gfx9, and of a workgroup processor of RDNA.
 pub(super) const SIMDS: usize = 4;
@@ -50,9 +50,11 @@ pub(super) struct Figures {
     /// waves. `s_delay_alu` exists to prevent that.
     pub stalls_in_pipe: bool,
 
-    /// A 16x16 product of 16-bit floats, of 8-bit integers, and of f32 or in several blocks.
+    /// A 16x16 product of 16-bit floats, of 8 bits or fewer, and of f32 or in several blocks.
     product: [u64; 3],
-    /// For how much of each of those no vector instruction can start.
+    /// A 16x16 product of f64.
+    double_product: u64,
+    /// For how much of each of `product` no vector instruction can start.
     product_alone: [u64; 3],
     pub exclusive: Exclusive,
 
@@ -85,6 +87,7 @@ const GCN: Figures = Figures {
     has_transcendental_pipe: false,
     stalls_in_pipe: false,
     product: [32; 3],
+    double_product: 32,
     product_alone: [8; 3],
     exclusive: Exclusive::None,
     ports: 1,
@@ -111,6 +114,7 @@ const CDNA3: Figures = Figures {
 };
 
 const CDNA4: Figures = Figures {
+    double_product: 64,
     product_alone: [8, 8, WHOLE],
     exclusive: Exclusive::PackedF32,
     banks: 64,
@@ -158,13 +162,20 @@ impl Figures {
 
     /// How long a product holds the matrix pipe, and the vector pipe.
     pub fn product(&self, product: MatrixProduct) -> (u64, u64) {
-        let column = match product.factors {
+        let column = match product.factors[0].bits() {
             _ if product.blocks > 1 => 2,
-            MatrixElement::F16 | MatrixElement::Bf16 => 0,
-            MatrixElement::I8 => 1,
-            MatrixElement::F32 | MatrixElement::I32 => 2,
+            _ if product.factors[0] == MatrixElement::Xf32 => 0,
+            ..=8 => 1,
+            16 => 0,
+            _ => 2,
         };
         let cycles = self.product[column] * u64::from(product.size) / 16;
+        let cycles = match (product.factors.map(MatrixElement::bits), product.core) {
+            ([64, _], _) => self.double_product / if product.size == 4 { 2 } else { 1 },
+            ([8, _] | [_, 8], _) if product.mixes_formats() => 2 * cycles,
+            ([4, _], MatrixCore::RepeatingWmma) => cycles / 2,
+            _ => cycles,
+        };
         (cycles, self.product_alone[column].min(cycles))
     }
 }

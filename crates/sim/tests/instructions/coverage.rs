@@ -28,14 +28,19 @@ fn every_arithmetic_instruction_runs() {
             || matches!(op.info().immediate, Immediate::HardwareRegister | Immediate::Message);
         is_alu && !controls && **op != Op::SBarrierSignal
     };
-    for chip in ["gfx900", "gfx90a", "gfx950", "gfx1030", "gfx1100", "gfx1201"] {
+    for chip in ["gfx900", "gfx90a", "gfx942", "gfx950", "gfx1030", "gfx1100", "gfx1201"] {
         let mut test = Test::new(chip, "s_mov_b32 m0, 2");
         let chip = test.target.chip;
+        test.resources.vgprs = 72;
         for &op in Op::ALL.iter().filter(is_arithmetic).filter(|op| op.exists_on(chip)) {
             let operands = |slots: &[Option<Slot>]| {
                 slots.iter().flatten().map(|&slot| operand(op, slot)).collect::<Vec<_>>()
             };
-            let (dst, src) = (operands(&op.info().dst), operands(&op.info().src));
+            let (mut dst, src) = (operands(&op.info().dst), operands(&op.info().src));
+            // Some conversions must not write over their sources.
+            if op.info().recode.is_some() {
+                dst[0] = Operand::Vgpr(36);
+            }
             let encoded =
                 encode(op, &dst, &src, chip).or_else(|| encode(op, &[Operand::EXEC], &src, chip));
             let Some(encoded) = encoded else { continue };

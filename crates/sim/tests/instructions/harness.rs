@@ -175,5 +175,10 @@ fn translate(line: &str, chip: &Chip) -> String {
 
 /// The bytes of an instruction, if `chip` allows it.
 pub fn encode(op: Op, dst: &[Operand], src: &[Operand], chip: &Chip) -> Option<Vec<u8>> {
-    Some(Inst::new(op, dst, src).encode(chip).ok()?.bytes().collect())
+    let mut inst = Inst::new(op, dst, src);
+    if op.info().matrix.is_some_and(|product| product.kind == wavelift_target::ProductKind::Scaled)
+    {
+        inst.extension = wavelift_isa::Extension::Scales([0, 1]);
+    }
+    Some(inst.encode(chip).ok()?.bytes().collect())
 }

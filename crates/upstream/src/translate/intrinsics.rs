@@ -67,6 +67,13 @@ fn overloads(kind: OpKind) -> &'static [Overload] {
         RocdlWmmaI32_16x16x16Iu8 | RocdlWmmaI32_16x16x16Iu4 | RocdlWmmaI32_16x16x32Iu4 => {
             &[Result, Argument(1)]
         }
+        RocdlMfmaScale16x16x128 | RocdlMfmaScale32x32x64 => &[Argument(0), Argument(1)],
+        RocdlSwmmacI32_16x16x32Iu8 | RocdlSwmmacI32_16x16x32Iu4 | RocdlSwmmacI32_16x16x64Iu4 => {
+            &[Result, Argument(1), Argument(3), Argument(5)]
+        }
+        _ if kind.name().starts_with("rocdl.swmmac.") => {
+            &[Result, Argument(0), Argument(1), Argument(3)]
+        }
         _ if kind.name().starts_with("rocdl.wmma.") => &[Result, Argument(0)],
         _ if kind.name().starts_with("llvm.intr.") || kind.name().starts_with("rocdl.raw.") => {
             &[Argument(0)]

@@ -6,6 +6,8 @@ mod awkward_pairs;
 mod buffer_ends;
 mod calls;
 mod contention;
+#[path = "../common/conversions.rs"]
+mod conversions;
 mod division;
 mod errata;
 mod families;
@@ -14,10 +16,16 @@ mod inline_assembly;
 mod large_kernels;
 mod matrix_cores;
 mod memory_model;
+mod narrow_floats;
+mod narrow_products;
+#[path = "../common/packed.rs"]
+mod packed;
+mod packed_intrinsics;
 #[path = "../common/products.rs"]
 mod products;
 mod reports;
 mod staging;
+mod subgroup_mma;
 mod support;
 mod unlinked;
 mod upstream_faults;

@@ -1,31 +1,37 @@
 //! Every matrix product on every chip that has it, built by wavelift and by LLVM, against plain
 //! matrix multiplication.
 
-use std::fs;
-
 use wavelift::{Compiler, Diagnostic, Style};
 use wavelift_isa::object::CodeObject;
 use wavelift_isa::{Issue, Op, decode_all};
 use wavelift_runtime::{Array, Case, Element};
-use wavelift_target::{Chip, Feature, MatrixCore, MatrixElement, MatrixProduct};
-use wavelift_testkit::{LlvmRoute, Random, Tool, temp_dir};
+use wavelift_target::{Chip, Feature, MatrixCore, MatrixElement, MatrixProduct, ProductKind};
+use wavelift_testkit::Random;
 
-use crate::products::{Variant, element, tile, variants, whole_module};
+use crate::products::{Variant, tile, variants, whole_module};
 use crate::support::{
-    Failures, Mode, Program, array, compile, module, partly_lowered, try_compile,
+    Failures, Mode, Program, array, built_by_llc, built_by_upstream, compile, dwords, element,
+    module, partly_lowered, try_compile,
 };
 
 impl Variant {
-    /// The lane and the place in it of element `k` of a row of A, or of a column of B.
-    fn factor_place(self, block: usize, index: usize, k: usize) -> (usize, usize) {
-        let (size, blocks, in_lane) =
-            (usize::from(self.product.size), usize::from(self.product.blocks), self.lengths()[0]);
+    /// The lane and the place in it of element `k` of a row of A, or of a column of B: of factor `i`.
+    fn factor_place(self, i: usize, block: usize, index: usize, k: usize) -> (usize, usize) {
+        let p = self.product;
+        let ([size, blocks], in_lane) =
+            ([p.size, p.blocks].map(usize::from), p.factor_lengths()[i] as usize);
+        if p.core == MatrixCore::Mfma && p.factor_dwords()[i] == 8 {
+            let (half, run) = (usize::from(p.depth / 2), in_lane / 2);
+            return (index + size * (k % half / run), k / half * run + k % run);
+        }
         (index + size * (block + blocks * (k / in_lane)), k % in_lane)
     }
 
     /// The same for an element of C, as AMD's guides give it.
     fn sum_place(self, block: usize, row: usize, column: usize) -> (usize, usize) {
         match (self.product.core, self.product.size) {
+            (_, 4) if self.product.sums == MatrixElement::F64 => (16 * row + 4 * block + column, 0),
+            _ if self.product.sums == MatrixElement::F64 => (16 * (row % 4) + column, row / 4),
             (MatrixCore::Mfma, 4) => (4 * block + column, row),
             (MatrixCore::Mfma, 16) => (16 * (row / 4) + column, 4 * block + row % 4),
             (MatrixCore::Mfma, _) => {
@@ -34,43 +40,84 @@ impl Variant {
             (MatrixCore::Wmma, _) => (16 * (row / 8) + column, row % 8),
             (MatrixCore::RepeatingWmma, _) => (
                 16 * (row % 2) + column,
-                row / 2 * self.lengths()[1] / 8 + usize::from(self.uses_high_halves()),
+                row / 2 * self.sum_count() / 8 + usize::from(self.uses_high_halves()),
             ),
+        }
+    }
+
+    /// Two dwords for each lane: rising pairs of indices, or scales from 1/2 to 2.
+    fn extras(self, random: &mut Random) -> Vec<[u8; 4]> {
+        let mut byte = || match self.product.kind {
+            ProductKind::Sparse => {
+                [1, 16].map(|place| place * random.pick(&[4, 8, 12, 9, 13, 14])).iter().sum()
+            }
+            _ => random.pick(&[126, 127, 128]),
+        };
+        (0..128).map(|_| [(); 4].map(|()| byte())).collect()
+    }
+
+    /// The sums after one product.
+    fn add_product(self, [a, b]: [&[f64]; 2], extras: &[[u8; 4]], sums: &mut [f64]) {
+        let p = self.product;
+        let [size, depth, blocks] = [p.size, p.depth, p.blocks].map(usize::from);
+        let [in_a, in_b] = p.factor_lengths().map(|length| length as usize);
+        for cell in 0..blocks * size * size {
+            let (block, row, column) = (cell / size / size, cell / size % size, cell % size);
+            let term = |mut k: usize| {
+                let (lane, item) =
+                    self.factor_place(0, block | usize::from(self.broadcasts()), row, k);
+                let mut x = a[lane * in_a + item];
+                if self.has_unsigned_a() {
+                    x = x.rem_euclid(f64::from(1 << p.factors[0].bits()));
+                }
+                if p.is_sparse() {
+                    let at = self.index_set() as usize * in_a + item;
+                    k = k / 2 * 4 + usize::from(extras[2 * lane][at / 4] >> (at % 4 * 2) & 3);
+                }
+                if p.kind == ProductKind::Scaled {
+                    for (i, line) in [row, column].into_iter().enumerate() {
+                        let scale = extras[2 * (line + size * (k / 32)) + i][self.scale_bytes()[i]];
+                        x *= 2f64.powi(i32::from(scale) - 127);
+                    }
+                }
+                let (lane, item) = self.factor_place(1, block, column, k);
+                x * b[(lane + 16 * usize::from(self.rotates())) % 64 * in_b + item]
+            };
+            let (lane, item) = self.sum_place(block, row, column);
+            let sum = &mut sums[lane * self.sum_count() + item];
+            let terms = (0..depth >> u8::from(p.is_sparse())).map(term);
+            *sum = match self.negates() {
+                true => terms.fold(-*sum, |sum, term| sum - term),
+                false => terms.fold(*sum, |sum, term| sum + term),
+            };
         }
     }
 
     /// The numbers are so small that every sum is exact, even in bf16.
     fn case(self, name: &str) -> Case {
         const ROUNDS: u64 = 2;
-        let p = self.product;
-        let ([factor_count, sum_count], lanes) = (self.lengths(), p.lanes() as usize);
-        let mut random = Random::new(1);
+        let (p, mut random) = (self.product, Random::new(1));
+        let extras = self.extras(&mut random);
         let mut numbers =
             |count| (0..count).map(|_| random.below(5) as f64 - 2.0).collect::<Vec<_>>();
-        let copies = 1 + usize::from(p.core == MatrixCore::RepeatingWmma);
-        let [a, b] = [(); 2].map(|()| numbers(lanes * factor_count / copies).repeat(copies));
-        let before = numbers(lanes * sum_count);
+        let copies = if p.core == MatrixCore::RepeatingWmma { 4 } else { 1 };
+        let [a, b] =
+            p.factor_lengths().map(|length| numbers(64 * length as usize / copies).repeat(copies));
+        let before = numbers(p.lanes() as usize * self.sum_count());
         let mut after = before.clone();
-        let [size, depth, blocks] = [p.size, p.depth, p.blocks].map(usize::from);
-        for (block, row, column, k) in (0..blocks * size * size * depth).map(|n| {
-            (n / depth / size / size, n / depth / size % size, n / depth % size, n % depth)
-        }) {
-            let (a_lane, item) = self.factor_place(block | usize::from(self.broadcasts()), row, k);
-            let b_lane =
-                (self.factor_place(block, column, k).0 + 16 * usize::from(self.rotates())) % lanes;
-            let term = |left: &[f64], right: &[f64]| {
-                let x = left[a_lane * factor_count + item];
-                (if self.has_unsigned_a() { x.rem_euclid(256.0) } else { x })
-                    * right[b_lane * factor_count + item]
-            };
-            let (lane, item) = self.sum_place(block, row, column);
-            after[lane * sum_count + item] += ROUNDS as f64 * term(&a, &b) + term(&b, &a);
-        }
-        let [a, b]: [Array; 2] = [a, b].map(|values| array(element(p.factors), values));
+        (0..ROUNDS).for_each(|_| self.add_product([&a, &b], &extras, &mut after));
+        self.add_product(
+            if self.is_symmetric() { [&b, &a] } else { [&a, &b] },
+            &extras,
+            &mut after,
+        );
         let [before, after] = [before, after].map(|values| array(element(p.sums), values));
+        let words =
+            |list: Vec<u32>| Array::from_bits(Element::I32, list.into_iter().map(u64::from));
         Case::new(name, [1; 3], [p.lanes(), 1, 1])
-            .buffer(a)
-            .buffer(b)
+            .buffer(words(dwords(p.factors[0], &a)))
+            .buffer(words(dwords(p.factors[1], &b)))
+            .buffer(words(extras.into_iter().map(u32::from_le_bytes).collect()))
             .checked(before, after)
             .scalar(Element::I32, ROUNDS)
     }
@@ -115,8 +162,8 @@ fn assert_nops_are_needed(Program(bytes): &Program) {
 
 #[test]
 fn our_products_are_right() {
-    for chip in ["gfx908", "gfx90a", "gfx940", "gfx942", "gfx950", "gfx1100", "gfx1151", "gfx1201"]
-    {
+    let chips = ["gfx908", "gfx90a", "gfx940", "gfx942", "gfx950", "gfx1100", "gfx1151", "gfx1201"];
+    for chip in chips.into_iter().chain(["gfx9-4-generic"]) {
         let variants = variants(chip);
         assert!(variants.len() >= 10);
         assert_right(&compile(&whole_module(&variants), chip, Mode::Device), &variants, chip);
@@ -127,27 +174,26 @@ const WITH_LLVM: [&str; 5] = ["gfx908", "gfx90a", "gfx950", "gfx1100", "gfx1201"
 
 #[test]
 fn the_products_of_upstream_give_the_same_values() {
-    let Some(route) = LlvmRoute::find() else { return };
     for chip in WITH_LLVM.into_iter().chain(["gfx942"]) {
         // Upstream leaves the other halves of RDNA3's 16-bit sums undefined.
         let mut variants = variants(chip);
         variants.retain(|variant| variant.product.sum_pitch() == variant.product.sums.bits());
+        // MLIR 22 lacks RDNA4's sparse products.
+        variants.retain(|it| it.product.core == MatrixCore::Mfma || !it.product.is_sparse());
         // It also passes `blgp` to the products that have lost it.
         if Chip::by_name(chip).unwrap().has(Feature::Mfma3) {
             variants.retain(|variant| {
                 let MatrixProduct { blocks, factors, .. } = variant.product;
-                !variant.rotates() || blocks > 1 || factors == MatrixElement::F32
+                !variant.rotates() || blocks > 1 || factors[0] == MatrixElement::F32
             });
         }
-        if let Some(source) = partly_lowered(&whole_module(&variants), chip) {
-            assert_right(&compile(&source, chip, Mode::Device), &variants, "rocdl");
+        // Half way, floats of fewer than eight bits are cast to integers as narrow.
+        let mut whole = variants.clone();
+        whole.retain(|it| !it.product.mixes_formats() || it.product.factor_dwords() == [8, 8]);
+        if let Some(source) = partly_lowered(&whole_module(&whole), chip) {
+            assert_right(&compile(&source, chip, Mode::Device), &whole, "rocdl");
         }
-        let dir = temp_dir();
-        let source = dir.path().join("products.mlir");
-        fs::write(&source, whole_module(&variants)).unwrap();
-        let built =
-            route.build(&source, chip, true, dir.path()).unwrap_or_else(|error| panic!("{error}"));
-        let program = Program(fs::read(built).unwrap());
+        let Some(program) = built_by_upstream(&whole_module(&variants), chip) else { return };
         assert_right(&program, &variants, chip);
         if variants[0].product.core == MatrixCore::Mfma {
             assert_nops_are_needed(&program);
@@ -157,17 +203,14 @@ fn the_products_of_upstream_give_the_same_values() {
 
 #[test]
 fn our_llvm_ir_gives_the_same_values() {
-    let [Some(llc), Some(lld)] = ["llc", "ld.lld"].map(Tool::llvm) else { return };
-    for chip in WITH_LLVM {
+    for chip in WITH_LLVM.into_iter().chain(["gfx942"]) {
         let mut variants = variants(chip);
         variants.retain(|variant| variant.with_options);
         let ir = Compiler::new(chip.parse().unwrap()).llvm_ir(&whole_module(&variants)).unwrap();
-        let dir = temp_dir();
-        let [object, linked] =
-            ["k.o", "k.hsaco"].map(|name| dir.path().join(name).display().to_string());
-        llc.stdout([&format!("-mcpu={chip}"), "-filetype=obj", "-o", &object], ir);
-        lld.stdout(["-shared", "--no-undefined", &object, "-o", &linked], "");
-        assert_right(&Program(fs::read(linked).unwrap()), &variants, chip);
+        assert_right(&compile(&ir, chip, Mode::Device), &variants, "read again");
+        if let Some(program) = built_by_llc(&ir, chip) {
+            assert_right(&program, &variants, chip);
+        }
     }
 }
 
@@ -509,7 +552,30 @@ fn a_product_that_the_chip_lacks_names_the_chips_that_have_it() {
             "gfx942",
             "cannot take `vector<8xf32>`",
         ),
-        ("mfma 16x16x4 %a * %a + %c blgp = none", "f64, vector<4xf64>", "gfx942", "works on `f64`"),
+        (
+            "mfma 16x16x4 %a * %a + %c blgp = none",
+            "f64, vector<4xf64>",
+            "gfx908",
+            "have it: gfx90a",
+        ),
+        (
+            "mfma 16x16x4 %a * %a + %c {negateB} blgp = none",
+            "f64, vector<4xf64>",
+            "gfx90a",
+            "that negates",
+        ),
+        (
+            "mfma 16x16x32 %a * %a + %c blgp = none",
+            "vector<8xf8E4M3FN>, vector<4xf32>",
+            "gfx942",
+            "have it: gfx950",
+        ),
+        (
+            "mfma 16x16x32 %a * %a + %c blgp = none",
+            "vector<8xf8E5M2FNUZ>, vector<4xf32>",
+            "gfx950",
+            "gfx941, gfx942",
+        ),
         (
             "mfma 16x16x4 %a * %a + %c {cbsz = 1 : i32} blgp = none",
             "f32, vector<4xf32>",

@@ -1,13 +1,15 @@
 //! Compiles MLIR text for a chip, and runs it on the simulator.
 
 use std::fmt::Display;
+use std::fs;
 use std::panic::catch_unwind;
 
 use wavelift::{Atomics, Compiler, FloatAtomics, Style};
 use wavelift_isa::object::CodeObject;
 use wavelift_isa::{Issue, Op, decode_all};
 use wavelift_runtime::{Array, Case, Element, Simulator, Verdict};
-use wavelift_target::Chip;
+use wavelift_target::{Chip, MatrixElement};
+use wavelift_testkit::{LlvmRoute, Tool, temp_dir};
 
 /// The chips that differ in more than their name or their number of registers.
 pub const CHIPS: [&str; 13] = [
@@ -64,7 +66,16 @@ pub fn module(functions: &str) -> String {
 /// What upstream's `-convert-amdgpu-to-rocdl` leaves: `rocdl` among the ordinary dialects.
 pub fn partly_lowered(source: &str, chip: &str) -> Option<String> {
     let pass = format!("-convert-amdgpu-to-rocdl=chipset={chip}");
-    Some(wavelift_testkit::Tool::llvm("mlir-opt")?.stdout([pass], source))
+    Some(Tool::llvm("mlir-opt")?.stdout([pass], source))
+}
+
+/// What upstream's passes and LLVM make of a module.
+pub fn built_by_upstream(source: &str, chip: &str) -> Option<Program> {
+    let (route, dir) = (LlvmRoute::find()?, temp_dir());
+    let path = dir.path().join("kernels.mlir");
+    fs::write(&path, source).unwrap();
+    let built = route.build(&path, chip, true, dir.path());
+    Some(Program(fs::read(built.unwrap_or_else(|error| panic!("{chip}: {error:.3000}"))).unwrap()))
 }
 
 pub fn try_compile(source: &str, chip: &str, mode: Mode) -> Result<Program, String> {
@@ -136,6 +147,25 @@ pub fn bits(element: Element, value: f64) -> u64 {
 
 pub fn array(element: Element, values: impl IntoIterator<Item = f64>) -> Array {
     Array::from_bits(element, values.into_iter().map(|value| bits(element, value)))
+}
+
+/// The element of an array that holds those of a product, if they fill whole bytes.
+pub fn element(element: MatrixElement) -> Element {
+    let name = if element == MatrixElement::Xf32 { "f32".into() } else { element.to_string() };
+    Element::ALL.into_iter().find(|it| it.name() == name).unwrap()
+}
+
+/// Some values as elements without gaps.
+pub fn dwords(ty: MatrixElement, values: &[f64]) -> Vec<u32> {
+    let code = |&value: &f64| match ty {
+        MatrixElement::Narrow(format) => format.encode(value).into(),
+        _ if ty.is_integer() => value as i64 as u64,
+        _ => bits(element(ty), value),
+    };
+    let (codes, width): (Vec<u64>, _) = (values.iter().map(code).collect(), ty.bits() as usize);
+    let bit = |at: usize| codes.get(at / width).map_or(0, |code| code >> (at % width) & 1) as u32;
+    let dword = |n: usize| (0..32).map(|at| bit(32 * n + at) << at).sum();
+    (0..(codes.len() * width).div_ceil(32)).map(dword).collect()
 }
 
 /// The bits of the values at which arithmetic has its edges, each with both signs.

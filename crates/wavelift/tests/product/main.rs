@@ -5,6 +5,8 @@ mod against_llvm;
 mod cases;
 mod comgr;
 mod command_line;
+#[path = "../common/conversions.rs"]
+mod conversions;
 mod corpus;
 mod docs;
 mod emit_llvm;

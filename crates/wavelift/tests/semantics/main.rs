@@ -23,6 +23,8 @@ mod llvm_ir;
 mod loops;
 mod math;
 mod matrix;
+#[path = "../common/packed.rs"]
+mod packed;
 mod passes;
 mod pointers;
 #[path = "../common/products.rs"]

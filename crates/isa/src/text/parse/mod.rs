@@ -6,7 +6,7 @@ mod operand;
 
 use std::ops::Range;
 
-use wavelift_target::{Chip, Encoding, Feature};
+use wavelift_target::{Chip, Encoding, Feature, ProductKind};
 
 use self::mnemonic::Suffix;
 use self::modifier::Addressing;
@@ -111,13 +111,16 @@ impl<'a> Line<'a> {
     ) -> Parsed<Option<Target<'text>>> {
         let info = self.inst.op.info();
         let mut target = None;
-        let written = match info.immediate {
+        let mut written = match info.immediate {
             Immediate::None => operand_list(cursor)?,
             _ if info.format.is_salu() => self.operands_and_immediate(cursor, &mut target)?,
             _ => operand_list(cursor)?,
         };
         if suffix.sdwa || written.iter().any(|operand| operand.sext) {
             self.inst.extension = Extension::Sdwa(modifier::usual_sdwa(&self.inst));
+        }
+        if info.matrix.is_some_and(|product| product.kind == ProductKind::Scaled) {
+            self.inst.extension = self.scales(&mut written)?;
         }
         self.bind(written)?;
         let addressing = modifier::parse_all(cursor, &mut self.inst, self.chip)?;
@@ -130,6 +133,20 @@ impl<'a> Line<'a> {
         self.check_widths()?;
         self.choose_form(suffix.form)?;
         Ok(target)
+    }
+
+    /// Takes the last two operands of a scaled product.
+    fn scales(&self, written: &mut Vec<Written>) -> Parsed<Extension> {
+        let mut numbers = [0; 2];
+        for number in numbers.iter_mut().rev() {
+            let scale = written.pop().filter(|it| !it.neg && !it.abs);
+            let is_one = |it: &Written| matches!(it.value, Value::Register { dwords: Some(1), .. });
+            *number = match scale.filter(is_one).map(|it| it.resolve(None)).transpose()? {
+                Some(Operand::Vgpr(number)) => number,
+                _ => return Err(self.error("the last two operands must be vector registers")),
+            };
+        }
+        Ok(Extension::Scales(numbers))
     }
 
     /// The operands of a scalar instruction with an immediate, which is first or last among them.
@@ -206,7 +223,7 @@ impl<'a> Line<'a> {
             self.place(place, &operand)?;
             self.operands.push((place, operand));
         }
-        for i in (0..3).filter(|&i| info.src[i].is_some_and(|slot| slot.class == Class::Tied)) {
+        for i in (0..4).filter(|&i| info.src[i].is_some_and(|slot| slot.class == Class::Tied)) {
             self.inst.src[i] = self.inst.dst[0];
             self.inst.modifiers.op_sel |=
                 u8::from(self.inst.modifiers.op_sel & Modifiers::DST_HIGH != 0) << i;

@@ -20,7 +20,11 @@ pub(super) struct Addressing {
 pub(super) fn usual_sdwa(inst: &Inst) -> Sdwa {
     let compares = Place::Dst(0).ty(inst.op) == Type::Mask;
     Sdwa {
-        unused: if compares { SdwaUnused::Pad } else { SdwaUnused::Preserve },
+        unused: if compares || inst.op.info().recode.is_some() {
+            SdwaUnused::Pad
+        } else {
+            SdwaUnused::Preserve
+        },
         ..Sdwa::default()
     }
 }
@@ -69,7 +73,7 @@ impl<'text> Reader<'_, 'text> {
     /// A list of bits, one for each source and then, outside VOP3P, one for the destination.
     fn mask(&mut self) -> Parsed<u8> {
         let info = self.inst.op.info();
-        let sources = info.src[..3].iter().flatten().count();
+        let sources = syntax::selected_sources(self.inst.op);
         let bits = self.value()?.list(1, 1..=sources + usize::from(info.format == Format::Valu))?;
         let place = |i: usize| if i == sources { Modifiers::DST_HIGH } else { 1u8 << i };
         Ok(bits.into_iter().enumerate().map(|(i, bit)| bit * place(i)).sum::<u8>())
@@ -103,6 +107,16 @@ impl<'text> Reader<'_, 'text> {
                     _ => fields.blgp = self.value()?.up_to(7)?,
                 }
                 self.inst.imm = fields.pack();
+            }
+            "neg" if syntax::negates_by_blgp(self.inst.op, self.chip) => {
+                let fields = Broadcasts { blgp: self.mask()?, ..Broadcasts::unpack(self.inst.imm) };
+                self.inst.imm = fields.pack();
+            }
+            "index_key" if info.matrix.is_some_and(|product| product.is_sparse()) => {
+                self.inst.modifiers.op_sel |= self.value()?.up_to(1)?
+            }
+            "byte_sel" if self.inst.byte_sel(self.chip).is_some() => {
+                *self.inst = self.inst.with_field(self.value()?.up_to(3)?, self.chip)
             }
             "fi" if info.has(Flag::LaneControls) => {
                 self.inst.modifiers.op_sel |= self.value()?.up_to(1)?

@@ -64,6 +64,27 @@ fn front_ends_as_spirv() {
     Driver::Intel.run(&[], |device| assert_front_ends_are_right(&["frontend", "linalg"], device));
 }
 
+fn assert_conversions_are_right(device: Device) {
+    let mut all = crate::conversions::conversions(false);
+    // A driver takes long over each kernel, and the other types go through f32.
+    all.retain(|it| it.case.launch.kernel.contains("_f32_"));
+    let mut program = Compiler::new().build(&crate::conversions::module(&all), device).unwrap();
+    for conversion in all {
+        let verdict = conversion.case.run(program.runtime(), &[]).unwrap();
+        assert!(verdict.passed(), "{verdict}");
+    }
+}
+
+#[test]
+fn narrow_floats_as_opencl_c() {
+    Driver::Intel.run(&[NO_SPIRV], assert_conversions_are_right);
+}
+
+#[test]
+fn narrow_floats_as_spirv() {
+    Driver::Intel.run(&[], assert_conversions_are_right);
+}
+
 #[test]
 fn descriptors_and_the_scope_of_the_system() {
     let check = |device, has_scope: bool| {

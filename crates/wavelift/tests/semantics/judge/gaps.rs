@@ -4,37 +4,55 @@
 use std::collections::HashSet;
 
 use wavelift_isa::object::{self, CodeObject, Kernel, Resources};
-use wavelift_isa::{Inst, Op, Operand::*};
-use wavelift_target::{Chip, MatrixElement, MatrixProduct};
+use wavelift_isa::{Extension, Inst, Op, Operand, Operand::*};
+use wavelift_target::{Chip, MatrixElement, MatrixProduct, ProductKind};
 use wavelift_testkit::{LlvmMc, Tool};
 
 use super::{judged, mir, steps};
 use crate::engine::report;
 
-/// One product of each size and speed, with f32 factors and with others.
+/// One product of each size, kind and speed, with f32 factors, with f64 and with others.
 fn products(chip: &Chip) -> Vec<(Op, MatrixProduct)> {
     let mut kinds = HashSet::new();
     let all = Op::ALL.iter().filter(|op| op.exists_on(chip));
+    let kind = |it: &MatrixProduct| {
+        let own_unit =
+            Some(it.factors[0]).filter(|it| matches!(it, MatrixElement::F32 | MatrixElement::F64));
+        (it.size, it.blocks, it.kind, it.mixes_formats(), own_unit)
+    };
     all.filter_map(|&op| Some((op, op.info().matrix?)))
-        .filter(|(_, it)| kinds.insert((it.size, it.blocks, it.factors == MatrixElement::F32)))
+        .filter(|(_, it)| kinds.insert(kind(it)))
         .collect()
+}
+
+/// A sparse product writes where it adds.
+fn multiply((op, product): (Op, MatrixProduct), [result, factor, addend]: [Operand; 3]) -> Inst {
+    match product.kind {
+        ProductKind::Dense => Inst::new(op, &[result], &[factor, Vgpr(4), addend]),
+        ProductKind::Sparse => Inst::new(op, &[addend], &[factor, Vgpr(4), Vgpr(14), addend]),
+        ProductKind::Scaled => Inst {
+            extension: Extension::Scales([14, 15]),
+            ..Inst::new(op, &[result], &[factor, Vgpr(4), addend])
+        },
+    }
 }
 
 /// Each product writes from `a0` on and adds from `a32` on.
 fn pairs(chip: &Chip) -> Vec<[Inst; 2]> {
     let mut pairs = Vec::new();
-    for (op, _) in products(chip) {
+    for earlier in products(chip) {
         let mut followers = vec![
             Inst::new(Op::VAccvgprReadB32, &[Vgpr(8)], &[Agpr(0)]),
             Inst::new(Op::VAccvgprWriteB32, &[Agpr(0)], &[Int(0)]),
             Inst::new(Op::VAccvgprWriteB32, &[Agpr(32)], &[Int(0)]),
         ];
-        for (op, _) in products(chip) {
+        for later in products(chip) {
             for [factor, addend] in [[Agpr(0), Agpr(96)], [Vgpr(0), Agpr(0)], [Vgpr(0), Agpr(2)]] {
-                followers.push(Inst::new(op, &[Agpr(96)], &[factor, Vgpr(4), addend]));
+                followers.push(multiply(later, [Agpr(96), factor, addend]));
             }
         }
-        let first = Inst::new(op, &[Agpr(0)], &[Vgpr(0), Vgpr(4), Agpr(32)]);
+        let addend = if earlier.1.is_sparse() { Agpr(0) } else { Agpr(32) };
+        let first = multiply(earlier, [Agpr(0), Vgpr(0), addend]);
         pairs.extend(followers.into_iter().map(|second| [first, second]));
     }
     pairs

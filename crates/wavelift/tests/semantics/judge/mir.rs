@@ -97,8 +97,11 @@ fn shared_opcode(inst: &Inst, opcode: &str, chip: &Chip) -> String {
     if let Some(product) = op.info().matrix {
         let stem = opcode.split("_gfx").next().unwrap().trim_end_matches("_vi");
         return match (product.core, inst.dst[0]) {
-            (MatrixCore::Mfma, Operand::Vgpr(_)) => format!("{stem}_vgprcd_e64"),
+            (MatrixCore::Mfma, Operand::Vgpr(_)) if !product.is_sparse() => {
+                format!("{stem}_vgprcd_e64")
+            }
             (MatrixCore::Mfma, _) => format!("{stem}_e64"),
+            _ if !inst.src[2].is_vector() => stem.replace("twoaddr", "threeaddr"),
             _ => stem.to_owned(),
         };
     }
@@ -108,6 +111,7 @@ fn shared_opcode(inst: &Inst, opcode: &str, chip: &Chip) -> String {
     let opcode = parts.collect::<Vec<_>>().join("_");
     let oldest = Encoding::ALL.into_iter().find(|&encoding| op.opcode(encoding).is_some()).unwrap();
     let own = op.mnemonic(chip.encoding).to_uppercase();
+    let is_gfx12 = chip.encoding == Encoding::Gfx12;
     let stem = match op {
         Op::VAddCoCiU32 => "V_ADDC_U32".into(),
         Op::VSubCoCiU32 => "V_SUBB_U32".into(),
@@ -122,6 +126,11 @@ fn shared_opcode(inst: &Inst, opcode: &str, chip: &Chip) -> String {
         Op::VFmaF16 | Op::VMadF16 | Op::VMadU16 | Op::VMadI16 | Op::VDivFixupF16 => {
             own.clone() + "_gfx9"
         }
+        // So it did for those that name a byte.
+        Op::VCvtF32Fp8 | Op::VCvtF32Bf8 if is_gfx12 && inst.form == Form::Long => {
+            own.clone() + "_OP_SEL"
+        }
+        Op::VCvtSrFp8F32 | Op::VCvtSrBf8F32 if is_gfx12 => own.clone() + "_gfx12",
         _ => op.mnemonic(oldest).to_uppercase(),
     };
     // A few of LLVM's names say the mnemonic twice.

@@ -15,6 +15,7 @@ use wavelift_testkit::{LlvmMc, Tool, corpus, corpus_group, joined};
 use wavelift_testkit::{front_end_builds, heavy_kernels, temp_dir};
 
 use crate::engine::{programs, report};
+use crate::packed::{dot_module, dots, recode_module, recodes};
 use crate::products::{tile, variants, whole_module};
 use crate::random::{generator, register_limit};
 
@@ -183,6 +184,14 @@ fn judge(name: &str) {
     let corpus = [Atomics::Device, Atomics::Relaxed]
         .map(|atomics| (format!("{atomics:?}_").to_lowercase(), compile(&source, atomics)));
     let mut failures = additions(&mir::module(&corpus, chip, &mc), chip, &llc);
+
+    let mut packed =
+        vec![("dot_".to_owned(), compile(&dot_module(&dots(), false), Atomics::Device))];
+    if chip.has(Feature::Float8) {
+        let source = recode_module(&recodes(name), false);
+        packed.push(("recode_".to_owned(), compile(&source, Atomics::Device)));
+    }
+    failures.extend(additions(&mir::module(&packed, chip, &mc), chip, &llc));
 
     if !variants(name).is_empty() {
         let shapes =

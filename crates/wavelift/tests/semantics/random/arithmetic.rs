@@ -47,6 +47,7 @@ impl Generator {
                 let choice = format!("arith.select {}, {value}, {poison} : {ty}", self.truth());
                 self.define(ty, value.is_uniform, choice);
             }
+            10 if self.random.one_in(3) => self.narrow_floats(ty),
             _ if ty.scalar.is_float() => self.float(ty),
             _ if ty.scalar == I1 && !self.random.one_in(3) => {
                 let compared = self.any_type();

@@ -15,6 +15,7 @@ mod lanes;
 mod llvm;
 mod matrix;
 mod memory;
+mod narrow;
 mod shrink;
 mod staging;
 mod tiles;
@@ -119,8 +120,13 @@ fn the_programs_use_every_operation() {
         rocdl.cvt. rocdl.exp2 rocdl.fmed3 rocdl.log rocdl.rcp rocdl.rsq rocdl.sin rocdl.sqrt rocdl.tanh \
         rocdl.wave. rocdl.ds_ rocdl.update.dpp rocdl.mfma. rocdl.wmma. rocdl.raw. rocdl.make.buffer \
         rocdl.load. rocdl.global.load. rocdl.ds.read. rocdl.permlane16.swap rocdl.permlane32.swap";
+    let products = "amdgpu.dot gpu.subgroup_mma_ rocdl.dot4. rocdl.fdot rocdl.sdot rocdl.smfmac. \
+        rocdl.sudot rocdl.swmmac. rocdl.udot";
+    unused.retain(|name| !products.split(' ').any(|start| name.starts_with(start)));
     unused.retain(|name| !elsewhere.split(' ').any(|start| name.starts_with(start)));
-    for text in (0..600).map(text_of) {
+    // One chip alone has some operations.
+    let newest = Chip::by_name("gfx950").unwrap();
+    for text in (0..600).map(text_of).chain((0..200).map(|n| generator::program(n, newest).0)) {
         for word in text.split(|c: char| !c.is_alphanumeric() && !"._".contains(c)) {
             unused.remove(word);
         }

@@ -1,5 +1,7 @@
 //! The value of each pure operation. The constant folder and the interpreter share it.
 
+pub(crate) mod packed;
+
 use half::{bf16, f16};
 
 use wavelift_target::AtomicKind;
@@ -56,7 +58,7 @@ impl Flushing {
     /// As [`evaluate`], in a kernel with this mode.
     #[inline]
     pub fn evaluate(self, op: Op, ty: Type, arg_ty: Type, args: &[u64]) -> Option<u64> {
-        if self == Flushing::default() {
+        if self == Flushing::default() || matches!(op, Op::Compound(Compound::Recode(_))) {
             return evaluate(op, ty, arg_ty, args);
         }
         let floats = match op {
@@ -117,6 +119,8 @@ fn compound(op: Compound, ty: Type, args: &[u64]) -> Option<u64> {
             };
             u32::from_le_bytes((args[2] as u32).to_le_bytes().map(pick)).into()
         }
+        Compound::Dot(dot) => packed::dot(dot, args).into(),
+        Compound::Recode(recoding) => packed::recode(recoding, args).0.into(),
         Compound::ReverseBits => (args[0] as u32).reverse_bits().into(),
         Compound::PackTowardZero => {
             let truncated = |x: f64| {

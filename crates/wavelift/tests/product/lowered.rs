@@ -151,7 +151,7 @@ fn errors_and_remarks_point_into_the_mlir() {
         ("llvm.call_intrinsic \"llvm.nothing\"() : () -> ()", "llvm.call_intrinsic"),
         ("%a = llvm.bitcast %value : i32 to i64", "llvm.bitcast"),
         ("llvm.fence syncscope(\"block\") release", "llvm.fence"),
-        ("%a = rocdl.cvt.f32.fp8 %value[0] : f32", "rocdl.cvt.f32.fp8"),
+        ("%a = rocdl.cvt.f32.fp8 %value[4] : f32", "rocdl.cvt.f32.fp8"),
         ("%a = llvm.call @g() : () -> i32", "llvm.call"),
     ] {
         let source = MIXED.replace("%old =", &format!("{line}\n%old ="));

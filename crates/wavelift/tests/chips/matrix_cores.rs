@@ -180,6 +180,11 @@ fn the_products_of_upstream_give_the_same_values() {
         variants.retain(|variant| variant.product.sum_pitch() == variant.product.sums.bits());
         // MLIR 22 lacks RDNA4's sparse products.
         variants.retain(|it| it.product.core == MatrixCore::Mfma || !it.product.is_sparse());
+        // On gfx950 it gives the older sparse products of bf16 the types of the newer ones.
+        variants.retain(|Variant { product, .. }| {
+            let is_older = product.is_sparse() && product.factor_dwords()[0] == 2;
+            chip != "gfx950" || !is_older || product.factors[0] != MatrixElement::Bf16
+        });
         // It also passes `blgp` to the products that have lost it.
         if Chip::by_name(chip).unwrap().has(Feature::Mfma3) {
             variants.retain(|variant| {

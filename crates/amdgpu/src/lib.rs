@@ -93,6 +93,8 @@ impl Backend {
 
     /// The machine code of `kernel`, which must have been built for the chip's wave size.
     pub fn compile(&mut self, kernel: &Kernel, settings: &Settings) -> Result<CompiledKernel> {
+        let printing = wavelift_kir::with_prints_as_host_calls(kernel);
+        let kernel = printing.as_ref().unwrap_or(kernel);
         let (signature, chip) = (&kernel.signature, settings.target.chip);
         report::check_limits(signature, chip)?;
         report::check_products(kernel, chip)?;

@@ -27,6 +27,7 @@ use wavelift_target::{Chip, WaveSize};
 use analysis::{DefUse, Flowgraph, Provenances, Root};
 pub use argument_types::argument_types;
 use intrinsics::Intrinsics;
+pub use intrinsics::{Absence, intrinsic_family};
 pub use kernel::{KernelEntry, find_kernels};
 use memory::{Globals, Placed, Sum};
 use prepare::Calls;
@@ -123,6 +124,7 @@ fn import_function(
         sums: FxHashMap::default(),
         copy_scopes: Vec::new(),
         wave_totals,
+        message_parts: Vec::new(),
     };
     importer.find_copy_scopes();
     if id == entry.function {
@@ -172,6 +174,8 @@ struct Importer<'a> {
     copy_scopes: Vec<llvm::MetadataId>,
     /// The workgroup memory that the library's reductions share.
     wave_totals: Option<Value>,
+    /// What has been added to messages, where there are no hostcalls.
+    message_parts: Vec<library::Part>,
 }
 
 /// The most parts that the values of one kernel have in all.

@@ -93,6 +93,11 @@ impl Layouts {
 
 /// LLVM packs the bits of a vector of `i1`, and nothing else here does.
 fn leaf_layout(ir: &Ir, op: mlir::Op, ty: mlir::Type) -> Result<Layout> {
+    if crate::odd::odd_width(ir, ty).is_some() {
+        let cause =
+            format!("lays out `{}` in a struct, an array or behind a pointer", ir.show_type(ty));
+        return Err(crate::refusal(ir, op, &cause, "use 8, 16, 32 or 64 bits there"));
+    }
     let element = element_type(ir, op, ty)?;
     if ir.memref(ty).is_some() || ir.shape(ty).len() > 1 || ir.is_vector(ty) && element.bits() == 1
     {

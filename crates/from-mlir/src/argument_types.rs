@@ -8,6 +8,7 @@ use wavelift_target::{ArgumentType, Extent, MemrefType, NumberType, Space, Strid
 use crate::KernelEntry;
 use crate::aggregates::is_aggregate;
 use crate::kernel::inputs;
+use crate::odd::{is_wide, odd_width};
 use crate::pointers::pointer_space;
 use crate::values::{declared_space, element_type};
 
@@ -45,6 +46,8 @@ fn value(ir: &Ir, op: mlir::Op, ty: mlir::Type) -> Result<ValueType> {
     let scalar = if ir.is_vector(ty) { ir.element(ty) } else { ty };
     let number = match element_type(ir, op, ty)? {
         _ if scalar == mlir::Type::INDEX => NumberType::Index,
+        _ if odd_width(ir, ty) == Some(2) => NumberType::I2,
+        _ if odd_width(ir, ty) == Some(4) => NumberType::I4,
         _ if let Some(float) =
             ir.narrow_float(ty).and_then(|it| NumberType::by_name(it.name())) =>
         {
@@ -60,5 +63,9 @@ fn value(ir: &Ir, op: mlir::Op, ty: mlir::Type) -> Result<ValueType> {
         Type::F64 => NumberType::F64,
         _ => NumberType::I64,
     };
-    Ok(ValueType { number, lanes: ir.shape(ty).iter().map(|&size| size as u16).collect() })
+    let halves = is_wide(ir, ty).then_some(2);
+    Ok(ValueType {
+        number,
+        lanes: ir.shape(ty).iter().map(|&size| size as u16).chain(halves).collect(),
+    })
 }

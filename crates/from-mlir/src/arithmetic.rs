@@ -17,7 +17,7 @@ use wavelift_kir::{
 };
 
 /// The operations that are one binary operation of kir.
-fn binary_of(kind: OpKind) -> Option<Binary> {
+pub(crate) fn binary_of(kind: OpKind) -> Option<Binary> {
     use OpKind::*;
     Some(match kind {
         ArithAddi | IndexAdd | LlvmAdd => Add,
@@ -50,7 +50,7 @@ fn binary_of(kind: OpKind) -> Option<Binary> {
     })
 }
 
-fn int_predicate(predicate: IntPredicate) -> Predicate {
+pub(crate) fn int_predicate(predicate: IntPredicate) -> Predicate {
     match predicate {
         IntPredicate::Eq => Predicate::EQ,
         IntPredicate::Ne => Predicate::NE,
@@ -155,14 +155,12 @@ impl Importer<'_> {
             return Ok(());
         }
         match kind {
-            ArithConstant | ArithTrunci | ArithIndexCast | ArithIndexCastui
-                if self.makes_swizzle_stride() => {}
             ArithConstant | IndexConstant | IndexBoolConstant | LlvmMlirConstant => {
                 return self.constant();
             }
             ArithSelect | LlvmSelect => return self.select(),
             UbPoison => {
-                let slot = self.any_value(self.ir.result_type(self.op))?;
+                let slot = self.any_value_of(self.ir.results(self.op).at(0))?;
                 self.bind_all(self.ir.results(self.op), &[slot]);
             }
             IndexSizeof => {

@@ -8,9 +8,10 @@ use wavelift_target::{AtomicKind, Feature, Space};
 
 use crate::Importer;
 use crate::descriptors::access_of;
+use crate::packed::packed_bits;
 use crate::values::{Limit, MemRef, UNCHECKED};
 use wavelift_kir::Binary::{Add, And, Mul, Or, Shl, Sub, UDiv, UMax, UMin};
-use wavelift_kir::{Address, Builder, Predicate, Signedness, Type, Value};
+use wavelift_kir::{Address, Builder, Predicate, Type, Value};
 
 /// An element of a buffer.
 #[derive(Clone, Copy)]
@@ -33,10 +34,6 @@ impl Place {
     fn advanced(self, b: &mut Builder, elements: i64) -> Place {
         Place { index: b.binary_int(Add, self.index, elements), ..self }
     }
-}
-
-fn is_swizzle_stride(ir: &mlir::Ir, ty: mlir::Type) -> bool {
-    ir.is_int(ty) && ir.bit_width(ty) == Some(14)
 }
 
 impl Importer<'_> {
@@ -113,7 +110,8 @@ impl Importer<'_> {
             let span = self.b.binary(Mul, size, stride);
             length = self.b.binary(UMax, length, span);
         }
-        let most = u32::MAX / self.element_bytes(ty)?;
+        let most = u32::MAX
+            / packed_bits(self.ir, ty).map_or_else(|| self.element_bytes(ty), |_| Ok(1))?;
         let known = self.b.constant(length);
         if known.is_some_and(|length| length > most.into()) {
             let remedy = "access it as global memory, or take a `memref.subview` first";
@@ -127,28 +125,13 @@ impl Importer<'_> {
         Ok(self.b.low(length))
     }
 
-    /// Defines the result as an `I32` with garbage above it if it is an `i14`, which only a `cacheSwizzleStride` may be.
-    pub(crate) fn makes_swizzle_stride(&mut self) -> bool {
-        let is_stride = is_swizzle_stride(self.ir, self.ir.result_type(self.op));
-        if is_stride {
-            self.has_token = true;
-            let stride = match *self.ir.operands(self.op) {
-                [wide] => self.b.resize(self.scalar(wide), Type::I32, Signedness::Unsigned),
-                _ => self.b.int(Type::I32, self.ir.int_attr(self.op, key::VALUE).unwrap_or(0)),
-            };
-            self.define(0, &[stride]);
-        }
-        is_stride
-    }
-
-    /// Refuses any other use of one, and any use of a `!llvm.ptr<8>` but as a descriptor.
+    /// Refuses any use of a `!llvm.ptr<8>` but as a descriptor.
     pub(crate) fn check_tokens(&self) -> Result<()> {
         let (ir, kind) = (self.ir, self.ir.kind(self.op));
         let is_misused = |&ty: &mlir::Type| {
-            is_swizzle_stride(ir, ty) && kind != OpKind::AmdgpuFatRawBufferCast
-                || ir.pointer_space(ty) == Some(DESCRIPTOR_SPACE)
-                    && access_of(kind).is_none()
-                    && !crate::staging::is_staging(kind)
+            ir.pointer_space(ty) == Some(DESCRIPTOR_SPACE)
+                && access_of(kind).is_none()
+                && !crate::staging::is_staging(kind)
         };
         ir.operand_types(self.op)
             .filter(is_misused)
@@ -160,7 +143,7 @@ impl Importer<'_> {
         const ENABLED: i64 = 1 << 14;
         match *self.ir.operand_group(self.op, 2) {
             [stride] if self.options.chip.is_some_and(|it| it.has(Feature::CacheSwizzle)) => {
-                let stride = self.b.binary_int(And, self.scalar(stride), ENABLED - 1);
+                let stride = self.b.zero_extend(self.scalar(stride), Type::I32);
                 let field = self.b.binary_int(Or, stride, ENABLED);
                 self.b.binary_int(Shl, field, 16)
             }
@@ -174,7 +157,6 @@ impl Importer<'_> {
         if memref.space != Space::Global {
             return self.refuse("needs a memref in global memory", "access this one directly");
         }
-        let element_bytes = i64::from(self.element_bytes(ty)?);
         let limit = match *ir.operand_group(op, 1) {
             _ if ir.int_attr(op, key::BOUNDS_CHECK) == Some(0) => self.b.u32(UNCHECKED),
             [bytes] => {
@@ -183,11 +165,17 @@ impl Importer<'_> {
             }
             _ => {
                 let length = self.buffer_length(&memref, ty)?;
-                self.b.binary_int(Mul, length, element_bytes)
+                self.bytes_of_elements(ty, length)?
             }
         };
         if ir.has_attr(op, key::RESET_OFFSET) {
-            let skipped = self.b.binary_int(Mul, memref.offset, element_bytes);
+            if packed_bits(ir, ty)
+                .is_some_and(|bits| bits << self.b.range(memref.offset).zeros().min(3) < 8)
+            {
+                let cause = "resets an offset that is not known to be whole bytes";
+                return self.refuse(cause, "cast the whole memref, and take a view of the buffer");
+            }
+            let skipped = self.bytes_of_elements(ty, memref.offset)?;
             (memref.base, memref.offset) =
                 (self.b.binary(Add, memref.base, skipped), self.index(0));
         }

@@ -121,7 +121,7 @@ impl Importer<'_> {
         let outside = self.b.depth();
         match structure(&mut Blocks { importer: self, graph, outside }, shape, arguments)? {
             Some(results) => Ok(results),
-            None => ir.result_types(owner).map(|ty| self.any_value(ty)).collect(),
+            None => ir.results(owner).iter().map(|result| self.any_value_of(result)).collect(),
         }
     }
 
@@ -198,8 +198,8 @@ impl Graph for Blocks<'_, '_> {
     }
 
     fn any_arguments(&mut self, step: usize) -> Result<Slots> {
-        let types = self.importer.ir.argument_types(self.block_of(step));
-        types.map(|ty| self.importer.any_value(ty)).collect()
+        let arguments = self.importer.ir.arguments(self.block_of(step));
+        arguments.iter().map(|argument| self.importer.any_value_of(argument)).collect()
     }
 
     fn parts(&self, slot: Slot) -> &[Value] {

@@ -128,13 +128,6 @@ impl Importer<'_> {
         Ok(self.flatten(&slots))
     }
 
-    pub(crate) fn assert(&mut self) -> Result<()> {
-        let holds = self.scalar(self.operand(0));
-        let fails = self.b.not(holds);
-        self.b.trap_if(fails);
-        Ok(())
-    }
-
     /// The condition of an `scf.if`, or whether the operands of an `affine.if` lie in its set.
     fn condition(&mut self) -> Value {
         let set = self.ir.attr(self.op, key::CONDITION).and_then(|set| self.ir.affine_set(set));

@@ -5,6 +5,8 @@ use wavelift_mlir::{self as mlir, AttrKind, key};
 use wavelift_target::Space;
 
 use crate::Importer;
+use crate::odd::is_wide;
+use crate::packed::packed_bits;
 use crate::values::declared_space;
 use wavelift_kir::{Kernel, Op, Value, Values};
 
@@ -21,7 +23,9 @@ impl Importer<'_> {
         let initial = ir.attr(global, key::INITIAL_VALUE).map(|value| ir.attr_kind(value));
         let is_table = ir.has_attr(global, key::CONSTANT)
             && ir.memref(ty).is_some_and(|memref| memref.layout.is_none())
-            && !ir.is_vector(ir.element(ty));
+            && !ir.is_vector(ir.element(ty))
+            && packed_bits(ir, ty).is_none()
+            && !is_wide(ir, ty);
         let count = ir.element_count(ty).map_or(usize::MAX, |count| count as usize);
         let (space, base) = match (declared_space(ir, op, ty)?, initial) {
             (Some(Space::Workgroup), None | Some(AttrKind::Unit)) => {

@@ -6,6 +6,7 @@ use wavelift_mlir::{self as mlir, Ir, Name, OpKind, key};
 use wavelift_target::Space;
 
 use crate::aggregates::{Layouts, is_aggregate};
+use crate::odd::{is_wide, odd_width};
 use crate::pointers::pointer_space;
 use crate::values::{MemRef, declared_space, element_type, length};
 use crate::{ImportOptions, Importer, KernelEntry, MemrefAbi, launch, refusal};
@@ -114,10 +115,13 @@ fn parameter(
         Some(Space::Workgroup) if is_memref => Ok(Parameter::WORKGROUP_POINTER),
         Some(Space::Workgroup) => Ok(Parameter::SHARED_POINTER),
         space if is_memref || space.is_some() => Ok(Parameter::POINTER),
-        _ if ir.shape(ty).len() > 1 || ir.is_vector(ty) && element == Type::I1 => {
+        _ if ir.shape(ty).len() > 1
+            || ir.is_vector(ty) && (element == Type::I1 || odd_width(ir, ty).is_some()) =>
+        {
             let cause = format!("takes a `{}`, which a launch cannot pass", ir.show_type(ty));
             refuse(&cause, "pass a 1-D vector of whole bytes, or a memref")
         }
+        _ if is_wide(ir, ty) => Ok(Parameter { align: 8, ..Parameter::vector(element, 2) }),
         _ => Ok(Parameter::vector(
             if element == Type::I1 { Type::I8 } else { element },
             length(ir, ty) as u32,
@@ -175,6 +179,7 @@ impl Importer<'_> {
         let mut next = 0;
         for &input in inputs {
             next += self.parameter(input, next, passing)?;
+            self.clear_spare_bits(input);
         }
         let arguments =
             ir.entry(ir.regions(op)[0]).map(|entry| ir.arguments(entry)).unwrap_or_default();
@@ -203,8 +208,9 @@ impl Importer<'_> {
                 Ok((0..count as u32).map(field).collect())
             });
         }
+        let count = if is_wide(self.ir, ty) { 2 } else { length(self.ir, ty) };
         let mut elements: Values =
-            (0..length(self.ir, ty)).map(|at| self.b.parameter(index, at as u32)).collect();
+            (0..count).map(|at| self.b.parameter(index, at as u32)).collect();
         if ty == mlir::Type::I1 {
             elements[0] = self.b.truncate(elements[0], Type::I1);
         }

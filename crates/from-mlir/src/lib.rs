@@ -13,6 +13,7 @@ mod control;
 mod descriptors;
 mod entries;
 mod functions;
+mod generic;
 mod globals;
 mod hint;
 mod kernel;
@@ -26,9 +27,13 @@ mod memory;
 mod mma;
 mod narrow;
 mod objects;
+mod odd;
 mod ordered;
+mod packed;
 mod permutes;
 mod pointers;
+mod print;
+mod scan;
 mod size;
 mod staging;
 mod tiles;
@@ -37,6 +42,8 @@ mod values;
 mod variables;
 mod vector;
 mod views;
+
+use std::cell::Cell;
 
 use rustc_hash::FxHashMap;
 use wavelift_base::{Diagnostic, Result};
@@ -103,13 +110,26 @@ impl ImportOptions {
 
 /// The kir of one of the kernels that [`find_kernels`] gave for `ir`.
 pub fn import(ir: &Ir, entry: &KernelEntry, options: &ImportOptions) -> Result<Kernel> {
-    // Few kernels recurse, so their calls are searched only once that has shown.
-    let mut recurses = false;
-    let kernel = import_with(ir, entry, options, &[], &mut recurses);
-    match recurses {
-        true => import_with(ir, entry, options, &functions::recursive(ir, entry.op), &mut recurses),
-        false => kernel,
+    // Few kernels recurse or choose between memories, so only one that is found to is walked again.
+    let (mut real, mut chooses) = (Vec::new(), false);
+    loop {
+        let (mut recurses, memories_meet) = (false, Cell::new(false));
+        let memories = if chooses { Memories::Chosen } else { Memories::Known(&memories_meet) };
+        match import_with(ir, entry, options, &real, &mut recurses, memories) {
+            Err(_) if recurses && real.is_empty() => real = functions::recursive(ir, entry.op),
+            Err(_) if memories_meet.get() => chooses = true,
+            kernel => return kernel,
+        }
     }
+}
+
+/// What is taken for granted of a memref whose type names no memory.
+#[derive(Clone, Copy)]
+enum Memories<'a> {
+    /// It has the same on every path. This is set where one is found not to.
+    Known(&'a Cell<bool>),
+    /// It may be chosen at run time.
+    Chosen,
 }
 
 /// The same, with real calls of the functions `real`. If it needs more, it says that it `recurses`.
@@ -119,6 +139,7 @@ fn import_with(
     options: &ImportOptions,
     real: &[mlir::Op],
     recurses: &mut bool,
+    memories: Memories,
 ) -> Result<Kernel> {
     let (inputs, mut layouts) = (kernel::inputs(ir, entry.op)?, aggregates::Layouts::default());
     let (signature, abi) = kernel::signature(ir, entry, &inputs, &mut layouts, options)?;
@@ -133,6 +154,7 @@ fn import_with(
         parts: Vec::with_capacity(192),
         globals: FxHashMap::default(),
         meetings: None,
+        memories,
         objects: Default::default(),
         calls: Vec::new(),
         real: real.iter().copied().zip(0..).collect(),
@@ -169,6 +191,7 @@ struct Importer<'a> {
     globals: FxHashMap<mlir::Op, Value>,
     /// Found when first needed.
     meetings: Option<meetings::Meetings>,
+    memories: Memories<'a>,
     /// The address of each object in workgroup memory, and in private memory, from the lowest.
     objects: [Vec<(u64, Object)>; 2],
     /// The functions that are being inlined.
@@ -186,7 +209,7 @@ struct Importer<'a> {
     layouts: aggregates::Layouts,
     /// Found when the first generic pointer is used.
     has_flat_pointers: Option<bool>,
-    /// Whether a value has been made that only a few operations may use: an `i14` or a `!llvm.ptr<8>`.
+    /// Whether a value has been made that only a few operations may use: a `!llvm.ptr<8>`.
     has_token: bool,
 }
 
@@ -264,11 +287,22 @@ impl Importer<'_> {
                 self.check_tokens()?;
             }
             if ends_block(self.ir.kind(op)) {
-                return Ok(op);
+                return self.check_odd_use().map(|()| op);
             }
-            self.operation()?;
+            match self.memories {
+                Memories::Known(_) => self.operation_of_any_width()?,
+                Memories::Chosen => self.operation_in_any_memory()?,
+            }
         }
         self.unsupported()
+    }
+
+    /// The operation inside the current one if that is a `vector.mask`, and otherwise the current one.
+    fn masked_or_current(&self) -> mlir::Op {
+        let (ir, op) = (self.ir, self.op);
+        let masked =
+            (ir.kind(op) == OpKind::VectorMask).then(|| ir.ops_in(ir.regions(op)[0]).next());
+        masked.flatten().unwrap_or(op)
     }
 
     fn operation(&mut self) -> Result<()> {
@@ -301,7 +335,9 @@ impl Importer<'_> {
             VectorMask => self.masked(),
             VectorTransferRead | VectorTransferWrite | VectorTranspose | VectorMultiReduction
             | VectorOuterproduct | VectorContract => self.tile_operation(None),
+            VectorScan => self.scan(),
             CfAssert => self.assert(),
+            GpuPrintf => self.printf(),
             VectorMaskedload | VectorGather => self.masked_load(),
             VectorMaskedstore | VectorScatter => self.masked_store(),
             MemrefAtomicRmw => self.atomic(),

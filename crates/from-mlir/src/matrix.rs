@@ -9,6 +9,7 @@ use wavelift_target::{
 };
 
 use crate::Importer;
+use crate::odd::odd_width;
 use crate::values::length;
 
 /// The intrinsic that an operation of `rocdl` is, if it works on packed numbers.
@@ -133,9 +134,10 @@ impl Importer<'_> {
     pub(crate) fn define_from_dwords(&mut self, dwords: &[Value]) -> Result<()> {
         let ty = self.ir.result_type(self.op);
         let (element, count) = (self.element_type(ty)?, length(self.ir, ty));
-        let mut elements = match self.ir.narrow_float(ty) {
-            Some(format) => self.b.unpack_bits(dwords, format.bits(), count),
-            None => self.regroup(dwords, element),
+        let mut elements = match (self.ir.narrow_float(ty), odd_width(self.ir, ty)) {
+            (Some(format), _) => self.b.unpack_bits(dwords, format.bits(), count),
+            (_, Some(bits)) => self.b.unpack_bits(dwords, bits, count),
+            _ => self.regroup(dwords, element),
         };
         elements.truncate(count);
         self.define_elements(0, elements);

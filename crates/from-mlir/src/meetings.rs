@@ -21,12 +21,22 @@ enum Node {
 #[derive(Clone, Default)]
 pub(crate) struct Class {
     pub has_private_memory: bool,
+    pub has_workgroup_memory: bool,
+    /// Whether some member is a `memref.global`.
+    pub has_global: bool,
     /// Whether some member is chosen at run time.
     pub has_choice: bool,
     /// Whether an address goes where it cannot be followed, such as to memory.
     pub is_address_kept: bool,
     /// The members that are arguments of blocks, as all are that come round a loop.
     pub arguments: Vec<mlir::Value>,
+}
+
+impl Class {
+    /// Whether a choice may be between different kinds of memory.
+    pub fn mixes_memories(&self) -> bool {
+        self.has_choice && (self.has_private_memory || self.has_workgroup_memory || self.has_global)
+    }
 }
 
 /// Disjoint sets, whose roots have their [`Class`].
@@ -84,6 +94,8 @@ impl Meetings {
         self.parents[small] = large;
         let class = &mut self.classes[large];
         class.has_private_memory |= merged.has_private_memory;
+        class.has_workgroup_memory |= merged.has_workgroup_memory;
+        class.has_global |= merged.has_global;
         class.has_choice |= merged.has_choice;
         class.is_address_kept |= merged.is_address_kept;
         match small == large {
@@ -112,6 +124,8 @@ impl Meetings {
             let space = declared_space(ir, op, ty).unwrap_or_default();
             class.has_private_memory |=
                 space == Some(Space::Private) || space.is_none() && kind == OpKind::MemrefAlloca;
+            class.has_workgroup_memory |= space == Some(Space::Workgroup);
+            class.has_global |= kind == OpKind::MemrefGetGlobal;
             class.has_choice |= is_choice;
             class.is_address_kept |= keeps_address(ir, op, value);
             match (passage, ir.results(op).iter().next()) {

@@ -7,6 +7,8 @@ use wavelift_mlir::{self as mlir, DYNAMIC, OpKind, key};
 use wavelift_target::{AtomicKind, Scope, Space};
 
 use crate::Importer;
+use crate::odd::is_wide;
+use crate::packed::packed_bits;
 use crate::values::{MemRef, declared_space, length, packed};
 use wavelift_kir::{
     Address, Assumptions, Binary, Fenced, Order, Signedness, Term, Type, Value, Values, Write,
@@ -60,6 +62,11 @@ fn atomic_kind(kind: MlirAtomic) -> AtomicKind {
 impl Importer<'_> {
     /// The bytes from one element of a memref to the next.
     pub(crate) fn element_bytes(&self, memref: mlir::Type) -> Result<u32> {
+        if packed_bits(self.ir, memref).is_some() {
+            let cause =
+                format!("needs the address of an element of `{}`", self.ir.show_type(memref));
+            return self.refuse(&cause, "use a memref of bytes, and `vector.bitcast`");
+        }
         let rows = self.rows(self.ir.element(memref))?;
         Ok(rows.count as u32 * rows.pitch)
     }
@@ -72,17 +79,23 @@ impl Importer<'_> {
         Ok(Rows { element, count: length(self.ir, ty) / width, width, pitch })
     }
 
-    /// The address that a group of operands and the group of indices after it name, `beyond`
-    /// elements further along the last dimension.
-    fn address(&mut self, group: usize, beyond: Option<Value>) -> Result<Address> {
+    /// The memref in a group of operands and the indices in the next, `beyond` elements further along
+    /// the last dimension.
+    fn indexed(&mut self, group: usize, beyond: Option<Value>) -> Result<(mlir::Value, Values)> {
         let (ir, op) = (self.ir, self.op);
         let (value, mut indices) = (ir.operand_group(op, group)[0], self.indices(group + 1));
         if let Some((last, beyond)) = indices.last_mut().zip(beyond) {
             *last = self.b.binary(Binary::Add, *last, beyond);
         }
-        self.check_indices(value, &indices)?;
-        let promised = ir.int_attr(op, key::ALIGNMENT).filter(|_| beyond.is_none()).unwrap_or(1);
-        self.element_address(value, &indices, promised.clamp(1, 16) as u32)
+        self.check_indices(value, &indices).map(|()| (value, indices))
+    }
+
+    /// The address that those name.
+    fn address(&mut self, group: usize) -> Result<Address> {
+        let (value, indices) = self.indexed(group, None)?;
+        let most = if is_wide(self.ir, self.ir.type_of(value)) { 8 } else { 16 };
+        let promised = self.ir.int_attr(self.op, key::ALIGNMENT).unwrap_or(1);
+        self.element_address(value, &indices, promised.clamp(1, most) as u32)
     }
 
     /// A group of operands as indices, by way of the operation's map if it is affine.
@@ -114,8 +127,19 @@ impl Importer<'_> {
             return self.refuse(cause, "use a memref of its scalars");
         }
         let (bytes, align) = (self.element_bytes(ty)?, self.element_type(ty)?.bytes().max(align));
+        Ok(self.address_in(&memref, indices, bytes, align))
+    }
+
+    /// The same, where each element has so many bytes.
+    pub(crate) fn address_in(
+        &mut self,
+        memref: &MemRef,
+        indices: &[Value],
+        bytes: u32,
+        align: u32,
+    ) -> Address {
         if let Some(limit) = memref.limit {
-            return Ok(Address { align, ..self.address_in_buffer(&memref, limit, indices, bytes) });
+            return Address { align, ..self.address_in_buffer(memref, limit, indices, bytes) };
         }
         let bytes = i64::from(bytes);
         let mut terms: SmallVec<[Term; 5]> = smallvec![Term { index: memref.offset, scale: bytes }];
@@ -125,9 +149,9 @@ impl Importer<'_> {
                 None => Term { index: self.b.binary(Binary::Mul, index, stride), scale: bytes },
             });
         }
-        let extent = self.extent(&memref).and_then(|elements| elements.checked_mul(bytes as u64));
+        let extent = self.extent(memref).and_then(|elements| elements.checked_mul(bytes as u64));
         let address = self.b.address(memref.space, memref.base, &terms, extent, align);
-        Ok(self.in_object(address, memref.base))
+        self.in_object(address, memref.base)
     }
 
     /// How many elements from its base a memref can reach, if ranges bound that.
@@ -197,7 +221,13 @@ impl Importer<'_> {
             let (tile, zero) = (self.plain_tile(0, ty)?, self.b.bits(self.element_type(ty)?, 0));
             return self.read_tile(&tile, &[zero]);
         }
-        let address = self.address(0, None)?;
+        if packed_bits(self.ir, self.ir.operand_type(self.op, 0)).is_some() {
+            let (memref, indices) = self.indexed(0, None)?;
+            let elements = self.read_elements(memref, &indices, length(self.ir, ty))?;
+            self.define(0, &elements);
+            return Ok(());
+        }
+        let address = self.address(0)?;
         self.load_result(address)
     }
 
@@ -207,7 +237,12 @@ impl Importer<'_> {
             let tile = self.plain_tile(1, ty)?;
             return self.write_tile(&tile);
         }
-        let address = self.address(1, None)?;
+        if packed_bits(self.ir, self.ir.operand_type(self.op, 1)).is_some() {
+            let ((memref, indices), elements) =
+                (self.indexed(1, None)?, self.elements(self.operand(0)));
+            return self.write_elements(memref, &indices, &elements);
+        }
+        let address = self.address(1)?;
         self.store_operand(address)
     }
 
@@ -229,11 +264,16 @@ impl Importer<'_> {
             .map(|&size| self.b.begin_for([zero, size, one], Signedness::Signed, &[]))
             .collect();
         let indices: Values = loops.iter().map(|counted| counted.index).collect();
-        let (from, to) =
-            (self.element_address(from, &indices, 1)?, self.element_address(to, &indices, 1)?);
-        for (from, to) in rows.addresses(from).zip(rows.addresses(to)) {
-            let values = self.b.load_many(from, rows.element, rows.width);
-            self.b.store(to, &values);
+        if self.ir.is_vector(element) {
+            let (from, to) =
+                (self.element_address(from, &indices, 1)?, self.element_address(to, &indices, 1)?);
+            for (from, to) in rows.addresses(from).zip(rows.addresses(to)) {
+                let values = self.b.load_many(from, rows.element, rows.width);
+                self.b.store(to, &values);
+            }
+        } else {
+            let value = self.read_elements(from, &indices, 1)?;
+            self.write_elements(to, &indices, &value)?;
         }
         loops.into_iter().rev().for_each(|counted| drop(self.b.end_for(counted, &[])));
         Ok(())
@@ -288,8 +328,8 @@ impl Importer<'_> {
         let mut elements = Values::new();
         for MaskedRun { place, mask, values } in self.masked_runs()? {
             let load = |this: &mut Self| {
-                let address = this.address(0, Some(place))?;
-                Ok(this.b.load_many(address, this.b.ty(values[0]), values.len()))
+                let (memref, indices) = this.indexed(0, Some(place))?;
+                this.read_elements(memref, &indices, values.len())
             };
             elements.extend(self.where_true(mask, &values, load)?);
         }
@@ -300,9 +340,8 @@ impl Importer<'_> {
     pub(crate) fn masked_store(&mut self) -> Result<()> {
         for MaskedRun { place, mask, values } in self.masked_runs()? {
             self.where_true(mask, &[], |this| {
-                let address = this.address(0, Some(place))?;
-                this.b.store(address, &values);
-                Ok(Values::new())
+                let (memref, indices) = this.indexed(0, Some(place))?;
+                this.write_elements(memref, &indices, &values).map(|()| Values::new())
             })?;
         }
         Ok(())
@@ -331,14 +370,13 @@ impl Importer<'_> {
 
     pub(crate) fn atomic(&mut self) -> Result<()> {
         let (address, kind, operand) =
-            (self.address(1, None)?, atomic_kind(self.word()), self.scalar(self.operand(0)));
+            (self.address(1)?, atomic_kind(self.word()), self.scalar(self.operand(0)));
         let address = self.for_atomic(address);
         self.ordered(address.space, |this, scope| Ok(this.b.atomic(address, scope, kind, operand)))
     }
 
     pub(crate) fn generic_atomic(&mut self) -> Result<()> {
-        let (address, ty) =
-            (self.address(0, None)?, self.element_type(self.ir.result_type(self.op))?);
+        let (address, ty) = (self.address(0)?, self.element_type(self.ir.result_type(self.op))?);
         self.ordered(address.space, |this, scope| {
             let update = this.b.begin_update(address, scope, ty);
             let new = this.apply_body(&[update.old])?;
@@ -371,7 +409,11 @@ impl Importer<'_> {
         } else {
             shape.iter().zip(&strides).fold(offset as u64 + 1, reach)
         };
-        Ok(elements.saturating_mul(self.element_bytes(ty)?.into()))
+        Ok(match packed_bits(self.ir, ty) {
+            Some(bits) => elements.div_ceil((8 / bits).into()),
+            None if is_wide(self.ir, ty) => elements.saturating_mul(16),
+            None => elements.saturating_mul(self.element_bytes(ty)?.into()),
+        })
     }
 
     /// `address`, with what `--atomics` promises.

@@ -107,7 +107,7 @@ impl Importer<'_> {
         Ok(if space == Some(GENERIC) { self.flat(address, Space::Private) } else { address })
     }
 
-    fn flat(&mut self, address: Value, space: Space) -> Value {
+    pub(crate) fn flat(&mut self, address: Value, space: Space) -> Value {
         let start = self.b.segment(if space == Space::Private {
             Segment::Private
         } else {

@@ -30,7 +30,7 @@ impl Importer<'_> {
                 let bits = ir.bit_width(ir.element(ir.result_type(op)));
                 let elements = Transposed::ALL.into_iter().find(|it| Some(it.bits()) == bits);
                 let indices = self.indices(1);
-                let address = self.element_address(self.operand(0), &indices, 1)?;
+                let address = self.first_byte(self.operand(0), &indices)?;
                 self.load_transposed(address, elements.expect("the verifier knows the widths"))?;
             }
             RocdlDsReadTr4B64 | RocdlDsReadTr6B96 | RocdlDsReadTr8B64 | RocdlDsReadTr16B64 => {
@@ -64,7 +64,7 @@ impl Importer<'_> {
         let (ir, op) = (self.ir, self.op);
         let mut address = |group| {
             let indices = self.indices(group + 1);
-            self.element_address(ir.operand_group(op, group)[0], &indices, 1)
+            self.first_byte(ir.operand_group(op, group)[0], &indices)
         };
         let (from, to) = (address(0)?, address(2)?);
         let bits = ir.type_attr(op, key::TRANSFER_TYPE).and_then(|ty| ir.total_bits(ty));
@@ -121,14 +121,13 @@ impl Importer<'_> {
         self.require_feature(Feature::TransposingLoads, "load the elements one by one")?;
         let ty = self.ir.result_type(self.op);
         let element = self.element_type(ty)?;
-        if element.bits() as usize * length(self.ir, ty) != 32 * elements.dwords() as usize {
+        let bits = self.ir.bit_width(self.ir.element(ty)).unwrap_or(element.bits());
+        if bits as usize * length(self.ir, ty) != 32 * elements.dwords() as usize {
             let remedy = format!("give it a vector of {} bits", 32 * elements.dwords());
             return self.refuse("has a result of the wrong size", &remedy);
         }
         let words = self.b.load_transposed(address, elements);
-        let elements = self.regroup(&words, element);
-        self.define_elements(0, elements);
-        Ok(())
+        self.define_from_dwords(&words)
     }
 
     fn row_swap(&self, distance: u8, flags: [Name; 2]) -> RowSwap {

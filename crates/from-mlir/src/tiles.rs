@@ -160,7 +160,6 @@ impl<'a> Importer<'a> {
 
     /// Defines the result as a tile, with the elements of `otherwise` for those that are not read.
     pub(crate) fn read_tile(&mut self, tile: &Tile, otherwise: &[Value]) -> Result<()> {
-        let ty = self.element_type(self.ir.result_type(self.op))?;
         let mut elements = Values::new();
         // A dimension that broadcasts asks for the same run again and again.
         let mut known = FxHashMap::<(Values, Value, Values), Values>::default();
@@ -175,8 +174,7 @@ impl<'a> Importer<'a> {
             let key = (indices, is_accessed, fill);
             if !known.contains_key(&key) {
                 let values = self.where_true(is_accessed, &key.2, |this| {
-                    let address = this.element_address(tile.memref, &key.0, 1)?;
-                    Ok(this.b.load_many(address, ty, count))
+                    this.read_elements(tile.memref, &key.0, count)
                 })?;
                 known.insert(key.clone(), values);
             }
@@ -191,8 +189,7 @@ impl<'a> Importer<'a> {
         let elements = self.elements(self.operand(0));
         for Run { first, count, indices, is_accessed } in self.runs(tile) {
             self.where_true(is_accessed, &[], |this| {
-                let address = this.element_address(tile.memref, &indices, 1)?;
-                this.b.store(address, &elements[first..][..count]);
+                this.write_elements(tile.memref, &indices, &elements[first..][..count])?;
                 Ok(Values::new())
             })?;
         }

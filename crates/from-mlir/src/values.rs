@@ -12,8 +12,9 @@ use wavelift_mlir::{self as mlir, DYNAMIC, Ir};
 use wavelift_target::Space;
 
 use crate::aggregates::is_aggregate;
+use crate::odd::{is_wide, odd_width};
 use crate::pointers::pointer_space;
-use crate::{Importer, refusal};
+use crate::{Importer, Memories, refusal};
 use wavelift_kir::{Type, Value, Values};
 
 /// Each element takes a register, so nothing near this length could run well.
@@ -92,10 +93,15 @@ pub(crate) fn element_type(ir: &Ir, op: mlir::Op, ty: mlir::Type) -> Result<Type
         _ if ir.memref(ty).is_some() && ir.memref(ir.element(ty)).is_none() => {
             return element_type(ir, op, ir.element(ty));
         }
+        _ if ir.is_int(ty)
+            && let Some(bits) = odd_width(ir, ty) =>
+        {
+            Type::holding(bits)
+        }
         _ => {
             let cause =
                 format!("uses the type `{}`, which wavelift cannot compile", ir.show_type(ty));
-            let remedy = "use i1, i8, i16, i32, i64, index, f16, bf16, f32, f64 or a narrow float of AMD's, or a vector or \
+            let remedy = "use a signless integer of up to 128 bits, index, f16, bf16, f32, f64 or a narrow float of AMD's, or a vector or \
                           ranked memref of one of them";
             return Err(refusal(ir, op, &cause, remedy));
         }
@@ -239,8 +245,12 @@ impl Importer<'_> {
     pub(crate) fn bind_memref(&mut self, value: mlir::Value, memref: &MemRef) -> Result<()> {
         let ty = self.ir.type_of(value);
         self.element_type(ty)?;
+        let declared = declared_space(self.ir, self.op, ty)?;
+        let chosen = matches!(self.memories, Memories::Chosen);
+        let chosen = chosen.then(|| self.for_meetings(value, declared, memref)).transpose()?;
+        let memref = chosen.as_ref().unwrap_or(memref);
         let actual = if memref.space == Space::Constant { Space::Global } else { memref.space };
-        if declared_space(self.ir, self.op, ty)?.is_some_and(|space| space != actual) {
+        if declared.is_some_and(|space| space != actual) {
             let cause =
                 "has a memref whose type names another memory than the one that it points to";
             return self.refuse(cause, "correct the memory space of its type");
@@ -263,6 +273,15 @@ impl Importer<'_> {
         Ok(())
     }
 
+    /// Gives a memref that is bound other parts, whatever its type says.
+    pub(crate) fn rebind_memref(&mut self, value: mlir::Value, memref: &MemRef) {
+        let MemRef { base, offset, sizes, strides, limit, .. } = memref.clone();
+        let mut parts: Values = [base, offset].into_iter().chain(sizes).chain(strides).collect();
+        parts.extend(limit.iter().flat_map(|it| [it.bytes, it.swizzle]));
+        let slot = Slot { space: Some(memref.space), ..self.new_slot(&parts) };
+        self.slots.insert(value, slot);
+    }
+
     /// Binds a value that has gone round a loop, which hides the constants in a memref.
     pub(crate) fn bind_carried(&mut self, value: mlir::Value, slot: Slot) -> Result<()> {
         self.slots.insert(value, slot);
@@ -271,6 +290,17 @@ impl Importer<'_> {
 
     pub(crate) fn index(&mut self, value: i64) -> Value {
         self.b.int(Type::I64, value)
+    }
+
+    /// Some value that can meet the others that `value` may be.
+    pub(crate) fn any_value_of(&mut self, value: mlir::Value) -> Result<Slot> {
+        let ty = self.ir.type_of(value);
+        let slot = self.any_value(ty)?;
+        let is_flat = matches!(self.memories, Memories::Chosen)
+            && slot.space.is_some()
+            && declared_space(self.ir, self.op, ty)?.is_none()
+            && self.meetings().class(value).mixes_memories();
+        Ok(if is_flat { Slot { space: Some(Space::Flat), ..slot } } else { slot })
     }
 
     /// Some value of a type, for where any will do. All its bits are 0.
@@ -288,7 +318,8 @@ impl Importer<'_> {
         let element = self.element_type(ty)?;
         if self.ir.memref(ty).is_none() {
             let zero = self.b.bits(element, 0);
-            let parts = self.pack(smallvec![zero; length(self.ir, ty)]);
+            let parts =
+                self.pack(smallvec![zero; length(self.ir, ty) << u32::from(is_wide(self.ir, ty))]);
             return Ok(self.new_slot(&parts));
         }
         let space = declared_space(self.ir, self.op, ty)?.unwrap_or(Space::Global);
@@ -323,7 +354,10 @@ impl Importer<'_> {
         if a.iter().zip(b).all(|(a, b)| a.space == b.space) {
             return Ok(());
         }
-        let cause = "chooses at run time between memrefs in different kinds of memory";
+        if let Memories::Known(memories_meet) = self.memories {
+            memories_meet.set(true);
+        }
+        let cause = "chooses at run time between a fat buffer and another kind of memory";
         self.refuse(cause, "move the accesses into the branches, or keep both in one memory space")
     }
 }

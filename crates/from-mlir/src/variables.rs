@@ -10,6 +10,8 @@ use wavelift_target::{Data, Space, Variable};
 
 use crate::Importer;
 use crate::entries::module_members;
+use crate::odd::is_wide;
+use crate::packed::packed_bits;
 use crate::values::{declared_space, element_type};
 
 /// They are laid out when a kernel first uses one.
@@ -64,6 +66,7 @@ fn add(ir: &Ir, global: mlir::Op, data: &mut Data) -> Option<(u64, u64)> {
     let &AttrKind::Type(ty) = ir.attr_kind(ir.attr(global, key::TYPE)?) else { return None };
     let (values, element) = (first_values(ir, global)?, element_type(ir, global, ty).ok()?);
     let is_plain = ir.memref(ty)?.layout.is_none() && !ir.is_vector(ir.element(ty));
+    let is_plain = is_plain && packed_bits(ir, ty).is_none() && !is_wide(ir, ty);
     let is_global = matches!(declared_space(ir, global, ty).ok()?, None | Some(Space::Global));
     if !is_plain || !is_global || ir.has_attr(global, key::CONSTANT) {
         return None;

@@ -301,6 +301,10 @@ impl Driver {
                 }
                 ArgumentKind::HiddenBlockCount(axis) => grid[usize::from(axis)].into(),
                 ArgumentKind::HiddenGroupSize(axis) => block[usize::from(axis)].into(),
+                ArgumentKind::HiddenHostcallBuffer => gpu.hostcall_buffer(),
+                ArgumentKind::HiddenPrintfBuffer => {
+                    gpu.printf_buffer(kernel.signature.printf_formats.as_deref()?)
+                }
                 kind if kind.is_hidden() => continue,
                 _ => {
                     arguments[place.clone()].copy_from_slice(given.get(place)?);

@@ -11,6 +11,7 @@ mod eval;
 pub mod interpret;
 mod ir;
 mod passes;
+mod prints;
 mod range;
 mod rebuild;
 pub mod structure;
@@ -23,6 +24,7 @@ pub use build::{
     CountedLoop, Direction, FastMath, FloatArithmetic, Function, Misfit, MovedBits, Optimisation,
     PairFunction, Rounding, Scan, Signedness, Term, Tolerance, Update, Values, Write,
 };
+pub use build::{Int, Integers, Misprint, Packet, Printed, Printer, quoted_format};
 pub use calls::Stack;
 pub use eval::{evaluate, float_from_bits, float_to_bits};
 pub use ir::{
@@ -31,8 +33,10 @@ pub use ir::{
     ParameterKind, Permute, Placement, Predicate, RecodeArgs, Recoding, Region, RegionMarkers,
     Register, RegisterFile, RowPick, Segment, Signature, Step, Type, Unary, Value,
 };
+pub use ir::{HostServices, Message, Stream};
 pub use ir::{RowSwap, Staging, StagingTarget, Tracking, Transposed};
 pub use passes::{Pass, Passes, optimise};
+pub use prints::with_prints_as_host_calls;
 pub use range::Range;
 pub use rebuild::Rebuilder;
 pub use text::parse;

@@ -116,7 +116,8 @@ impl Case {
             for &Link { argument, from } in links {
                 launch.args[argument] = finished[from.0].args[from.1].clone();
             }
-            let next = case.run_launch(launch, device, program)?;
+            let next = case.run_launch(launch, device, program);
+            let next = next.map_err(|error| error.after(verdict.stats.as_ref()))?;
             let stats = verdict.stats.zip(next.stats).map(|(all, last)| all.followed_by(last));
             verdict = Verdict { checked: verdict.checked + next.checked, stats, ..next };
         }

@@ -34,6 +34,17 @@ pub enum Error {
     },
 }
 
+impl Error {
+    /// The same error, with what the launches before it printed.
+    pub(crate) fn after(self, earlier: Option<&crate::Stats>) -> Error {
+        match (self, earlier) {
+            #[cfg(feature = "simulator")]
+            (Error::Fault(fault), Some(stats)) => Error::Fault(fault.after(stats.printed.clone())),
+            (error, _) => error,
+        }
+    }
+}
+
 impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {

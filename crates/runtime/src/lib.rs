@@ -47,7 +47,7 @@ pub use output::write_files;
 pub use simulator::Simulator;
 pub use verdict::Verdict;
 #[cfg(feature = "simulator")]
-pub use wavelift_sim::{Fault, FaultKind, Site, Stats};
+pub use wavelift_sim::{Fault, FaultKind, Printed, Site, Stats};
 
 /// Only the simulator counts what it does.
 #[cfg(not(feature = "simulator"))]

@@ -77,8 +77,15 @@ impl Device for Simulator {
             )
         };
         let (dynamic_lds_bytes, platform) = (launch.dynamic_bytes(own_lds), gpu.platform());
+        let signature = &kernel.signature;
+        let wants = |kind| signature.arguments.iter().any(|argument| argument.kind == kind);
+        let hostcalls = wants(ArgumentKind::HiddenHostcallBuffer).then(|| gpu.hostcall_buffer());
+        let formats = signature.printf_formats.as_deref().unwrap_or_default();
+        let records = wants(ArgumentKind::HiddenPrintfBuffer).then(|| gpu.printf_buffer(formats));
         let of_device = |kind| match kind {
             ArgumentKind::HiddenDynamicLdsSize => dynamic_lds_bytes.into(),
+            ArgumentKind::HiddenHostcallBuffer => hostcalls.unwrap_or(0),
+            ArgumentKind::HiddenPrintfBuffer => records.unwrap_or(0),
             ArgumentKind::HiddenQueuePointer => platform.queue,
             ArgumentKind::HiddenSharedBase => platform.shared_base >> 32,
             ArgumentKind::HiddenPrivateBase => platform.private_base >> 32,

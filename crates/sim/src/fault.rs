@@ -2,6 +2,8 @@
 
 use std::fmt;
 
+use crate::Printed;
+
 /// The kinds of fault, for callers that tell them apart.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
@@ -22,6 +24,8 @@ pub enum FaultKind {
     Trap,
     /// The kernel does not end.
     Hang,
+    /// What the kernel asks of the host is malformed.
+    HostCall,
 }
 
 /// The instruction that faulted, and who ran it.
@@ -49,12 +53,14 @@ struct Details {
     message: String,
     lane: Option<u32>,
     site: Option<Site>,
+    printed: Printed,
 }
 
 impl Fault {
     #[cold]
     pub(crate) fn new(kind: FaultKind, message: impl Into<String>) -> Fault {
-        Fault(Box::new(Details { kind, message: message.into(), lane: None, site: None }))
+        let (message, printed) = (message.into(), Printed::default());
+        Fault(Box::new(Details { kind, message, lane: None, site: None, printed }))
     }
 
     pub(crate) fn in_lane(mut self, lane: usize) -> Fault {
@@ -65,6 +71,17 @@ impl Fault {
     pub(crate) fn at(mut self, site: Site) -> Fault {
         self.0.site = Some(Site { lane: self.0.lane.or(site.lane), ..site });
         self
+    }
+
+    /// The same fault, after this had been printed.
+    pub fn after(mut self, printed: Printed) -> Fault {
+        self.0.printed = printed.followed_by(&self.0.printed);
+        self
+    }
+
+    /// What had been printed before it.
+    pub fn printed(&self) -> &Printed {
+        &self.0.printed
     }
 
     /// What kind of fault it is.
@@ -80,7 +97,14 @@ impl Fault {
 
 impl fmt::Display for Fault {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        // Every thread may have failed an assertion, and the first few say enough.
+        const MOST_LINES: usize = 4;
         f.write_str(&self.0.message)?;
+        let errors = String::from_utf8_lossy(&self.0.printed.errors);
+        errors.lines().take(MOST_LINES).try_for_each(|line| write!(f, "\n  {line}"))?;
+        if let more @ 1.. = errors.lines().skip(MOST_LINES).count() {
+            write!(f, "\n  and {more} more")?;
+        }
         let Some(Site { address, instruction, workgroup, wave, lane }) = self.site() else {
             return Ok(());
         };

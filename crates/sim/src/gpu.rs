@@ -9,6 +9,7 @@ use wavelift_target::{Chip, Feature, TargetId};
 use crate::descriptor::Descriptor;
 use crate::fault::{Fault, fault};
 use crate::generation::Generation;
+use crate::host::{Host, Printed};
 use crate::memory::{Allocation, LDS_APERTURE, Memory, SCRATCH_APERTURE};
 use crate::program::Program;
 use crate::random::Random;
@@ -51,6 +52,8 @@ pub struct Stats {
     pub failed_compare_swaps: u64,
     /// The instructions that wrote back or invalidated a vector cache.
     pub cache_controls: u64,
+    /// What it printed.
+    pub printed: Printed,
     pub(crate) recordings: Vec<Arc<Recording>>,
 }
 
@@ -74,6 +77,7 @@ impl Stats {
             compare_swaps: self.compare_swaps + next.compare_swaps,
             failed_compare_swaps: self.failed_compare_swaps + next.failed_compare_swaps,
             cache_controls: self.cache_controls + next.cache_controls,
+            printed: self.printed.followed_by(&next.printed),
             recordings: self.recordings.into_iter().chain(next.recordings).collect(),
         }
     }
@@ -117,6 +121,7 @@ pub struct Gpu {
     code: Vec<Range<u64>>,
     queue: Allocation,
     launches: u64,
+    host: Host,
 }
 
 impl Gpu {
@@ -150,13 +155,24 @@ impl Gpu {
         let code = segments.iter().filter(|segment| segment.executable).map(span).collect();
         let queue = queue();
         let queue = memory.allocate("the queue", &queue, queue.len(), &mut random);
-        Ok(Gpu { target, options, random, memory, image, loaded, code, queue, launches: 0 })
+        let host = Host::default();
+        Ok(Gpu { target, options, random, memory, image, loaded, code, queue, launches: 0, host })
     }
 
     /// The addresses that a launcher puts in hidden arguments.
     pub fn platform(&self) -> Platform {
         let queue = self.queue.address();
         Platform { queue, shared_base: LDS_APERTURE, private_base: SCRATCH_APERTURE }
+    }
+
+    /// The address of a buffer whose hostcalls are answered.
+    pub fn hostcall_buffer(&mut self) -> u64 {
+        self.host.listen(&mut self.memory, &mut self.random)
+    }
+
+    /// The address of a buffer that is printed after each launch, with the formats of the metadata.
+    pub fn printf_buffer(&mut self, formats: &[String]) -> u64 {
+        self.host.buffer(formats, &mut self.memory, &mut self.random)
     }
 
     /// Copies `contents` into a new buffer. Faults call it `name`.
@@ -239,10 +255,16 @@ impl Gpu {
             code.start,
             &self.image[code.start as usize..code.end as usize],
         );
-        let outcome = Scheduler::new(&job, program, &mut self.memory, &mut self.random).run();
-        self.memory.free_from(first);
-        self.memory.invalidate_scalar_cache();
-        outcome
+        let Gpu { memory, random, host, .. } = self;
+        let outcome = Scheduler::new(&job, program, memory, random, host).run();
+        let outcome = outcome.and_then(|stats| host.end_launch(memory).map(|()| stats));
+        memory.free_from(first);
+        memory.invalidate_scalar_cache();
+        let printed = std::mem::take(&mut host.printed);
+        match outcome {
+            Ok(stats) => Ok(Stats { printed, ..stats }),
+            Err(fault) => Err(fault.after(printed)),
+        }
     }
 }
 

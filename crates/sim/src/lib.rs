@@ -11,6 +11,7 @@
 //! | `execute` | run one instruction |
 //! | `alu` | arithmetic on arrays of lanes |
 //! | `memory`, `counters` | global memory, and the accesses that are still outstanding |
+//! | `host` | answer hostcalls, and print |
 //! | `generation` | how gfx9 to gfx12 differ |
 //! | `timing` | the estimate of cycles |
 
@@ -21,6 +22,7 @@ mod execute;
 mod fault;
 mod generation;
 mod gpu;
+mod host;
 mod memory;
 mod program;
 mod random;
@@ -32,5 +34,6 @@ mod workgroup;
 
 pub use fault::{Fault, FaultKind, Site};
 pub use gpu::{Dispatch, Gpu, Options, Platform, Stats};
+pub use host::Printed;
 pub use memory::Allocation;
 pub use timing::{Estimate, Limit, Pipe, Stall};

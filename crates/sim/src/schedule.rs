@@ -8,6 +8,7 @@ use crate::descriptor::Descriptor;
 use crate::execute::{Executor, Turn};
 use crate::fault::{Fault, FaultKind, Site};
 use crate::generation::Generation;
+use crate::host::Host;
 use crate::memory::Memory;
 use crate::program::Program;
 use crate::random::Random;
@@ -65,6 +66,7 @@ pub(crate) struct Scheduler<'a> {
     program: Program<'a>,
     memory: &'a mut Memory,
     random: &'a mut Random,
+    host: &'a mut Host,
     resident: Vec<(Workgroup, Vec<Wave>)>,
     stats: Stats,
     recorder: Recorder,
@@ -78,12 +80,14 @@ impl<'a> Scheduler<'a> {
         program: Program<'a>,
         memory: &'a mut Memory,
         random: &'a mut Random,
+        host: &'a mut Host,
     ) -> Self {
         Scheduler {
             job,
             program,
             memory,
             random,
+            host,
             resident: Vec::new(),
             stats: Stats::default(),
             recorder: Recorder::default(),
@@ -167,7 +171,8 @@ impl<'a> Scheduler<'a> {
         let length = 1 + self.random.below(LONGEST_TURN);
         let (job, memory, random, stats) =
             (self.job, &mut *self.memory, &mut *self.random, &mut self.stats);
-        let mut executor = Executor { job, wave, workgroup, memory, random, stats };
+        let mut executor =
+            Executor { job, wave, workgroup, memory, random, stats, host: self.host };
         for _ in 0..length {
             match executor.run(self.program.fetch(executor.wave.pc)?)? {
                 Turn::Continues => continue,

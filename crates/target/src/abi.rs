@@ -70,6 +70,16 @@ impl HiddenArguments {
         self.start + 64
     }
 
+    /// The offset of the address of the printf buffer, a u64.
+    pub const fn printf_buffer(self) -> u32 {
+        self.start + 72
+    }
+
+    /// The offset of the address of the hostcall buffer, a u64.
+    pub const fn hostcall_buffer(self) -> u32 {
+        self.start + 80
+    }
+
     /// The offset of the size of the LDS that the launch adds, a u32.
     pub const fn dynamic_lds_size(self) -> u32 {
         self.start + 120

@@ -9,6 +9,8 @@ use std::fmt;
 #[expect(missing_docs, reason = "the names are MLIR's")]
 pub enum NumberType {
     I1,
+    I2,
+    I4,
     I8,
     I16,
     I32,
@@ -27,8 +29,10 @@ pub enum NumberType {
 
 impl NumberType {
     /// Each with its name in MLIR and, where it has one, in OpenCL C.
-    const NAMES: [(NumberType, &str, Option<&str>); 15] = [
+    const NAMES: [(NumberType, &str, Option<&str>); 17] = [
         (NumberType::I1, "i1", None),
+        (NumberType::I2, "i2", None),
+        (NumberType::I4, "i4", None),
         (NumberType::I8, "i8", Some("char")),
         (NumberType::I16, "i16", Some("short")),
         (NumberType::I32, "i32", Some("int")),
@@ -48,6 +52,15 @@ impl NumberType {
     /// The type of that name in MLIR.
     pub fn by_name(name: &str) -> Option<NumberType> {
         Self::NAMES.iter().find(|row| row.1 == name).map(|row| row.0)
+    }
+
+    /// How many lie in one byte of a memref, if that is several.
+    pub fn per_byte(self) -> Option<usize> {
+        match self {
+            NumberType::I2 => Some(4),
+            NumberType::I4 => Some(2),
+            _ => None,
+        }
     }
 
     /// Its name in MLIR.

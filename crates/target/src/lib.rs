@@ -12,6 +12,7 @@ mod data;
 mod dot;
 mod feature;
 mod generic;
+pub mod host;
 mod id;
 mod matrix;
 mod min_max;

@@ -59,7 +59,8 @@ impl std::str::FromStr for Device {
 }
 
 impl Case {
-    /// Runs it. Wrong values are not an error but a verdict.
+    /// Runs it. Wrong values are not an error but a verdict. What the kernel prints goes to this
+    /// process's standard output, on every device.
     ///
     /// # Errors
     ///
@@ -92,8 +93,9 @@ impl Case {
             #[cfg(feature = "simulator")]
             Device::Simulator(target) => {
                 let mut simulator = self.simulator.on(target.compilable()?.chip);
-                self.run_checked(&mut simulator, code_object, interfaces)
-                    .map_err(with_remedy_for_hang)
+                let outcome = self.run_checked(&mut simulator, code_object, interfaces);
+                print_for_kernel(&outcome);
+                outcome.map_err(with_remedy_for_hang)
             }
             #[cfg(feature = "hip")]
             Device::Hip(HipDevice(mut hip)) => {
@@ -102,6 +104,22 @@ impl Case {
         };
         Ok(Verdict(verdict?))
     }
+}
+
+/// Writes what a kernel printed to this process's streams, as a driver does, which also has no way to
+/// say that it could not. A fault has its own copy of what went to standard error.
+#[cfg(feature = "simulator")]
+fn print_for_kernel(outcome: &Result<wavelift_runtime::Verdict, wavelift_runtime::Error>) {
+    use std::io::{self, Write};
+    let (output, errors) = match outcome {
+        Ok(wavelift_runtime::Verdict { stats: Some(stats), .. }) => {
+            (&stats.printed.output, &stats.printed.errors[..])
+        }
+        Err(wavelift_runtime::Error::Fault(fault)) => (&fault.printed().output, &[][..]),
+        _ => return,
+    };
+    _ = io::stdout().write_all(output).and_then(|()| io::stdout().flush());
+    _ = io::stderr().write_all(errors);
 }
 
 #[cfg(feature = "simulator")]

@@ -1,6 +1,6 @@
 //! File tests: each input in `files/` names commands, and what they print lies beside it.
 //!
-//! A line `// RUN: ARGUMENTS` runs `wavelift ARGUMENTS FILE`. If it ends in `| code`, only the
+//! A comment `RUN: ARGUMENTS` runs `wavelift ARGUMENTS FILE`. If it ends in `| code`, only the
 //! labels and instructions of the assembly text are kept.
 
 use std::fs;
@@ -24,7 +24,9 @@ fn main() {
 
 fn check(input: &Path) -> Result<(), Failed> {
     let source = fs::read_to_string(input)?;
-    let runs = source.lines().filter_map(|line| line.strip_prefix("// RUN: "));
+    let runs = source
+        .lines()
+        .filter_map(|line| line.trim_start_matches(['/', ';']).strip_prefix(" RUN: "));
     let transcripts = runs.map(|line| transcript(line, input)).collect::<Result<Vec<_>, _>>()?;
     if transcripts.is_empty() {
         return Err("the file has no `// RUN:` line".into());

@@ -12,51 +12,16 @@ use wavelift_testkit::{FrontEndBuild, front_end_builds, temp_dir};
 
 const CHIPS: [&str; 4] = ["gfx942", "gfx950", "gfx1100", "gfx1201"];
 
-/// The programs that need what wavelift lacks: a name or a part of one, and the words of which a
-/// refusal must have one.
-const LACKING: &[(&str, &[&str])] =
-    &[("*print*", &["printf"]), ("device_assert", &["printf", "assert"])];
-
-/// Why the simulator or the checker may refuse LLVM's code for one of those.
-const LACKING_IN_WITNESSES: &[&str] = &["unknown instruction"];
-
-/// A command that did not end with status 0.
-struct Failure {
-    status: Option<i32>,
-    printed: String,
-}
-
 /// What the command prints.
-fn wavelift(build: &FrontEndBuild, arguments: &[&str]) -> Result<String, Failure> {
+fn wavelift(build: &FrontEndBuild, arguments: &[&str]) -> Result<String, Failed> {
     let mut command = Command::new(env!("CARGO_BIN_EXE_wavelift"));
     let output = command.args(arguments).current_dir(&build.dir).output().expect("wavelift starts");
     let printed = String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned();
     if output.status.success() {
         Ok(printed)
     } else {
-        Err(Failure { status: output.status.code(), printed })
+        Err(format!("{}: {printed:.2000}", output.status).into())
     }
-}
-
-impl Failure {
-    /// Whether it is an error with one of `words`, other than in the source that it quotes.
-    fn is_refusal_for(&self, words: &[&str]) -> bool {
-        let mut errors = self.printed.lines().filter(|line| line.starts_with("error"));
-        self.status == Some(1) && errors.any(|line| words.iter().any(|word| line.contains(word)))
-    }
-
-    fn into_failed(self) -> Failed {
-        format!("status {:?}: {:.2000}", self.status, self.printed).into()
-    }
-}
-
-fn excuses(build: &FrontEndBuild) -> &'static [&'static str] {
-    let name = build.name.trim_end_matches("_O0");
-    let matches = |pattern: &str| match pattern.strip_prefix('*') {
-        Some(part) => name.contains(part.trim_end_matches('*')),
-        None => name == pattern,
-    };
-    LACKING.iter().find(|(pattern, _)| matches(pattern)).map_or(&[], |(_, words)| words)
 }
 
 /// What the checker prints.
@@ -64,7 +29,7 @@ fn check_and_run(
     build: &FrontEndBuild,
     code_object: &str,
     input: &[&str],
-) -> Result<String, Failure> {
+) -> Result<String, Failed> {
     let device = format!("--device=sim:{}", build.chip);
     let checked = wavelift(build, &["check", code_object])?;
     wavelift(build, &[&["run", "--case=case.json", &device], input].concat())?;
@@ -76,12 +41,8 @@ fn compiles_rightly(build: &FrontEndBuild, input: &[&str]) -> Result<(), Failed>
     let dir = temp_dir();
     let code_object = dir.path().join("kernel.hsaco").display().to_string();
     let compile = ["compile", "--target", &build.chip, "-o", &code_object];
-    let checked = match wavelift(build, &[&compile, input].concat()) {
-        Err(failure) if failure.is_refusal_for(excuses(build)) => return Ok(()),
-        compiled => compiled
-            .and_then(|_| check_and_run(build, &code_object, input))
-            .map_err(Failure::into_failed)?,
-    };
+    wavelift(build, &[&compile, input].concat())?;
+    let checked = check_and_run(build, &code_object, input)?;
     // LLVM's code may draw a warning, but ours may not.
     match checked.lines().find(|line| line.starts_with("warning")) {
         Some(warning) => Err(warning.into()),
@@ -90,11 +51,7 @@ fn compiles_rightly(build: &FrontEndBuild, input: &[&str]) -> Result<(), Failed>
 }
 
 fn llvms_code_is_accepted(build: &FrontEndBuild) -> Result<(), Failed> {
-    let words = if excuses(build).is_empty() { &[] } else { LACKING_IN_WITNESSES };
-    match check_and_run(build, "llvm.hsaco", &["llvm.hsaco"]) {
-        Err(failure) if !failure.is_refusal_for(words) => Err(failure.into_failed()),
-        _ => Ok(()),
-    }
+    check_and_run(build, "llvm.hsaco", &["llvm.hsaco"]).map(drop)
 }
 
 fn trials(build: FrontEndBuild) -> Vec<Trial> {

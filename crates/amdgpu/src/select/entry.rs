@@ -76,7 +76,9 @@ impl Selector<'_> {
         let reads_any = segments.iter().any(|&(_, segment)| segment == Segment::HiddenArguments);
         if reads_any || fields.last().is_some_and(|field| field.offset >= layout.size()) {
             arguments.extend(launch_sizes(hidden));
-            arguments.extend(other_hidden_arguments(hidden).filter(|_| reads_any));
+            arguments.extend(
+                other_hidden_arguments(hidden, &kernel.signature.host).filter(|_| reads_any),
+            );
             kernarg_bytes = hidden.end();
         }
         let loads = self.load_fields(&fields, kernarg_bytes / 4);
@@ -92,6 +94,7 @@ impl Selector<'_> {
             arguments,
             kernarg_bytes,
             argument_types: Vec::new(),
+            printf_formats: kernel.signature.host.buffered_formats.clone(),
             required_block: kernel.signature.block_size,
             max_block_threads: kernel.signature.max_threads(),
         }
@@ -239,17 +242,27 @@ fn launch_sizes(hidden: HiddenArguments) -> impl Iterator<Item = Argument> {
     counts.chain(sizes).map(|(offset, size, kind)| Argument { offset, size, kind })
 }
 
-fn other_hidden_arguments(hidden: HiddenArguments) -> impl Iterator<Item = Argument> {
+fn other_hidden_arguments(
+    hidden: HiddenArguments,
+    host: &kir::HostServices,
+) -> impl Iterator<Item = Argument> {
     let remainders = (0..3)
         .map(move |axis| (hidden.remainder(axis), 2, ArgumentKind::HiddenRemainder(axis as u8)));
     let offsets = (0..3).map(move |axis| {
         (hidden.global_offset(axis), 8, ArgumentKind::HiddenGlobalOffset(axis as u8))
     });
     let rest = [
-        (hidden.grid_dims(), 2, ArgumentKind::HiddenGridDims),
-        (hidden.dynamic_lds_size(), 4, ArgumentKind::HiddenDynamicLdsSize),
-        (hidden.queue_pointer(), 8, ArgumentKind::HiddenQueuePointer),
+        Some((hidden.grid_dims(), 2, ArgumentKind::HiddenGridDims)),
+        (host.buffered_formats.is_some()).then_some((
+            hidden.printf_buffer(),
+            8,
+            ArgumentKind::HiddenPrintfBuffer,
+        )),
+        host.has_calls.then_some((hidden.hostcall_buffer(), 8, ArgumentKind::HiddenHostcallBuffer)),
+        Some((hidden.dynamic_lds_size(), 4, ArgumentKind::HiddenDynamicLdsSize)),
+        Some((hidden.queue_pointer(), 8, ArgumentKind::HiddenQueuePointer)),
     ];
+    let rest = rest.into_iter().flatten();
     remainders.chain(offsets).chain(rest).map(|(offset, size, kind)| Argument {
         offset,
         size,

@@ -179,6 +179,8 @@ impl Selector<'_> {
             Op::Barrier => return self.barrier(),
             Op::Hint(hint) => return self.hint(hint),
             Op::Trap => return self.trap(),
+            Op::Print(_) => unreachable!("a print has become hostcalls"),
+            Op::Interrupt => return self.interrupt(self.word_of(value, 0)),
             Op::If(region) => return self.begin_if(region),
             Op::Else(region) => return self.begin_else(region),
             Op::EndIf(region) => return self.end_if(region),

@@ -1,6 +1,6 @@
 //! What orders a wave: fences, barriers, hints and clocks.
 
-use wavelift_isa::{HardwareField, Op};
+use wavelift_isa::{HardwareField, Op, Operand, Special};
 use wavelift_kir::{self as kir, Clock, Fence, Fenced, Hint, Kernel, Order, Scope, Uniformity};
 use wavelift_target::{CacheModel, Chip, Feature};
 
@@ -91,6 +91,19 @@ impl Selector<'_> {
         /// The number under which the driver's handler aborts the queue.
         const ABORT: i32 = 2;
         self.push(Node { imm: ABORT, ..Node::new(Op::STrap, &[], &[]) });
+    }
+
+    /// The message takes its number from `m0`. Pinned instructions stay next to each other.
+    pub(super) fn interrupt(&mut self, number: Arg) {
+        const INTERRUPT: i32 = 1;
+        let (m0, number) = (Arg::Fixed(Operand::Special(Special::M0)), self.in_scalar(number));
+        let number =
+            if let Arg::Const(bits) = number { Arg::Fixed(Operand::b32(bits)) } else { number };
+        self.push(Node { is_pinned: true, ..Node::new(Op::SMovB32, &[m0], &[number]) });
+        if self.chip.has(Feature::ManualWaitStates) {
+            self.push(Node { is_pinned: true, ..Node::new(Op::SNop, &[], &[]) });
+        }
+        self.push(Node { imm: INTERRUPT, is_pinned: true, ..Node::new(Op::SSendmsg, &[], &[]) });
     }
 
     pub(super) fn hint(&mut self, hint: Hint) {

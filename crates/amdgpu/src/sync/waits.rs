@@ -118,7 +118,7 @@ impl Outstanding {
 
         let queue = match info.format {
             Format::Smem => Queue::Scalar,
-            _ if inst.op == Op::SSendmsgRtnB64 => Queue::Scalar,
+            _ if matches!(inst.op, Op::SSendmsg | Op::SSendmsgRtnB64) => Queue::Scalar,
             Format::Ds => Queue::Lds,
             // Other waves rely on it after a release, so a fence has to find it here.
             _ if inst.op == Op::GlobalInv && chip.has(Feature::LateInvalidation) => Queue::Memory,

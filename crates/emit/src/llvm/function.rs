@@ -78,6 +78,11 @@ impl<'a> Function<'a> {
             Op::Barrier => return self.barrier(),
             Op::Hint(hint) => return self.hint(hint),
             Op::Trap => return self.trap(value),
+            Op::Print(_) => unreachable!("a print has become hostcalls"),
+            Op::Interrupt => {
+                let args = [Operand::i32(1), self.arg(value, 0)];
+                return self.call_for_effect("amdgcn.s.sendmsg", &args);
+            }
             Op::Const(_) | Op::Result | Op::DynamicStart | Op::Function(_) => return,
             Op::Assembly { .. } => unreachable!("a kernel with assembly is refused"),
             op @ (Op::Segment(_)

@@ -51,6 +51,13 @@ pub fn module(kernels: &[Kernel], settings: &Settings) -> String {
     let is_free =
         |&index: &usize| signature::variables(index).iter().all(|it| !names.contains(&**it));
     for (index, kernel) in (0..).filter(is_free).zip(kernels) {
+        let printing = wavelift_kir::with_prints_as_host_calls(kernel);
+        let kernel = printing.as_ref().unwrap_or(kernel);
+        if let Some(formats) = &kernel.signature.host.buffered_formats
+            && output.module.printf_formats.is_empty()
+        {
+            output.module.printf_formats = formats.to_vec();
+        }
         let rebuilt = matrix::for_chip(kernel, settings.target.chip);
         Function::new(rebuilt.as_ref().unwrap_or(kernel), settings, &mut output).build(index);
     }

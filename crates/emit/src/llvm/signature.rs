@@ -206,7 +206,7 @@ impl Function<'_> {
             ("dispatch-id", reads(Segment::DispatchId)),
             ("dispatch-ptr", reads(Segment::DispatchPacket)),
             ("heap-ptr", reads_hidden),
-            ("hostcall-ptr", reads_hidden),
+            ("hostcall-ptr", self.kernel.signature.host.has_calls),
             ("lds-kernel-id", false),
             ("multigrid-sync-arg", reads_hidden),
             ("queue-ptr", reads_hidden || reads(Segment::Queue)),

@@ -58,6 +58,16 @@ fn parameter_name(index: usize, element: u32, count: u32) -> String {
     if count == 1 { format!("arg{index}") } else { format!("arg{index}_{element}") }
 }
 
+/// No byte of `text` can end the literal, or start an escape or a trigraph.
+fn string_literal(text: &[u8]) -> String {
+    let letter = |&byte: &u8| match byte {
+        b'\n' => "\\n".into(),
+        b' '..=b'~' if !b"\"?\\".contains(&byte) => char::from(byte).to_string(),
+        _ => format!("\\{byte:03o}"),
+    };
+    format!("\"{}\"", text.iter().map(letter).collect::<String>())
+}
+
 fn fence_flags(memory: Fenced) -> &'static str {
     match memory {
         Fenced::All | Fenced::Global => "CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE",
@@ -183,6 +193,11 @@ impl Writer<'_> {
                 self.close();
             }
             Op::Fence(fence) => self.fence(fence),
+            Op::Print(message) => {
+                let format = &kernel.signature.host.messages[message as usize].format;
+                let args: String = args.iter().map(|&it| format!(", {}", self.name(it))).collect();
+                self.line(&format!("printf({}{args});", string_literal(format)));
+            }
             op if op.access().is_some() => self.access(value)?,
             _ => {
                 let expression = self.expression(value);

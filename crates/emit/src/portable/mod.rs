@@ -164,6 +164,19 @@ impl Lowering<'_> {
                 let cause = "this copy, transposing load or swap needs the waves of an AMD chip";
                 return self.refuse(cause, "compile for one, or load, store and shuffle instead");
             }
+            op @ Op::Print(_) => {
+                let mut args = self.b.rebuilt_args(value);
+                // C passes a float as a double, where the device has those.
+                for arg in args.iter_mut().filter(|_| self.settings.device.f64) {
+                    if self.b.ty(*arg) == Type::F32 {
+                        *arg = self.b.resize_float(*arg, Type::F64);
+                    }
+                }
+                self.only_where(self.active, |this| {
+                    this.b.copy_as(value, op, &args);
+                    Ok(Default::default())
+                })?;
+            }
             Op::Matrix(_) => {
                 return self.refuse(
                     "OpenCL has no matrix cores",

@@ -234,6 +234,7 @@ impl Writer<'_> {
             }
             Op::Continue(region) => self.end_loop(value, region),
             Op::Fence(fence) => self.fence(fence),
+            Op::Print(message) => self.print(value, message),
             op => {
                 let id = match op.access() {
                     Some(access) => self.access(value, access),
@@ -244,6 +245,17 @@ impl Writer<'_> {
             }
         }
         Ok(())
+    }
+
+    fn print(&mut self, value: Value, message: u32) {
+        let kernel = &self.function.kernel;
+        let text = self.module.text(&kernel.signature.host.messages[message as usize].format);
+        let pointer = self.module.pointer_to(StorageClass::UniformConstant, Type::I8);
+        let zero = self.module.constant(Type::I64, 0);
+        let format = self.typed(spirv::Op::InBoundsPtrAccessChain, pointer, &[text, zero, zero]);
+        let mut operands = vec![self.module.library, spirv::OpenclStd100Op::printf as Word, format];
+        operands.extend((0..kernel.args(value).len()).map(|i| self.arg(value, i)));
+        self.op(spirv::Op::ExtInst, Type::I32, &operands);
     }
 
     fn end_if(&mut self, marker: Value, region: Region) {

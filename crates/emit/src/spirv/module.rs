@@ -17,6 +17,7 @@ pub(super) struct Module {
     pub(super) parts: dr::Module,
     declared: HashMap<Declaration, Word>,
     built_ins: HashMap<BuiltIn, Word>,
+    texts: HashMap<Vec<u8>, Word>,
     /// The instruction set `OpenCL.std`.
     pub(super) library: Word,
     /// The least minor version of SPIR-V 1 that has all that is used.
@@ -43,9 +44,9 @@ impl Module {
         parts.ext_inst_imports.push(import);
         let model = [AddressingModel::Physical64.into(), MemoryModel::OpenCL.into()];
         parts.memory_model = Some(statement(Op::MemoryModel, model));
-        let (declared, built_ins) = Default::default();
+        let (declared, built_ins, texts) = Default::default();
         let mut module =
-            Module { parts, declared, built_ins, library, minor_version: 0, last_id: 1 };
+            Module { parts, declared, built_ins, texts, library, minor_version: 0, last_id: 1 };
         [Capability::Addresses, Capability::Kernel, Capability::Linkage, Capability::Int64]
             .into_iter()
             .for_each(|capability| module.require(capability));
@@ -165,11 +166,30 @@ impl Module {
         }
         let ty = self.array(row_type, rows.len());
         let initial = self.declare(Op::ConstantComposite, Some(ty), &rows);
+        let id = self.constant_variable(ty, initial);
+        self.decorate(id, Decoration::Alignment, &words(&[16]));
+        id
+    }
+
+    /// A variable in constant memory with these bytes and a zero.
+    pub(super) fn text(&mut self, text: &[u8]) -> Word {
+        if let Some(&id) = self.texts.get(text) {
+            return id;
+        }
+        let bytes = text.iter().chain(&[0]).map(|&byte| self.constant(Type::I8, byte.into()));
+        let (bytes, element): (Vec<Word>, _) = (bytes.collect(), self.ty(Type::I8));
+        let ty = self.array(element, bytes.len());
+        let initial = self.declare(Op::ConstantComposite, Some(ty), &bytes);
+        let id = self.constant_variable(ty, initial);
+        self.texts.insert(text.into(), id);
+        id
+    }
+
+    fn constant_variable(&mut self, ty: Word, initial: Word) -> Word {
         let (mut variable, id) = self.variable(StorageClass::UniformConstant, ty);
         variable.operands.push(Operand::IdRef(initial));
         self.parts.types_global_values.push(variable);
         self.decorate(id, Decoration::Constant, &[]);
-        self.decorate(id, Decoration::Alignment, &words(&[16]));
         id
     }
 

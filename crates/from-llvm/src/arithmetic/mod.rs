@@ -1,15 +1,13 @@
 //! Binary operations and comparisons.
 
 mod casts;
-mod integers;
-mod wide;
 
 use wavelift_base::Result;
 use wavelift_kir::Binary::*;
 use wavelift_kir::{Domain, FastMath, Function, Predicate, Unary};
 use wavelift_llvm::{BinaryOp, Flags, FloatPredicate, IntPredicate};
 
-pub(crate) use integers::{Int, Integers};
+pub(crate) use wavelift_kir::{Int, Integers};
 
 use crate::Importer;
 use crate::values::{Scalar, Slot};

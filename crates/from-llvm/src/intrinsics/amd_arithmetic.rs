@@ -157,7 +157,13 @@ fn shift_right(signedness: Signedness) -> Binary {
 }
 
 /// So many bits of an `I32` from `start` on, extended.
-fn field(b: &mut Builder, word: Value, start: u32, bits: u32, signedness: Signedness) -> Value {
+pub(super) fn field(
+    b: &mut Builder,
+    word: Value,
+    start: u32,
+    bits: u32,
+    signedness: Signedness,
+) -> Value {
     let raised = b.binary_int(Shl, word, (32 - start - bits).into());
     b.binary_int(shift_right(signedness), raised, (32 - bits).into())
 }

@@ -20,6 +20,8 @@ pub(crate) enum HintOp {
     RestoreStack,
     ObjectSize,
     Trap,
+    SendMessage,
+    AskMessage,
     Clock(Clock),
     Barrier,
     Arrive,
@@ -62,6 +64,10 @@ impl HintOp {
             | "experimental.convergence.loop"
             | "amdgcn.s.nop"
             | "amdgcn.s.prefetch.data"
+            | "amdgcn.s.buffer.prefetch.data"
+            | "amdgcn.s.ttracedata"
+            | "amdgcn.s.ttracedata.imm"
+            | "amdgcn.s.sleep.var"
             | "amdgcn.s.incperflevel"
             | "amdgcn.s.decperflevel"
             | "amdgcn.s.wait.kmcnt"
@@ -81,6 +87,8 @@ impl HintOp {
             "trap" | "ubsantrap" => HintOp::Trap,
             "readcyclecounter" | "amdgcn.s.memtime" => HintOp::Clock(Clock::Cycles),
             "readsteadycounter" | "amdgcn.s.memrealtime" => HintOp::Clock(Clock::RealTime),
+            "amdgcn.s.sendmsg" => HintOp::SendMessage,
+            "amdgcn.s.sendmsg.rtn" => HintOp::AskMessage,
             "amdgcn.s.barrier" => HintOp::Barrier,
             "amdgcn.s.barrier.signal" => HintOp::Arrive,
             "amdgcn.s.barrier.wait" => HintOp::AwaitOthers,
@@ -127,6 +135,29 @@ impl Importer<'_> {
             HintOp::Trap => {
                 let always = self.b.boolean(true);
                 self.b.trap_if(always);
+            }
+            HintOp::SendMessage => {
+                const INTERRUPT: u32 = 1;
+                let [message, number] = self.arguments_of([llvm::Type::I32; 2])?;
+                self.amd_chip()?;
+                if self.immediate(message)? != INTERRUPT {
+                    let cause = "sends a message that is for graphics or for the trap handler";
+                    return self.refuse(cause, "send only message 1, which interrupts the host");
+                }
+                let number = self.element(number, 0)?.value();
+                self.b.interrupt(number);
+            }
+            HintOp::AskMessage => {
+                const REAL_TIME: u32 = 131;
+                let [message] = self.arguments()?;
+                self.amd_chip()?;
+                if self.immediate(message)? != REAL_TIME {
+                    let cause = "asks what only the trap handler has a use for";
+                    return self.refuse(cause, "send only message 131, which asks for the time");
+                }
+                let now = self.b.clock(Clock::RealTime);
+                let now = if self.inst.ty == llvm::Type::I32 { self.b.low(now) } else { now };
+                return Ok(self.slot_with(now));
             }
             HintOp::Clock(clock) => {
                 self.amd_chip()?;

@@ -33,7 +33,7 @@ impl LaunchOp {
             "workgroup.id.x" => LaunchOp::Id(Id::Block(Axis::X)),
             "workgroup.id.y" => LaunchOp::Id(Id::Block(Axis::Y)),
             "workgroup.id.z" => LaunchOp::Id(Id::Block(Axis::Z)),
-            "wave.id" => LaunchOp::Id(Id::Wave),
+            "wave.id" | "s.get.waveid.in.workgroup" => LaunchOp::Id(Id::Wave),
             "wavefrontsize" => LaunchOp::WaveSize,
             "dispatch.id" => LaunchOp::DispatchId,
             "kernarg.segment.ptr" => LaunchOp::Address(Segment::Arguments),

@@ -4,7 +4,11 @@
 //! are those of the call, and each family checks them before it builds anything.
 
 mod amd_arithmetic;
+mod amd_bits;
+mod amd_floats;
+mod amd_memory;
 mod buffers;
+mod catalogue;
 mod copies;
 mod floats;
 mod hints;
@@ -21,6 +25,8 @@ use wavelift_base::Result;
 use wavelift_kir::{AmdIntrinsic, Segment};
 use wavelift_llvm::{self as llvm, Body, Call, Callee, FunctionId, Module, Op};
 use wavelift_target::{Chip, Feature};
+
+pub use catalogue::{Absence, intrinsic_family};
 
 use crate::Importer;
 use crate::values::{Scalar, Slot};
@@ -39,6 +45,9 @@ pub(crate) enum Intrinsic {
     Staging(staging::StagingOp),
     Packed(AmdIntrinsic),
     Amd(amd_arithmetic::AmdOp),
+    Bits(amd_bits::BitOp),
+    RareFloat(amd_floats::RareFloatOp),
+    Memory(amd_memory::MemoryOp),
 }
 
 /// What a call does with the pointers that it is given.
@@ -55,13 +64,8 @@ pub(crate) enum PointerEffect {
 
 impl Intrinsic {
     fn by_name(name: &str) -> Option<Intrinsic> {
-        let mut stem = crate::library::synonym(name).unwrap_or(name).strip_prefix("llvm.")?;
-        loop {
-            if let Some(intrinsic) = Intrinsic::by_stem(stem) {
-                return Some(intrinsic);
-            }
-            stem = stem.rsplit_once('.').filter(|(_, last)| names_type(last))?.0;
-        }
+        let name = crate::library::synonym(name).unwrap_or(name).strip_prefix("llvm.")?;
+        stems(name).find_map(Intrinsic::by_stem)
     }
 
     fn by_stem(stem: &str) -> Option<Intrinsic> {
@@ -78,6 +82,9 @@ impl Intrinsic {
                     .or_else(|| buffers::BufferOp::by_name(stem).map(Intrinsic::Buffer))
                     .or_else(|| staging::StagingOp::by_name(stem).map(Intrinsic::Staging))
                     .or_else(|| amd_arithmetic::AmdOp::by_name(stem).map(Intrinsic::Amd))
+                    .or_else(|| amd_bits::BitOp::by_name(stem).map(Intrinsic::Bits))
+                    .or_else(|| amd_floats::RareFloatOp::by_name(stem).map(Intrinsic::RareFloat))
+                    .or_else(|| amd_memory::MemoryOp::by_name(stem).map(Intrinsic::Memory))
                     .or_else(|| AmdIntrinsic::by_name(stem).map(Intrinsic::Packed))
             })
     }
@@ -93,6 +100,13 @@ impl Intrinsic {
             _ => PointerEffect::Accesses,
         }
     }
+}
+
+/// A name, and what is left of it without one suffix for a type after another.
+fn stems(name: &str) -> impl Iterator<Item = &str> {
+    std::iter::successors(Some(name), |stem| {
+        Some(stem.rsplit_once('.').filter(|(_, last)| names_type(last))?.0)
+    })
 }
 
 /// Whether a part of a name is the suffix for a type, such as `v4f32`, `p1` or tinygrad's `float`.
@@ -156,16 +170,25 @@ impl<'a> Importer<'a> {
             Some(Intrinsic::Staging(op)) => self.staging_intrinsic(op),
             Some(Intrinsic::Packed(op)) => self.packed_intrinsic(op),
             Some(Intrinsic::Amd(op)) => self.amd_intrinsic(op),
-            None if self.module.functions[function].is_intrinsic() => self.refuse(
-                "is of an intrinsic that wavelift does not have",
-                "docs/llvm-ir.md lists those that it has",
-            ),
+            Some(Intrinsic::Bits(op)) => self.bit_intrinsic(op),
+            Some(Intrinsic::RareFloat(op)) => self.rare_float_intrinsic(op),
+            Some(Intrinsic::Memory(op)) => self.memory_intrinsic(op),
+            None if self.module.functions[function].is_intrinsic() => {
+                self.refuse_intrinsic(self.module.functions[function].name())
+            }
             None => self.library_call(self.module.functions[function].name()),
         }?;
         let layout = self.layout(self.inst.ty)?;
         let types = self.parts[slot.range()].iter().map(|&part| self.b.ty(part));
         self.require(types.eq(self.layouts.part_types(layout).iter().copied()))?;
         Ok(slot)
+    }
+
+    #[cold]
+    fn refuse_intrinsic<T>(&self, name: &str) -> Result<T> {
+        let unknown = ("wavelift does not have", "docs/intrinsics.md lists those that it has");
+        let (reason, remedy) = Absence::of(name).map_or(unknown, |(it, _)| (it.reason, it.remedy));
+        self.refuse(&format!("is of an intrinsic that {reason}"), remedy)
     }
 
     #[cold]

@@ -7,6 +7,7 @@ mod helpers;
 mod lanes;
 mod launch;
 mod math;
+mod print;
 mod prototype;
 
 use smallvec::smallvec;
@@ -22,6 +23,8 @@ use helpers::Helper;
 use lanes::Collective;
 use launch::{Launch, Query};
 use math::Math;
+pub(crate) use print::Part;
+use print::Printing;
 use prototype::{Prototype, Shape};
 
 #[derive(Clone, Copy)]
@@ -30,6 +33,7 @@ enum Routine {
     Helper(Helper),
     Collective(Collective),
     Query(Query),
+    Printing(Printing),
     /// A generic pointer in this address space, or null if it leads elsewhere.
     Cast(AddressSpace),
     AtomicAdd,
@@ -41,6 +45,9 @@ impl Routine {
     fn named(name: &str) -> Option<Routine> {
         if let Some(name) = name.strip_prefix("__ocml_") {
             return Math::named(name).map(Routine::Math);
+        }
+        if let Some(printing) = Printing::named(name) {
+            return Some(Routine::Printing(printing));
         }
         Some(match name.strip_prefix("__ockl_")? {
             "to_global" => Routine::Cast(AddressSpace::GLOBAL),
@@ -60,6 +67,7 @@ impl Routine {
             Routine::Helper(helper) => helper.prototype(),
             Routine::Collective(collective) => collective.prototype(),
             Routine::Query(query) => query.prototype(),
+            Routine::Printing(printing) => printing.prototype(),
             Routine::Cast(space) => {
                 Prototype::new(Shape::Pointer(space), &[Shape::Pointer(AddressSpace::GENERIC)])
             }
@@ -113,9 +121,7 @@ fn absence(name: &str) -> (&'static str, &'static str) {
     let own = name.strip_prefix("__ockl_").or(name.strip_prefix("__ocml_"));
     let is_among =
         |starts: &[&str]| own.is_some_and(|own| starts.iter().any(|it| own.starts_with(it)));
-    if is_among(&["printf_", "fprintf_"]) || matches!(name, "printf" | "__printf_alloc") {
-        ("prints, which wavelift cannot compile", "write the values to a buffer")
-    } else if is_among(&["dm_", "devmem_"]) {
+    if is_among(&["dm_", "devmem_"]) {
         ("allocates memory, which needs the host", "pass a buffer as an argument")
     } else if is_among(&["hostcall_", "call_host_", "hsa_", "sanitizer_"]) {
         (
@@ -145,6 +151,9 @@ fn absence(name: &str) -> (&'static str, &'static str) {
 impl Importer<'_> {
     /// A call of a function that has no body and is no intrinsic.
     pub(crate) fn library_call(&mut self, name: &str) -> Result<Slot> {
+        if name == "printf" {
+            return self.printf();
+        }
         let Some(routine) = Routine::named(name) else {
             let (cause, remedy) = absence(name);
             return self.refuse(cause, remedy);
@@ -164,6 +173,7 @@ impl Importer<'_> {
                 smallvec![collective.build(&mut self.b, &numbers, launch, &mut self.wave_totals)]
             }
             Routine::Query(query) => smallvec![self.launch().answer(&mut self.b, query, &numbers)],
+            Routine::Printing(printing) => smallvec![self.printing(printing, &numbers)?],
             Routine::Cast(space) => smallvec![self.cast_or_null(space)?],
             Routine::AtomicAdd => self.add_atomically(numbers[0])?,
             Routine::Wait => wait(&mut self.b, numbers[0]),

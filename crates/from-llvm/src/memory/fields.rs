@@ -36,6 +36,10 @@ impl Importer<'_> {
         let start = self.placed.get(&root)?.address;
         let offset = self.distance(pointer.bits.value(), start);
         if self.options.chip.is_some() && self.b.constant(offset).is_none_or(|it| it >= 1 << 16) {
+            if root == Root::Segment(Segment::HiddenArguments) {
+                let (first, last) = self.b.range(offset).unsigned();
+                self.note_hidden_reads(first..=last, false);
+            }
             return None;
         }
         match root {
@@ -84,6 +88,9 @@ impl Importer<'_> {
         if self.options.chip.is_none() {
             let cause = "reads a field of AMD's launch that this device does not have";
             return self.refuse(cause, "read only the sizes of the grid and the workgroup");
+        }
+        if segment == Segment::HiddenArguments {
+            self.note_hidden_reads(at.into()..=(at + ty.bytes() - 1).into(), true);
         }
         let (start, index) = (self.segment(segment), self.b.bits(Type::I64, at.into()));
         let align = 1 << (at | 4).trailing_zeros();

@@ -162,7 +162,7 @@ impl Importer<'_> {
     }
 
     /// The bytes from `start` to `address`, as an `I32`.
-    pub(super) fn distance(&mut self, address: Value, start: Value) -> Value {
+    pub(crate) fn distance(&mut self, address: Value, start: Value) -> Value {
         let ([own, other], b) = ([address, start].map(|it| self.sum_of(it)), &mut self.b);
         let ends =
             if own.base == other.base { [own.offset, other.offset] } else { [address, start] };

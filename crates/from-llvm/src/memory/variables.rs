@@ -98,6 +98,9 @@ impl Importer<'_> {
     pub(crate) fn place_segment(&mut self, segment: Segment) -> Result<Value> {
         let (root, address) = (Root::Segment(segment), self.segment(segment));
         self.check_stays_known(root)?;
+        if segment == Segment::HiddenArguments && self.provenances.is_exposed(root) {
+            self.note_hidden_reads(0..=u64::MAX, false);
+        }
         self.place(root, Placed { address, object: None, is_read_only: segment != Segment::Queue });
         Ok(address)
     }

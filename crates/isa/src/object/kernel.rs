@@ -178,6 +178,8 @@ pub struct Signature {
     pub required_block: Option<[u32; 3]>,
     /// The most threads in a workgroup.
     pub max_block_threads: u32,
+    /// The formats of the records in its printf buffer. The kernels of a code object share one list.
+    pub printf_formats: Option<Arc<[String]>>,
 }
 
 impl Default for Signature {
@@ -188,6 +190,7 @@ impl Default for Signature {
             argument_types: Vec::new(),
             required_block: None,
             max_block_threads: 1024,
+            printf_formats: None,
         }
     }
 }

@@ -12,13 +12,20 @@ const VERSION: [u8; 2] = [1, 2];
 /// the memref that it is the offset of stands in its `.name`.
 const WORKGROUP_OFFSET: &str = "workgroup_offset";
 
+pub(super) const PRINTF_FORMATS: &str = "amdhsa.printf";
+
 /// The metadata of `kernels`. Keys are in alphabetical order, as LLVM has them.
 pub(super) fn pack(target: TargetId, kernels: &[&Kernel]) -> Vec<u8> {
     const USUAL_BYTES: usize = 768;
     let mut out = Packer::with_capacity(USUAL_BYTES * (kernels.len() + 1));
-    out.map(3).text("amdhsa.kernels").list(kernels.len());
+    let formats = kernels.iter().find_map(|kernel| kernel.signature.printf_formats.as_deref());
+    out.map(3 + usize::from(formats.is_some())).text("amdhsa.kernels").list(kernels.len());
     for kernel in kernels {
         pack_kernel(&mut out, kernel, target);
+    }
+    if let Some(formats) = formats {
+        out.text(PRINTF_FORMATS).list(formats.len());
+        formats.iter().for_each(|format| _ = out.text(format));
     }
     out.text("amdhsa.target").text(&format!("amdgcn-amd-amdhsa--{target}"));
     out.text("amdhsa.version").list(2).int(VERSION[0]).int(VERSION[1]);
@@ -149,6 +156,7 @@ impl<'a> Entry<'a> {
                 _ => return Err(BLOCK),
             },
             max_block_threads: self.number(".max_flat_workgroup_size")?,
+            printf_formats: None,
         })
     }
 

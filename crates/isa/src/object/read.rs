@@ -11,7 +11,7 @@ use wavelift_target::{Chip, TargetId};
 use super::descriptor::Descriptor;
 use super::elf::{ABI_VERSION_BIAS, NOTE_METADATA, NOTE_OWNER, OS_ABI_HSA};
 use super::kernel::{Resources, Signature};
-use super::metadata::Entry;
+use super::metadata::{Entry, PRINTF_FORMATS};
 use super::value::Value;
 use super::variables::{self, LoadedData, Relocation};
 
@@ -177,6 +177,15 @@ impl<'a> CodeObject<'a> {
         let kernels =
             entries.unwrap_or_default().iter().map(|entry| object.kernel(Entry(entry), &variables));
         object.kernels = kernels.collect::<Result<_, _>>()?;
+        if let Some(list) =
+            object.metadata.as_ref().and_then(|it| it.get(PRINTF_FORMATS)?.as_list())
+        {
+            let formats = Some(list.iter().filter_map(Value::as_text).map(String::from).collect());
+            object
+                .kernels
+                .iter_mut()
+                .for_each(|it| it.signature.printf_formats.clone_from(&formats));
+        }
         Ok(object)
     }
 

@@ -47,11 +47,11 @@ fn kernels(chip: &Chip) -> Vec<Kernel> {
             last_thread_id: 2,
             queue_pointer: true,
             dispatch_id: true,
-            cu_mode: false,
             subnormals_f32: SubnormalMode::Flush,
             subnormals_f16_f64: SubnormalMode::FlushResults,
         },
         signature: Signature {
+            printf_formats: None,
             arguments: vec![
                 argument(0, 8, ArgumentKind::GlobalBuffer),
                 argument(8, 2, ArgumentKind::ByValue),

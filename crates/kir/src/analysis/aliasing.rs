@@ -46,7 +46,7 @@ impl Classes {
             // These change only workgroup memory, all loads of which depend on this class.
             Op::Stage(..) => Classes::SHARED,
             Op::Hint(Hint::Track(Tracking::Counted(_))) => Classes(0),
-            Op::Trap => Classes::PROGRESS,
+            Op::Trap | Op::Print(_) => Classes::PROGRESS,
             Op::Assembly { .. } => Classes::SHARED | Classes::exposed(Space::Private),
             Op::Store(access) if access.is_plain() => Classes::stored_by(kernel, access),
             _ => {

@@ -5,6 +5,7 @@
 //! return any value with the right meaning, such as a constant or one of its own arguments.
 
 mod address;
+mod any_width;
 mod atomic;
 mod bits;
 mod buffer;
@@ -19,6 +20,7 @@ mod dot;
 mod fast_math;
 mod float;
 mod functions;
+mod host_calls;
 mod integer;
 mod intrinsic;
 mod lanes;
@@ -27,9 +29,11 @@ mod math;
 mod memory;
 mod narrow;
 mod objects;
+mod print;
 mod recode;
 mod relaxed;
 mod staging;
+mod two_words;
 
 use std::hash::{BuildHasher, Hash, Hasher};
 use std::ops::Deref;
@@ -39,15 +43,18 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 use smallvec::SmallVec;
 
 pub use address::{Address, Term};
+pub use any_width::{Int, Integers};
 pub use atomic::{Update, Write};
 pub use bits::MovedBits;
 pub use collective::{ActiveLanes, Scan};
 pub use counted::{CountedLoop, Signedness};
 pub use fast_math::{FastMath, FloatArithmetic};
+pub use host_calls::Packet;
 pub use intrinsic::{AmdIntrinsic, Misfit};
 pub use math::{
     Accuracy, Arithmetic, ComplexFunction, Direction, Function, PairFunction, Rounding,
 };
+pub use print::{Misprint, Printed, Printer, quoted_format};
 pub use relaxed::Tolerance;
 
 use wavelift_base::Span;
@@ -111,6 +118,9 @@ pub struct Builder {
     rewrite_depth: u32,
     /// The alignment of dynamic workgroup memory.
     dynamic_align: u64,
+    /// How many prints have been asked for, and the number of each message.
+    prints: u32,
+    messages: FxHashMap<crate::Message, u32>,
     functions: functions::Functions,
 }
 
@@ -160,6 +170,8 @@ impl Builder {
             first_lanes: FxHashMap::default(),
             rewrite_depth: 0,
             dynamic_align: 16,
+            prints: 0,
+            messages: FxHashMap::default(),
             functions: functions::Functions::default(),
         };
         builder.create(Op::Const(0), Type::Void, &[], Range::full(Type::Void), 0);

@@ -73,6 +73,8 @@ impl<'a> Wave<'a> {
                     return Err(fault(FaultKind::Trap));
                 }
                 Op::Trap => {}
+                // There is no host.
+                Op::Print(_) | Op::Interrupt => {}
                 Op::Assembly { .. } => return Err(fault(FaultKind::Assembly)),
                 Op::Continue(_) => {
                     self.control(value);

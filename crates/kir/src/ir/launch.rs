@@ -5,7 +5,7 @@ use std::sync::Arc;
 use wavelift_base::Span;
 use wavelift_target::{ArgumentLayout, Data, WaveSize};
 
-use super::{Assembly, ObjectInfo, Type};
+use super::{Assembly, HostServices, ObjectInfo, Type};
 
 /// A dimension of the launch.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -190,6 +190,8 @@ pub struct Signature {
     pub data: Option<Arc<Data>>,
     /// Its inline assembly.
     pub assembly: Vec<Assembly>,
+    /// What it needs of the host while it runs.
+    pub host: HostServices,
 }
 
 impl Signature {
@@ -218,6 +220,7 @@ impl Signature {
             objects: Vec::new(),
             data: None,
             assembly: Vec::new(),
+            host: HostServices::default(),
         }
     }
 

@@ -1,6 +1,7 @@
 //! The data of a kernel: flat arrays that a [`Value`] indexes.
 
 mod assembly;
+mod host;
 mod launch;
 mod memory;
 mod op;
@@ -13,6 +14,7 @@ use wavelift_base::Span;
 use wavelift_target::Space;
 
 pub use assembly::{Assembly, Register, RegisterFile};
+pub use host::{HostServices, Message, Stream};
 pub use launch::{Axis, Flushing, Id, Parameter, ParameterKind, Segment, Signature};
 pub use memory::{Access, AccessFlags, Fence, Fenced, Object, ObjectInfo, Order, Placement};
 pub use op::{Binary, Compound, Conversion, Op, RecodeArgs, Recoding, Step, Unary};

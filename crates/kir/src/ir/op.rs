@@ -111,6 +111,11 @@ pub enum Op {
     SetRegister(u16),
     /// `(condition)`: aborts the launch if it holds for any thread here.
     Trap,
+    /// `(numbers...)`: each thread prints this one of the signature's messages. The numbers are `I32`,
+    /// `I64`, `F32` or `F64`.
+    Print(u32),
+    /// `(number)`: an AMD chip interrupts the host, and gives it this uniform `I32`.
+    Interrupt,
 
     /// `(inputs...)`: runs one of the signature's pieces of assembly, whose outputs are its results. All
     /// are `I32`.
@@ -187,6 +192,8 @@ impl Op {
                 | Op::Assembly { has_effects: true, .. }
                 | Op::Function(_)
                 | Op::Trap
+                | Op::Print(_)
+                | Op::Interrupt
         )
     }
 

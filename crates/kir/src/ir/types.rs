@@ -53,6 +53,17 @@ impl Type {
         }
     }
 
+    /// The narrowest integer with so many bits, or else `I64`.
+    pub const fn holding(bits: u32) -> Type {
+        match bits {
+            ..=1 => Type::I1,
+            2..=8 => Type::I8,
+            9..=16 => Type::I16,
+            17..=32 => Type::I32,
+            _ => Type::I64,
+        }
+    }
+
     /// Its size in memory.
     pub const fn bytes(self) -> u32 {
         self.bits().div_ceil(8)

@@ -6,7 +6,7 @@ use super::fields::Fields;
 use super::spelling;
 use crate::analysis::Uses;
 use crate::eval::float_from_bits;
-use crate::ir::{Kernel, Op, Signature, Type, Value};
+use crate::ir::{Kernel, Message, Op, Signature, Type, Value};
 use crate::range::Range;
 
 impl fmt::Display for Kernel {
@@ -37,6 +37,11 @@ fn print_signature(mut signature: Signature, f: &mut fmt::Formatter<'_>) -> fmt:
     }
     for (i, piece) in signature.assembly.iter().enumerate() {
         writeln!(f, "  // assembly {i} = {:?}", piece.text)?;
+    }
+    for Message { stream, format } in &signature.host.messages {
+        write!(f, "  message {} ", spelling::word(stream))?;
+        format.iter().try_for_each(|byte| write!(f, "{byte:02x}"))?;
+        writeln!(f)?;
     }
     for bytes in signature.constants.chunks(32) {
         f.write_str("  constants ")?;

@@ -11,6 +11,7 @@ use super::spelling::{self, TYPES};
 use crate::build::{Builder, Optimisation, Values};
 use crate::eval::float_to_bits;
 use crate::ir::{Kernel, ObjectInfo, Op, Parameter, Placement, Signature, Type, Value};
+use crate::ir::{Message, Stream};
 use crate::range::Range;
 
 type Result<T = ()> = std::result::Result<T, String>;
@@ -26,7 +27,8 @@ pub fn parse(text: &str, optimisation: Optimisation) -> Result<Kernel> {
     let at = |number: usize| move |problem| format!("line {number}: {problem}");
     let (first, number) = lines.next().ok_or("there is no kernel")?;
     let mut signature = signature(first).map_err(at(number))?;
-    let is_declaration = |line: &str| line.starts_with("object ") || line.starts_with("constants ");
+    let is_declaration =
+        |line: &str| ["object ", "constants ", "message "].iter().any(|it| line.starts_with(it));
     while let Some((line, number)) = lines.next_if(|(line, _)| is_declaration(line)) {
         declaration(Line(line), &mut signature).map_err(at(number))?;
     }
@@ -75,6 +77,13 @@ impl<'a> Line<'a> {
     fn number<T: std::str::FromStr>(&mut self) -> Result<T> {
         let token = self.next();
         token.parse().map_err(|_| format!("expected a number, not `{token}`"))
+    }
+
+    fn bytes(&mut self) -> Result<Vec<u8>> {
+        let digits = self.next();
+        let byte = |at| u8::from_str_radix(digits.get(at..at + 2)?, 16).ok();
+        let bytes: Option<Vec<u8>> = (0..digits.len()).step_by(2).map(byte).collect();
+        bytes.ok_or("expected bytes in hexadecimal".into())
     }
 
     /// Takes one of `choices`, by its name.
@@ -133,11 +142,12 @@ fn signature(text: &str) -> Result<Signature> {
 }
 
 fn declaration(mut line: Line, signature: &mut Signature) -> Result {
-    if line.next() == "constants" {
-        let digits = line.next();
-        let byte = |at| u8::from_str_radix(digits.get(at..at + 2)?, 16).ok();
-        let bytes: Option<Vec<u8>> = (0..digits.len()).step_by(2).map(byte).collect();
-        signature.constants.extend(bytes.ok_or("expected bytes in hexadecimal")?);
+    if line.takes("constants") {
+        return line.bytes().map(|bytes| signature.constants.extend(bytes));
+    }
+    if line.next() == "message" {
+        let stream = line.one_of([Stream::Output, Stream::Errors], spelling::word)?;
+        signature.host.messages.push(Message { stream, format: line.bytes()?.into() });
         return Ok(());
     }
     line.expect(&signature.objects.len().to_string())?;

@@ -85,6 +85,7 @@ pub(super) fn op_fields(op: &mut Op, ty: Type, fields: &mut Fields) {
             fields.optional("element", element);
         }
         Op::MakeBuffer { bounds_check } => fields.optional("checked", bounds_check),
+        Op::Print(message) => fields.field("message", message, u32::MAX),
         Op::Permute(permute) => permute_fields(permute, fields),
         Op::PickInRow(pick) => {
             fields.optional("crosses", &mut pick.crosses);
@@ -230,6 +231,7 @@ pub(super) fn signature_fields(signature: &mut Signature, fields: &mut Fields) {
     fields.optional("cu_mode", &mut signature.cu_mode);
     fields.optional("stages", &mut signature.stages);
     fields.optional("private", &mut signature.private_bytes);
+    fields.optional("calls_host", &mut signature.host.has_calls);
 }
 
 pub(super) fn parameter_name(parameter: Parameter) -> String {
@@ -291,6 +293,8 @@ pub(super) fn named_ops() -> impl Iterator<Item = Op> {
             LanesBelow,
             Barrier,
             Trap,
+            Print(0),
+            Interrupt,
             PickInRow(pick),
             Parameter { index: 0, element: 0 },
             MakeBuffer { bounds_check: false },

@@ -55,6 +55,8 @@ pub struct Module {
     pub call_sites: PrimaryMap<CallSiteId, CallSite>,
     /// `!llvm.module.flags`
     pub flags: Vec<ModuleFlag>,
+    /// The strings of `!llvm.printf.fmts`.
+    pub printf_formats: Vec<String>,
     pub(crate) constants: IndexSet<(Type, Constant), FxBuildHasher>,
 }
 
@@ -79,6 +81,7 @@ impl Module {
             metadata: PrimaryMap::from_iter([Metadata::default()]),
             call_sites: PrimaryMap::from_iter([CallSite::default()]),
             flags: Vec::new(),
+            printf_formats: Vec::new(),
             constants: IndexSet::default(),
         }
     }

@@ -82,7 +82,21 @@ impl Printer<'_> {
             let number = self.loop_node(id);
             writeln!(f, "!{number} = distinct !{{!{number}, !{{!\"llvm.loop.unroll.{hint}}}}}")?;
         }
-        Ok(())
+        self.write_printf_formats(f)
+    }
+
+    /// Named metadata can only list numbered nodes.
+    fn write_printf_formats(&self, f: &mut Formatter) -> fmt::Result {
+        let formats = &self.module.printf_formats;
+        if formats.is_empty() {
+            return Ok(());
+        }
+        let first = self.module.flags.len() + self.loops.len();
+        f.write_str("\n!llvm.printf.fmts = !{")?;
+        commas(f, (first..first + formats.len()).map(|number| format!("!{number}")))?;
+        f.write_str("}\n")?;
+        let mut nodes = formats.iter().zip(first..);
+        nodes.try_for_each(|(it, number)| writeln!(f, "!{number} = !{{!{}}}", quoted(&**it)))
     }
 }
 

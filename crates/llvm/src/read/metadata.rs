@@ -26,6 +26,7 @@ pub(super) struct Nodes<'s> {
     to_read: Vec<(MetadataId, Meaning, usize)>,
     module_flags: Vec<usize>,
     copies_to_lds: Option<bool>,
+    printf_formats: Vec<usize>,
     tuples: FxHashMap<usize, Rc<[Operand<'s>]>>,
 }
 
@@ -136,6 +137,7 @@ impl<'s> Reader<'s> {
         }
         self.nodes.defined.extend(number.map(|number| (number, self.cursor.at as u32)));
         self.nodes.module_flags.extend((name == "llvm.module.flags").then_some(self.cursor.at));
+        self.nodes.printf_formats.extend((name == "llvm.printf.fmts").then_some(self.cursor.at));
         self.skip_node()
     }
 
@@ -229,6 +231,14 @@ impl<'s> Reader<'s> {
             // A list may name one node many times, and each would be a copy.
             for flag in flags.iter().filter(|flag| seen.insert(flag.as_ptr())) {
                 self.module_flag(flag);
+            }
+        }
+        for offset in std::mem::take(&mut self.nodes.printf_formats) {
+            let list = self.tuple(offset)?;
+            for entry in self.inner_tuples(&list)?.iter().filter(|it| seen.insert(it.as_ptr())) {
+                if let [Operand::String(raw), ..] = **entry {
+                    self.module.printf_formats.push(unescaped_text(raw).into());
+                }
             }
         }
         Ok(())

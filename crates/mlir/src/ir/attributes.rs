@@ -27,6 +27,8 @@ pub enum AttrKind {
     Unit,
     /// An integer or a boolean, sign-extended from the width of its type.
     Int(i64, Type),
+    /// One that needs more than 64 bits, and at most 128.
+    WideInt(WideInt, Type),
     /// The bits of a float.
     Float(u64, Type),
     /// A string that is valid UTF-8.
@@ -91,6 +93,17 @@ pub enum Location {
     Fused(Option<Attr>, Box<[Attr]>),
 }
 
+/// An `i128` that needs no more alignment than the other attributes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct WideInt(pub(crate) [u8; 16]);
+
+impl WideInt {
+    /// Its value, sign-extended from the width of its type.
+    pub fn get(self) -> i128 {
+        i128::from_le_bytes(self.0)
+    }
+}
+
 impl Ir {
     /// The handle of an attribute.
     pub fn intern_attr(&mut self, kind: AttrKind) -> Attr {
@@ -106,6 +119,7 @@ impl Ir {
     pub fn attr_type(&self, attr: Attr) -> Option<Type> {
         match *self.attr_kind(attr) {
             AttrKind::Int(_, ty) | AttrKind::Float(_, ty) | AttrKind::Dense(_, ty) => Some(ty),
+            AttrKind::WideInt(_, ty) => Some(ty),
             AttrKind::Dialect { ty, .. } | AttrKind::Opaque(_, ty) => ty,
             _ => None,
         }

@@ -115,6 +115,7 @@ impl Printer<'_> {
             AttrKind::Unit => self.write_str("unit"),
             AttrKind::Int(value, Type::I1) => write!(self, "{}", value != 0),
             AttrKind::Int(value, _) => write!(self, "{value}"),
+            AttrKind::WideInt(value, _) => write!(self, "{}", value.get()),
             AttrKind::Float(bits, _) => write!(self, "{bits:#X}"),
             AttrKind::String(text) => write!(self, "{:?}", ir.text(text)),
             AttrKind::Bytes(ref bytes) => write!(self, "\"{}\"", bytes.escape_ascii()),

@@ -25,7 +25,7 @@ use cranelift_entity::{PrimaryMap, entity_impl};
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
 pub use affine::{AffineMap, AffineOp, AffineSet, AffineStep};
-pub use attributes::{Attr, AttrKind, Location, NamedAttr};
+pub use attributes::{Attr, AttrKind, Location, NamedAttr, WideInt};
 pub use cfg::{Cfg, reverse_postorder};
 pub use edit::Aliased;
 pub use llvm_types::LlvmType;
@@ -188,6 +188,9 @@ pub struct Ir {
     affine_sets: FxHashMap<Attr, AffineSet>,
     /// Why the body of each host function that was passed over could not be read.
     unread_bodies: FxHashMap<Region, Diagnostic>,
+    has_odd_integers: bool,
+    /// The line of each `cf.assert`, which it prints when it fails.
+    pub(crate) assertion_lines: FxHashMap<Op, u32>,
     /// The operation that defines each name in each module.
     symbols: FxHashMap<(Region, Name), Op>,
     /// Only [`read_file`](crate::read_file) keeps the file's metadata, and all of its aliases.
@@ -219,6 +222,8 @@ impl Ir {
             argument_locations: FxHashMap::default(),
             affine_sets: FxHashMap::default(),
             unread_bodies: FxHashMap::default(),
+            assertion_lines: FxHashMap::default(),
+            has_odd_integers: false,
             symbols: FxHashMap::default(),
             aliases: FxHashMap::default(),
             file_metadata: None,
@@ -292,6 +297,11 @@ impl Ir {
     /// The `loc(...)` that was written after an operation.
     pub fn location(&self, op: Op) -> Option<Attr> {
         self.ops[op].location
+    }
+
+    /// The line of the source on which a `cf.assert` starts.
+    pub fn assertion_line(&self, op: Op) -> u32 {
+        self.assertion_lines.get(&op).copied().unwrap_or_default()
     }
 
     /// The `loc(...)` that was written after a block argument.

@@ -89,6 +89,8 @@ keys! {
     PRIVATE_ATTRIB_ATTRS = "private_attrib_attrs",
     REASSOCIATION = "reassociation",
     REDUCTION_DIMS = "reduction_dims",
+    REDUCTION_DIM = "reduction_dim",
+    INCLUSIVE = "inclusive",
     REDUCE_PRECISION = "reducePrecision",
     RES_ATTRS = "res_attrs",
     ROUNDING_MODE = "roundingmode",

@@ -91,6 +91,8 @@ pub struct MemRefType {
 impl Ir {
     /// The handle of a type.
     pub fn intern_type(&mut self, kind: TypeKind) -> Type {
+        self.has_odd_integers |=
+            matches!(kind, TypeKind::Int(bits, _) if !matches!(bits, 1 | 8 | 16 | 32 | 64));
         self.has_narrow_floats |= matches!(kind, TypeKind::Float(..=8, _));
         Type(self.types.insert_full(kind).0 as u32)
     }
@@ -106,6 +108,11 @@ impl Ir {
             TypeKind::Float(..=8, name) => NarrowFloat::by_name(name),
             _ => None,
         }
+    }
+
+    /// Whether any integer type has a width other than 1, 8, 16, 32 or 64.
+    pub fn has_odd_integers(&self) -> bool {
+        self.has_odd_integers
     }
 
     /// What a type is.

@@ -3,8 +3,19 @@
 use super::definition::prelude::*;
 use super::layout::{Layout, Spelling, source_layout, space_of};
 
-pub(super) const PRINTF: Definition =
-    Definition { operands: &[many(Any)], attrs: &[Needs(key::FORMAT, AnyAttr)], ..PLAIN };
+pub(super) const PRINTF: Definition = Definition {
+    operands: &[many(Any)],
+    attrs: &[Needs(key::FORMAT, Text)],
+    check: Some(|ir, op| {
+        let is_number = |ty| {
+            matches!(ir.type_kind(ty), TypeKind::Int(..)) || ty == Type::INDEX || ir.is_float(ty)
+        };
+        let remedy = "print the elements of a vector one by one";
+        let cause = "has an operand that is not an integer or a float";
+        require(ir, op, ir.operand_types(op).all(is_number), cause, remedy)
+    }),
+    ..PLAIN
+};
 
 /// What may move across a `sched_barrier`, from the lowest bit of its mask up.
 pub(crate) const MOVABLE: [&str; 11] = [

@@ -94,7 +94,9 @@ fn check_constant(ir: &Ir, op: Op) -> Result<()> {
     }
     let count = count.zip(ir.element_count(scalar)).and_then(|(rows, row)| rows.checked_mul(row));
     let fits = match value {
-        Some(&(AttrKind::Int(_, given) | AttrKind::Float(_, given))) => holds(given, ty),
+        Some(
+            &(AttrKind::Int(_, given) | AttrKind::WideInt(_, given) | AttrKind::Float(_, given)),
+        ) => holds(given, ty),
         Some(&AttrKind::Dense(_, given)) => {
             ir.element(scalar) != ty
                 && ir.element_count(given) == count

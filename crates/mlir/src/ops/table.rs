@@ -249,6 +249,7 @@ macro_rules! every_operation { ($each:ident) => { $each! {
     VectorTransferWrite = "vector.transfer_write": tiles::TRANSFER_WRITE,
     VectorTranspose = "vector.transpose": tiles::TRANSPOSE,
     VectorMultiReduction = "vector.multi_reduction": tiles::MULTI_REDUCTION,
+    VectorScan = "vector.scan": tiles::SCAN,
     VectorOuterproduct = "vector.outerproduct": tiles::OUTERPRODUCT,
     VectorContract = "vector.contract": tiles::CONTRACT,
     VectorMask = "vector.mask": tiles::MASK,

@@ -99,6 +99,22 @@ pub(super) const MULTI_REDUCTION: Definition = Definition {
 };
 
 #[rustfmt::skip]
+pub(super) const SCAN: Definition = Definition {
+    operands: &[one(Of(A)), one(Of(B))],
+    results: &[one(Of(A)), one(Of(B))],
+    classes: &[RankedVector, Vector],
+    attrs: &[NeedsWord(CombiningKind::KEYWORDS), Needs(key::REDUCTION_DIM, IntOf(Type::I64)), Needs(key::INCLUSIVE, Bool)],
+    check: Some(|ir, op| {
+        let (from, first, along) = (ir.operand_type(op, 0), ir.operand_type(op, 1), ir.int_attr(op, key::REDUCTION_DIM));
+        let kept = (0..).zip(ir.shape(from)).filter(|&(dim, _)| Some(dim) != along).map(|(_, &size)| size);
+        let fits = has_shape(ir, first, kept) && ir.shape(first).len() < ir.shape(from).len();
+        require(ir, op, fits && ir.element(from) == ir.element(first), MISFIT, CHECK_TYPES)?;
+        check_combines(ir, op, ir.word_attr(op))
+    }),
+    ..PLAIN
+};
+
+#[rustfmt::skip]
 pub(super) const OUTERPRODUCT: Definition = Definition {
     operands: &[one(Of(A)), one(Of(B)), maybe(Of(C))],
     results: &[one(Of(C))],

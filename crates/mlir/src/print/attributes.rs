@@ -62,6 +62,7 @@ impl Printer<'_> {
         match *ir.attr_kind(attr) {
             AttrKind::Unit => self.put("unit"),
             AttrKind::Int(value, ty) => drop(self.number(value, ty)),
+            AttrKind::WideInt(value, _) => write!(self, "{}", value.get()),
             AttrKind::Float(bits, ty) => drop(self.number(bits as i64, ty)),
             AttrKind::String(text) => self.string(ir.text(text).as_bytes()),
             AttrKind::Bytes(ref bytes) => self.string(bytes),

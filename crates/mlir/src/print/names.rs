@@ -184,6 +184,7 @@ fn constant_name(ir: &Ir, op: Op) -> String {
         }
         Some(AttrKind::Int(value, Type::INDEX)) => format!("c{value}"),
         Some(&AttrKind::Int(value, ty)) => format!("c{value}_{}", ir.show_type(ty)),
+        Some(&AttrKind::WideInt(value, ty)) => format!("c{}_{}", value.get(), ir.show_type(ty)),
         _ => "cst".into(),
     }
 }

@@ -30,6 +30,9 @@ impl Parser<'_> {
 
     /// A number or a boolean, with its type if one is written.
     pub(super) fn number_attr(&mut self) -> Result<AttrKind> {
+        if let Some(wide) = self.wide_integer()? {
+            return Ok(wide);
+        }
         let literal = self.literal()?;
         let ty = match literal.number {
             _ if literal.is_bool => Type::I1,
@@ -43,6 +46,33 @@ impl Parser<'_> {
         } else {
             AttrKind::Int(bits, ty)
         })
+    }
+
+    /// Takes an integer beyond `i64` with a type of 65 to 128 bits that holds it, if that is next.
+    fn wide_integer(&mut self) -> Result<Option<AttrKind>> {
+        /// `0x8000000000000000`
+        const SHORTEST: usize = 18;
+        let (start, is_negative) = (self.at, self.peek() == b'-');
+        let rest = &self.source[start + usize::from(is_negative)..];
+        let digits = &rest[..rest.bytes().take_while(u8::is_ascii_alphanumeric).count()];
+        let magnitude = match digits.strip_prefix("0x") {
+            _ if digits.len() < SHORTEST => return Ok(None),
+            Some(digits) => u128::from_str_radix(digits, 16),
+            None => digits.parse(),
+        };
+        let Ok(magnitude) = magnitude else { return Ok(None) };
+        self.advance_to(start + usize::from(is_negative) + digits.len());
+        let ty = if self.eat(":") { self.ty()? } else { Type::I64 };
+        if let &TypeKind::Int(width @ 65..=128, Signedness::Signless) = self.ir.type_kind(ty)
+            && magnitude <= if is_negative { 1 << (width - 1) } else { u128::MAX >> (128 - width) }
+        {
+            let bits = if is_negative { magnitude.wrapping_neg() } else { magnitude };
+            let value = (bits << (128 - width)) as i128 >> (128 - width);
+            let wide = AttrKind::WideInt(crate::WideInt(value.to_le_bytes()), ty);
+            return Ok(Some(value.try_into().map_or(wide, |value| AttrKind::Int(value, ty))));
+        }
+        self.advance_to(start);
+        Ok(None)
     }
 
     /// A number of a type that the syntax implies.

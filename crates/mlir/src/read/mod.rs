@@ -94,6 +94,8 @@ pub(crate) struct Parser<'s> {
     deferred_locations: Vec<DeferredLocation<'s>>,
     /// Only for a module that is to be printed again.
     lines: Option<Lines>,
+    /// An offset in the source, and how many lines end before it.
+    counted_lines: (usize, u32),
     known_types: FxHashMap<&'s str, Type>,
     known_attrs: FxHashMap<&'s str, Attr>,
 
@@ -130,6 +132,7 @@ pub(crate) fn parse(
         attr_aliases: FxHashMap::default(),
         deferred_locations: Vec::new(),
         lines: None,
+        counted_lines: (0, 0),
         known_types: FxHashMap::default(),
         known_attrs: FxHashMap::default(),
         seen_keys: FxHashSet::default(),

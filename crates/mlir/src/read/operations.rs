@@ -78,6 +78,9 @@ impl<'s> Parser<'s> {
         let op = self.ir.create_op(&mut self.op.new);
         self.op.new.kind = OpKind::Unknown;
         self.ir.append_op(block, op);
+        if self.ir.kind(op) == OpKind::CfAssert {
+            self.note_line(op);
+        }
         if let Some(location) = self.trailing_location()?.or_else(|| self.place(self.ir.span(op))) {
             self.locate(Located::Op(op), location);
         }

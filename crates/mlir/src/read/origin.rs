@@ -2,7 +2,7 @@
 
 use super::Parser;
 use super::operations::WrittenLocation;
-use crate::{Aliased, Attr, AttrKind, Ir, Location, Name, Span};
+use crate::{Aliased, Attr, AttrKind, Ir, Location, Name, Op, Span};
 
 /// Where a text comes from.
 #[derive(Clone, Copy, Debug)]
@@ -41,6 +41,16 @@ impl<'s> Parser<'s> {
         let start =
             (lines.skipped.saturating_add(line as u32), span.start - lines.starts[line - 1] + 1);
         Some(WrittenLocation::Known(lines.location(&mut self.ir, start)))
+    }
+
+    /// Counts on from the last operation whose line was wanted.
+    pub(super) fn note_line(&mut self, op: Op) {
+        let (start, (from, breaks)) = (self.ir.span(op).start as usize, self.counted_lines);
+        let count = |range: std::ops::Range<usize>| self.source[range].matches('\n').count() as u32;
+        let breaks =
+            if from <= start { breaks + count(from..start) } else { breaks - count(start..from) };
+        self.counted_lines = (start, breaks);
+        self.ir.assertion_lines.insert(op, breaks + 1);
     }
 
     pub(super) fn keep_aliases(&mut self) {

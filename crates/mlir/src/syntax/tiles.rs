@@ -1,5 +1,6 @@
 //! The transfers, contractions and masks of `vector`.
 
+use super::later::Holds;
 use super::piece::prelude::*;
 use crate::{AffineMap, AffineStep};
 
@@ -55,6 +56,13 @@ pub(super) const TRANSPOSE: Syntax = &[
 pub(super) const MULTI_REDUCTION: Syntax = &[
     Space, Token("<"), Keyword(CombiningKind::KEYWORDS), Token(">"), COMMA, Operands, COMMA, Operands, Attrs,
     Integers(key::REDUCTION_DIMS, Type::I64), COLON, TypeOf(A), Token("to"), TypeOf(B),
+];
+
+#[rustfmt::skip]
+pub(super) const SCAN: Syntax = &[
+    Space, Token("<"), Keyword(CombiningKind::KEYWORDS), Token(">"), COMMA, Operands, COMMA, Operands,
+    Clauses(&[(key::REDUCTION_DIM, Holds::Number(Type::I64)), (key::INCLUSIVE, Holds::Number(Type::I1))]),
+    Attrs, COLON, TypeOf(A), COMMA, TypeOf(B),
 ];
 
 #[rustfmt::skip]

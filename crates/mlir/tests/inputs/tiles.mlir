@@ -33,5 +33,8 @@ func.func @tiles(%m: memref<?x8xf32>, %x: index, %f: f32, %v: vector<2x4xf32>, %
   scf.parallel (%i) = (%x) to (%x) step (%x) {
   }
   %13 = gpu.dynamic_shared_memory : memref<?xi8, #gpu.address_space<workgroup>>
+  %14:2 = vector.scan <add>, %v, %a {inclusive = true, reduction_dim = 1 : i64} : vector<2x4xf32>, vector<2xf32>
+  %15 = arith.constant -170141183460469231731687303715884105728 : i128
+  gpu.printf "%f at %lu\n", %f, %x : f32, index
   return
 }

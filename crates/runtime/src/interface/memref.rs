@@ -31,6 +31,43 @@ impl Arrangement {
         given: &[usize],
         view: Option<&View>,
     ) -> Result<Arrangement, String> {
+        match ty.element.number.per_byte() {
+            Some(per_byte) => Arrangement::of_bytes(ty, given, view, per_byte),
+            None => Arrangement::of_elements(ty, given, view),
+        }
+    }
+
+    /// The array has bytes of several elements, so its rows are shorter than the memref's.
+    fn of_bytes(
+        ty: &MemrefType,
+        given: &[usize],
+        view: Option<&View>,
+        per_byte: usize,
+    ) -> Result<Arrangement, String> {
+        let mut shape = given.to_vec();
+        shape.iter_mut().rev().take(1).for_each(|last| *last = last.saturating_mul(per_byte));
+        let known: Option<Vec<usize>> = ty.shape.iter().map(|&it| it?.try_into().ok()).collect();
+        let dense = known.filter(|_| ty.layout.is_none() && view.is_none());
+        let (passed, view) = match dense {
+            Some(dense) if count(&dense).div_ceil(per_byte) == count(given) => {
+                let ones = std::iter::repeat_n(1, dense.len().saturating_sub(1));
+                (ones.chain(dense.last().map(|_| count(given))).collect(), None)
+            }
+            _ => {
+                let whole = Arrangement::of_elements(ty, &shape, view)
+                    .map_err(|remedy| format!("{remedy}, with {per_byte} elements in each byte"))?;
+                let implied = whole.view.unwrap_or_else(|| View::whole(&whole.passed));
+                (given.to_vec(), view.is_none().then_some(implied))
+            }
+        };
+        Ok(Arrangement { given: given.to_vec(), passed, padding: None, view })
+    }
+
+    fn of_elements(
+        ty: &MemrefType,
+        given: &[usize],
+        view: Option<&View>,
+    ) -> Result<Arrangement, String> {
         let lanes: Vec<usize> = ty.element.lanes.iter().map(|&size| size.into()).collect();
         let width = lanes.last().copied().unwrap_or(1);
         let padding = Padding { width, pitch: width.next_power_of_two() };

@@ -19,6 +19,7 @@ fn suits(number: NumberType, element: Element, origin: Origin) -> bool {
         | (N::Bf16, E::Bf16)
         | (N::F32, E::F32)
         | (N::F64, E::F64) => true,
+        (N::I2 | N::I4, E::I8 | E::U8) => true,
         (N::I1, E::I8 | E::U8) | (N::F16 | N::Bf16, E::I16 | E::U16) => origin == Origin::Slices,
         (_, E::I8 | E::U8) if is_narrow(number) => origin == Origin::Slices,
         _ => is_narrow(number) && number.name() == element.name(),
@@ -64,6 +65,7 @@ pub(super) fn check_elements(
         NumberType::F16 if is_bits => {
             Err("convert it to f16, or add `\"type\": \"f16\"` if it holds their bits".into())
         }
+        _ if number.per_byte().is_some() => Err("give its bytes, as i8 or u8".into()),
         NumberType::Index => Err("convert it to i64".into()),
         _ => Err(format!("convert it to {}", number.name())),
     }

@@ -12,6 +12,8 @@ use crate::wave::State;
 
 /// The id that stands for the workgroup's own barrier.
 const WORKGROUP_BARRIER: i16 = -1;
+/// The message that wakes the host.
+const INTERRUPT: i32 = 1;
 /// The message by which a wave gives up its vector registers just before it ends.
 const DEALLOCATE_VGPRS: i32 = 3;
 /// The message that asks for the time.
@@ -34,6 +36,10 @@ impl Executor<'_> {
             | SIcacheInv
             | SSetInstPrefetchDistance => Ok(Turn::Continues),
             SSendmsg if inst.imm == DEALLOCATE_VGPRS => Ok(Turn::Continues),
+            SSendmsg if inst.imm == INTERRUPT => {
+                self.host.interrupt(self.wave.registers.word(Register::M0), self.memory)?;
+                Ok(Turn::Ends)
+            }
             SSendmsgRtnB32 | SSendmsgRtnB64 if inst.imm == GET_REALTIME => {
                 self.read_clock(inst);
                 Ok(Turn::Continues)

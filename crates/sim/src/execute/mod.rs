@@ -17,6 +17,7 @@ pub(crate) use vector::Alu;
 
 use crate::Stats;
 use crate::fault::{Fault, FaultKind, fault};
+use crate::host::Host;
 use crate::memory::Memory;
 use crate::program::Step;
 use crate::random::Random;
@@ -43,6 +44,7 @@ pub(crate) struct Executor<'a> {
     pub memory: &'a mut Memory,
     pub random: &'a mut Random,
     pub stats: &'a mut Stats,
+    pub host: &'a mut Host,
 }
 
 impl Executor<'_> {

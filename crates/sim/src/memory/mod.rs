@@ -151,6 +151,7 @@ impl Memory {
         &region.bytes[..region.size]
     }
 
+    /// The same, for the host to change.
     pub fn contents_mut(&mut self, allocation: Allocation) -> &mut [u8] {
         let region = &mut self.regions[allocation.index];
         &mut region.bytes[..region.size]

@@ -114,6 +114,9 @@ impl Translator<'_> {
         let ir = self.ir;
         match *ir.attr_kind(attr) {
             AttrKind::Int(bits, own) => self.scalar(bits, own, ty),
+            AttrKind::WideInt(value, own) if self.ty(own) == Ok(ty) => {
+                Ok(self.module.intern(ty, Constant::Int(value.get() as u128)))
+            }
             AttrKind::Float(bits, own) => self.scalar(bits as i64, own, ty),
             AttrKind::Dense(numbers, own) => {
                 let (numbers, element) = (ir.ints(numbers), ir.element(own));

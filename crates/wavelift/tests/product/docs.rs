@@ -2,6 +2,7 @@
 
 use std::fs;
 use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::Mutex;
 
 use wavelift::Target;
 use wavelift_from_mlir::ImportOptions;
@@ -48,14 +49,16 @@ fn every_flag_is_in_the_manual() {
     }
 }
 
-/// Whether the importer has a rule for `kind`. It is given one with no operands, over which a rule
+/// Whether the importer has a rule for `kind`. It is given one with too few operands, over which a rule
 /// may trip, but only the lack of any rule gives this error.
-fn is_compiled(kind: OpKind) -> bool {
-    let mut ir =
-        wavelift_mlir::read("gpu.module @m { gpu.func @k() kernel { gpu.return } }").unwrap();
+pub fn is_compiled(kind: OpKind) -> bool {
+    let source = "gpu.module @m { gpu.func @k(%narrow: f8E5M2) kernel { gpu.return } }";
+    let mut ir = wavelift_mlir::read(source).unwrap();
     let kernel = wavelift_from_mlir::find_kernels(&ir).unwrap().remove(0);
     let block = ir.entry(ir.regions(kernel.op)[0]).unwrap();
-    let bare = ir.create_op(&mut NewOp { kind, ..NewOp::default() });
+    // AMD's conversions are found by their narrow floats.
+    let operands = ir.arguments(block).iter().filter(|_| kind.dialect() == "amdgpu").collect();
+    let bare = ir.create_op(&mut NewOp { kind, operands, ..NewOp::default() });
     for op in [bare].into_iter().chain(ir.take_ops(block)) {
         ir.append_op(block, op);
     }
@@ -68,7 +71,6 @@ fn is_compiled(kind: OpKind) -> bool {
 
 #[test]
 fn the_table_of_operations_is_current() {
-    const OPEN: &str = "<!-- operations -->\n";
     let mut names: Vec<_> = (OpKind::KNOWN.iter().filter(|&&kind| is_compiled(kind)))
         .map(|kind| kind.name().split_once('.').unwrap())
         .collect();
@@ -79,32 +81,22 @@ fn the_table_of_operations_is_current() {
         format!("| `{}` | `{}` |\n", names[0].0, operations.join(" "))
     };
     let rows: String = names.chunk_by(|a, b| a.0 == b.0).map(row).collect();
-
-    let path = workspace_root().join("docs/operations.md");
-    let page = fs::read_to_string(&path).unwrap();
-    let (before, rest) = page.split_once(OPEN).unwrap();
-    let after = &rest[rest.find("<!-- end -->").unwrap()..];
-    let current = format!("{before}{OPEN}| dialect | operations |\n|---|---|\n{rows}{after}");
-    expect_file(&path, &current).unwrap_or_else(|difference| panic!("{difference}"));
+    expect_table(
+        "operations.md",
+        "operations",
+        &format!("| dialect | operations |\n|---|---|\n{rows}"),
+    );
 }
 
-#[test]
-fn the_listed_intrinsics_exist() {
-    let page = fs::read_to_string(workspace_root().join("docs/llvm-ir.md")).unwrap();
-    let tables = page.split_once("<!-- intrinsics -->").unwrap().1.split_once("<!-- end -->");
-    let is_known = |name: &str| {
-        let source = format!("define amdgpu_kernel void @k() {{ call void @{name}() ret void }}");
-        let outcome = crate::compiler("gfx1201").compile(&source);
-        !outcome.is_err_and(|error| error.to_string().contains("that wavelift does not have"))
-    };
-    let mut prefix = "";
-    for row in tables.unwrap().0.lines().filter(|row| row.contains('`')) {
-        let names = row.rsplit('`').nth(1).unwrap();
-        if row.starts_with("| family") {
-            prefix = names;
-            continue;
-        }
-        names.split(' ').for_each(|name| assert!(is_known(&format!("{prefix}{name}")), "{name}"));
-    }
-    assert!(prefix == "llvm.amdgcn." && !is_known("llvm.amdgcn.nothing"));
+/// Holds what follows `<!-- MARK -->` in a page, up to `<!-- end -->`, to `table`.
+pub fn expect_table(page: &str, mark: &str, table: &str) {
+    // Two tests may rewrite one page.
+    static PAGES: Mutex<()> = Mutex::new(());
+    let _guard = PAGES.lock();
+    let (path, open) = (workspace_root().join("docs").join(page), format!("<!-- {mark} -->\n"));
+    let page = fs::read_to_string(&path).unwrap();
+    let (before, rest) = page.split_once(&open).unwrap();
+    let after = &rest[rest.find("<!-- end -->").unwrap()..];
+    expect_file(&path, &format!("{before}{open}{table}{after}"))
+        .unwrap_or_else(|difference| panic!("{difference}"));
 }

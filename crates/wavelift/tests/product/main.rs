@@ -3,6 +3,7 @@
 
 mod against_llvm;
 mod cases;
+mod catalogue;
 mod comgr;
 mod command_line;
 #[path = "../common/conversions.rs"]
@@ -22,6 +23,7 @@ mod names;
 mod opencl;
 mod opt;
 mod output;
+mod printing;
 mod tables;
 mod translate;
 mod untidy;

@@ -105,12 +105,11 @@ fn a_barrier_fences_the_memory_that_it_names() {
 }
 
 #[test]
-fn a_swizzle_stride_is_all_that_an_i14_may_be() {
-    let cast = "%s = arith.trunci %i : i32 to i14
+fn a_swizzle_stride_may_be_computed() {
+    let cast = "%half = arith.trunci %i : i32 to i14
+        %s = arith.addi %half, %half : i14
         %b = amdgpu.fat_raw_buffer_cast %m cacheSwizzleStride(%s) : memref<4xf32> to memref<4xf32, 7>";
-    kernel_ir(cast).unwrap();
-    let error = kernel_ir(&format!("{cast} %t = arith.addi %s, %s : i14")).unwrap_err();
-    assert!(error.contains("the type `i14`"), "{error}");
+    assert_eq!(kernel_ir(cast).err(), None);
 }
 
 #[test]
@@ -119,18 +118,7 @@ fn what_is_not_implemented_is_refused_by_name() {
         ("%a = arith.addf %f, %f upward : f32", "rounding mode"),
         ("%a = math.fma %f, %f, %f downward : f32", "rounding mode"),
         ("gpu.barrier scope <cluster>", "cluster"),
-        ("%a = arith.truncf %f : f32 to f8E4M3FNUZ", "`f8E4M3FNUZ`"),
-        ("%a = arith.truncf %f : f32 to f4E2M1FN", "`f4E2M1FN`"),
-        ("%a = arith.trunci %i : i32 to i4", "`i4`"),
-        ("gpu.printf \"%d\", %i : i32", "`gpu.printf`"),
-        (
-            "%a = amdgpu.scaled_mfma 16x16x128 (%f[0] * %f) * (%f[0] * %f) + %f : f32",
-            "`amdgpu.scaled_mfma`",
-        ),
-        (
-            "%a = gpu.subgroup_mma_constant_matrix %f : !gpu.mma_matrix<16x16xf32, \"COp\">",
-            "`gpu.subgroup_mma_constant_matrix`",
-        ),
+        ("%a = arith.extsi %i : i32 to i256", "`i256`"),
     ] {
         let error = kernel_ir(body).unwrap_err();
         assert!(error.contains(name), "{error}");

@@ -16,6 +16,7 @@ mod logarithm;
 mod power;
 mod rounding;
 mod trigonometry;
+mod two_over_pi;
 mod wide;
 
 use std::cell::RefCell;

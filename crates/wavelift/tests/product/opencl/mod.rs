@@ -7,6 +7,7 @@ mod drivers;
 mod float_atomics;
 mod kernels;
 mod modules;
+mod odd_widths;
 mod support;
 
 pub use support::{Driver, NO_SPIRV};

@@ -131,7 +131,7 @@ fn steps(module: &str, chip: &Chip) -> Vec<(String, Vec<Step>)> {
             let Some(opcode) = words.next() else { continue };
             let imm = words.find_map(|word| word.parse().ok()).unwrap_or(0);
             // Releasing the vector registers before the end, with its nop, only saves time.
-            if opcode == "S_SENDMSG" {
+            if opcode == "S_SENDMSG" && imm == 3 {
                 step = Step::default();
             } else if !step.absorb(opcode, imm, chip) {
                 steps.push(Step {

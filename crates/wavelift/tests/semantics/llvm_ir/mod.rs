@@ -5,6 +5,7 @@
 mod c_generator;
 mod c_programs;
 mod operations;
+mod rare_intrinsics;
 mod refusals;
 
 use wavelift_runtime::{Array, Case, Element};

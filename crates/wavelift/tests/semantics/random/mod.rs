@@ -115,13 +115,13 @@ fn the_programs_use_every_operation() {
     }
     assert!(unused.contains("arith.addi") && unused.len() > 200);
     // Other spellings, approximations, pointers and what MLIR 22 lacks have tests of their own.
-    let elsewhere = "llvm. stream. gpu.terminator gpu.ballot memref.extract_aligned arith.convertf \
+    let elsewhere = "llvm. stream. gpu.terminator gpu.printf gpu.ballot memref.extract_aligned arith.convertf \
         arith.flush_denormals arith.maximumnumf arith.minimumnumf arith.subui_extended rocdl.cos \
         rocdl.cvt. rocdl.exp2 rocdl.fmed3 rocdl.log rocdl.rcp rocdl.rsq rocdl.sin rocdl.sqrt rocdl.tanh \
         rocdl.wave. rocdl.ds_ rocdl.update.dpp rocdl.mfma. rocdl.wmma. rocdl.raw. rocdl.make.buffer \
         rocdl.load. rocdl.global.load. rocdl.ds.read. rocdl.permlane16.swap rocdl.permlane32.swap";
     let products = "amdgpu.dot gpu.subgroup_mma_ rocdl.dot4. rocdl.fdot rocdl.sdot rocdl.smfmac. \
-        rocdl.sudot rocdl.swmmac. rocdl.udot";
+        rocdl.sudot rocdl.swmmac. rocdl.udot amdgpu.ext_packed_ amdgpu.packed_ amdgpu.scaled_ext_";
     unused.retain(|name| !products.split(' ').any(|start| name.starts_with(start)));
     unused.retain(|name| !elsewhere.split(' ').any(|start| name.starts_with(start)));
     // One chip alone has some operations.

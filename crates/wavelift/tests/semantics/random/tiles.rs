@@ -182,7 +182,7 @@ impl Generator {
         shape @ Shape(scalar, rows, columns): Shape,
     ) -> (Shape, String) {
         let is_plain_integer = matches!(scalar, I8 | I16 | I32 | I64);
-        match self.random.below(5) {
+        match self.random.below(6) {
             0 if scalar.is_float() || is_plain_integer => {
                 let [left, right] = [rows, columns].map(|length| self.new_list(scalar, length));
                 let types = join([rows, columns].map(|length| scalar.shaped(length)));
@@ -218,6 +218,15 @@ impl Generator {
                 }
                 let result = Shape(scalar, 2, length);
                 (result, format!("vector.broadcast {} : {list} to {result}", self.step(reduction)))
+            }
+            4 => {
+                let (kind, dimension) = (self.reduction_kind(scalar), self.random.below(2));
+                let (length, is_inclusive) = ([columns, rows][dimension], self.random.one_in(2));
+                let (list, first) = (scalar.shaped(length), self.new_list(scalar, length));
+                let [all, last] = [(); 2].map(|()| self.temporary());
+                let how = format!("inclusive = {is_inclusive}, reduction_dim = {dimension} : i64");
+                self.line(format!("{all}, {last} = vector.scan <{kind}>, {tile}, {first} {{{how}}} : {shape}, {list}"));
+                (shape, format!("vector.shape_cast {all} : {shape} to {shape}"))
             }
             _ if scalar.is_float() => {
                 let [factor, addend] = [(); 2].map(|()| self.new_tile(shape));

@@ -1,7 +1,7 @@
 //! Integers of 128 bits, as two `I64`, the low one first.
 
-use wavelift_kir::Binary::{self, *};
-use wavelift_kir::{Builder, Conversion, Domain, Predicate, Signedness, Type, Unary, Value};
+use crate::Binary::{self, *};
+use crate::{Builder, Conversion, Domain, Predicate, Signedness, Type, Unary, Value};
 
 type Wide = [Value; 2];
 

@@ -3,15 +3,16 @@
 //! One of an odd width has zeros above it in its container. An operation extends it with its sign
 //! where that matters, works on the whole container, and clears those bits again.
 
-use wavelift_kir::Binary::{self, *};
-use wavelift_kir::{Builder, Domain, Predicate, Signedness, Type, Unary, Value};
+use super::two_words as wide;
+use crate::Binary::{self, *};
+use crate::{Builder, Domain, Predicate, Signedness, Type, Unary, Value};
 
-use super::wide;
-use crate::values::Scalar;
-
+/// One such integer.
 #[derive(Clone, Copy)]
-pub(crate) struct Int {
+pub struct Int {
+    /// Its width.
     pub bits: u32,
+    /// Its container, or the low half of that.
     pub low: Value,
     /// It counts only beyond 64 bits.
     pub high: Value,
@@ -25,7 +26,7 @@ impl Int {
 
     /// The bits of its container that it does not use.
     fn spare_bits(self) -> u32 {
-        let container = if self.bits > 64 { 128 } else { part_type(self.bits).bits() };
+        let container = if self.bits > 64 { 128 } else { Type::holding(self.bits).bits() };
         container - self.bits
     }
 
@@ -34,17 +35,14 @@ impl Int {
     }
 }
 
-fn part_type(bits: u32) -> Type {
-    Scalar::Int(bits).part_types()[0]
-}
-
-pub(crate) struct Integers<'b>(pub &'b mut Builder);
+/// The arithmetic on them.
+pub struct Integers<'b>(pub &'b mut Builder);
 
 impl Integers<'_> {
     /// The constant with the low bits of `value`.
     pub fn constant(&mut self, bits: u32, value: u128) -> Int {
         let value = value & u128::MAX >> (128 - bits);
-        let low = self.0.bits(part_type(bits), value as u64);
+        let low = self.0.bits(Type::holding(bits), value as u64);
         let high = if bits > 64 { self.0.bits(Type::I64, (value >> 64) as u64) } else { low };
         Int { bits, low, high }
     }
@@ -69,7 +67,8 @@ impl Integers<'_> {
         x
     }
 
-    fn cleared(&mut self, x: Int) -> Int {
+    /// `x` with zeros in the spare bits, whatever they were.
+    pub fn cleared(&mut self, x: Int) -> Int {
         self.with_top(x, |b, top, spare| b.binary_int(And, top, (b.ty(top).mask() >> spare) as i64))
     }
 
@@ -84,6 +83,7 @@ impl Integers<'_> {
         })
     }
 
+    /// `op` of two of one width.
     #[inline]
     pub fn binary(&mut self, op: Binary, x: Int, y: Int) -> Int {
         if matches!(x.bits, 8 | 16 | 32 | 64) {
@@ -107,11 +107,13 @@ impl Integers<'_> {
         self.binary(op, x, y)
     }
 
+    /// `0 - x`.
     pub fn negated(&mut self, x: Int) -> Int {
         let zero = self.constant(x.bits, 0);
         self.binary(Sub, zero, x)
     }
 
+    /// An `I1`.
     pub fn compare(&mut self, predicate: Predicate, x: Int, y: Int) -> Value {
         let [x, y] = match predicate.domain {
             Domain::Signed => [x, y].map(|it| self.filled(it, Signedness::Signed)),
@@ -123,11 +125,13 @@ impl Integers<'_> {
         }
     }
 
+    /// The same, with a constant.
     pub fn compare_with(&mut self, predicate: Predicate, x: Int, constant: u128) -> Value {
         let y = self.constant(x.bits, constant);
         self.compare(predicate, x, y)
     }
 
+    /// `x` where `condition` holds, and `y` elsewhere.
     pub fn select(&mut self, condition: Value, x: Int, y: Int) -> Int {
         let low = self.0.select(condition, x.low, y.low);
         let high = if x.bits > 64 { self.0.select(condition, x.high, y.high) } else { low };
@@ -137,7 +141,7 @@ impl Integers<'_> {
     /// `x`, extended or truncated.
     pub fn resize(&mut self, x: Int, bits: u32, signedness: Signedness) -> Int {
         let x = if bits > x.bits { self.filled(x, signedness) } else { x };
-        let low = self.0.resize(x.low, part_type(bits), signedness);
+        let low = self.0.resize(x.low, Type::holding(bits), signedness);
         let high = match signedness {
             _ if bits <= 64 => low,
             _ if x.bits > 64 => x.high,
@@ -157,6 +161,7 @@ impl Integers<'_> {
         self.resize(x, 32, Signedness::Unsigned).low
     }
 
+    /// A count, as wide as `x`.
     pub fn count_bits(&mut self, op: Unary, x: Int) -> Int {
         let count = match x.bits {
             65.. => wide::count_bits(self.0, op, x.halves()),
@@ -177,6 +182,22 @@ impl Integers<'_> {
         Int { bits: x.bits, ..self.with(LShr, whole, x.spare_bits().into()) }
     }
 
+    /// The bits of `source` as integers of another width, the first lowest in both.
+    pub fn regrouped(&mut self, source: &[Int], bits: u32) -> Vec<Int> {
+        let from = source[0].bits;
+        let element = |start: u32| {
+            let overlapping = start / from..(start + bits).div_ceil(from);
+            overlapping.fold(self.constant(bits, 0), |all, i| {
+                let piece = self.cleared(source[i as usize]);
+                let piece = self.with(LShr, piece, start.saturating_sub(i * from).into());
+                let piece = self.resize(piece, bits, Signedness::Unsigned);
+                let piece = self.with(Shl, piece, (i * from).saturating_sub(start).into());
+                self.binary(Or, all, piece)
+            })
+        };
+        (0..source.len() as u32 * from).step_by(bits as usize).map(element).collect()
+    }
+
     /// The float nearest to `x`.
     pub fn float_from(&mut self, x: Int, to: Type, signedness: Signedness) -> Value {
         let x = self.filled(x, signedness);
@@ -190,7 +211,7 @@ impl Integers<'_> {
     pub fn truncated_float(&mut self, x: Value, bits: u32, signedness: Signedness) -> Int {
         let [low, high] = match bits {
             65.. => wide::from_float(self.0, x),
-            _ => [self.0.convert(signedness.to_integer(), x, part_type(bits)); 2],
+            _ => [self.0.convert(signedness.to_integer(), x, Type::holding(bits)); 2],
         };
         self.cleared(Int { bits, low, high })
     }

@@ -10,7 +10,7 @@ mod sink;
 use wavelift_isa::{Flag, Op};
 
 pub(crate) use rematerialise::rematerialise;
-pub(crate) use sink::sink;
+pub(crate) use sink::{Sinking, sink};
 
 use crate::mir::{Arg, Bank, Function, Kind, Node, Reg};
 

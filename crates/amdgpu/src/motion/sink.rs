@@ -3,10 +3,10 @@
 //! It passes whole regions, and enters the arms of a uniform `if`. It never enters a loop, so nothing
 //! runs more often than before. A read of LDS moves only past nodes that have no effect.
 
-use wavelift_isa::Format;
+use wavelift_isa::{Flag, Format, Op};
 
 use super::{WHOLE, flows, movable_result};
-use crate::mir::{Arg, Function, Kind, Node, Reg, Test};
+use crate::mir::{Arg, Bank, Function, Kind, Node, Reg, Test};
 
 /// How deep in regions a reader may be.
 const DEEPEST: usize = 8;
@@ -31,13 +31,40 @@ struct Place {
     effects: usize,
 }
 
+/// What moves.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Sinking {
+    /// What frees registers by itself.
+    Cheap,
+    /// All arithmetic, with the comparisons that only its selects read.
+    Everything,
+}
+
+/// The mask that a comparison within each lane makes.
+fn compared(node: &Node) -> Option<Reg> {
+    let info = node.op.info();
+    let is_plain = info.comparison.is_some()
+        && info.format.is_valu()
+        && !info.has(Flag::WritesExec)
+        && node.is_removable()
+        && node.dpp.is_none()
+        && !node.src.contains(&Arg::EXEC);
+    node.dst[0].reg().filter(|reg| is_plain && reg.bank == Bank::Scalar)
+}
+
 /// Says whether anything moved.
-pub(crate) fn sink(function: &mut Function) -> bool {
+pub(crate) fn sink(function: &mut Function, sinking: Sinking) -> bool {
     let (flows, nodes) = (flows(function), &function.nodes);
     let (scopes, places) = survey(nodes);
     // For each unit, the first and the last place at which it is read.
     let mut reads = vec![(usize::MAX, 0); function.units.len()];
     let mut keys: Vec<(usize, usize)> = (0..nodes.len()).map(|i| (i, i)).collect();
+    // A select ignores the bits of inactive lanes, which depend on where a mask is made.
+    let moves_all = sinking == Sinking::Everything;
+    let mut only_selects = vec![true; if moves_all { function.units.len() } else { 0 }];
+    for node in nodes.iter().take_while(|_| moves_all).filter(|node| node.op != Op::VCndmaskB32) {
+        function.reads(node).flat_map(Reg::units).for_each(|unit| only_selects[unit] = false);
+    }
     for (i, node) in nodes.iter().enumerate().rev() {
         let is_lds_read = node.op.format() == Format::Ds
             && node.op.info().access.is_some()
@@ -46,6 +73,8 @@ pub(crate) fn sink(function: &mut Function) -> bool {
         let is_cheap = |reg: &Reg| flows[reg.first.index()].price < WHOLE;
         let result = match is_lds_read {
             true => node.dst[0].reg().filter(|reg| reg.width > 1),
+            false if moves_all => movable_result(node)
+                .or_else(|| compared(node).filter(|mask| only_selects[mask.first.index()])),
             false => movable_result(node).filter(is_cheap),
         };
         let span = result.and_then(|reg| {

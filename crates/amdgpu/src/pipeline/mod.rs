@@ -14,6 +14,7 @@ use wavelift_target::{Chip, Feature, TargetId};
 use self::budget::{Budget, LEAST_ROOM};
 use crate::linear::Code;
 use crate::mir::{self, Bank, Clauses, Counts, Function, Reg};
+use crate::motion::Sinking;
 use crate::passes::{Controls, Pass, PassTimes};
 use crate::regalloc::{self, Allocator, Limits};
 use crate::report::{self, internal_error};
@@ -154,7 +155,7 @@ impl Pipeline {
             this.is_analysed &= !has_sunk;
             this.analyse(chip).exceeds(for_all_waves)
                 && !this.function.changes_mode
-                && motion::sink(&mut this.function)
+                && motion::sink(&mut this.function, Sinking::Cheap)
                 || has_sunk
         });
         self.step(Pass::Reorder, chip, |this| reorder(this, for_all_waves, Loads::Stay));
@@ -168,10 +169,21 @@ impl Pipeline {
         });
         if is_short {
             self.step(Pass::Reorder, chip, |this| reorder(this, without_spills, Loads::Sink));
-            if self.analyse(chip).exceeds(without_spills) {
-                let loads = Loads::SinkWithFactors;
-                self.step(Pass::Reorder, chip, |this| reorder(this, without_spills, loads));
-            }
+        }
+        if is_short && !self.function.changes_mode && self.analyse(chip).exceeds(without_spills) {
+            // This gives up all distance between a value and its use, so it stays only if it cures the spill.
+            self.step(Pass::Reorder, chip, |this| {
+                if !this.function.nodes.iter().any(|node| node.is_product()) {
+                    return false;
+                }
+                this.unscheduled.clone_from(&this.function);
+                this.is_analysed &= !motion::sink(&mut this.function, Sinking::Everything);
+                this.is_analysed &= !reorder(this, without_spills, Loads::SinkWithFactors);
+                if this.analyse(chip).exceeds(without_spills) {
+                    this.function.clone_from(&this.unscheduled);
+                }
+                true
+            });
         }
     }
 

@@ -38,7 +38,6 @@ fn kernels(chip: &Chip) -> Vec<Kernel> {
             vgpr_spills: 18,
         },
         entry: EntryState {
-            cu_mode: false,
             private_segment_buffer: manual_scratch,
             dispatch_pointer: true,
             kernarg_pointer: true,

@@ -46,6 +46,7 @@ fn kernels(chip: &Chip) -> Vec<Kernel> {
             last_thread_id: 2,
             queue_pointer: true,
             dispatch_id: true,
+            cu_mode: false,
             subnormals_f32: SubnormalMode::Flush,
             subnormals_f16_f64: SubnormalMode::FlushResults,
         },

@@ -1,6 +1,6 @@
 //! The registers that an instruction reads and writes, for the passes after allocation.
 
-use wavelift_isa::{Flag, Inst, Operand, Special};
+use wavelift_isa::{Flag, Format, Inst, Operand, Special};
 use wavelift_target::Chip;
 
 use crate::regalloc::VCC;
@@ -75,6 +75,10 @@ impl Footprint {
         }
         for (i, run) in writes.iter_mut().enumerate() {
             *run = Registers::of(inst.dst[i], || inst.dst_dwords(i, chip));
+        }
+        // A buffer's compare-and-swap returns half of its data, and LLVM takes it to write all.
+        if inst.op.format() == Format::Buffer && inst.dst[0] == inst.src[Inst::DATA] {
+            writes[0] = reads[Inst::DATA];
         }
         if inst.op.has(Flag::WritesSrc) {
             (reads[1], writes[1]) = (writes[0], reads[0]);

@@ -53,6 +53,12 @@ pub struct Backend {
     code: linear::Code,
 }
 
+/// A kernel with only the operations that its chip has.
+pub struct Lowered {
+    kernel: Kernel,
+    remarks: Remarks,
+}
+
 impl Backend {
     /// A back end for one thread.
     pub fn new() -> Backend {
@@ -93,15 +99,32 @@ impl Backend {
 
     /// The machine code of `kernel`, which must have been built for the chip's wave size.
     pub fn compile(&mut self, kernel: &Kernel, settings: &Settings) -> Result<CompiledKernel> {
+        let lowered = self.lower(kernel, settings)?;
+        self.compile_lowered(lowered, settings)
+    }
+
+    /// The first half of [`Self::compile`].
+    pub fn lower(&mut self, kernel: &Kernel, settings: &Settings) -> Result<Lowered> {
         let printing = wavelift_kir::with_prints_as_host_calls(kernel);
         let kernel = printing.as_ref().unwrap_or(kernel);
-        let (signature, chip) = (&kernel.signature, settings.target.chip);
-        report::check_limits(signature, chip)?;
-        report::check_products(kernel, chip)?;
+        report::check_limits(&kernel.signature, settings.target.chip)?;
+        report::check_products(kernel, settings.target.chip)?;
         let mut remarks = Remarks::new(self.explain);
-
         self.pipeline.start();
-        let lowered = lower::lower(kernel, settings, &mut remarks)?;
+        let kernel = lower::lower(kernel, settings, &mut remarks)?;
+        self.pipeline.lap(Pass::Select);
+        Ok(Lowered { kernel, remarks })
+    }
+
+    /// The second half.
+    pub fn compile_lowered(
+        &mut self,
+        lowered: Lowered,
+        settings: &Settings,
+    ) -> Result<CompiledKernel> {
+        let Lowered { kernel: lowered, mut remarks } = lowered;
+        let (signature, chip) = (&lowered.signature, settings.target.chip);
+        self.pipeline.start();
         let assembly = select::read_assembly(&lowered, chip)?;
         let arguments = select::select(&lowered, &assembly, chip, &mut self.pipeline.function);
         let assembled = self.finish(signature, settings)?;

@@ -52,3 +52,39 @@ fn with_count_elsewhere(mut shift: Inst, count: u8) -> Vec<Inst> {
 fn exchange(a: u8, b: u8) -> [Inst; 3] {
     [a, b, a].map(|result| Inst::new(Op::VXorB32, &[Vgpr(result)], &[Vgpr(a), Vgpr(b)]))
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn run(code: &[Inst]) -> [u32; 8] {
+        let mut file = std::array::from_fn(|i| 0x0101_0103 * (i as u32 + 1));
+        for inst in code {
+            let [to, a, b] = [inst.dst[0], inst.src[0], inst.src[1]].map(|operand| match operand {
+                Vgpr(number) => usize::from(number),
+                _ => 0,
+            });
+            match inst.op {
+                Op::VMovB32 => file[to] = file[a],
+                Op::VXorB32 => file[to] = file[a] ^ file[b],
+                _ => {
+                    let shifted =
+                        (u64::from(file[b + 1]) << 32 | u64::from(file[b])) << (file[a] % 64);
+                    [file[to], file[to + 1]] = [shifted as u32, (shifted >> 32) as u32];
+                }
+            }
+        }
+        file
+    }
+
+    #[test]
+    fn every_register_ends_as_the_shift_would_leave_it() {
+        for (result, value) in [0, 2, 6].into_iter().flat_map(|to| [0, 2, 6].map(|from| (to, from)))
+        {
+            let shift = Inst::new(Op::VLshlrevB64, &[Vgpr(result)], &[Vgpr(7), Vgpr(value)]);
+            let code = with_count_elsewhere(shift, 7);
+            assert!(code.iter().all(|inst| !is_wide_shift(inst.op) || inst.src[0] != Vgpr(7)));
+            assert_eq!(run(&code), run(&[shift]), "v{result} from v{value}");
+        }
+    }
+}

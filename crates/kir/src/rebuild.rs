@@ -65,7 +65,11 @@ impl<'a> Rebuilder<'a> {
         Rebuilder {
             old,
             uses,
-            builder: Builder::with_capacity(signature, optimisation, old.value_count()),
+            builder: Builder::with_capacity(
+                signature,
+                optimisation,
+                old.value_count() * 5 / 4 + 32,
+            ),
             new: vec![Value::default(); old.value_count()],
             is_unchanged: vec![false; old.value_count()],
             next: Place(0),
@@ -115,7 +119,7 @@ impl<'a> Rebuilder<'a> {
             && let Some(bits) = self.old.constant(old)
         {
             self.new[old.index()] = self.builder.bits(self.old.ty(old), bits);
-            self.is_unchanged[old.index()] = true;
+            self.is_unchanged[old.index()] = self.old.late_constant != Some(old);
         }
         self.new[old.index()]
     }

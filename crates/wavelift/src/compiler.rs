@@ -118,8 +118,8 @@ impl Compiler {
         let read_time = start.elapsed();
 
         let mut workers = self.workers.take(self.threads(entries.len()), self.controls);
-        let kernels = pipeline::share_out(&entries, &mut workers, |worker, entry| {
-            worker.compile(&job, entry)
+        let kernels = pipeline::share_out(&entries, &mut workers, |worker, batch| {
+            worker.compile(&job, batch)
         });
         let import_time = workers.iter().map(|worker| worker.import_time).sum();
         let backend_time = workers.iter().map(|worker| worker.backend_time).sum();
@@ -167,7 +167,8 @@ impl Compiler {
             controls.print_after = Some(pass);
             let mut worker = self.workers.take(1, controls).remove(0);
             let text = |entry: &Entry| {
-                let listing = worker.compile(&job, entry)?.compiled.listing.unwrap_or_default();
+                let built = worker.compile(&job, std::slice::from_ref(entry)).remove(0)?;
+                let listing = built.compiled.listing.unwrap_or_default();
                 Ok(format!("// kernel {:?}\n{listing}", entry.name))
             };
             Ok(all(entries.iter().map(text).collect())?.join("\n"))

@@ -123,6 +123,16 @@ impl Input {
         to: Destination,
         options: &Options,
     ) -> Result<Kernel, Diagnostic> {
+        Ok(wavelift_kir::optimise(self.import_plainly(entry, to, options)?, options.passes))
+    }
+
+    /// The same, before its passes.
+    pub(crate) fn import_plainly(
+        &self,
+        entry: &Entry,
+        to: Destination,
+        options: &Options,
+    ) -> Result<Kernel, Diagnostic> {
         let (Destination { wave_size, chip }, contracts) =
             (to, options.fp_contract == FpContract::Fast);
         let stack_bytes =
@@ -158,7 +168,7 @@ impl Input {
         let mut kernel = kernel.map_err(from_stage)?;
         let has_modes = chip.is_some_and(|it| it.has(wavelift_target::Feature::WorkgroupProcessor));
         kernel.signature.cu_mode = has_modes && (kernel.signature.cu_mode || options.cu_mode);
-        Ok(wavelift_kir::optimise(kernel, options.passes))
+        Ok(kernel)
     }
 }
 

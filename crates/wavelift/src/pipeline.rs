@@ -16,6 +16,8 @@ use crate::{Diagnostic, Severity};
 
 /// The importer of MLIR recurses, to a depth that it bounds. This is what a main thread usually has.
 const STACK_BYTES: usize = 8 << 20;
+/// So many small kernels stay in the data caches from one stage to the next.
+const LARGEST_BATCH: usize = 64;
 
 /// What every kernel of a file is compiled with.
 pub(crate) struct Job<'a> {
@@ -39,17 +41,39 @@ pub(crate) struct Worker {
 }
 
 impl Worker {
-    pub(crate) fn compile(&mut self, job: &Job, entry: &Entry) -> Result<Built, Diagnostic> {
-        let start = Instant::now();
-        let kernel = job.input.import(entry, job.settings.target.chip.into(), job.options)?;
-        let imported = Instant::now();
-        self.backend.explain(job.options.explain);
-        let mut compiled = self.backend.compile(&kernel, &job.settings).map_err(from_stage)?;
-        compiled.object.signature.argument_types = job.input.argument_types(entry)?;
+    /// Each stage takes all of `entries` before the next starts, while its code is in the caches.
+    pub(crate) fn compile(
+        &mut self,
+        job: &Job,
+        entries: &[Entry],
+    ) -> Vec<Result<Built, Diagnostic>> {
+        let (Job { input, options, settings }, start) = (job, Instant::now());
+        let import = |entry| input.import_plainly(entry, settings.target.chip.into(), options);
+        let kernels = entries.iter().map(import).collect();
+        let kernels = stage(kernels, |kernel| Ok(wavelift_kir::optimise(kernel, options.passes)));
+        let (imported, backend) = (Instant::now(), &mut self.backend);
+        backend.explain(options.explain);
+        let lowered = stage(kernels, |kernel| {
+            Ok((backend.lower(&kernel, settings).map_err(from_stage)?, kernel.signature.grid_size))
+        });
+        let with_entries = lowered.into_iter().zip(entries).map(|(it, entry)| Ok((it?, entry)));
+        let built = stage(with_entries.collect(), |((lowered, grid), entry)| {
+            let mut compiled = backend.compile_lowered(lowered, settings).map_err(from_stage)?;
+            compiled.object.signature.argument_types = input.argument_types(entry)?;
+            Ok(Built { compiled, grid })
+        });
         self.import_time += imported - start;
         self.backend_time += imported.elapsed();
-        Ok(Built { compiled, grid: kernel.signature.grid_size })
+        built
     }
+}
+
+/// Does `work` for each kernel that has not failed yet.
+fn stage<T, R>(
+    kernels: Vec<Result<T, Diagnostic>>,
+    mut work: impl FnMut(T) -> Result<R, Diagnostic>,
+) -> Vec<Result<R, Diagnostic>> {
+    kernels.into_iter().map(|kernel| kernel.and_then(&mut work)).collect()
 }
 
 /// The time that each pass of the back end has taken, in all of these.
@@ -94,12 +118,15 @@ impl Clone for Pool {
     }
 }
 
-/// Does `work` for each item, with a thread for each worker. The results are in the items' order.
+/// Does `work` for each batch of items, with a thread for each worker. The results are in the items' order.
 pub(crate) fn share_out<T: Sync, R: Send>(
     items: &[T],
     workers: &mut [Worker],
-    work: impl Fn(&mut Worker, &T) -> R + Sync,
+    work: impl Fn(&mut Worker, &[T]) -> Vec<R> + Sync,
 ) -> Vec<R> {
+    // Each thread gets several batches, so that all end at about the same time.
+    let size = (items.len() / (4 * workers.len()).max(1)).clamp(1, LARGEST_BATCH);
+    let items: Vec<&[T]> = items.chunks(size).collect();
     let next = AtomicUsize::new(0);
     let drain = |worker: &mut Worker| {
         let indices = std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed));
@@ -124,7 +151,7 @@ pub(crate) fn share_out<T: Sync, R: Send>(
         results
     });
     results.sort_unstable_by_key(|&(index, _)| index);
-    results.into_iter().map(|(_, result)| result).collect()
+    results.into_iter().flat_map(|(_, batch)| batch).collect()
 }
 
 // The stages box their errors, and this is given to `map_err`.

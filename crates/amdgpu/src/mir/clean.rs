@@ -13,7 +13,7 @@ pub(crate) fn clean(function: &mut Function) {
     let Function { nodes, edges, units, .. } = function;
     let mut is_read = vec![false; units.len()];
     let (mut scc_is_live, mut exec_is_live) = (false, false);
-    let mut kept = nodes.len();
+    let mut is_dead = vec![false; nodes.len()];
     for i in (0..nodes.len()).rev() {
         let node = &nodes[i];
         let is_live = match node.kind {
@@ -33,6 +33,7 @@ pub(crate) fn clean(function: &mut Function) {
             }
         };
         if !is_live {
+            is_dead[i] = true;
             continue;
         }
         node.sources().for_each(|reg| is_read[reg.units()].fill(true));
@@ -41,8 +42,7 @@ pub(crate) fn clean(function: &mut Function) {
             let sets_exec = node.dst[0] == Arg::EXEC && !node.src.contains(&Arg::EXEC);
             exec_is_live = !sets_exec && node.op != Op::SEndpgm;
         }
-        kept -= 1;
-        nodes[kept] = nodes[i];
     }
-    nodes.drain(..kept);
+    let mut is_dead = is_dead.into_iter();
+    nodes.retain(|_| is_dead.next() == Some(false));
 }

@@ -135,9 +135,12 @@ impl Outstanding {
         let access = Access { result: writes[0], queue, is_flat, writes_memory, younger: 0, due };
         // LLVM does not take a write-back to keep its turn among the loads.
         if inst.op == Op::BufferWbl2 {
-            self.0.retain(|known| !known.is_like(&access));
-            self.0.push(access);
+            self.note_uncounted(access);
             return waits;
+        }
+        // It has a barrier wait for a global copy on the counter of LDS too.
+        if info.has(Flag::ToLds) && !chip.has(Feature::BackOffBarrier) {
+            self.note_uncounted(Access { queue: Queue::Lds, ..access });
         }
         if queue == Queue::Memory {
             self.1.issue(info.has(Flag::ToLds));
@@ -162,6 +165,12 @@ impl Outstanding {
                 .filter(|it| it.due <= soon && !it.writes_memory)
                 .for_each(|it| limits.cover(it));
         }
+    }
+
+    /// Notes an access that a fence awaits, but that may not count among those after an earlier one.
+    fn note_uncounted(&mut self, new: Access) {
+        self.0.retain(|known| !known.is_like(&new));
+        self.0.push(new);
     }
 
     #[inline]
@@ -218,8 +227,8 @@ impl Outstanding {
         }
         let Limits([memory, stores, lds, scalar]) = &mut limits;
         let before = out.len();
-        let mut emit = |op, imm| out.push(Line::Inst(Inst::control(op, imm)));
         if chip.has(Feature::SplitCounters) {
+            let mut emit = |op, imm| out.push(Line::Inst(Inst::control(op, imm)));
             let mut separate = [
                 (Op::SWaitLoadcnt, *memory),
                 (Op::SWaitStorecnt, *stores),
@@ -247,7 +256,20 @@ impl Outstanding {
                 *lds = (*lds).min(none.lgkm - 1);
             }
             if (*memory, *lds) != (Limits::ANY, Limits::ANY) {
-                emit(Op::SWaitcnt, Waitcnt { vm: *memory, lgkm: *lds, ..none }.pack(chip.encoding));
+                match out.last_mut() {
+                    Some(Line::Inst(last)) if last.op == Op::SWaitcnt => {
+                        let own = Waitcnt::unpack(last.imm, chip.encoding);
+                        let (vm, lgkm) = (own.vm.min(*memory), own.lgkm.min(*lds));
+                        last.imm = Waitcnt { vm, lgkm, ..own }.pack(chip.encoding);
+                    }
+                    _ => {
+                        let counts = Waitcnt { vm: *memory, lgkm: *lds, ..none };
+                        out.push(Line::Inst(Inst::control(
+                            Op::SWaitcnt,
+                            counts.pack(chip.encoding),
+                        )));
+                    }
+                }
             }
             if *stores != Limits::ANY {
                 out.push(Line::Inst(Inst::new(Op::SWaitcntVscnt, &[], &[Operand::NULL])));

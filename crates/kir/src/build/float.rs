@@ -129,6 +129,10 @@ impl Builder {
     /// The `F16` operation that gives what the `F32` one `wide` rounds to. There is one if its
     /// arguments are `F16`, since rounding twice is then as rounding once.
     pub(super) fn in_f16(&mut self, wide: Value) -> Option<Value> {
+        // A back end widens what its device lacks.
+        if self.optimisation == super::Optimisation::Lowering {
+            return None;
+        }
         let Op::Binary(op @ (FAdd | FSub | FMul)) = self.op(wide) else { return None };
         let [a, b] = [0, 1].map(|i| {
             let narrow = self.as_conversion(self.arg(wide, i), Conversion::Float);

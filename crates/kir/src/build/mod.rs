@@ -112,6 +112,8 @@ pub struct Builder {
     depths: Vec<usize>,
     loops: Vec<OpenLoop>,
     numbered: HashTable<(u32, Value)>,
+    /// Constants that were asked for lately. Most are asked for again, and this is quicker than numbering.
+    constants: [Value; RECENT_CONSTANTS],
     /// For a value, the latest `FirstLane` of it.
     first_lanes: FxHashMap<Value, Value>,
     /// How many rewrites are in progress, one inside another.
@@ -135,6 +137,7 @@ impl Deref for Builder {
 
 /// The head of the linked list, which is no instruction.
 const HEAD: Value = Value(0);
+const RECENT_CONSTANTS: usize = 64;
 
 impl Builder {
     /// Starts an empty kernel.
@@ -158,15 +161,17 @@ impl Builder {
                 spans: Vec::with_capacity(values),
                 regions: vec![RegionMarkers::default()],
                 order: Vec::new(),
+                late_constant: None,
             },
             optimisation,
             next: Vec::with_capacity(values),
             last: HEAD,
-            inputs: Vec::new(),
+            inputs: Vec::with_capacity(values),
             arms: vec![Arm { region: Region::KERNEL, in_else: false }],
             depths: vec![0],
             loops: Vec::new(),
             numbered: HashTable::with_capacity(values),
+            constants: [HEAD; RECENT_CONSTANTS],
             first_lanes: FxHashMap::default(),
             rewrite_depth: 0,
             dynamic_align: 16,
@@ -207,7 +212,13 @@ impl Builder {
     #[inline]
     pub fn bits(&mut self, ty: Type, bits: u64) -> Value {
         let bits = bits & ty.mask();
-        self.number(Op::Const(bits), ty, &[], Range::exactly(bits, ty))
+        let spread = (bits ^ (ty as u64) << 32).wrapping_mul(0x9e37_79b9_7f4a_7c15);
+        let slot = (spread >> (64 - RECENT_CONSTANTS.ilog2())) as usize;
+        let recent = self.constants[slot];
+        if recent == HEAD || self.constant(recent) != Some(bits) || self.ty(recent) != ty {
+            self.constants[slot] = self.number(Op::Const(bits), ty, &[], Range::exactly(bits, ty));
+        }
+        self.constants[slot]
     }
 
     /// An integer constant.
@@ -325,15 +336,22 @@ impl Builder {
     /// Finds a pure operation among those in scope, or places it.
     fn number(&mut self, op: Op, ty: Type, args: &[Value], range: Range) -> Value {
         let mut hasher = FxBuildHasher.build_hasher();
-        (op, ty).hash(&mut hasher);
+        match op {
+            Op::Binary(op) => (op, ty).hash(&mut hasher),
+            Op::Const(bits) => (bits, ty).hash(&mut hasher),
+            _ => (op, ty).hash(&mut hasher),
+        }
         args.iter().for_each(|arg| hasher.write_u32(arg.0));
         let hash = hasher.finish() as u32;
         // The table takes its tag from the top bits and its bucket from the bottom ones.
         let widen = |hash: u32| u64::from(hash) << 32 | u64::from(hash);
 
         let kernel = &self.kernel;
-        let same = |&(_, value): &(u32, Value)| {
-            kernel.op(value) == op && kernel.ty(value) == ty && kernel.args(value).iter().eq(args)
+        let same = |&(own, value): &(u32, Value)| {
+            own == hash
+                && kernel.op(value) == op
+                && kernel.ty(value) == ty
+                && kernel.args(value).iter().eq(args)
         };
         let known = self.numbered.find(widen(hash), same).map(|&(_, value)| value);
         if let Some(value) = known.filter(|&value| self.in_scope(value)) {

@@ -72,6 +72,7 @@ impl Builder {
             let (value, start) = (self.inputs.remove(at), start & Type::I32.mask());
             kernel.insts[value.index()].op = Op::Const(start);
             kernel.ranges[value.index()] = Range::exactly(start, Type::I32);
+            kernel.late_constant = Some(value);
         }
     }
 

@@ -95,6 +95,8 @@ pub struct Kernel {
     pub(crate) spans: Vec<Span>,
     pub(crate) regions: Vec<RegionMarkers>,
     pub(crate) order: Vec<Value>,
+    /// The start of dynamic LDS, which became a constant only after its users were simplified.
+    pub(crate) late_constant: Option<Value>,
 }
 
 impl Kernel {

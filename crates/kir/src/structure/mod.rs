@@ -1,11 +1,11 @@
 //! Turns a graph of branches into `if`s and loops, without copying any block.
 //!
-//! The nodes of the [`Forest`] run in topological order, each inside the node that dominates it. A
-//! branch only records where each thread is going, in a [`Flow`], and a node runs under an `if` on the
+//! The nodes of the `Forest` run in topological order, each inside the node that dominates it. A
+//! branch only records where each thread is going, in a `Flow`, and a node runs under an `if` on the
 //! flag that leads to it. So threads meet again at the first block that they all reach, which is what
 //! barriers and lane operations need. A flag costs a register only if it outlives an `if` or a loop.
 //!
-//! Nothing here recurses: each open region is a [`Frame`].
+//! Nothing here recurses: each open region is a `Frame`.
 
 mod flow;
 mod forest;

@@ -82,7 +82,13 @@ impl Side<'_> {
         )
     }
 
+    #[inline]
     fn check_count(&self, ir: &Ir, op: Op) -> Result<()> {
+        let is_plain = self.groups.iter().all(|group| group.arity == Arity::One);
+        if is_plain && self.groups.len() == self.total { Ok(()) } else { self.check_sizes(ir, op) }
+    }
+
+    fn check_sizes(&self, ir: &Ir, op: Op) -> Result<()> {
         if self.sizes.is_some_and(|sizes| sizes.len() != self.groups.len()) {
             let remedy = format!("give it an `array<i32: ...>` of {} sizes", self.groups.len());
             return fail(ir, op, "lacks a proper `operandSegmentSizes`", &remedy);

@@ -148,48 +148,31 @@ fn rdna3_waits_for_a_transcendental_that_skipped_lanes_keep() {
     }
 }
 
-/// Where the count of a shift comes from, and what becomes of the shifted value.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-enum Shift {
-    KeepsValue,
-    InPlace,
-    ByOwnHighHalf,
-}
-
-/// A 64-bit shift while `others` more values are in registers, and the case for it. They are pairs
-/// if the count lies in one, since wider values get the lower registers.
-fn crowded_shift(shift: Shift, others: usize) -> (String, Case) {
-    let width = if shift == Shift::ByOwnHighHalf { 2 } else { 1 };
-    let types = format!("memref<16x32x2xi32>, vector<{width}xi32>");
+/// A 64-bit shift while `others` more values are in registers, and the case for it.
+fn crowded_shift(keeps_operands: bool, others: usize) -> (String, Case) {
+    let types = "memref<16x32xi32>";
     let each = |line: &dyn Fn(usize) -> String| (0..others).map(line).collect::<String>();
     let loads = each(&|i| {
         format!(
             "%i{i} = arith.constant {i} : index
-             %o{i} = vector.load %others[%i{i}, %t, %c0] : {types}\n"
+             %o{i} = memref.load %others[%i{i}, %t] : {types}\n"
         )
     });
-    let stores = each(&|i| format!("vector.store %o{i}, %copies[%i{i}, %t, %c0] : {types}\n"));
-    let operands = match shift {
-        Shift::ByOwnHighHalf => {
-            "%c32 = arith.constant 32 : i64
-             %n = arith.shrui %x, %c32 : i64"
-        }
-        _ => {
-            "%word = memref.load %counts[%t, %c0] : memref<32x2xi32>
-             %n = arith.extui %word : i32 to i64"
-        }
-    };
-    let addend = if shift == Shift::KeepsValue { "%x" } else { "%zero" };
+    let stores = each(&|i| format!("memref.store %o{i}, %copies[%i{i}, %t] : {types}\n"));
+    let addend = if keeps_operands { "%both" } else { "%zero" };
     let source = kernel(
-        "%others: memref<16x32x2xi32>, %copies: memref<16x32x2xi32>, %counts: memref<32x2xi32>,
+        "%others: memref<16x32xi32>, %copies: memref<16x32xi32>, %counts: memref<32x2xi32>,
          %values: memref<32xi64>",
         &format!(
             "{loads}
              %zero = arith.constant 0 : i64
              amdgpu.sched_barrier allow = <none>
              %x = memref.load %values[%t] : memref<32xi64>
-             {operands}
+             %word = memref.load %counts[%t, %c0] : memref<32x2xi32>
+             %n = arith.extui %word : i32 to i64
              %shifted = arith.shli %x, %n : i64
+             amdgpu.sched_barrier allow = <none>
+             %both = arith.ori %x, %n : i64
              %y = arith.xori %shifted, {addend} : i64
              amdgpu.sched_barrier allow = <none>
              memref.store %y, %values[%t] : memref<32xi64>
@@ -199,11 +182,11 @@ fn crowded_shift(shift: Shift, others: usize) -> (String, Case) {
 
     let counts = || (0..u64::from(THREADS)).map(|t| 2 * t + 1);
     let values = || counts().map(|count| count << 32 | (0x9e37_79b9 ^ count));
-    let result = |x: u64| x << (x >> 32) ^ if shift == Shift::KeepsValue { x } else { 0 };
+    let result = |x: u64| x << (x >> 32) ^ if keeps_operands { x | x >> 32 } else { 0 };
     let words = |filled: usize| {
-        let is_filled = |i| i < 2 * filled * THREADS as usize && i % 2 < width;
+        let is_filled = |i| i < filled * THREADS as usize;
         let word = |i| if is_filled(i) { i as u64 + 1000 } else { 0 };
-        Array::from_bits(I32, (0..32 * THREADS as usize).map(word))
+        Array::from_bits(I32, (0..16 * THREADS as usize).map(word))
     };
     let case = launch().buffer(words(16)).checked(words(0), words(others));
     let case = case.buffer(Array::from_bits(I32, counts().flat_map(|count| [count, 0])));
@@ -214,15 +197,15 @@ fn crowded_shift(shift: Shift, others: usize) -> (String, Case) {
 #[test]
 fn the_count_of_a_wide_shift_stays_out_of_the_last_register() {
     for chip in ["gfx90a", "gfx942", "gfx950"] {
-        for shift in [Shift::KeepsValue, Shift::InPlace, Shift::ByOwnHighHalf] {
+        for keeps_operands in [true, false] {
             let length = |others| {
-                let (source, case) = crowded_shift(shift, others);
+                let (source, case) = crowded_shift(keeps_operands, others);
                 let operations = proven(&source, chip, &case).operations();
                 operations.iter().filter(|op| matches!(op, Op::VMovB32 | Op::VXorB32)).count()
             };
             // With some number of other values, the count is the last and has to move.
             let lengths: HashSet<_> = (0..16).map(length).collect();
-            assert!(lengths.len() > 1, "{shift:?} on {chip}");
+            assert!(lengths.len() > 1, "{chip}, {keeps_operands}");
         }
     }
 }

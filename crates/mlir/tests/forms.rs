@@ -19,6 +19,7 @@ const DEFAULTS: &[&str] = &[
     "row_mask = 15 : i32",
     "bank_mask = 15 : i32",
     "bound_ctrl = 0 : i1",
+    "fetch_inactive = 0 : i1",
     "cluster_stride = 1 : i32",
     "abid = 0 : i32",
     "cbsz = 0 : i32",

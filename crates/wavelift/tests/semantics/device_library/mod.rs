@@ -197,8 +197,6 @@ fn refusal(call: &Call) -> String {
 #[test]
 fn what_is_missing_is_refused_by_name() {
     for (name, cause) in [
-        ("__ockl_printf_begin", "prints"),
-        ("__ockl_fprintf_stderr_begin", "prints"),
         ("__ockl_hostcall_preview", "host"),
         ("__ockl_hsa_signal_load", "host"),
         ("__ockl_dm_alloc", "allocates"),

@@ -162,9 +162,9 @@ fn a_leader_does_not_combine_its_atomic_with_other_lanes() {
 fn the_text_of_a_kernel_reads_back() {
     // The builder orders the arguments of a sum anew, and without optimisation it keeps no range.
     let words = |line: &str| (!line.contains("loop ")).then(|| sorted_words(line));
-    let operation =
-        |line: &str| line.split_once(" = ").and_then(|it| it.1.split(' ').next()).map(String::from);
-    let mut whole = 0;
+    // The builder simplifies some of these further when it sees them a second time.
+    let may_change = |line: &str| line.contains(" = select ") || line.contains(" = convert.");
+    let (mut whole, mut failures) = (0, Vec::new());
     for number in 0..100 {
         let chip = one_chip(number as usize)[0];
         let text =
@@ -175,12 +175,11 @@ fn the_text_of_a_kernel_reads_back() {
         }
         let again = parse(&text, Optimisation::Minimal).unwrap().to_string();
         match text.lines().zip(again.lines()).find(|(line, other)| words(line) != words(other)) {
-            // The builder may choose another operation for one that it has now seen twice.
-            Some((line, other)) => {
-                assert_ne!(operation(line), operation(other), "{number}: {line}")
-            }
+            Some((line, _)) if may_change(line) => {}
+            Some((line, other)) => failures.push(format!("program {number}:\n{line}\n{other}")),
             None => whole += 1,
         }
     }
+    crate::engine::report(&failures);
     assert!(whole >= 50, "{whole}");
 }

@@ -208,9 +208,20 @@ impl Builder {
                     self.resize_float(float, Type::F32)
                 };
                 let scaled = self.scaled(float, scales.get::<usize>(i).copied(), true);
-                // A scale that is NaN must leave the sign, as in the instructions.
-                let signed = self.binary(crate::Binary::CopySign, scaled, float);
-                self.single_for_narrowing(if scales.is_empty() { float } else { signed })
+                let single = self.single_for_narrowing(scaled);
+                if scales.is_empty() {
+                    return single;
+                }
+                // A scale that is NaN must leave the sign, as in the instructions. No conversion
+                // promises that of a NaN, so it is copied last.
+                let sign = if self.ty(float) == Type::F64 {
+                    let bits = self.bitcast(float, Type::I64);
+                    let high = self.high(bits);
+                    self.bitcast(high, Type::F32)
+                } else {
+                    float
+                };
+                self.binary(crate::Binary::CopySign, single, sign)
             };
             let singles: Values = floats.iter().enumerate().map(each).collect();
             return match format {

@@ -105,3 +105,21 @@ impl Generator {
         self.define(I64.into(), false, format!("vector.extract {one}[0] : i64 from vector<1xi64>"));
     }
 }
+
+#[test]
+fn a_scale_that_is_nan_leaves_the_sign_of_a_double() {
+    use wavelift_runtime::{Array, Case, Element};
+
+    let body = "%t = gpu.thread_id x  %x = memref.load %m[%t] : memref<2xf64>
+        %scale = arith.bitcast %byte : i8 to f8E8M0FNU
+        %few = arith.scaling_truncf %x, %scale : f64, f8E8M0FNU to f6E2M3FN
+        %y = arith.extf %few : f6E2M3FN to f64
+        memref.store %y, %m[%t] : memref<2xf64>";
+    let source = crate::engine::kernel("%m: memref<2xf64>, %byte: i8", "kernel", body);
+    let [before, after] =
+        [1.0, 7.5].map(|it: f64| Array::from_bits(Element::F64, [it, -it].map(f64::to_bits)));
+    let case = Case::new("k", [1; 3], [2, 1, 1]).checked(before, after).scalar(Element::I8, 0xff);
+    for engine in crate::engine::engines(4) {
+        assert_eq!(engine.failure(&source, &case), None);
+    }
+}

@@ -3,7 +3,7 @@
 use wavelift_kir::Signature;
 use wavelift_target::{Chip, Feature, Usage};
 
-use crate::mir::{Bank, Counts, Function};
+use crate::mir::{Bank, Counts, Function, Reg};
 
 /// Kept free for copies between spills, the address of a spill and the target of a long branch.
 const RESERVED_SGPRS: u32 = 6;
@@ -33,10 +33,12 @@ impl Limits {
         chip: &'static Chip,
         forced: Option<u32>,
     ) -> Limits {
-        let (mut widest, mut shelter) = (0, 0);
+        let (mut widest, mut shelter, mut neighbours) = (0, 0, 0);
         for product in function.nodes.iter().filter(|node| node.is_product()) {
             let width = product.results().map(|reg| u32::from(reg.width)).sum();
             widest = widest.max(product.sources().fold(width, |all, it| all + u32::from(it.width)));
+            let rest_of_group = |it: Reg| u32::from(function.group_of(it).width - it.width);
+            neighbours = neighbours.max(product.sources().map(rest_of_group).sum());
             shelter = shelter.max(if product.spares_idle_lanes { width } else { 0 });
         }
         let least = LEAST_VGPRS + widest + shelter;
@@ -47,7 +49,8 @@ impl Limits {
         let total = chip.max_vgprs(waves.unwrap_or(waves_together));
 
         let force = |limit: u32, least: u32| forced.map_or(limit, |it| limit.min(it.max(least)));
-        let vectors = force(total.min(256), least);
+        // A factor that is part of a tuple may keep others from the whole tuple's place.
+        let vectors = force(total.min(256), least + neighbours);
         let accumulators = if chip.has(Feature::SumsOnlyInAgprs) {
             vectors
         } else {

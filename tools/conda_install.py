@@ -1,6 +1,6 @@
-"""Installs a package of conda-forge into a folder, on a machine that has no micromamba.
+"""Installs packages of conda-forge into a folder, on a machine that has no micromamba.
 
-Usage: conda_install.py FOLDER SPEC
+Usage: conda_install.py FOLDER SPEC...
 """
 
 import asyncio
@@ -9,9 +9,9 @@ import sys
 import rattler
 
 
-async def install(folder: str, spec: str) -> None:
+async def install(folder: str, *specs: str) -> None:
     machine = rattler.VirtualPackage.detect()
-    records = await rattler.solve(["conda-forge"], [spec], virtual_packages=machine)
+    records = await rattler.solve(["conda-forge"], specs, virtual_packages=machine)
     await rattler.install(records, folder, show_progress=False)
 
 

@@ -1,14 +1,17 @@
 //! The part of HIP's C interface that wavelift calls, forwarded to the simulator.
 //!
 //! `STAND_IN_DEVICES` lists the target ids of its devices, parted by commas. It refuses what HIP's
-//! documentation rules out, and says so on standard error if memory outlives its module. As in HIP, a
-//! kernel's fault stays: every later call of the process fails with it.
+//! documentation rules out. As in HIP, a kernel's fault stays: every later call of the process fails
+//! with it. A launch runs only when something waits for it, so a missing wait gives stale values.
 //!
 //! | variable | what goes wrong |
 //! |---|---|
 //! | `STAND_IN_FAULT=KERNEL:BYTES` | that kernel faults, unless it has more bytes of code than that |
 //! | `STAND_IN_ABORTS` | a fault aborts the process |
 //! | `STAND_IN_IS_OLD` | no code object loads |
+//!
+//! `standInHoldings` counts the modules and allocations that have not been given back, and
+//! `standInQueuedLaunches` the launches that have not run.
 
 #![allow(unsafe_code, reason = "it is a C library")]
 #![allow(
@@ -18,10 +21,11 @@
     reason = "names and contracts are HIP's"
 )]
 
+use std::cell::Cell;
 use std::collections::BTreeMap;
 use std::ffi::{CStr, c_char, c_int, c_uint, c_void};
 use std::sync::atomic::{AtomicI32, Ordering};
-use std::sync::{Mutex, MutexGuard};
+use std::sync::{LazyLock, Mutex, MutexGuard};
 use std::{ptr, slice};
 
 use wavelift_isa::object::{ArgumentKind, CodeObject};
@@ -34,31 +38,45 @@ const NO_DEVICE: Status = 100;
 const INVALID_DEVICE: Status = 101;
 const NO_BINARY_FOR_GPU: Status = 209;
 const INIT_FAILED: Status = 303;
+const INVALID_HANDLE: Status = 400;
 const NOT_FOUND: Status = 500;
 const ILLEGAL_ADDRESS: Status = 700;
 
-/// The one module, function and set of allocations that a run has at a time.
+/// What a process has of the driver. A handle is an index into one of the lists, plus one.
+#[derive(Default)]
 struct Driver {
-    device: usize,
-    image: Vec<u8>,
-    kernel: String,
+    modules: Vec<Option<Module>>,
+    /// A module's index, and the name of one of its kernels.
+    functions: Vec<(usize, String)>,
+    /// The device of each stream.
+    streams: Vec<usize>,
     memory: BTreeMap<usize, Vec<u8>>,
-    /// A kernel's fault shows only at the next synchronisation.
-    pending: Status,
+    queued: Vec<Queued>,
 }
 
-const MODULE: usize = 0x10;
-const FUNCTION: usize = 0x20;
+struct Module {
+    device: usize,
+    image: Vec<u8>,
+    /// What the last launch left in its writable globals.
+    globals: Option<Vec<u8>>,
+}
+
+/// A launch that nothing has waited for yet.
+struct Queued {
+    function: usize,
+    grid: [u32; 3],
+    block: [u32; 3],
+    dynamic_lds_bytes: u32,
+    arguments: Vec<u8>,
+}
 
 fn driver() -> MutexGuard<'static, Driver> {
-    static DRIVER: Mutex<Driver> = Mutex::new(Driver {
-        device: 0,
-        image: Vec::new(),
-        kernel: String::new(),
-        memory: BTreeMap::new(),
-        pending: SUCCESS,
-    });
+    static DRIVER: LazyLock<Mutex<Driver>> = LazyLock::new(Mutex::default);
     DRIVER.lock().expect("no call has panicked")
+}
+
+thread_local! {
+    static DEVICE: Cell<usize> = const { Cell::new(0) };
 }
 
 /// The fault that a synchronisation has shown.
@@ -112,8 +130,36 @@ pub extern "C" fn hipGetDeviceCount(count: &mut c_int) -> Status {
 #[unsafe(no_mangle)]
 pub extern "C" fn hipSetDevice(device: c_int) -> Status {
     return_kept_error!();
-    driver().device = device as usize;
-    if (device as usize) < devices().len() { SUCCESS } else { INVALID_DEVICE }
+    if device as usize >= devices().len() {
+        return INVALID_DEVICE;
+    }
+    DEVICE.set(device as usize);
+    SUCCESS
+}
+
+#[unsafe(no_mangle)]
+pub extern "C" fn hipGetDevice(device: &mut c_int) -> Status {
+    *device = DEVICE.get() as c_int;
+    SUCCESS
+}
+
+#[unsafe(no_mangle)]
+pub extern "C" fn hipStreamCreate(stream: &mut usize) -> Status {
+    let streams = &mut driver().streams;
+    streams.push(DEVICE.get());
+    *stream = streams.len();
+    SUCCESS
+}
+
+#[unsafe(no_mangle)]
+pub extern "C" fn standInHoldings() -> usize {
+    let driver = driver();
+    driver.modules.iter().flatten().count() + driver.memory.len()
+}
+
+#[unsafe(no_mangle)]
+pub extern "C" fn standInQueuedLaunches() -> usize {
+    driver().queued.len()
 }
 
 #[unsafe(no_mangle)]
@@ -143,14 +189,19 @@ pub unsafe extern "C" fn hipModuleLoadData(module: &mut usize, image: *const u8)
         slice::from_raw_parts(image, section_headers + 64 * sections)
     };
     let mut driver = driver();
-    let chip = devices()[driver.device].split(':').next().map(String::from);
+    let chip = devices()[DEVICE.get()].split(':').next().map(String::from);
     let fits = |object: CodeObject| {
         object.target.chip.members().any(|it| Some(it.name) == chip.as_deref())
     };
     if !CodeObject::parse(image).is_ok_and(fits) {
         return NO_BINARY_FOR_GPU;
     }
-    (driver.image, *module) = (image.to_vec(), MODULE);
+    driver.modules.push(Some(Module {
+        device: DEVICE.get(),
+        image: image.to_vec(),
+        globals: None,
+    }));
+    *module = driver.modules.len();
     SUCCESS
 }
 
@@ -158,11 +209,8 @@ pub unsafe extern "C" fn hipModuleLoadData(module: &mut usize, image: *const u8)
 pub extern "C" fn hipModuleUnload(module: usize) -> Status {
     return_kept_error!();
     let mut driver = driver();
-    if !driver.memory.is_empty() {
-        eprintln!("stand-in: {} allocations were not freed", driver.memory.len());
-    }
-    driver.image.clear();
-    if module == MODULE { SUCCESS } else { INVALID_VALUE }
+    let unloaded = driver.modules.get_mut(module.wrapping_sub(1)).and_then(Option::take);
+    unloaded.map_or(INVALID_HANDLE, |_| SUCCESS)
 }
 
 #[unsafe(no_mangle)]
@@ -174,11 +222,16 @@ pub unsafe extern "C" fn hipModuleGetFunction(
     return_kept_error!();
     let mut driver = driver();
     // SAFETY: the name ends with a zero.
-    driver.kernel = unsafe { CStr::from_ptr(name) }.to_string_lossy().into_owned();
-    *function = FUNCTION;
-    let exists = CodeObject::parse(&driver.image)
-        .is_ok_and(|object| object.kernel_named(&driver.kernel).is_some());
-    if module == MODULE && exists { SUCCESS } else { NOT_FOUND }
+    let name = unsafe { CStr::from_ptr(name) }.to_string_lossy().into_owned();
+    let Some(Some(Module { image, .. })) = driver.modules.get(module.wrapping_sub(1)) else {
+        return INVALID_HANDLE;
+    };
+    if !CodeObject::parse(image).is_ok_and(|object| object.kernel_named(&name).is_some()) {
+        return NOT_FOUND;
+    }
+    driver.functions.push((module - 1, name));
+    *function = driver.functions.len();
+    SUCCESS
 }
 
 #[unsafe(no_mangle)]
@@ -194,6 +247,7 @@ pub extern "C" fn hipMalloc(address: &mut usize, size: usize) -> Status {
 
 #[unsafe(no_mangle)]
 pub extern "C" fn hipFree(address: usize) -> Status {
+    hipDeviceSynchronize();
     return_kept_error!();
     driver().memory.remove(&address).map_or(INVALID_VALUE, |_| SUCCESS)
 }
@@ -208,8 +262,10 @@ pub unsafe extern "C" fn hipMemcpy(
     return_kept_error!();
     let mut driver = driver();
     let address = if kind == 1 { to.addr() } else { from.addr() };
-    let Some(device) = driver.memory.get_mut(&address).and_then(|bytes| bytes.get_mut(..size))
-    else {
+    let allocation = driver.memory.range_mut(..=address).next_back();
+    let place =
+        allocation.and_then(|(base, bytes)| bytes.get_mut(address - base..)?.get_mut(..size));
+    let Some(device) = place else {
         return INVALID_VALUE;
     };
     // SAFETY: the host's side has `size` bytes.
@@ -241,26 +297,34 @@ pub unsafe extern "C" fn hipModuleLaunchKernel(
     height: c_uint,
     depth: c_uint,
     dynamic_lds_bytes: c_uint,
-    stream: *mut c_void,
+    stream: usize,
     by_address: *mut c_void,
     extra: &Extra,
 ) -> Status {
     return_kept_error!();
     let markers = [extra.buffer_marker, extra.size_marker, extra.end_marker];
-    if function != FUNCTION || !stream.is_null() || !by_address.is_null() || markers != [1, 2, 3] {
+    let (grid, block) = ([x, y, z], [width, height, depth]);
+    if !by_address.is_null() || markers != [1, 2, 3] || grid.contains(&0) {
         return INVALID_VALUE;
     }
+    let (mut driver, function, device) = (driver(), function.wrapping_sub(1), DEVICE.get());
+    let module = driver.functions.get(function).and_then(|it| driver.modules[it.0].as_ref());
+    let is_its_stream = stream == 0 || driver.streams.get(stream - 1) == Some(&device);
+    if !is_its_stream || module.is_none_or(|module| module.device != device) {
+        return INVALID_HANDLE;
+    }
     // SAFETY: the buffer has as many bytes as the list says.
-    let given = unsafe { slice::from_raw_parts(extra.buffer, *extra.size) };
-    driver()
-        .launch([x, y, z], [width, height, depth], dynamic_lds_bytes, given)
-        .map_or(INVALID_VALUE, |()| SUCCESS)
+    let arguments = unsafe { slice::from_raw_parts(extra.buffer, *extra.size) }.to_vec();
+    driver.queued.push(Queued { function, grid, block, dynamic_lds_bytes, arguments });
+    SUCCESS
 }
 
 #[unsafe(no_mangle)]
 pub extern "C" fn hipDeviceSynchronize() -> Status {
     return_kept_error!();
-    let status = driver().pending;
+    let mut driver = driver();
+    let ran = std::mem::take(&mut driver.queued).iter().try_for_each(|launch| driver.run(launch));
+    let status = ran.map_or(ILLEGAL_ADDRESS, |()| SUCCESS);
     if status != SUCCESS && is_set("STAND_IN_ABORTS") {
         eprintln!("stand-in: memory access fault");
         std::process::abort();
@@ -270,16 +334,18 @@ pub extern "C" fn hipDeviceSynchronize() -> Status {
 }
 
 impl Driver {
-    fn launch(
-        &mut self,
-        grid: [u32; 3],
-        block: [u32; 3],
-        dynamic_lds_bytes: u32,
-        given: &[u8],
-    ) -> Option<()> {
-        let object = CodeObject::parse(&self.image).ok()?;
-        let kernel = object.kernel_named(&self.kernel)?;
+    /// `None` is a fault.
+    fn run(&mut self, launch: &Queued) -> Option<()> {
+        let &Queued { function, grid, block, dynamic_lds_bytes, arguments: ref given } = launch;
+        let (module, name) = &self.functions[function];
+        let Module { image, globals, .. } = self.modules[*module].as_mut()?;
+        let object = CodeObject::parse(image).ok()?;
+        let kernel = object.kernel_named(name)?;
         let mut gpu = Gpu::load(&object, Options::default()).ok()?;
+        let variables = object.data.as_ref().map(|it| it.address..it.address + it.data.size);
+        if let Some((place, earlier)) = variables.clone().zip(globals.as_ref()) {
+            gpu.loaded_mut(place).ok()?.copy_from_slice(earlier);
+        }
         let buffers: BTreeMap<_, _> = self
             .memory
             .iter()
@@ -291,9 +357,11 @@ impl Driver {
         for slot in &kernel.signature.arguments {
             let place = slot.offset as usize..(slot.offset + slot.size) as usize;
             let number = match slot.kind {
-                ArgumentKind::GlobalBuffer => buffers
-                    .get(&usize::from_le_bytes(given.get(place.clone())?.try_into().ok()?))?
-                    .address(),
+                ArgumentKind::GlobalBuffer => {
+                    let address = usize::from_le_bytes(given.get(place.clone())?.try_into().ok()?);
+                    let allocation = buffers.range(..=address).next_back();
+                    allocation.map_or(0, |(base, it)| it.address() + (address - base) as u64)
+                }
                 // As HIP does: it places each by itself, and takes the pointer's size for the array's.
                 ArgumentKind::WorkgroupPointer => {
                     lds_end = lds_end.next_multiple_of(16) + slot.size;
@@ -320,12 +388,11 @@ impl Driver {
             dynamic_lds_bytes: dynamic_lds_bytes + lds_end - kernel.resources.lds_bytes,
             arguments: &arguments,
         };
-        if gpu.dispatch(&dispatch).is_err() || is_made_to_fault(&kernel.name, kernel.code.len()) {
-            self.pending = ILLEGAL_ADDRESS;
-        }
+        gpu.dispatch(&dispatch).ok()?;
         for (address, buffer) in buffers {
             self.memory.insert(address, gpu.contents(buffer).to_vec());
         }
-        Some(())
+        *globals = variables.and_then(|place| Some(gpu.loaded_mut(place).ok()?.to_vec()));
+        (!is_made_to_fault(&kernel.name, kernel.code.len())).then_some(())
     }
 }

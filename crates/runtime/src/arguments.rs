@@ -177,17 +177,18 @@ impl Segment {
         address: u64,
     ) -> Result<(), String> {
         let slot = slots[0];
+        use Argument::{Buffer, Index, Literal, Null, Resident, Scalar, Workgroup};
         match (argument, is_pointer(&slot)) {
-            (Argument::Buffer(_) | Argument::Null, true) if slot.kind.is_in_workgroup() => {
+            (Buffer(_) | Resident(_) | Null, true) if slot.kind.is_in_workgroup() => {
                 Err("the kernel takes workgroup memory here; give `workgroup` and `type`".into())
             }
-            (Argument::Workgroup(..), true) if slot.kind == ArgumentKind::GlobalBuffer => {
+            (Workgroup(..), true) if slot.kind == ArgumentKind::GlobalBuffer => {
                 Err("the kernel takes global memory here; give a `buffer`".into())
             }
-            (Argument::Buffer(_), true) if slots.len() == 1 && view.is_some() => {
+            (Buffer(_) | Resident(_), true) if slots.len() == 1 && view.is_some() => {
                 Err("the kernel takes a bare pointer here, which cannot carry a `view`".into())
             }
-            (Argument::Buffer(_) | Argument::Workgroup(..), true) => {
+            (Buffer(_) | Resident(_) | Workgroup(..), true) => {
                 slots.iter().take(2).for_each(|&slot| self.put_number(slot, address));
                 let Some([offset, dimensions @ ..]) = slots.get(2..) else { return Ok(()) };
                 let rank = dimensions.len() / 2;
@@ -205,17 +206,20 @@ impl Segment {
                     .zip(numbers)
                     .try_for_each(|(&slot, &number)| self.put_index(slot, number))
             }
-            (Argument::Buffer(_) | Argument::Workgroup(..), false) => {
+            (Buffer(_) | Resident(_) | Workgroup(..), false) => {
                 Err("the kernel takes a scalar here, not a buffer".into())
             }
-            (Argument::Null, true) => {
+            (Null, true) => {
                 self.put_number(slot, 0);
                 Ok(())
             }
-            (Argument::Null, false) => Err("the kernel takes a scalar here, not a pointer".into()),
+            (Null, false) => Err("the kernel takes a scalar here, not a pointer".into()),
             (_, true) => Err("the kernel takes a memref here, not a scalar".into()),
-            (&Argument::Index(value), _) => self.put_index(slot, value),
-            (Argument::Scalar(value), _) => {
+            (Literal(_), _) => {
+                Err("the code object does not record its type, so give a value that has one".into())
+            }
+            (&Index(value), _) => self.put_index(slot, value),
+            (Scalar(value), _) => {
                 // A vector of three takes the room of four.
                 let (bytes, size) = (value.bytes(), slot.size as usize);
                 if bytes.len() != size && bytes.len().next_power_of_two() != size {

@@ -63,6 +63,11 @@ impl Element {
         }
     }
 
+    /// The type that has this [name](Element::name).
+    pub fn by_name(name: &str) -> Option<Element> {
+        Element::ALL.into_iter().find(|element| element.name() == name)
+    }
+
     /// MLIR's name for the type.
     pub const fn name(self) -> &'static str {
         self.describe().0
@@ -130,6 +135,10 @@ fn convert<From: FloatConvert<To>, To: Float>(bits: u64) -> u64 {
     From::from_bits(bits.into()).convert(&mut false).value.to_bits() as u64
 }
 
+pub(crate) fn type_name(element: Element, shape: &[usize]) -> String {
+    shape.iter().map(|n| format!("{n}x")).collect::<String>() + element.name()
+}
+
 /// An array in row-major order, with little-endian elements.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Array {
@@ -185,7 +194,7 @@ impl Array {
 
     /// The shape and element type as MLIR writes them, such as `4x8xf32`.
     pub fn type_name(&self) -> String {
-        self.shape.iter().map(|n| format!("{n}x")).collect::<String>() + self.element.name()
+        type_name(self.element, &self.shape)
     }
 
     /// The coordinates of the element at this place in row-major order.

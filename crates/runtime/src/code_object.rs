@@ -1,17 +1,16 @@
 //! What the devices that run code objects share.
 
-use wavelift_isa::object::CodeObject;
 use wavelift_target::{Chip, nearest_names};
 
 use crate::{Error, Launch};
 
-pub(crate) fn no_such_kernel(object: &CodeObject, name: &str) -> Error {
+pub(crate) fn no_such_kernel<'a>(kernels: impl Iterator<Item = &'a str>, name: &str) -> Error {
     const SHOWN: usize = 8;
-    let names = || object.kernels.iter().map(|kernel| kernel.name.as_str());
-    let remedy = match object.kernels.len() {
+    let names: Vec<&str> = kernels.collect();
+    let remedy = match names.len() {
         0 => "it has none".into(),
-        1..=SHOWN => format!("it has {}", names().collect::<Vec<_>>().join(", ")),
-        count => match nearest_names(name, names()).join(", ") {
+        1..=SHOWN => format!("it has {}", names.join(", ")),
+        count => match nearest_names(name, names.into_iter()).join(", ") {
             nearest if nearest.is_empty() => format!("it has {count} others"),
             nearest => format!("the nearest are {nearest}"),
         },

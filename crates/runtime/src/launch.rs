@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use crate::array::{Array, Element};
+use crate::{Literal, Resident};
 
 /// The value of one argument of a kernel, or of one field of a struct that is one.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -11,6 +12,10 @@ pub enum Argument {
     Scalar(Array),
     /// An `index`. It is passed in as many bits as the kernel has room for, if it fits.
     Index(i64),
+    /// A number that takes the type of the kernel's argument, when the launch is [checked](crate::Checked).
+    Literal(Literal),
+    /// A memref that already lies on the device, and stays there.
+    Resident(Resident),
     /// A memref. After a launch it holds what the kernel left there.
     Buffer(Array),
     /// A memref in workgroup memory, which the launch allocates: its element and its shape.
@@ -85,6 +90,7 @@ impl Argument {
     pub fn shape(&self) -> Option<&[usize]> {
         match self {
             Argument::Buffer(array) => Some(array.shape()),
+            Argument::Resident(array) => Some(array.shape()),
             Argument::Workgroup(_, shape) => Some(shape),
             _ => None,
         }

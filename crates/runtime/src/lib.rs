@@ -29,6 +29,7 @@ mod npy;
 #[cfg(feature = "opencl")]
 pub mod opencl;
 mod output;
+mod resident;
 #[cfg(feature = "simulator")]
 mod simulator;
 mod verdict;
@@ -39,10 +40,11 @@ pub use compare::{Difference, Expectation, Mismatch, Tolerance};
 pub use device::Device;
 pub use error::Error;
 #[cfg(feature = "hip")]
-pub use hip::Hip;
-pub use interface::{Checked, Interface, Interfaces, Origin};
+pub use hip::{Hip, HipModule, Queue, Stream};
+pub use interface::{Checked, Interface, Interfaces, Literal, Origin};
 pub use launch::{Argument, Launch, Struct, View};
 pub use output::write_files;
+pub use resident::Resident;
 #[cfg(feature = "simulator")]
 pub use simulator::Simulator;
 pub use verdict::Verdict;

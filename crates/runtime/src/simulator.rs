@@ -1,5 +1,8 @@
 //! The simulator as a device.
 
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
 use wavelift_isa::object::{ArgumentKind, CodeObject};
 use wavelift_isa::object::{ReadError, link};
 use wavelift_sim::{Dispatch, Gpu, Options, Stats};
@@ -10,6 +13,7 @@ use crate::code_object::{check_grid, no_such_kernel};
 use crate::device::Device;
 use crate::error::Error;
 use crate::launch::{Argument, Launch};
+use crate::resident::{Memory, Resident};
 
 /// A simulated AMD GPU. Its programs are code objects.
 #[derive(Clone, Copy, Debug, Default)]
@@ -55,9 +59,10 @@ impl Device for Simulator {
             )));
         }
         object.target.chip = self.chip.unwrap_or(object.target.chip);
+        let names = || object.kernels.iter().map(|kernel| kernel.name.as_str());
         let kernel = object
             .kernel_named(&launch.kernel)
-            .ok_or_else(|| no_such_kernel(&object, &launch.kernel))?;
+            .ok_or_else(|| no_such_kernel(names(), &launch.kernel))?;
         check_grid(object.target.chip, launch)?;
 
         let mut gpu = Gpu::load(&object, self.options)?;
@@ -69,12 +74,23 @@ impl Device for Simulator {
             Some(gpu.allocate(&format!("argument {n}"), argument.buffer()?.bytes()))
         };
         let buffers: Vec<_> = launch.args.iter().enumerate().map(&mut allocate).collect();
+        let memories = memories_of(launch);
+        let mut mapped = BTreeMap::new();
+        for (&key, (n, array)) in &memories {
+            #[allow(irrefutable_let_patterns, reason = "the other devices are optional")]
+            let Memory::Simulated(memory) = &*array.memory else {
+                return Err(array.is_elsewhere(*n));
+            };
+            let bytes = memory.lock();
+            mapped.insert(key, (gpu.allocate(&format!("argument {n}"), &bytes), bytes));
+        }
         let own_lds = kernel.resources.lds_bytes;
-        let address = |n: usize| {
-            buffers[n].map_or_else(
-                || launch.workgroup_address(own_lds, n).into(),
-                |buffer| buffer.address(),
-            )
+        let address = |n: usize| match (buffers[n], &launch.args[n]) {
+            (Some(buffer), _) => buffer.address(),
+            (_, Argument::Resident(array)) => {
+                mapped[&Arc::as_ptr(&array.memory)].0.address() + array.offset as u64
+            }
+            _ => launch.workgroup_address(own_lds, n).into(),
         };
         let (dynamic_lds_bytes, platform) = (launch.dynamic_bytes(own_lds), gpu.platform());
         let signature = &kernel.signature;
@@ -103,10 +119,25 @@ impl Device for Simulator {
                 array.bytes_mut().copy_from_slice(gpu.contents(buffer));
             }
         }
+        for (buffer, bytes) in mapped.values_mut() {
+            bytes.copy_from_slice(gpu.contents(*buffer));
+        }
         launch.globals =
             globals.map(|place| gpu.loaded_mut(place).map(|it| it.to_vec())).transpose()?;
         Ok(Some(stats))
     }
+}
+
+/// Each memory that the launch's resident arrays lie in, with the first of them and its index. They
+/// are in one order for all threads, so that no two launches wait for each other's locks.
+fn memories_of(launch: &Launch) -> BTreeMap<*const Memory, (usize, Resident)> {
+    let mut memories = BTreeMap::new();
+    for (n, argument) in launch.args.iter().enumerate() {
+        if let Argument::Resident(array) = argument {
+            memories.entry(Arc::as_ptr(&array.memory)).or_insert_with(|| (n, array.clone()));
+        }
+    }
+    memories
 }
 
 /// Waves that end are no hang, so nothing else would stop a grid that takes years.

@@ -2,7 +2,11 @@
 
 use std::time::Duration;
 
-use crate::{Diagnostic, disassemble};
+use wavelift_isa::object::Resources;
+use wavelift_target::{Chip, Usage};
+
+use crate::signature::for_each_kernel;
+use crate::{Diagnostic, Error, Signature, disassemble};
 
 /// A code object, and what there is to know about how it was made.
 ///
@@ -42,6 +46,11 @@ impl Compiled {
         &self.kernels
     }
 
+    /// How each of those is launched.
+    pub fn signatures(&self) -> Vec<Signature> {
+        Signature::of_code_object(&self.code_object).expect("wavelift reads what it writes")
+    }
+
     /// The warnings, and the remarks that [`Compiler::explain`](crate::Compiler::explain) asks for.
     pub fn diagnostics(&self) -> &[Diagnostic] {
         &self.diagnostics
@@ -75,4 +84,39 @@ pub struct KernelStats {
     pub occupancy: u32,
     /// The only grid that it may be launched with, if its source names one.
     pub required_grid: Option<[u32; 3]>,
+}
+
+impl KernelStats {
+    /// Those of every kernel of a code object, whoever built it. It does not record a required grid.
+    pub fn of_code_object(code_object: &[u8]) -> Result<Vec<KernelStats>, Error> {
+        for_each_kernel(code_object, |object, kernel| {
+            let (chip, most_threads) = (object.target.chip, kernel.signature.max_block_threads);
+            KernelStats {
+                instructions: wavelift_isa::decode_all(chip, kernel.code).count() as u32,
+                ..KernelStats::new(&kernel.name, kernel.code, kernel.resources, most_threads, chip)
+            }
+        })
+    }
+
+    /// `resources` count every register that the kernel is given.
+    pub(crate) fn new(
+        name: &str,
+        code: &[u8],
+        Resources { vgprs, sgprs, lds_bytes, scratch_bytes, .. }: Resources,
+        workgroup_size: u32,
+        chip: &Chip,
+    ) -> KernelStats {
+        let own_sgprs = sgprs.saturating_sub(chip.reserved_sgprs());
+        KernelStats {
+            name: name.into(),
+            instructions: 0,
+            code_bytes: code.len() as u32,
+            vgprs,
+            sgprs,
+            lds_bytes,
+            scratch_bytes,
+            occupancy: chip.occupancy(Usage { vgprs, sgprs: own_sgprs, lds_bytes, workgroup_size }),
+            required_grid: None,
+        }
+    }
 }

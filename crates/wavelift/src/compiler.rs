@@ -7,10 +7,10 @@ use std::time::Instant;
 
 use wavelift_amdgpu::Controls;
 use wavelift_isa::object;
-use wavelift_target::{Chip, Settings, TargetId, Usage};
+use wavelift_target::{Chip, Settings, TargetId};
 
-use crate::front_end::{Entry, Input, add_origins, with_origins};
-use crate::options::{Options, option_setters};
+use crate::front_end::{self, Entry, Input, add_origins};
+use crate::options::{Named, Options, option_setters};
 use crate::pipeline::{self, Built, Job, Pool, from_stage};
 use crate::{Compiled, Diagnostic, Error, KernelStats, MachinePass, Target};
 
@@ -98,6 +98,38 @@ impl Compiler {
         Compiler { jobs: Some(jobs), ..self }
     }
 
+    /// Sets an option by the name and the value of its flag on the command line, as a binding or a
+    /// configuration file has them. A flag without a value takes `true` or `false`.
+    ///
+    /// ```
+    /// let compiler = wavelift::Compiler::new("gfx1100".parse()?);
+    /// let compiler = compiler.option("fp-contract", "fast")?.option("cu-mode", "true")?;
+    /// let error = compiler.option("atomics", "weak").unwrap_err();
+    /// assert!(error.to_string().contains("device, system, relaxed"));
+    /// # Ok::<(), wavelift::Error>(())
+    /// ```
+    pub fn option(mut self, name: &str, value: &str) -> Result<Compiler, Error> {
+        let option = Named { name, value };
+        Ok(match name {
+            "conservative" => self.conservative(option.switch()?),
+            "cu-mode" => self.cu_mode(option.switch()?),
+            "jobs" => self.jobs(option.number()?),
+            "register-limit" => self.register_limit(option.number()?),
+            "stack-bytes" => self.stack_bytes(option.number()?),
+            "disable-pass"
+                if let Some(&pass) =
+                    MachinePass::ALL.iter().find(|it| it.is_optional() && it.name() == value) =>
+            {
+                self.disable_machine_pass(pass)
+            }
+            _ => {
+                let own = ["conservative", "cu-mode", "jobs", "register-limit", "stack-bytes"];
+                self.options.set(option, &own)?;
+                self
+            }
+        })
+    }
+
     /// Compiles every kernel of `source`, which is LLVM IR or MLIR, into one code object.
     ///
     /// # Errors
@@ -105,7 +137,7 @@ impl Compiler {
     /// The text is not valid, has no kernel, or has kernels that wavelift cannot compile
     /// rightly. There is one error for each of those.
     pub fn compile(&self, source: &str) -> Result<Compiled, Error> {
-        let mut compiled = with_origins(source, || self.code_object(source))?;
+        let mut compiled = front_end::process(source, || self.code_object(source))?;
         add_origins(source, &mut compiled.diagnostics);
         Ok(compiled)
     }
@@ -150,7 +182,7 @@ impl Compiler {
 
     /// The optimised kernel IR of every kernel, as text for people. Its form may change.
     pub fn kernel_ir(&self, source: &str) -> Result<String, Error> {
-        with_origins(source, || {
+        front_end::process(source, || {
             let ((input, entries), chip) = (self.read(source)?, self.target.compilable()?.chip);
             let text = |entry| Ok(input.import(entry, chip.into(), &self.options)?.to_string());
             Ok(all(entries.iter().map(text).collect())?.join("\n"))
@@ -159,7 +191,7 @@ impl Compiler {
 
     /// The machine IR of every kernel as `pass` leaves it, as text for people. Its form may change.
     pub fn machine_ir_after(&self, source: &str, pass: MachinePass) -> Result<String, Error> {
-        with_origins(source, || {
+        front_end::process(source, || {
             let (input, entries) = self.read(source)?;
             let settings = self.settings(self.target.compilable()?);
             let job = Job { input: &input, options: &self.options, settings };
@@ -185,7 +217,7 @@ impl Compiler {
     /// # Ok::<(), wavelift::Error>(())
     /// ```
     pub fn llvm_ir(&self, source: &str) -> Result<String, Error> {
-        with_origins(source, || self.llvm_module(source))
+        front_end::process(source, || self.llvm_module(source))
     }
 
     fn llvm_module(&self, source: &str) -> Result<String, Error> {
@@ -255,19 +287,12 @@ pub(crate) fn all<T>(results: Vec<Result<T, Diagnostic>>) -> Result<Vec<T>, Erro
 
 fn stats(Built { compiled: kernel, grid }: &Built, chip: &Chip) -> KernelStats {
     let object = &kernel.object;
-    let object::Resources { lds_bytes, scratch_bytes, .. } = object.resources;
     let object::Registers { vgprs, sgprs, .. } = object.registers(chip);
-    let workgroup_size = object.signature.max_block_threads;
-    let usage = Usage { vgprs, sgprs: sgprs - chip.reserved_sgprs(), lds_bytes, workgroup_size };
+    let resources = object::Resources { vgprs, sgprs, ..object.resources };
+    let most_threads = object.signature.max_block_threads;
     KernelStats {
-        name: object.name.clone(),
         instructions: kernel.instructions,
-        code_bytes: object.code.len() as u32,
-        vgprs,
-        sgprs,
-        lds_bytes,
-        scratch_bytes,
-        occupancy: chip.occupancy(usage),
         required_grid: *grid,
+        ..KernelStats::new(&object.name, &object.code, resources, most_threads, chip)
     }
 }

@@ -2,11 +2,11 @@
 
 use std::fmt;
 
-use wavelift_runtime::{Interface, Interfaces};
-
+#[cfg(feature = "simulator")]
+use crate::Diagnostic;
 #[cfg(feature = "hip")]
 use crate::HipDevice;
-use crate::{Case, Compiled, Diagnostic, Error, Target, Verdict};
+use crate::{Buffer, Case, Compiled, Error, Number, Target, Verdict};
 
 /// Something that runs kernels.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -29,6 +29,16 @@ impl Device {
             #[cfg(feature = "hip")]
             Device::Hip(HipDevice(hip)) => Target(hip.target()),
         }
+    }
+
+    /// A buffer in its memory that holds `values`. The simulators of all chips share their memory.
+    pub fn upload<T: Number>(&self, values: &[T]) -> Result<Buffer, Error> {
+        Buffer::new(values, |bytes| match self {
+            #[cfg(feature = "simulator")]
+            Device::Simulator(_) => Ok(wavelift_runtime::Resident::simulated(bytes)),
+            #[cfg(feature = "hip")]
+            Device::Hip(HipDevice(hip)) => hip.upload(bytes),
+        })
     }
 }
 
@@ -67,7 +77,7 @@ impl Case {
     /// The case does not fit the kernel, the code object does not fit the device, or the kernel
     /// faults or never ends.
     pub fn run(&self, code_object: &[u8], device: Device) -> Result<Verdict, Error> {
-        self.run_on(device, code_object, &Interface::all_in(code_object))
+        device.load(code_object)?.run(self)
     }
 
     /// The same, where the grid is checked too: a code object does not record `known_grid_size`.
@@ -76,56 +86,6 @@ impl Case {
     ///
     /// As for [`Case::run`].
     pub fn run_compiled(&self, compiled: &Compiled, device: Device) -> Result<Verdict, Error> {
-        let mut interfaces = Interface::all_in(compiled.code_object());
-        for kernel in compiled.kernels() {
-            interfaces.entry(kernel.name.clone()).or_default().grid = kernel.required_grid;
-        }
-        self.run_on(device, compiled.code_object(), &interfaces)
+        device.load_compiled(compiled)?.run(self)
     }
-
-    fn run_on(
-        &self,
-        device: Device,
-        code_object: &[u8],
-        interfaces: &Interfaces,
-    ) -> Result<Verdict, Error> {
-        let verdict = match device {
-            #[cfg(feature = "simulator")]
-            Device::Simulator(target) => {
-                let mut simulator = self.simulator.on(target.compilable()?.chip);
-                let outcome = self.run_checked(&mut simulator, code_object, interfaces);
-                print_for_kernel(&outcome);
-                outcome.map_err(with_remedy_for_hang)
-            }
-            #[cfg(feature = "hip")]
-            Device::Hip(HipDevice(mut hip)) => {
-                self.run_checked(&mut hip, code_object, interfaces).map_err(Diagnostic::error)
-            }
-        };
-        Ok(Verdict(verdict?))
-    }
-}
-
-/// Writes what a kernel printed to this process's streams, as a driver does, which also has no way to
-/// say that it could not. A fault has its own copy of what went to standard error.
-#[cfg(feature = "simulator")]
-fn print_for_kernel(outcome: &Result<wavelift_runtime::Verdict, wavelift_runtime::Error>) {
-    use std::io::{self, Write};
-    let (output, errors) = match outcome {
-        Ok(wavelift_runtime::Verdict { stats: Some(stats), .. }) => {
-            (&stats.printed.output, &stats.printed.errors[..])
-        }
-        Err(wavelift_runtime::Error::Fault(fault)) => (&fault.printed().output, &[][..]),
-        _ => return,
-    };
-    _ = io::stdout().write_all(output).and_then(|()| io::stdout().flush());
-    _ = io::stderr().write_all(errors);
-}
-
-#[cfg(feature = "simulator")]
-fn with_remedy_for_hang(error: wavelift_runtime::Error) -> Diagnostic {
-    use wavelift_runtime::{Error, FaultKind};
-    let hung = matches!(&error, Error::Fault(fault) if fault.kind() == FaultKind::Hang);
-    let remedy = "if the kernel is only slow, raise `--instruction-limit`";
-    Diagnostic::error(error).with_remedy(if hung { remedy } else { "" })
 }

@@ -197,6 +197,14 @@ impl Error {
         &self.0
     }
 
+    /// The error for a panic that a binding has caught. No input should cause one.
+    pub fn of_panic(payload: &(dyn std::any::Any + Send)) -> Error {
+        let owned = payload.downcast_ref::<String>().map(String::as_str);
+        let cause = owned.or(payload.downcast_ref::<&str>().copied()).unwrap_or("a panic");
+        let error = Diagnostic::error(format!("a fault in wavelift: {cause}"));
+        error.with_remedy("report it, with this input").into()
+    }
+
     /// `diagnostics` must not be empty. Repeats are dropped: a function that several kernels call
     /// gives each of them the same error.
     pub(crate) fn new(mut diagnostics: Vec<Diagnostic>) -> Error {

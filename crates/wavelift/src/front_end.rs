@@ -196,12 +196,12 @@ pub(crate) fn add_origins(source: &str, diagnostics: &mut [Diagnostic]) {
     }
 }
 
-/// What `work` gives, with [`add_origins`] applied to its errors.
-pub(crate) fn with_origins<T>(
+/// Does `work`, which reads `source`, on the compiler's stack, and applies [`add_origins`] to its errors.
+pub(crate) fn process<T>(
     source: &str,
     work: impl FnOnce() -> Result<T, Error>,
 ) -> Result<T, Error> {
-    work().map_err(|error| {
+    crate::stack::with_room(work)?.map_err(|error| {
         let mut diagnostics = error.diagnostics().to_vec();
         add_origins(source, &mut diagnostics);
         Error::new(diagnostics)

@@ -2,7 +2,7 @@
 
 use wavelift_runtime::Hip;
 
-use crate::{Diagnostic, Error};
+use crate::{Buffer, Diagnostic, Element, Error};
 
 /// One of the GPUs that HIP reports.
 ///
@@ -32,5 +32,24 @@ impl HipDevice {
     /// Its product name.
     pub fn name(&self) -> Result<String, Error> {
         Ok(self.0.name().map_err(Diagnostic::error)?)
+    }
+
+    /// The array at a device pointer, such as one from `hipMalloc`. wavelift does not free it.
+    ///
+    /// # Safety
+    ///
+    /// The whole array must lie in memory that this GPU can reach, until the buffer is last used and
+    /// every launch with it has ended.
+    #[expect(unsafe_code, reason = "only the caller knows what the driver has allocated")]
+    pub unsafe fn buffer_at(
+        &self,
+        address: u64,
+        element: Element,
+        shape: &[usize],
+    ) -> Result<Buffer, Error> {
+        let bytes = shape.iter().fold(element.size(), |bytes, &size| bytes.saturating_mul(size));
+        // SAFETY: the caller promises the same.
+        let bytes = unsafe { self.0.borrow(address, bytes) };
+        Buffer(bytes.map_err(Diagnostic::error)?).part(0, element, shape)
     }
 }

@@ -20,22 +20,25 @@
 //! ```
 //!
 //! [`Compiled::code_object`] is what `hipModuleLoadData` takes. A `Launch` runs it on your own
-//! slices, and a `Case` checks its results. The module [`opencl`] is for OpenCL devices.
-//!
-//! | cargo feature | what it adds to the compilers |
-//! |---|---|
-//! | `simulator` | `Launch` and `Case`, on `Device::Simulator` |
-//! | `hip` | the same on `Device::Hip` |
-//! | `opencl` | the same on an `opencl::Device` |
-//! | `runtime` | all three, and the module `bench` |
-//! | `cli`, the default | `runtime` and the command line |
+//! slices or on a `Buffer` that stays on the device, and a `Case` checks its results. The module
+//! [`opencl`] is for OpenCL devices. Launches need the cargo feature `simulator`, `hip` or `opencl`;
+//! by default there are all three.
+
+// The command line names the library as any other program does.
+#[cfg(feature = "cli")]
+extern crate self as wavelift;
 
 mod assembly;
 #[cfg(feature = "runtime")]
 pub mod bench;
 #[cfg(any(feature = "simulator", feature = "hip", feature = "opencl"))]
+mod buffer;
+#[cfg(any(feature = "simulator", feature = "hip", feature = "opencl"))]
 mod case;
 mod check;
+#[cfg(feature = "cli")]
+#[doc(hidden)]
+pub mod cli;
 mod compiled;
 mod compiler;
 #[cfg(any(feature = "simulator", feature = "hip"))]
@@ -52,11 +55,17 @@ mod options;
 #[cfg(any(feature = "simulator", feature = "hip", feature = "opencl"))]
 mod output;
 mod pipeline;
+#[cfg(any(feature = "simulator", feature = "hip"))]
+mod program;
 #[cfg(any(feature = "simulator", feature = "hip", feature = "opencl"))]
 mod selftest;
+mod signature;
+mod stack;
 mod target;
 
 pub use assembly::{Assembled, assemble, disassemble};
+#[cfg(any(feature = "simulator", feature = "hip", feature = "opencl"))]
+pub use buffer::Buffer;
 #[cfg(any(feature = "simulator", feature = "hip", feature = "opencl"))]
 pub use case::{Case, Verdict};
 pub use check::check;
@@ -74,8 +83,15 @@ pub use opt::{Opt, Printed};
 pub use options::{Atomics, FloatAtomics, FpContract, MemrefAbi, Pass};
 #[cfg(any(feature = "simulator", feature = "hip", feature = "opencl"))]
 pub use output::write_file;
+#[cfg(any(feature = "simulator", feature = "hip"))]
+pub use program::Program;
+pub use signature::{ArgumentSlot, Signature};
 pub use target::Target;
 pub use wavelift_amdgpu::Pass as MachinePass;
+#[cfg(any(feature = "simulator", feature = "hip", feature = "opencl"))]
+pub use wavelift_runtime::Element;
+#[cfg(feature = "hip")]
+pub use wavelift_runtime::Stream as HipStream;
 
 /// The examples of the manual run as tests.
 #[cfg(all(doctest, feature = "runtime"))]

@@ -42,8 +42,15 @@ impl Printed {
         if self.diagnostics.is_empty() { Ok(self.text) } else { Err(Error::new(self.diagnostics)) }
     }
 
-    fn new(Output { text, errors }: Output) -> Printed {
-        Printed { text, diagnostics: errors.into_iter().map(Box::new).map(from_stage).collect() }
+    /// What `work` makes, on the compiler's stack.
+    fn of(work: impl FnOnce() -> Output) -> Printed {
+        match crate::stack::with_room(work) {
+            Ok(Output { text, errors }) => {
+                let diagnostics = errors.into_iter().map(Box::new).map(from_stage).collect();
+                Printed { text, diagnostics }
+            }
+            Err(error) => Printed { text: String::new(), diagnostics: vec![error] },
+        }
     }
 }
 
@@ -105,7 +112,7 @@ impl Opt {
 
     /// The MLIR that the passes make of `source`. Locations that it lacks will name `file`.
     pub fn run(&self, file: &str, source: &str) -> Printed {
-        Printed::new(self.driver.optimise(file, source, &self.pipeline, self.print))
+        Printed::of(|| self.driver.optimise(file, source, &self.pipeline, self.print))
     }
 
     /// The LLVM IR for `source`, which is in the `llvm` and `rocdl` dialects. No pass runs.
@@ -117,11 +124,13 @@ impl Opt {
     /// ```
     pub fn translate(&self, source: &str) -> Printed {
         let mut warnings = Vec::new();
-        let mut printed = Printed::new(self.driver.each_part("", source, |ir, start| {
-            let translated = wavelift_upstream::translate(ir)?;
-            warnings.extend(translated.skipped.into_iter().map(|skipped| (start, skipped)));
-            Ok(translated.text)
-        }));
+        let mut printed = Printed::of(|| {
+            self.driver.each_part("", source, |ir, start| {
+                let translated = wavelift_upstream::translate(ir)?;
+                warnings.extend(translated.skipped.into_iter().map(|skipped| (start, skipped)));
+                Ok(translated.text)
+            })
+        });
         for (start, skipped) in warnings {
             let range = skipped.span.range();
             let warning =

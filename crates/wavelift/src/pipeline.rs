@@ -12,10 +12,9 @@ use wavelift_target::Settings;
 
 use crate::front_end::{Entry, Input};
 use crate::options::Options;
+use crate::stack::STACK_BYTES;
 use crate::{Diagnostic, Severity};
 
-/// The importer of MLIR recurses, to a depth that it bounds. This is what a main thread usually has.
-const STACK_BYTES: usize = 8 << 20;
 /// So many small kernels stay in the data caches from one stage to the next.
 const LARGEST_BATCH: usize = 64;
 

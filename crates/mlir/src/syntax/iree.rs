@@ -8,7 +8,15 @@ pub(super) const EXECUTABLE: Syntax = &[VISIBILITY, SYMBOL_NAME, With(target), S
 fn target(parser: &mut Parser) -> Result<()> {
     while let Some(word) = ["target", "objects", "sources"].into_iter().find(|it| parser.eat(it)) {
         parser.expect("(")?;
-        let (name, value) = (parser.ir.intern(word), parser.attribute()?);
+        // Where there is no alias, the target is printed without its name.
+        let value = match parser.peek() {
+            b'<' => {
+                let body = parser.angle_body()?;
+                parser.ir.dialect_attr("hal.executable.target", body)
+            }
+            _ => parser.attribute()?,
+        };
+        let name = parser.ir.intern(word);
         parser.set_attr(name, value);
         parser.expect(")")?;
     }

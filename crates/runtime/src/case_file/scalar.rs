@@ -26,7 +26,7 @@ pub(super) fn scalar(value: &Value, type_name: &str) -> Result<Argument, String>
 
 pub(super) fn element_named(name: &str) -> Result<Element, String> {
     let signless = if name == "index" { "i64" } else { name.strip_prefix('s').unwrap_or(name) };
-    Element::ALL.into_iter().find(|element| element.name() == signless).ok_or_else(|| {
+    Element::by_name(signless).ok_or_else(|| {
         format!("unknown type `{name}`; use i1, i8, i16, i32, i64, index, f16, bf16, f32, f64, or an 8-bit float such as f8E4M3FN")
     })
 }

@@ -30,6 +30,7 @@ const NAME_BYTES: usize = 256;
 
 macro_rules! functions {
     ($($field:ident $symbol:literal ($($parameter:ty),*) -> $result:ty;)*) => {
+        #[derive(Debug)]
         pub(super) struct Library {
             $($field: unsafe extern "C" fn($($parameter),*) -> $result,)*
             properties: unsafe extern "C" fn(*mut Properties, c_int) -> Status,
@@ -57,6 +58,7 @@ macro_rules! functions {
 functions! {
     error_string "hipGetErrorString" (Status) -> *const c_char;
     device_count "hipGetDeviceCount" (*mut c_int) -> Status;
+    get_device "hipGetDevice" (*mut c_int) -> Status;
     set_device "hipSetDevice" (c_int) -> Status;
     load_module "hipModuleLoadData" (*mut Handle, *const c_void) -> Status;
     unload_module "hipModuleUnload" (Handle) -> Status;
@@ -118,59 +120,139 @@ impl Library {
         }))
     }
 
-    /// Makes `device` this thread's, and loads a code object onto it. HIP finds the object's end
-    /// from its headers, so the caller must have parsed those.
-    pub(super) fn load_module<'a>(
-        &'a self,
+    /// Does `work` with `device` as this thread's. The program that embeds wavelift has a device of
+    /// its own choice, which is put back.
+    fn on_device<T>(
+        &self,
         device: u16,
-        image: &'a [u8],
+        work: impl FnOnce() -> Result<T, String>,
+    ) -> Result<T, String> {
+        let mut before = 0;
+        // SAFETY: the first writes one integer, and the second checks its number.
+        unsafe {
+            self.check("hipGetDevice", (self.get_device)(&mut before))?;
+            self.check("hipSetDevice", (self.set_device)(device.into()))?;
+        }
+        let outcome = work();
+        // SAFETY: as above.
+        let restored = self.check("hipSetDevice", unsafe { (self.set_device)(before) });
+        outcome.and_then(|result| restored.map(|()| result))
+    }
+
+    /// Waits for every stream of this thread's device.
+    fn wait(&self) -> Result<(), String> {
+        // SAFETY: it takes nothing.
+        self.check("hipDeviceSynchronize", unsafe { (self.synchronize)() })
+    }
+
+    /// Loads a code object. HIP finds its end from its headers, so the caller must have parsed those.
+    pub(super) fn load_module(
+        &'static self,
+        device: u16,
+        image: &[u8],
         version: u8,
-    ) -> Result<Module<'a>, String> {
-        let mut handle = null_mut();
+    ) -> Result<Module, String> {
+        let (mut handle, image) = (null_mut(), Box::<[u8]>::from(image));
         let with_remedy = |error| {
             format!(
                 "{error}; the code object has version {version}, which this HIP may be too old \
                  for: use ROCm 6.3 or later, and set AMD_LOG_LEVEL=1 to have HIP print the cause"
             )
         };
-        // SAFETY: the image is a whole ELF file, and outlives the module.
-        unsafe {
-            self.check("hipSetDevice", (self.set_device)(device.into()))?;
-            self.check("hipModuleLoadData", (self.load_module)(&mut handle, image.as_ptr().cast()))
-                .map_err(with_remedy)?;
-        }
-        Ok(Module { library: self, handle })
+        self.on_device(device, || {
+            // SAFETY: the image is a whole ELF file, and the module keeps it.
+            let status = unsafe { (self.load_module)(&mut handle, image.as_ptr().cast()) };
+            self.check("hipModuleLoadData", status).map_err(with_remedy)
+        })?;
+        Ok(Module { library: self, device, handle: Shared::new(handle), _image: image })
     }
 
-    /// Device memory that holds `contents`.
-    pub(super) fn upload(&self, contents: &[u8]) -> Result<Memory<'_>, String> {
+    /// Memory of `device` that holds `contents`.
+    pub(super) fn upload(
+        &'static self,
+        device: u16,
+        contents: &[u8],
+    ) -> Result<Allocation, String> {
         let mut pointer = null_mut();
         // A kernel may read the whole of the last dword, and an empty buffer still needs an address.
         let size = contents.len().max(1).next_multiple_of(4);
         // SAFETY: it writes one pointer.
-        self.check("hipMalloc", unsafe { (self.allocate)(&mut pointer, size) })?;
-        let memory = Memory { library: self, pointer, len: contents.len() };
-        // SAFETY: both sides have `len` bytes.
-        self.check("hipMemcpy", unsafe {
-            (self.copy)(pointer, contents.as_ptr().cast(), memory.len, HOST_TO_DEVICE)
-        })?;
-        Ok(memory)
+        let allocate = || self.check("hipMalloc", unsafe { (self.allocate)(&mut pointer, size) });
+        self.on_device(device, allocate)?;
+        let (pointer, len) = (Shared::new(pointer), contents.len());
+        let allocation = Allocation { library: self, device, pointer, len, is_owned: true };
+        allocation.write(0, contents).map(|()| allocation)
+    }
+
+    /// # Safety
+    ///
+    /// `len` bytes at `address` must be memory that `device` can reach, while the result is in use.
+    pub(super) unsafe fn borrow(
+        &'static self,
+        device: u16,
+        address: u64,
+        len: usize,
+    ) -> Allocation {
+        Allocation {
+            library: self,
+            device,
+            pointer: Shared(address as usize),
+            len,
+            is_owned: false,
+        }
     }
 }
 
-pub(super) struct Module<'a> {
-    library: &'a Library,
-    handle: Handle,
+/// A handle or an address of HIP's, which any thread may use.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+struct Shared(usize);
+
+impl Shared {
+    fn new(handle: Handle) -> Shared {
+        Shared(handle.expose_provenance())
+    }
+
+    fn get(self) -> Handle {
+        ptr::with_exposed_provenance_mut(self.0)
+    }
 }
 
-impl Module<'_> {
-    /// Runs a kernel to its end. HIP appends the hidden arguments to `arguments`.
+/// A queue of work on an AMD GPU: a `hipStream_t`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Stream(Shared);
+
+impl Stream {
+    /// The device's default stream.
+    pub const DEFAULT: Stream = Stream(Shared(0));
+
+    /// The stream with this handle.
+    ///
+    /// # Safety
+    ///
+    /// `handle` must be a `hipStream_t` that is alive at each launch on it.
+    pub unsafe fn from_raw(handle: *mut c_void) -> Stream {
+        Stream(Shared::new(handle))
+    }
+}
+
+#[derive(Debug)]
+pub(super) struct Module {
+    library: &'static Library,
+    device: u16,
+    handle: Shared,
+    /// HIP may read it at a kernel's first launch.
+    _image: Box<[u8]>,
+}
+
+impl Module {
+    /// Puts a kernel on `stream`, or else runs it to its end. HIP appends the hidden arguments to `arguments`.
     pub(super) fn run(
         &self,
         kernel: &str,
         [grid, block]: [[u32; 3]; 2],
         dynamic_lds_bytes: u32,
         arguments: &mut [u8],
+        stream: Option<Stream>,
     ) -> Result<(), String> {
         let library = self.library;
         let name = CString::new(kernel).map_err(|_| "a kernel's name cannot hold a zero byte")?;
@@ -183,13 +265,13 @@ impl Module<'_> {
             ptr::without_provenance_mut(PARAM_END),
         ];
         let ([x, y, z], [width, height, depth]) = (grid, block);
-        // SAFETY: the handles are alive, and all that `extra` points to lasts until the kernel ends.
-        unsafe {
+        let (Stream(queue), by_address) = (stream.unwrap_or(Stream::DEFAULT), null_mut());
+        // SAFETY: the handles are alive, and HIP copies what `extra` points to before it returns.
+        library.on_device(self.device, || unsafe {
             library.check(
                 "hipModuleGetFunction",
-                (library.function)(&mut function, self.handle, name.as_ptr()),
+                (library.function)(&mut function, self.handle.get(), name.as_ptr()),
             )?;
-            let (stream, by_address) = (null_mut(), null_mut());
             let status = (library.launch)(
                 function,
                 x,
@@ -199,46 +281,90 @@ impl Module<'_> {
                 height,
                 depth,
                 dynamic_lds_bytes,
-                stream,
+                queue.get(),
                 by_address,
                 extra.as_mut_ptr(),
             );
             library.check("hipModuleLaunchKernel", status)?;
-            library.check("hipDeviceSynchronize", (library.synchronize)())
-        }
-    }
-}
-
-impl Drop for Module<'_> {
-    fn drop(&mut self) {
-        // SAFETY: the module is loaded, and no kernel of it is running.
-        unsafe { (self.library.unload_module)(self.handle) };
-    }
-}
-
-pub(super) struct Memory<'a> {
-    library: &'a Library,
-    pointer: Handle,
-    len: usize,
-}
-
-impl Memory<'_> {
-    pub(super) fn address(&self) -> u64 {
-        self.pointer.addr() as u64
-    }
-
-    pub(super) fn download(&self, into: &mut [u8]) -> Result<(), String> {
-        let len = self.len.min(into.len());
-        // SAFETY: both sides have `len` bytes.
-        self.library.check("hipMemcpy", unsafe {
-            (self.library.copy)(into.as_mut_ptr().cast(), self.pointer, len, DEVICE_TO_HOST)
+            if stream.is_none() { library.wait() } else { Ok(()) }
         })
     }
 }
 
-impl Drop for Memory<'_> {
+impl Drop for Module {
     fn drop(&mut self) {
-        // SAFETY: the pointer came from `hipMalloc`, and is freed once.
-        unsafe { (self.library.free)(self.pointer) };
+        let library = self.library;
+        // A device that has failed cannot unload anything, and the next call reports it.
+        _ = library.on_device(self.device, || {
+            library.wait()?;
+            // SAFETY: the module is loaded, and no kernel of it is running.
+            library.check("hipModuleUnload", unsafe { (library.unload_module)(self.handle.get()) })
+        });
+    }
+}
+
+/// Memory of one device.
+#[derive(Debug)]
+pub(crate) struct Allocation {
+    library: &'static Library,
+    device: u16,
+    pointer: Shared,
+    len: usize,
+    is_owned: bool,
+}
+
+impl Allocation {
+    pub(crate) fn device(&self) -> u16 {
+        self.device
+    }
+
+    pub(crate) fn address(&self) -> u64 {
+        self.pointer.0 as u64
+    }
+
+    pub(crate) fn read(&self, offset: usize, into: &mut [u8]) -> Result<(), String> {
+        let from = self.at(offset, into.len());
+        // SAFETY: both sides have that many bytes.
+        unsafe { self.copy(into.as_mut_ptr().cast(), from, into.len(), DEVICE_TO_HOST) }
+    }
+
+    pub(crate) fn write(&self, offset: usize, bytes: &[u8]) -> Result<(), String> {
+        let to = self.at(offset, bytes.len());
+        // SAFETY: both sides have that many bytes.
+        unsafe { self.copy(to, bytes.as_ptr().cast(), bytes.len(), HOST_TO_DEVICE) }
+    }
+
+    fn at(&self, offset: usize, len: usize) -> Handle {
+        assert!(offset + len <= self.len, "an array lies within its allocation");
+        self.pointer.get().wrapping_byte_add(offset)
+    }
+
+    /// `hipMemcpy` would not wait for a stream that is marked as non-blocking.
+    ///
+    /// # Safety
+    ///
+    /// Both sides must have `len` bytes.
+    unsafe fn copy(
+        &self,
+        to: Handle,
+        from: *const c_void,
+        len: usize,
+        direction: c_int,
+    ) -> Result<(), String> {
+        let library = self.library;
+        library.on_device(self.device, || {
+            library.wait()?;
+            // SAFETY: the caller's promise.
+            library.check("hipMemcpy", unsafe { (library.copy)(to, from, len, direction) })
+        })
+    }
+}
+
+impl Drop for Allocation {
+    fn drop(&mut self) {
+        if self.is_owned {
+            // SAFETY: the pointer came from `hipMalloc`, and is freed once. HIP waits for its users.
+            unsafe { (self.library.free)(self.pointer.get()) };
+        }
     }
 }

@@ -1,20 +1,20 @@
 //! An AMD GPU as a device, through the HIP runtime.
 
 mod library;
+mod module;
 mod search;
 
-use wavelift_isa::object::{Argument as Slot, ArgumentKind, CodeObject, LoadedKernel};
 use wavelift_target::{Mode, TargetId};
 
+pub(crate) use self::library::Allocation;
 use self::library::Library;
-use crate::Stats;
-use crate::arguments;
-use crate::code_object::{check_grid, no_such_kernel};
-use crate::device::Device;
+pub use self::library::Stream;
+pub use self::module::{HipModule, Queue};
+use crate::Resident;
 use crate::error::Error;
-use crate::launch::{Argument, Launch};
+use crate::resident::Memory;
 
-/// One of HIP's devices. Its programs are code objects.
+/// One of HIP's devices.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Hip {
     index: u16,
@@ -57,25 +57,23 @@ impl Hip {
         names(self.index).map(|[name, _]| name)
     }
 
-    /// Refuses the uses of LDS that HIP would launch, with wrong results.
-    fn check_lds(&self, kernel: &LoadedKernel, launch: &Launch) -> Result<(), String> {
-        let (own, chip) = (kernel.resources.lds_bytes, self.target.chip);
-        let needed = own + launch.dynamic_bytes(own);
-        if needed > chip.lds_bytes {
-            let (name, most) = (chip.name, chip.lds_bytes);
-            return Err(format!("the launch needs {needed} bytes of LDS; {name} has {most}"));
-        }
-        let is_placed_by_hip = |slot: &Slot| slot.kind == ArgumentKind::WorkgroupPointer;
-        let memrefs = launch.args.iter().filter(|it| matches!(it, Argument::Workgroup(..)));
-        let areas = memrefs.count() + usize::from(launch.dynamic_lds > 0);
-        if areas > 1 && kernel.signature.arguments.iter().any(is_placed_by_hip) {
-            return Err(format!(
-                "`{}` declares `dynamic_shared_pointer` arguments, which HIP would make overlap; \
-                 run its MLIR instead",
-                launch.kernel
-            ));
-        }
-        Ok(())
+    /// A new array of `bytes` in its memory.
+    pub fn upload(&self, bytes: &[u8]) -> Result<Resident, Error> {
+        let allocation = Library::get().and_then(|library| library.upload(self.index, bytes));
+        Ok(Resident::whole(Memory::Hip(allocation.map_err(Error::Driver)?), bytes.len()))
+    }
+
+    /// Memory that someone else has allocated, and will free.
+    ///
+    /// # Safety
+    ///
+    /// So many bytes at `address` must be memory that the device can reach, while the result is in use.
+    #[expect(unsafe_code, reason = "only the caller knows what the driver has allocated")]
+    pub unsafe fn borrow(&self, address: u64, bytes: usize) -> Result<Resident, Error> {
+        let library = Library::get().map_err(Error::Driver)?;
+        // SAFETY: the caller promises the same.
+        let allocation = unsafe { library.borrow(self.index, address, bytes) };
+        Ok(Resident::whole(Memory::Hip(allocation), bytes))
     }
 
     fn accepts(&self, built_for: TargetId) -> bool {
@@ -90,64 +88,4 @@ impl Hip {
 
 fn names(index: u16) -> Result<[String; 2], Error> {
     Library::get().and_then(|library| library.names(index)).map_err(Error::Driver)
-}
-
-impl Device for Hip {
-    fn launch(&mut self, program: &[u8], launch: &mut Launch) -> Result<Option<Stats>, Error> {
-        let object =
-            CodeObject::parse(program).map_err(|error| Error::Program(error.to_string()))?;
-        if !self.accepts(object.target) {
-            let (built_for, Hip { index, target }) = (object.target, *self);
-            return Err(Error::Program(format!(
-                "the code object is built for {built_for}, and hip:{index} is {target}"
-            )));
-        }
-        let kernel = object
-            .kernel_named(&launch.kernel)
-            .ok_or_else(|| no_such_kernel(&object, &launch.kernel))?;
-        check_grid(object.target.chip, launch)?;
-        self.check_lds(kernel, launch).map_err(Error::Launch)?;
-        if object.data.is_some() && launch.globals.replace(Vec::new()).is_some() {
-            return Err(Error::Launch(
-                "each launch on HIP loads the code object afresh, so this one would not see what \
-                 the last left in its globals; pass that in a buffer, or use the simulator"
-                    .into(),
-            ));
-        }
-
-        let library = Library::get().map_err(Error::Driver)?;
-        let module =
-            library.load_module(self.index, program, object.version).map_err(Error::Driver)?;
-        let upload = |argument: &Argument| {
-            argument.buffer().map(|array| library.upload(array.bytes())).transpose()
-        };
-        let buffers: Vec<_> =
-            launch.args.iter().map(upload).collect::<Result<_, _>>().map_err(Error::Driver)?;
-        let own_lds = kernel.resources.lds_bytes;
-        let address = |n: usize| match &buffers[n] {
-            Some(memory) => memory.address(),
-            None => launch.workgroup_address(own_lds, n).into(),
-        };
-        // HIP fills the hidden arguments in.
-        let mut arguments =
-            arguments::pack(&kernel.signature, launch, |_| 0, address).map_err(Error::Launch)?;
-        let explicit = kernel.signature.arguments.iter().filter(|slot| !slot.kind.is_hidden());
-        arguments
-            .truncate(explicit.map(|slot| slot.offset + slot.size).max().unwrap_or(0) as usize);
-        module
-            .run(
-                &launch.kernel,
-                [launch.grid, launch.block],
-                launch.dynamic_bytes(own_lds),
-                &mut arguments,
-            )
-            .map_err(Error::Driver)?;
-
-        for (argument, memory) in launch.args.iter_mut().zip(&buffers) {
-            if let (Argument::Buffer(array), Some(memory)) = (argument, memory) {
-                memory.download(array.bytes_mut()).map_err(Error::Driver)?;
-            }
-        }
-        Ok(None)
-    }
 }

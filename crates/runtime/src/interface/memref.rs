@@ -117,6 +117,14 @@ impl Arrangement {
         Ok(Arrangement { given: given.to_vec(), passed: shape, padding, view: implied })
     }
 
+    /// The same for an array that cannot be copied. The error is a remedy.
+    pub(super) fn in_place(self) -> Result<Arrangement, String> {
+        match self.padding {
+            Some(Padding { pitch, .. }) => Err(format!("pad each vector to {pitch} elements")),
+            None => Ok(self),
+        }
+    }
+
     /// Makes `argument` what the kernel takes.
     pub(super) fn apply(&self, argument: &mut Argument) {
         rearrange(argument, &self.passed, self.padding.map(|it| (it.width, it.pitch)));
@@ -132,6 +140,7 @@ impl Arrangement {
 fn rearrange(argument: &mut Argument, shape: &[usize], rows: Option<(usize, usize)>) {
     match argument {
         Argument::Workgroup(_, own) => *own = shape.to_vec(),
+        Argument::Resident(array) => array.shape = shape.to_vec(),
         Argument::Buffer(array) => {
             let (element, size) = (array.element(), array.element().size());
             let old = std::mem::replace(array, Array::from_bits(Element::I8, []));

@@ -1,5 +1,6 @@
 //! Holds a launch against what the kernel's source says of its arguments and its grid.
 
+mod literal;
 mod memref;
 mod value;
 
@@ -8,7 +9,9 @@ use std::collections::HashMap;
 use wavelift_isa::object::CodeObject;
 use wavelift_target::ArgumentType;
 
+pub use self::literal::Literal;
 use self::memref::Arrangement;
+use crate::array::type_name;
 use crate::launch::{Argument, Launch};
 use crate::{Device, Error, Stats};
 
@@ -33,9 +36,14 @@ impl Interface {
         kernels.into_iter().map(|it| (it.name, interface(it.signature.argument_types))).collect()
     }
 
-    /// How each memref must be arranged for the kernel, by its index in `args`.
-    fn check(&self, launch: &Launch, origin: Origin) -> Result<Vec<(usize, Arrangement)>, String> {
-        let kernel = &launch.kernel;
+    /// Gives literals their types, and says how each memref must be arranged for the kernel, by its
+    /// index in `args`.
+    fn check(
+        &self,
+        launch: &mut Launch,
+        origin: Origin,
+    ) -> Result<Vec<(usize, Arrangement)>, String> {
+        let kernel = launch.kernel.clone();
         if let Some(grid) = self.grid.filter(|&grid| grid != launch.grid) {
             return Err(format!(
                 "`{kernel}` is built for a grid of {grid:?}, not {:?}",
@@ -54,7 +62,14 @@ impl Interface {
         }
         let mut arrangements = Vec::new();
         for (n, ty) in heads.into_iter().zip(&self.arguments) {
-            let arrangement = check_argument(ty, launch, n, origin).map_err(|remedy| {
+            let outcome = match launch.args[n] {
+                Argument::Literal(literal) => literal.settle(ty).map(|typed| {
+                    launch.args[n] = typed;
+                    None
+                }),
+                _ => check_argument(ty, launch, n, origin),
+            };
+            let arrangement = outcome.map_err(|remedy| {
                 let given = describe(launch, n);
                 format!("argument {n}: `{kernel}` takes {ty}, and is given {given}; {remedy}")
             })?;
@@ -86,12 +101,18 @@ fn check_argument(
         (ArgumentType::Opaque, _) => Ok(None),
         _ if has_fields(launch, n) => Err("give one value, and no `struct`".into()),
         (ArgumentType::Value(ty), argument) => value::check(ty, argument, origin).map(|()| None),
-        (ArgumentType::Pointer, Argument::Buffer(_) | Argument::Null)
+        (ArgumentType::Pointer, Argument::Buffer(_) | Argument::Resident(_) | Argument::Null)
         | (ArgumentType::WorkgroupPointer, Argument::Workgroup(..)) => Ok(None),
         (ArgumentType::Memref(_), Argument::Null) if !is_in_workgroup => Ok(None),
         (ArgumentType::Memref(ty), Argument::Buffer(array)) if !is_in_workgroup => {
-            value::check_elements(ty.element.number, array, origin)?;
+            if !value::are_booleans(ty.element.number, array) {
+                value::check_elements(ty.element.number, array.element(), origin)?;
+            }
             Arrangement::plan(ty, array.shape(), view).map(Some)
+        }
+        (ArgumentType::Memref(ty), Argument::Resident(array)) if !is_in_workgroup => {
+            value::check_elements(ty.element.number, array.element(), origin)?;
+            Arrangement::plan(ty, array.shape(), view)?.in_place().map(Some)
         }
         (ArgumentType::Memref(ty), Argument::Workgroup(element, shape)) if is_in_workgroup => {
             value::check_workgroup(ty.element.number, *element, origin)?;
@@ -115,6 +136,10 @@ fn describe(launch: &Launch, n: usize) -> String {
         (Argument::Scalar(value), _) if value.shape().is_empty() => value.type_name(),
         (Argument::Scalar(value), _) => format!("vector<{}>", value.type_name()),
         (Argument::Index(_), _) => "index".into(),
+        (Argument::Literal(literal), _) => literal.to_string(),
+        (Argument::Resident(array), _) => {
+            format!("an array of {}", type_name(array.element(), array.shape()))
+        }
         (Argument::Null, _) => "a null pointer".into(),
         (Argument::Buffer(array), None) => format!("an array of {}", array.type_name()),
         (Argument::Buffer(array), Some(view)) => format!(
@@ -125,8 +150,7 @@ fn describe(launch: &Launch, n: usize) -> String {
             view.strides
         ),
         (Argument::Workgroup(element, shape), _) => {
-            let sizes: String = shape.iter().map(|size| format!("{size}x")).collect();
-            format!("workgroup memory of {sizes}{}", element.name())
+            format!("workgroup memory of {}", type_name(*element, shape))
         }
     }
 }
@@ -143,8 +167,8 @@ pub struct Checked<'a> {
 
 impl Device for Checked<'_> {
     fn launch(&mut self, program: &[u8], launch: &mut Launch) -> Result<Option<Stats>, Error> {
-        let check = |interface: &Interface| interface.check(launch, self.origin);
-        let arrangements = self.interfaces.get(&launch.kernel).map_or(Ok(Vec::new()), check);
+        let interface = self.interfaces.get(&launch.kernel);
+        let arrangements = interface.map_or(Ok(Vec::new()), |it| it.check(launch, self.origin));
         let (arrangements, views) = (arrangements.map_err(Error::Launch)?, launch.views.clone());
         for (n, arrangement) in &arrangements {
             arrangement.apply(&mut launch.args[*n]);

@@ -30,10 +30,9 @@ fn is_narrow(number: NumberType) -> bool {
     NarrowFloat::by_name(number.name()).is_some()
 }
 
-/// The same, where bytes that are all 0 or 1 pass for `i1`.
-fn all_suit(number: NumberType, array: &Array, origin: Origin) -> bool {
-    suits(number, array.element(), origin)
-        || number == NumberType::I1 && array.element().size() == 1 && array.bits().all(|it| it <= 1)
+/// Bytes that are all 0 or 1 pass for `i1`.
+pub(super) fn are_booleans(number: NumberType, array: &Array) -> bool {
+    number == NumberType::I1 && array.element().size() == 1 && array.bits().all(|it| it <= 1)
 }
 
 pub(super) fn check(ty: &ValueType, argument: &Argument, origin: Origin) -> Result<(), String> {
@@ -44,7 +43,7 @@ pub(super) fn check(ty: &ValueType, argument: &Argument, origin: Origin) -> Resu
         }
         // A vector may come with its padding.
         Argument::Scalar(value) => {
-            all_suit(ty.number, value, origin)
+            (suits(ty.number, value.element(), origin) || are_booleans(ty.number, value))
                 && [count, count.next_power_of_two()].contains(&value.bits().len())
         }
         _ => false,
@@ -54,14 +53,14 @@ pub(super) fn check(ty: &ValueType, argument: &Argument, origin: Origin) -> Resu
 
 pub(super) fn check_elements(
     number: NumberType,
-    array: &Array,
+    element: Element,
     origin: Origin,
 ) -> Result<(), String> {
-    let is_bits = matches!(array.element(), Element::I16 | Element::U16);
+    let is_bits = matches!(element, Element::I16 | Element::U16);
     match number {
-        _ if all_suit(number, array, origin) => Ok(()),
+        _ if suits(number, element, origin) => Ok(()),
         NumberType::Bf16 if is_bits => Ok(()),
-        _ if is_narrow(number) && matches!(array.element(), Element::I8 | Element::U8) => Ok(()),
+        _ if is_narrow(number) && matches!(element, Element::I8 | Element::U8) => Ok(()),
         NumberType::F16 if is_bits => {
             Err("convert it to f16, or add `\"type\": \"f16\"` if it holds their bits".into())
         }

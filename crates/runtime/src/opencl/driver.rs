@@ -7,6 +7,7 @@
 
 use std::ffi::{CString, c_void};
 use std::ptr::{null, null_mut};
+use std::sync::Arc;
 use std::time::Duration;
 use std::{fmt, ptr};
 
@@ -82,6 +83,12 @@ macro_rules! owned {
         #[derive(Debug)]
         pub(super) struct $name(*mut c_void);
 
+        // SAFETY: any thread may make any call of OpenCL's but `clSetKernelArg`, and each kernel stays
+        // within the function that makes it.
+        unsafe impl Send for $name {}
+        // SAFETY: as above.
+        unsafe impl Sync for $name {}
+
         impl Drop for $name {
             fn drop(&mut self) {
                 // SAFETY: this gives up the one reference that it owns.
@@ -100,22 +107,34 @@ owned! {
     Event: event::release_event;
 }
 
-/// A context for one device, and its queue.
+/// A queue for one device.
 #[derive(Debug)]
 pub(super) struct Session {
     queue: Queue,
-    context: Context,
+    context: Arc<Context>,
     device: DeviceId,
 }
 
 impl Session {
     pub(super) fn open(device: DeviceId) -> Result<Session> {
         let context = context::create_context(&[device.handle()], null(), None, null_mut());
-        let context = Context(named("clCreateContext", context)?);
+        Session::within(Arc::new(Context(named("clCreateContext", context)?)), device)
+    }
+
+    /// Another queue, which can use the same buffers.
+    pub(super) fn sibling(&self) -> Result<Session> {
+        Session::within(self.context.clone(), self.device)
+    }
+
+    fn within(context: Arc<Context>, device: DeviceId) -> Result<Session> {
         let profiling = queue::CL_QUEUE_PROFILING_ENABLE;
         // SAFETY: the context was made for this device.
         let queue = unsafe { queue::create_command_queue(context.0, device.handle(), profiling) };
         Ok(Session { queue: Queue(named("clCreateCommandQueue", queue)?), context, device })
+    }
+
+    pub(super) fn shares_buffers_with(&self, other: &Session) -> bool {
+        Arc::ptr_eq(&self.context, &other.context)
     }
 
     pub(super) fn load(&self, format: Format, bytes: &[u8]) -> Result<Program> {
@@ -175,7 +194,7 @@ impl Session {
         named("clCreateBuffer", buffer).map(Buffer)
     }
 
-    pub(super) fn read(&self, buffer: &Buffer, bytes: &mut [u8]) -> Result {
+    pub(super) fn read(&self, buffer: &Buffer, offset: usize, bytes: &mut [u8]) -> Result {
         if bytes.is_empty() {
             return Ok(());
         }
@@ -183,9 +202,31 @@ impl Session {
         let blocking = cl3::types::CL_BLOCKING;
         // SAFETY: the read blocks, and writes no more than `bytes` holds.
         let read = unsafe {
-            queue::enqueue_read_buffer(self.queue.0, buffer.0, blocking, 0, size, to, 0, null())
+            queue::enqueue_read_buffer(
+                self.queue.0,
+                buffer.0,
+                blocking,
+                offset,
+                size,
+                to,
+                0,
+                null(),
+            )
         };
         named("clEnqueueReadBuffer", read).map(Event).map(drop)
+    }
+
+    pub(super) fn write(&self, buffer: &Buffer, offset: usize, bytes: &[u8]) -> Result {
+        if bytes.is_empty() {
+            return Ok(());
+        }
+        let (queue, size, from) = (self.queue.0, bytes.len(), bytes.as_ptr().cast());
+        let blocking = cl3::types::CL_BLOCKING;
+        // SAFETY: the write blocks, and reads no more than `bytes` holds.
+        let written = unsafe {
+            queue::enqueue_write_buffer(queue, buffer.0, blocking, offset, size, from, 0, null())
+        };
+        named("clEnqueueWriteBuffer", written).map(Event).map(drop)
     }
 
     /// Runs a kernel to its end, and gives the time that the device says it took.

@@ -8,6 +8,9 @@ use std::sync::OnceLock;
 use cl3::error_codes::{CL_PLATFORM_NOT_FOUND_KHR, DLOPEN_RUNTIME_LOAD_FAILED};
 use wavelift_target::opencl::{Capabilities, Format, Linking, Query};
 
+use crate::resident::Memory;
+use crate::{Error, Resident};
+
 pub use driver::DriverError;
 use driver::{DeviceId, Session};
 pub use program::{DynamicMemory, Entry, Parameter, Program};
@@ -22,7 +25,27 @@ pub struct Device {
     /// What a kernel may rely on.
     pub capabilities: Capabilities,
     id: DeviceId,
+    /// All programs and buffers of the device are in this one's context.
+    session: OnceLock<Result<Session, DriverError>>,
     link_failure: OnceLock<DriverError>,
+}
+
+/// Memory of one device.
+#[derive(Debug)]
+pub(crate) struct Allocation {
+    pub(crate) device: &'static Device,
+    session: &'static Session,
+    buffer: driver::Buffer,
+}
+
+impl Allocation {
+    pub(crate) fn read(&self, offset: usize, into: &mut [u8]) -> Result<(), Error> {
+        Ok(self.session.read(&self.buffer, offset, into)?)
+    }
+
+    pub(crate) fn write(&self, offset: usize, bytes: &[u8]) -> Result<(), Error> {
+        Ok(self.session.write(&self.buffer, offset, bytes)?)
+    }
 }
 
 /// Why there is no program.
@@ -60,7 +83,25 @@ impl Device {
         let [name, version] = [Query::Name, Query::DriverVersion].map(|q| driver::text(&id.ask(q)));
         let capabilities = Capabilities::read(&mut |query| id.ask(query));
         let driver = format!("{platform} {version}");
-        Device { name, driver, capabilities, id, link_failure: OnceLock::new() }
+        Device {
+            name,
+            driver,
+            capabilities,
+            id,
+            session: OnceLock::new(),
+            link_failure: OnceLock::new(),
+        }
+    }
+
+    fn session(&self) -> Result<&Session, DriverError> {
+        self.session.get_or_init(|| Session::open(self.id)).as_ref().map_err(Clone::clone)
+    }
+
+    /// A new array of `bytes` in its memory.
+    pub fn upload(&'static self, bytes: &[u8]) -> Result<Resident, Error> {
+        let session = self.session()?;
+        let allocation = Allocation { device: self, session, buffer: session.buffer(bytes)? };
+        Ok(Resident::whole(Memory::OpenCl(allocation), bytes.len()))
     }
 
     /// Whether a library can be linked, as far as this process has seen.
@@ -76,7 +117,8 @@ impl Device {
         library: Option<&[u8]>,
         entries: Vec<Entry>,
     ) -> Result<Program, BuildError> {
-        let (session, options) = (Session::open(self.id)?, self.capabilities.build_options(format));
+        let (session, options) =
+            (self.session()?.sibling()?, self.capabilities.build_options(format));
         let mut program = session.load(format, module)?;
         match library {
             None => session.build(&program, &options)?,

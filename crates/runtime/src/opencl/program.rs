@@ -11,6 +11,7 @@ use crate::arguments;
 use crate::device::Device;
 use crate::error::Error;
 use crate::launch::{Argument, Launch};
+use crate::resident::{Memory, Resident};
 
 /// What a kernel takes in one place.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -82,6 +83,21 @@ impl Program {
     /// How long the last launch took, by the device's events.
     pub fn time(&self) -> Duration {
         self.time
+    }
+
+    /// The driver's buffer for argument `n`.
+    fn buffer_of<'a>(&self, n: usize, array: &'a Resident) -> Result<&'a driver::Buffer, Error> {
+        match &*array.memory {
+            Memory::OpenCl(memory) if memory.session.shares_buffers_with(&self.session) => {
+                (array.offset == 0).then_some(&memory.buffer).ok_or_else(|| {
+                    Error::Launch(format!(
+                        "argument {n}: OpenCL cannot pass a pointer into the middle of a buffer; \
+                         give this array a buffer of its own"
+                    ))
+                })
+            }
+            _ => Err(array.is_elsewhere(n)),
+        }
     }
 
     /// A driver that overflows its stack takes the process with it.
@@ -168,11 +184,15 @@ impl Device for Program {
         let signature = entry.signature();
         let start = entry.dynamic_memory.map_or(0, |memory| memory.start);
         let address = |n: usize| match launch.args[n] {
-            Argument::Buffer(_) => n as u64 + 1,
+            Argument::Buffer(_) | Argument::Resident(_) => n as u64 + 1,
             _ => launch.workgroup_address(start, n).into(),
         };
         let segment = arguments::pack(&signature, launch, |_| 0, address).map_err(Error::Launch)?;
         self.check_private_memory(entry, launch.block)?;
+        // Some drivers call an empty grid an error, where the other devices do nothing.
+        if launch.grid.contains(&0) {
+            return Ok(None);
+        }
         let upload = |argument: &Argument| {
             argument.buffer().map(|array| self.session.buffer(array.bytes())).transpose()
         };
@@ -189,7 +209,11 @@ impl Device for Program {
                 Parameter::Pointer => {
                     let number =
                         place.iter().rfold(0, |number, &byte| number << 8 | usize::from(byte));
-                    let buffer = number.checked_sub(1).and_then(|index| buffers[index].as_ref());
+                    let buffer = match number.checked_sub(1).map(|n| (n, &launch.args[n])) {
+                        Some((n, Argument::Resident(array))) => Some(self.buffer_of(n, array)?),
+                        Some((n, _)) => buffers[n].as_ref(),
+                        None => None,
+                    };
                     arguments.push(buffer.map_or(driver::Argument::Null, driver::Argument::Buffer));
                 }
             }
@@ -210,7 +234,7 @@ impl Device for Program {
 
         for (argument, buffer) in launch.args.iter_mut().zip(&buffers) {
             if let (Argument::Buffer(array), Some(buffer)) = (argument, buffer) {
-                self.session.read(buffer, array.bytes_mut())?;
+                self.session.read(buffer, 0, array.bytes_mut())?;
             }
         }
         Ok(None)

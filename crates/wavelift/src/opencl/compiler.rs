@@ -10,8 +10,8 @@ use wavelift_target::opencl::{self as target, Capabilities, Linking, Settings};
 use super::{Format, KernelStats, Module};
 use crate::Error;
 use crate::compiler::all;
-use crate::front_end::{Destination, Input, add_origins, with_origins};
-use crate::options::{Options, option_setters};
+use crate::front_end::{self, Destination, Input, add_origins};
+use crate::options::{Named, Options, option_setters};
 use crate::pipeline::{from_remark, from_stage};
 
 /// Compiles for OpenCL with one set of options. Any number of threads may use it at once.
@@ -38,6 +38,12 @@ impl Compiler {
     }
 
     option_setters!();
+
+    /// Sets an option by name, as [`crate::Compiler::option`] does.
+    pub fn option(mut self, name: &str, value: &str) -> Result<Compiler, Error> {
+        self.options.set(Named { name, value }, &[])?;
+        Ok(self)
+    }
 
     /// Lets an f64 minimum or maximum be native, to measure it.
     #[cfg(feature = "runtime")]
@@ -72,7 +78,7 @@ impl Compiler {
         source: &'s str,
         device: &Capabilities,
     ) -> Result<Imported<'s>, Error> {
-        with_origins(source, || {
+        front_end::process(source, || {
             let (start, input) = (Instant::now(), Input::read(source, None)?);
             let (entries, read) = (input.kernels(self.options.only.as_deref())?, start.elapsed());
             let to = Destination { wave_size: device.wave_size(), chip: None };
@@ -102,7 +108,7 @@ impl Compiler {
             linking,
             native_f64_min_max: self.native_f64_min_max,
         };
-        let mut emitted = with_origins(imported.source, || {
+        let mut emitted = front_end::process(imported.source, || {
             let emitted = emit::emit(&imported.kernels, &settings, format);
             emitted.map_err(|errors| {
                 Error::new(errors.into_iter().map(Box::new).map(from_stage).collect())

@@ -6,7 +6,7 @@ use wavelift_runtime::opencl as runtime;
 use wavelift_target::opencl::{Body, FloatAtomicPlan, Settings};
 use wavelift_target::{AtomicKind, AtomicType, Scope};
 
-use crate::{Diagnostic, Error};
+use crate::{Buffer, Diagnostic, Error, Number};
 
 /// An OpenCL device. It displays as `--device` names it.
 #[derive(Clone, Copy, Debug)]
@@ -42,6 +42,11 @@ impl Device {
     /// Its name, with its driver.
     pub fn name(&self) -> String {
         format!("{} ({})", self.inner.name, self.inner.driver)
+    }
+
+    /// A buffer in its memory that holds `values`, for any program that is built for it.
+    pub fn upload<T: Number>(&self, values: &[T]) -> Result<Buffer, Error> {
+        Buffer::new(values, |bytes| self.inner.upload(bytes))
     }
 
     /// What it can do, as pairs of a subject and a text for people.

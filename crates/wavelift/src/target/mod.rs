@@ -8,7 +8,7 @@ use std::str::FromStr;
 use wavelift_isa::object::CodeObject;
 use wavelift_target::{Chip, TargetId, TargetIdError};
 
-use crate::front_end::{Input, with_origins};
+use crate::front_end::{self, Input};
 use crate::{Diagnostic, Error};
 
 /// A chip such as `gfx1100`, a family such as `gfx11-generic`, or a whole target id such as `gfx942:sramecc+:xnack-`.
@@ -47,7 +47,7 @@ impl Target {
     ///
     /// The text is not valid, or names a chip that wavelift does not know.
     pub fn of_source(source: &str) -> Result<Option<Target>, Error> {
-        with_origins(source, || {
+        front_end::process(source, || {
             let Some((name, span)) = Input::read(source, None)?.chip() else { return Ok(None) };
             let placed = |error: Error| error.diagnostics()[0].clone().at(span.range());
             Ok(Some(name.parse().map_err(placed)?))
@@ -57,6 +57,16 @@ impl Target {
     /// The name of its chip.
     pub fn chip(&self) -> &'static str {
         self.0.chip.name
+    }
+
+    /// The lanes of a wave.
+    pub fn wave_size(&self) -> u32 {
+        self.0.chip.wave_size.lanes()
+    }
+
+    /// The most LDS that a workgroup can have.
+    pub fn lds_bytes(&self) -> u32 {
+        self.0.chip.lds_bytes
     }
 
     /// The chips that its code runs on: several for a generic target, and otherwise its own.

@@ -74,3 +74,23 @@ fn a_launch_runs_on_opencl() {
         assert_swaps(|launch| launch.run_opencl(&mut program));
     });
 }
+
+/// Each flag that has a list of values on the command line takes the same by name.
+#[test]
+fn options_have_the_names_and_the_values_of_the_flags() {
+    let help = crate::command_line::wavelift(&["compile", "-h"]).succeeds().stdout;
+    let mut checked = 0;
+    for name in ["atomics", "float-atomics", "fp-contract", "memref-abi", "disable-pass"] {
+        let after = help.split_once(&format!("--{name} <")).unwrap().1;
+        let values = after.split_once("[possible values:").unwrap().1.split_once(']').unwrap().0;
+        for value in values.split(',') {
+            compiler("gfx942").option(name, value.trim()).unwrap();
+            checked += 1;
+        }
+    }
+    assert!(checked > 19);
+    let build = |compiler: Compiler| compiler.compile(SWAP).unwrap().into_code_object();
+    let named = compiler("gfx1100").option("conservative", "true").unwrap();
+    assert_eq!(build(named), build(compiler("gfx1100").conservative(true)));
+    assert_ne!(build(compiler("gfx1100")), build(compiler("gfx1100").conservative(true)));
+}

@@ -107,6 +107,7 @@ fn the_executables_of_iree_have_a_variant_for_each_chip() {
     let source = executables(&[both("first", 10), both("second", 20)]);
     stores("first", 10, &source, "gfx942");
     stores("second", 21, &source, "gfx1100");
+    stores("second", 21, &source.replace("(#hal.executable.target<", "(<"), "gfx1100");
 }
 
 #[test]

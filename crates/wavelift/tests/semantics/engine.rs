@@ -177,6 +177,9 @@ impl Device for Interpreter {
                 Argument::Buffer(_) => interpret::Argument::Pointer(n),
                 Argument::Workgroup(..) => number(launch.workgroup_address(own_bytes, n).into()),
                 Argument::Null => number(0),
+                Argument::Literal(_) | Argument::Resident(_) => {
+                    panic!("a case has no {argument:?}")
+                }
             };
             arguments.push(first.clone());
             if let Some(shape) = argument.shape().filter(|_| takes_descriptors) {

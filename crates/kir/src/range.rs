@@ -29,13 +29,22 @@ impl Range {
     }
 
     /// What the integers from `min` to `max` wrap to in `ty`.
-    #[inline]
+    #[inline(always)]
     pub fn between(min: impl Into<i128>, max: impl Into<i128>, ty: Type) -> Range {
         let (min, max) = (min.into(), max.into());
         match max.checked_sub(min) {
             Some(span) if (0..ty.mask().into()).contains(&span) => {
                 Range { start: min as u64 & ty.mask(), span: span as u64, ..Range::full(ty) }
             }
+            _ => Range::full(ty),
+        }
+    }
+
+    /// The values from `start` to `span` beyond it, which may wrap. `None` is a span beyond 64 bits.
+    #[inline(always)]
+    fn spanning(start: u64, span: Option<u64>, ty: Type) -> Range {
+        match span {
+            Some(span) if span < ty.mask() => Range { start: start & ty.mask(), span, ..Range::full(ty) },
             _ => Range::full(ty),
         }
     }
@@ -47,7 +56,7 @@ impl Range {
     }
 
     /// This range, of values with no bit outside `bits`.
-    #[inline]
+    #[inline(always)]
     pub fn within_bits(self, bits: u64) -> Range {
         let possible = self.possible & bits;
         let Some(end) = self.start.checked_add(self.span).filter(|&end| end <= self.ty.mask())
@@ -63,6 +72,12 @@ impl Range {
     #[inline]
     pub const fn ty(self) -> Type {
         self.ty
+    }
+
+    /// Whether nothing is known.
+    #[inline]
+    pub fn is_full(self) -> bool {
+        self == Range::full(self.ty)
     }
 
     /// A range for values that are in both.
@@ -163,6 +178,9 @@ impl Range {
 
     /// A range with the values of both.
     pub fn union(self, other: Range) -> Range {
+        if self.is_full() && self.ty == other.ty {
+            return self;
+        }
         let ((a, b), (c, d)) = (self.unwrapped(), other.unwrapped());
         let either = self.possible_bits() | other.possible_bits();
         Range::between(a.min(c), b.max(d), self.ty).within_bits(either)
@@ -170,8 +188,8 @@ impl Range {
 
     /// The low bits that fit `ty`.
     pub fn truncated(self, ty: Type) -> Range {
-        let (min, max) = self.unwrapped();
-        Range::between(min, max, ty).within_bits(self.possible_bits())
+        let start = self.ty.signed(self.start) as u64;
+        Range::spanning(start, Some(self.span), ty).within_bits(self.possible_bits())
     }
 
     /// The same unsigned numbers in `ty`.
@@ -203,11 +221,25 @@ impl Range {
 
     /// The results of `op` on a value of each.
     pub fn binary(op: Binary, a: Range, b: Range) -> Range {
+        // With a copy for each of the commonest operations, nothing asks again which it is.
+        match op {
+            Binary::Add => Range::of_binary(Binary::Add, a, b),
+            Binary::Mul => Range::of_binary(Binary::Mul, a, b),
+            Binary::Shl => Range::of_binary(Binary::Shl, a, b),
+            Binary::And => Range::of_binary(Binary::And, a, b),
+            Binary::Or => Range::of_binary(Binary::Or, a, b),
+            Binary::Xor => Range::of_binary(Binary::Xor, a, b),
+            _ => Range::of_binary(op, a, b),
+        }
+    }
+
+    #[inline(always)]
+    fn of_binary(op: Binary, a: Range, b: Range) -> Range {
         Range::interval(op, a, b).within_bits(Range::bits(op, a, b))
     }
 
     /// The bits that may be set in those results.
-    #[inline]
+    #[inline(always)]
     fn bits(op: Binary, a: Range, b: Range) -> u64 {
         use Binary::*;
         let (x, y) = (a.possible_bits(), b.possible_bits());
@@ -229,14 +261,23 @@ impl Range {
     }
 
     /// An interval that holds them.
-    #[inline]
+    #[inline(always)]
     fn interval(op: Binary, a: Range, b: Range) -> Range {
         let ty = a.ty;
         match op {
-            Binary::Add | Binary::Sub => {
-                let ((a_min, a_max), (b_min, b_max)) = (a.unwrapped(), b.unwrapped());
-                let (low, high) = if op == Binary::Add { (b_min, b_max) } else { (-b_max, -b_min) };
-                Range::between(a_min + low, a_max + high, ty)
+            Binary::Add => {
+                Range::spanning(a.start.wrapping_add(b.start), a.span.checked_add(b.span), ty)
+            }
+            Binary::Sub => {
+                let start = a.start.wrapping_sub(b.start).wrapping_sub(b.span);
+                Range::spanning(start, a.span.checked_add(b.span), ty)
+            }
+            // In 32 bits no product overflows on the way.
+            Binary::Mul if ty == Type::I32 && b.span == 0 && b.is_non_negative() => {
+                Range::spanning(a.start * b.start, Some(a.span * b.start), ty)
+            }
+            Binary::Shl if ty == Type::I32 && b.span == 0 && b.start < 32 => {
+                Range::spanning(a.start << b.start, Some(a.span << b.start), ty)
             }
             Binary::Mul => product(a.unwrapped(), b.unwrapped(), ty),
             Binary::Shl => {
@@ -295,6 +336,7 @@ impl Range {
     }
 
     /// The least and the greatest count that a shift by one of these values has.
+    #[inline(always)]
     fn shift_counts(self) -> (u32, u32) {
         let ((min, max), last) = (self.unsigned(), self.ty.bits() - 1);
         if max <= last.into() { (min as u32, max as u32) } else { (0, last) }
@@ -302,6 +344,7 @@ impl Range {
 }
 
 /// `bits`, and every bit below its highest.
+#[inline]
 const fn fill_below(bits: u64) -> u64 {
     u64::MAX.unbounded_shr(bits.leading_zeros())
 }

@@ -17,14 +17,21 @@ pub struct Rebuilder<'a> {
     /// What is live in it.
     pub uses: Uses,
     builder: Builder,
-    /// The new value for each old one that has been visited.
-    new: Vec<Value>,
-    /// The old values whose new ones are made the same way from what is known to be the same. No rule
-    /// that passed over them once needs to see them again.
-    is_unchanged: Vec<bool>,
+    /// What each old value that has been visited has become.
+    new: Vec<Rebuilt>,
+    /// Room for the arguments of one instruction.
+    args: Vec<Value>,
     next: Place,
     /// For each open `if` of the old kernel, the constant that its condition has become, if any.
     outcomes: Vec<Option<bool>>,
+}
+
+#[derive(Clone, Copy, Default)]
+struct Rebuilt {
+    value: Value,
+    /// Whether it is made the same way, from what is known to be the same. No rule that passed over
+    /// it once then needs to see it again.
+    is_unchanged: bool,
 }
 
 /// A point of the walk.
@@ -70,8 +77,8 @@ impl<'a> Rebuilder<'a> {
                 optimisation,
                 old.value_count() * 5 / 4 + 32,
             ),
-            new: vec![Value::default(); old.value_count()],
-            is_unchanged: vec![false; old.value_count()],
+            new: vec![Rebuilt::default(); old.value_count()],
+            args: Vec::new(),
             next: Place(0),
             outcomes: Vec::new(),
         }
@@ -115,11 +122,23 @@ impl<'a> Rebuilder<'a> {
     /// The new value for an old one.
     #[inline]
     pub fn rebuilt(&mut self, old: Value) -> Value {
-        if self.new[old.index()] == Value::default()
-            && let Some(bits) = self.old.constant(old)
-        {
-            self.new[old.index()] = self.builder.bits(self.old.ty(old), bits);
-            self.is_unchanged[old.index()] = self.old.late_constant != Some(old);
+        self.look_up(old).value
+    }
+
+    #[inline(always)]
+    fn look_up(&mut self, old: Value) -> Rebuilt {
+        match self.new[old.index()] {
+            Rebuilt { value: Value(0), .. } => self.first_look_up(old),
+            known => known,
+        }
+    }
+
+    /// The walk does not visit constants.
+    #[inline(never)]
+    fn first_look_up(&mut self, old: Value) -> Rebuilt {
+        if let Some(bits) = self.old.constant(old) {
+            let value = self.builder.bits(self.old.ty(old), bits);
+            self.new[old.index()] = Rebuilt { value, is_unchanged: self.old.late_constant != Some(old) };
         }
         self.new[old.index()]
     }
@@ -133,7 +152,9 @@ impl<'a> Rebuilder<'a> {
     /// The new values for all arguments of an old instruction that is not a marker.
     #[inline]
     pub fn rebuilt_args(&mut self, old: Value) -> Values {
-        self.old.args(old).iter().map(|&arg| self.rebuilt(arg)).collect()
+        let mut args = Values::from_slice(self.old.args(old));
+        args.iter_mut().for_each(|arg| *arg = self.rebuilt(*arg));
+        args
     }
 
     /// The new values that the old `marker` passes on, for the results that are live.
@@ -145,7 +166,7 @@ impl<'a> Rebuilder<'a> {
             Op::Continue(region) => (args, old.markers(region).open),
             _ => (args, marker),
         };
-        let mut passed = Values::new();
+        let mut passed = Values::with_capacity(values.len());
         for (i, &value) in values.iter().enumerate() {
             if self.uses.is_live(owner.result(i)) {
                 passed.push(self.rebuilt(value));
@@ -157,7 +178,7 @@ impl<'a> Rebuilder<'a> {
     /// Makes `new` stand for `old` from now on.
     #[inline]
     pub fn bind(&mut self, old: Value, new: Value) {
-        (self.new[old.index()], self.is_unchanged[old.index()]) = (new, false);
+        self.new[old.index()] = Rebuilt { value: new, is_unchanged: false };
     }
 
     /// Binds the live results of `owner` to the first of `values`, and gives the rest.
@@ -176,34 +197,40 @@ impl<'a> Rebuilder<'a> {
     /// Binds a result, of which rules know only the range.
     #[inline]
     fn bind_opaque(&mut self, old: Value, new: Value) {
-        self.new[old.index()] = new;
-        self.is_unchanged[old.index()] =
-            self.builder.op(new) == Op::Result && self.builder.range(new) == self.old.range(old);
+        let is_unchanged = matches!(self.builder.op(new), Op::Result)
+            && self.builder.range(new) == self.old.range(old);
+        self.new[old.index()] = Rebuilt { value: new, is_unchanged };
     }
 
     /// Copies a pure operation without simplifying it again, if its arguments are unchanged.
     #[inline]
     pub fn keep(&mut self, value: Value) -> bool {
         let (old, mut args) = (self.old, [Value::default(); 4]);
-        let (op, old_args) = (old.op(value), old.args(value));
-        if !op.is_pure() || old_args.len() > args.len() {
+        let inst = &old.insts[value.index()];
+        let old_args = old.args_of(inst);
+        if !inst.op.is_pure() || old_args.len() > args.len() {
             return false;
         }
         for (new, &arg) in args.iter_mut().zip(old_args) {
-            *new = self.rebuilt(arg);
-            if !self.is_unchanged[arg.index()] {
-                return false;
-            }
+            let Rebuilt { value, is_unchanged: true } = self.look_up(arg) else { return false };
+            *new = value;
         }
         let (args, fresh) = (&args[..old_args.len()], self.builder.value_count());
-        let new = self.builder.pure(op, old.ty(value), args, old.range(value));
+        let new = self.builder.pure(inst.op, inst.ty, args, old.range(value));
         // Two values that have become one may fold further.
-        (self.new[value.index()], self.is_unchanged[value.index()]) = (new, new.index() >= fresh);
+        self.new[value.index()] = Rebuilt { value: new, is_unchanged: new.index() >= fresh };
         true
     }
 
     /// Rebuilds any instruction as what it was.
+    #[inline]
     pub fn copy(&mut self, value: Value) {
+        if !self.keep(value) {
+            self.rebuild(value);
+        }
+    }
+
+    fn rebuild(&mut self, value: Value) {
         let old = self.old;
         match old.op(value) {
             Op::If(region) => self.open_if(region),
@@ -212,10 +239,12 @@ impl<'a> Rebuilder<'a> {
             Op::Loop(region) => drop(self.open_loop(region, &[])),
             Op::ExitIf(region) => self.exit_loop(region, &[]),
             Op::Continue(region) => drop(self.close_loop(region, &[])),
-            _ if self.keep(value) => {}
             op => {
-                let args = self.rebuilt_args(value);
+                let mut args = std::mem::take(&mut self.args);
+                args.clear();
+                args.extend(old.args(value).iter().map(|&arg| self.rebuilt(arg)));
                 self.copy_as(value, op, &args);
+                self.args = args;
             }
         }
     }
@@ -229,10 +258,13 @@ impl<'a> Rebuilder<'a> {
             Op::FirstLane => b.first_lane(args[0]),
             Op::Trap => return b.trap_if(args[0]),
             _ => {
-                let types = old.results(value).map(|result| old.ty(result));
+                let first = value.result(0).index();
+                let results = first..first + old.results(value).len();
+                let types = old.insts[results.clone()].iter().map(|result| result.ty);
                 let owner = b.verbatim(op, old.ty(value), args, types);
-                for (i, result) in old.results(value).enumerate() {
-                    self.bind_opaque(result, owner.result(i));
+                let pairs = self.new[results.clone()].iter_mut().zip(&old.details[results]);
+                for (i, (new, old)) in pairs.enumerate() {
+                    *new = Rebuilt { value: owner.result(i), is_unchanged: old.range.is_full() };
                 }
                 owner
             }

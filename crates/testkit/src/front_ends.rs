@@ -29,7 +29,8 @@ impl FrontEndBuild {
     }
 }
 
-/// The builds whose `FRONT/NAME/CHIP` starts with the whole parts of `prefix`, which may be empty.
+/// The builds whose `FRONT/NAME/CHIP` starts with the whole parts of `prefix`, which may be empty. A
+/// part may be `*`.
 ///
 /// They are those in the folder `WAVELIFT_BUILDS`, if that is set. Otherwise they are made in
 /// `cache`, where the next run finds them. Without the front ends, the test is [skipped](crate::skip).
@@ -45,7 +46,11 @@ pub fn front_end_builds(prefix: &str, cache: &Path) -> Option<Vec<FrontEndBuild>
 fn made_already(root: &Path, prefix: &str) -> Vec<PathBuf> {
     let deeper = |folders: Vec<PathBuf>| folders.iter().flat_map(|it| subdirectories(it)).collect();
     let mut folders: Vec<PathBuf> = deeper(deeper(subdirectories(root)));
-    folders.retain(|dir| dir.starts_with(root.join(prefix)) && dir.join("case.json").is_file());
+    let matches = |dir: &Path| {
+        let mut parts = dir.iter().skip(root.iter().count()).zip(Path::new(prefix));
+        parts.all(|(part, wanted)| wanted == "*" || part == wanted)
+    };
+    folders.retain(|dir| matches(dir) && dir.join("case.json").is_file());
     folders
 }
 

@@ -17,6 +17,7 @@ pub use corpus::{
 };
 pub use front_ends::{FrontEndBuild, front_end_builds};
 pub use mc::{LlvmMc, McInstruction};
+pub use python::python_with;
 pub use random::{Random, fuzz_rounds};
 pub use tempfile::TempDir;
 pub use tool::{LlvmRoute, Tool, skip};

@@ -59,7 +59,7 @@ impl Classes {
     /// For each region, what the instructions in it may change.
     pub fn written_in_regions(kernel: &Kernel) -> Vec<Classes> {
         let mut written = vec![Classes(0); kernel.region_count()];
-        for &value in kernel.order() {
+        for &value in kernel.order().iter().filter(|&&value| !kernel.op(value).is_pure()) {
             let classes = match kernel.op(value) {
                 Op::EndIf(region) | Op::Continue(region) if kernel.markers(region).finite => {
                     written[region.index()]

@@ -30,17 +30,50 @@ impl Uniformity {
         let mut uniformity = Uniformity { divergent, whole_block };
         let mut carried_back = Vec::new();
         for &value in kernel.order() {
-            uniformity.update(kernel, value);
-            kernel.results(value).for_each(|result| _ = uniformity.update(kernel, result));
-            if let Op::Continue(region) = kernel.op(value) {
-                let carried = kernel.results(kernel.markers(region).open);
-                carried_back.extend(carried.filter(|&result| uniformity.update(kernel, result)));
-            }
+            let inst = &kernel.insts[value.index()];
+            let any = || kernel.args_of(inst).iter().any(|&arg| uniformity.is_divergent(arg));
+            // These are most of a kernel.
+            uniformity.divergent[value.index()] = match inst.op {
+                Op::Binary(_) | Op::Compare(_) => {
+                    any() && (whole_block || !ignores_lane(kernel, value))
+                }
+                Op::Unary(_) | Op::Fma | Op::Select | Op::Convert(_) => any(),
+                Op::Pair | Op::Low | Op::High | Op::Compound(_) => any(),
+                _ => uniformity.with_results(kernel, value, &mut carried_back),
+            };
         }
         if !carried_back.is_empty() {
             uniformity.spread(kernel, carried_back);
         }
         uniformity
+    }
+
+    /// Whether `value` is divergent as far as the walk has come, which this settles for its results
+    /// too. Values that the end of a loop makes divergent join `carried_back`.
+    fn with_results(&mut self, kernel: &Kernel, value: Value, carried_back: &mut Vec<Value>) -> bool {
+        let (op, is_divergent) = (kernel.op(value), self.diverges(kernel, value));
+        let all_diverge = match op {
+            // Lanes that took different arms, or left in different iterations, meet here.
+            Op::EndIf(region) | Op::Continue(region) => self.splits_wave(kernel, region),
+            _ => is_divergent,
+        };
+        let first = value.result(0).index();
+        self.divergent[first..first + kernel.results(value).len()].fill(all_diverge);
+        for inputs in kernel.merged_lists(value) {
+            for (i, &input) in inputs.iter().enumerate() {
+                self.divergent[first + i] |= self.is_divergent(input);
+            }
+        }
+        if let Op::Continue(region) = op {
+            let open = kernel.markers(region).open;
+            for (i, &next) in kernel.args(value).iter().enumerate() {
+                if self.is_divergent(next) && !self.is_divergent(open.result(i)) {
+                    self.divergent[open.result(i).index()] = true;
+                    carried_back.push(open.result(i));
+                }
+            }
+        }
+        is_divergent
     }
 
     /// Whether `value` may differ between lanes.
@@ -59,13 +92,18 @@ impl Uniformity {
         const END: u32 = u32::MAX;
         // For each value, a linked list of the users that are still uniform.
         let mut heads = vec![END; kernel.value_count()];
-        let mut links: Vec<(Value, u32)> = Vec::with_capacity(2 * kernel.order().len());
-        let values = kernel.order().iter().flat_map(|&value| kernel.results(value).chain([value]));
-        for user in values.filter(|&value| !self.is_divergent(value)) {
+        let mut links: Vec<(Value, u32)> = Vec::new();
+        let mut link = |user| {
             for_each_input(kernel, user, |input| {
                 let next = std::mem::replace(&mut heads[input.index()], links.len() as u32);
                 links.push((user, next));
-            });
+            })
+        };
+        // Nothing before the first loop can depend on what one carries.
+        let from_loop = kernel.order().iter().skip_while(|&&it| !matches!(kernel.op(it), Op::Loop(_)));
+        for &value in from_loop.filter(|&&value| !self.is_divergent(value)) {
+            link(value);
+            kernel.results(value).filter(|&result| !self.is_divergent(result)).for_each(&mut link);
         }
         while let Some(value) = pending.pop() {
             let mut link = heads[value.index()];
@@ -137,14 +175,17 @@ fn condition_of(kernel: &Kernel, region: Region) -> Value {
 }
 
 /// Whether `value` looks only at those bits of the thread id that all lanes of a wave share.
+#[inline]
 pub(crate) fn ignores_lane(kernel: &Kernel, value: Value) -> bool {
+    matches!(kernel.op(kernel.arg(value, 0)), Op::Id(Id::Thread(Axis::X)))
+        && reads_only_wave(kernel, value)
+}
+
+/// The same, for an operation on the thread id.
+fn reads_only_wave(kernel: &Kernel, value: Value) -> bool {
     let lanes = u64::from(kernel.signature.wave_size.lanes());
     let starts_waves = |[x, y, z]: [u32; 3]| u64::from(x) % lanes == 0 || (y, z) == (1, 1);
-    let (Op::Id(Id::Thread(Axis::X)), Some(constant)) =
-        (kernel.op(kernel.arg(value, 0)), kernel.constant(kernel.arg(value, 1)))
-    else {
-        return false;
-    };
+    let Some(constant) = kernel.constant(kernel.arg(value, 1)) else { return false };
     kernel.signature.block_size.is_some_and(starts_waves)
         && match kernel.op(value) {
             Op::Binary(Binary::LShr) => (lanes.ilog2().into()..32).contains(&constant),

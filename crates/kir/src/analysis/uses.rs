@@ -1,90 +1,137 @@
 //! Which instructions are needed, and how often each value is. Later passes skip the rest.
+//!
+//! One walk backwards meets every user before its arguments, except round a loop. What turns out to be
+//! needed after the walk has passed it goes on a worklist.
 
-use crate::ir::{Kernel, Op, Region, Value};
+use crate::ir::{Inst, Kernel, Op, Region, Value};
 
 /// The uses of each value by instructions that are needed.
 pub struct Uses {
-    counts: Vec<u32>,
-    live: Vec<bool>,
-    pending: Vec<Value>,
+    /// For each value, [`ONE_USE`] for each of its uses, and the flags below that.
+    marks: Vec<u32>,
 }
+
+const LIVE: u32 = 1;
+const PASSED: u32 = 2;
+const ONE_USE: u32 = 4;
 
 impl Uses {
     /// Starts from the effects, so that values that only feed each other round a loop are dead.
     pub fn of(kernel: &Kernel) -> Uses {
-        let count = kernel.value_count();
-        let mut uses = Uses {
-            counts: vec![0; count],
-            live: vec![false; count],
-            pending: Vec::with_capacity(64),
-        };
-        for &value in kernel.order() {
-            match kernel.op(value) {
-                Op::Loop(region) if !kernel.markers(region).finite => {
-                    uses.keep_region(kernel, region)
-                }
-                op if op.has_effect() => uses.keep(value),
-                _ => continue,
-            }
-            while let Some(value) = uses.pending.pop() {
-                uses.keep_inputs(kernel, value);
+        let marks = vec![0; kernel.value_count()];
+        let mut search = Search { kernel, marks, late: Vec::new(), kept: Region::KERNEL };
+        for &value in kernel.order().iter().rev() {
+            let inst = &kernel.insts[value.index()];
+            if !inst.op.is_pure() {
+                search.instruction(value, inst);
+            } else if search.pass(value) {
+                search.keep_around(inst);
+                kernel.args_of(inst).iter().for_each(|&arg| search.read(arg));
             }
         }
-        uses
+        while let Some(value) = search.late.pop() {
+            search.keep_inputs(value);
+        }
+        Uses { marks: search.marks }
     }
 
     /// Whether the kernel needs this instruction, result or marker.
     #[inline]
     pub fn is_live(&self, value: Value) -> bool {
-        self.live[value.index()]
+        self.marks[value.index()] & LIVE != 0
     }
 
     /// How many live arguments are `value`.
     #[inline]
     pub fn count(&self, value: Value) -> u32 {
-        self.counts[value.index()]
+        self.marks[value.index()] / ONE_USE
+    }
+}
+
+struct Search<'a> {
+    kernel: &'a Kernel,
+    marks: Vec<u32>,
+    /// The values that became live after the walk had passed them.
+    late: Vec<Value>,
+    /// A region whose markers are live.
+    kept: Region,
+}
+
+impl Search<'_> {
+    /// Notes that the walk is at `value`, and says whether that is live.
+    #[inline]
+    fn pass(&mut self, value: Value) -> bool {
+        let mark = &mut self.marks[value.index()];
+        *mark |= PASSED;
+        *mark & LIVE != 0
+    }
+
+    #[inline]
+    fn mark(&mut self, value: Value, uses: u32) {
+        let mark = &mut self.marks[value.index()];
+        let before = std::mem::replace(mark, (*mark + uses) | LIVE);
+        if before == PASSED {
+            self.late.push(value);
+        }
     }
 
     #[inline]
     fn keep(&mut self, value: Value) {
-        if !std::mem::replace(&mut self.live[value.index()], true) {
-            self.pending.push(value);
-        }
+        self.mark(value, 0);
     }
 
     #[inline]
     fn read(&mut self, value: Value) {
-        self.counts[value.index()] += 1;
-        self.keep(value);
+        self.mark(value, ONE_USE);
     }
 
-    fn keep_region(&mut self, kernel: &Kernel, region: Region) {
-        let markers = kernel.markers(region);
-        [markers.open, markers.middle, markers.close]
-            .into_iter()
-            .for_each(|marker| self.keep(marker));
+    fn keep_region(&mut self, region: Region) {
+        let markers = self.kernel.markers(region);
+        [markers.open, markers.middle, markers.close].into_iter().for_each(|it| self.keep(it));
     }
 
-    fn keep_inputs(&mut self, kernel: &Kernel, value: Value) {
-        let around = kernel.region_of(value);
-        if around != Region::KERNEL && !self.is_live(kernel.markers(around).open) {
-            self.keep_region(kernel, around);
+    #[inline]
+    fn keep_around(&mut self, inst: &Inst) {
+        if inst.region != self.kept && inst.region != Region::KERNEL {
+            self.kept = inst.region;
+            self.keep_region(inst.region);
         }
-        match kernel.op(value) {
+    }
+
+    /// Passes an instruction that is not pure, and its results.
+    fn instruction(&mut self, value: Value, inst: &Inst) {
+        let kernel = self.kernel;
+        let ([first, second], mut has_live_result) = (kernel.merged_lists(value), false);
+        for (i, result) in kernel.results(value).enumerate() {
+            if self.pass(result) {
+                has_live_result = true;
+                first.get(i).into_iter().chain(second.get(i)).for_each(|&input| self.read(input));
+            }
+        }
+        let may_not_end = matches!(inst.op, Op::Continue(region) if !kernel.markers(region).finite);
+        if has_live_result || may_not_end || inst.op.has_effect() {
+            self.keep(value);
+        }
+        if self.pass(value) {
+            self.keep_inputs(value);
+        }
+    }
+
+    fn keep_inputs(&mut self, value: Value) {
+        let kernel = self.kernel;
+        let inst = &kernel.insts[value.index()];
+        self.keep_around(inst);
+        match inst.op {
             Op::If(_) | Op::ExitIf(_) => self.read(kernel.arg(value, 0)),
             // What a marker passes on is needed only if the result that it becomes is.
-            Op::Else(_) | Op::Loop(_) => {}
-            Op::EndIf(region) | Op::Continue(region) => self.keep_region(kernel, region),
+            Op::Else(_) => {}
+            Op::Loop(region) | Op::EndIf(region) | Op::Continue(region) => self.keep_region(region),
             Op::Result => {
                 let (owner, i) = kernel.owner(value);
                 self.keep(owner);
-                kernel
-                    .merged_values(owner, i)
-                    .into_iter()
-                    .flatten()
-                    .for_each(|input| self.read(input));
+                kernel.merged_values(owner, i).into_iter().flatten().for_each(|it| self.read(it));
             }
-            _ => kernel.args(value).iter().for_each(|&arg| self.read(arg)),
+            _ => kernel.args_of(inst).iter().for_each(|&arg| self.read(arg)),
         }
     }
 }

@@ -23,7 +23,7 @@ impl Builder {
     pub fn field(&mut self, word: Value, ty: Type, i: usize) -> Value {
         let (word, i) = self.origin_of_field(word, ty, i);
         let unpacked = self.as_conversion(word, Conversion::Bitcast).unwrap_or(word);
-        if ty.bits() == 16 && self.ty(unpacked).is_packed() && self.op(unpacked) == Op::Pair {
+        if ty.bits() == 16 && self.ty(unpacked).is_packed() && matches!(self.op(unpacked), Op::Pair) {
             return self.bitcast(self.arg(unpacked, i), ty);
         }
         let is_extension = i == 0 && self.as_conversion(word, Conversion::ZeroExtend).is_some();
@@ -225,7 +225,7 @@ impl Kernel {
 
     /// The condition that selects all these fields, from two words or a word and constants.
     fn as_choice_of_words(&self, fields: &[Value]) -> Option<(Value, [Values; 2])> {
-        let condition = |field| (self.op(field) == Op::Select).then(|| self.arg(field, 0));
+        let condition = |field| matches!(self.op(field), Op::Select).then(|| self.arg(field, 0));
         let first = condition(fields[0])?;
         fields.iter().all(|&field| condition(field) == Some(first)).then_some(())?;
         let arms = [1, 2].map(|arm| fields.iter().map(|&it| self.arg(it, arm)).collect::<Values>());

@@ -83,7 +83,7 @@ impl Builder {
         if let Some(outcome) = self.decide(predicate, a, b) {
             return Some(self.boolean(outcome));
         }
-        if self.op(a) == Op::Select
+        if matches!(self.op(a), Op::Select)
             && [self.arg(a, 1), self.arg(a, 2), b]
                 .iter()
                 .all(|&value| self.constant(value).is_some())
@@ -199,7 +199,7 @@ impl Builder {
             return Some(b);
         }
         // A flag that came from a 0 or a 1 is that again.
-        if (self.op(condition), self.ty(a)) == (Op::Compare(Predicate::NE), Type::I32)
+        if matches!((self.op(condition), self.ty(a)), (Op::Compare(Predicate::NE), Type::I32))
             && let &[bit, zero] = self.args(condition)
             && [a, b, zero].map(|value| self.constant(value)) == [Some(1), Some(0), Some(0)]
             && self.ty(bit) == Type::I32
@@ -221,7 +221,7 @@ impl Builder {
     fn has_chosen(&self, condition: Value, result: Value, arm: usize, other: Value) -> bool {
         let uncast = |value| self.as_conversion(value, Conversion::Bitcast).unwrap_or(value);
         let result = uncast(result);
-        self.op(result) == Op::Result
+        matches!(self.op(result), Op::Result)
             && {
                 let (owner, i) = self.owner(result);
                 matches!(self.op(owner), Op::EndIf(region) if self.arg(self.markers(region).open, 0) == condition)

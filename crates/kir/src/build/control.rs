@@ -1,5 +1,7 @@
 //! `if` and `loop`. A value that is defined inside either leaves it only as one of its results.
 
+use smallvec::SmallVec;
+
 use super::{Arm, Builder, HEAD, OpenLoop, Values};
 use crate::ir::{Binary, Conversion, Op, Region, RegionMarkers, Type, Unary, Value};
 use crate::range::Range;
@@ -89,9 +91,9 @@ impl Builder {
         let open = self.append(Op::Loop(region), Type::Void, first);
         self.open(region, open);
         self.kernel.regions[region.index()].finite = false;
-        let carried =
-            |&value: &Value| self.result(open, self.ty(value), Range::full(self.ty(value)));
-        first.iter().map(carried).collect()
+        let types: SmallVec<[Type; 32]> = first.iter().map(|&value| self.ty(value)).collect();
+        self.unknown_results(open, types.into_iter());
+        (0..first.len()).map(|i| open.result(i)).collect()
     }
 
     /// Leaves the loop with these values where `condition` holds. Each loop has exactly one such
@@ -135,7 +137,7 @@ impl Builder {
     /// Promises that a value from [`Self::begin_loop`] is always in `range`.
     pub fn assume_range(&mut self, carried: Value, range: Range) {
         if self.optimises() {
-            self.kernel.ranges[carried.index()] = range;
+            self.kernel.details[carried.index()].range = range;
         }
     }
 
@@ -173,10 +175,10 @@ impl Builder {
 
     fn can_speculate(&self, open: Value, middle: Value) -> bool {
         let mut work = 0;
-        let mut value = self.next[open.index()];
+        let mut value = self.next(open);
         while value != HEAD && work <= SPECULATION_BUDGET {
             work += if value == middle { 0 } else { self.speculation_cost(value) };
-            value = self.next[value.index()];
+            value = self.next(value);
         }
         work <= SPECULATION_BUDGET
     }
@@ -202,7 +204,7 @@ impl Builder {
         while value != HEAD {
             let inst = &mut self.kernel.insts[value.index()];
             (inst.region, inst.in_else) = (region, in_else);
-            value = self.next[value.index()];
+            value = self.next(value);
         }
         self.kernel.insts[open.index()].op = Op::Const(0);
         self.kernel.insts[middle.index()].op = Op::Const(0);

@@ -132,7 +132,7 @@ impl Builder {
         if let Some(constant) = self.fold(Op::Pair, ty, &[low, high]) {
             return constant;
         }
-        if (self.op(low), self.op(high)) == (Op::Low, Op::High)
+        if matches!((self.op(low), self.op(high)), (Op::Low, Op::High))
             && self.arg(low, 0) == self.arg(high, 0)
         {
             return self.arg(low, 0);
@@ -259,7 +259,7 @@ impl Builder {
     }
 
     fn integer_to_float(&mut self, a: Value, to: Type, mut signedness: Signedness) -> Value {
-        if self.op(a) == Op::Select
+        if matches!(self.op(a), Op::Select)
             && self.args(a)[1..].iter().all(|&arm| self.constant(arm).is_some())
         {
             let arms = [1, 2].map(|i| self.integer_to_float(self.arg(a, i), to, signedness));

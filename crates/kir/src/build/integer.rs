@@ -53,7 +53,8 @@ impl Builder {
                 (_, Some(constant)) => this.with_constant(op, a, constant),
                 _ => this.with_variables(op, a, b),
             };
-            simpler.or_else(|| this.by_ranges(op, a, b)).or_else(|| this.narrowed(op, a, b, range))
+            let simpler = simpler.or_else(|| this.by_ranges(op, a, b));
+            simpler.or_else(|| (ty == Type::I64).then(|| this.narrowed(op, a, b, range))?)
         });
         simpler.unwrap_or_else(|| self.pure(Op::Binary(op), ty, &[a, b], range))
     }
@@ -80,7 +81,7 @@ impl Builder {
     fn with_constant(&mut self, op: Binary, a: Value, c: u64) -> Option<Value> {
         let ty = self.ty(a);
         let width = u64::from(ty.bits());
-        let log2 = c.is_power_of_two().then(|| i64::from(c.trailing_zeros()));
+        let log2 = || c.is_power_of_two().then(|| i64::from(c.trailing_zeros()));
         let inner = match self.op(a) {
             Op::Binary(inner) => self.as_binary_with_constant(a, inner).map(|(x, k)| (inner, x, k)),
             _ => None,
@@ -127,9 +128,9 @@ impl Builder {
                 return Some(self.count_bits(Unary::CountOnes, x));
             }
             (Shl | LShr | AShr, _) if c >= width => (op, a, c % width),
-            (Mul, _) if let Some(log2) = log2 => (Shl, a, log2 as u64),
-            (UDiv, _) if let Some(log2) = log2 => (LShr, a, log2 as u64),
-            (URem, _) if log2.is_some() => (And, a, c - 1),
+            (Mul, _) if let Some(log2) = log2() => (Shl, a, log2 as u64),
+            (UDiv, _) if let Some(log2) = log2() => (LShr, a, log2 as u64),
+            (URem, _) if c.is_power_of_two() => (And, a, c - 1),
             (Add, Some((Add, x, k))) => (Add, x, c.wrapping_add(k)),
             (Mul, Some((Mul, x, k))) => (Mul, x, c.wrapping_mul(k)),
             (Mul, Some((Shl, x, k))) if k < width => (Mul, x, c << k),
@@ -214,8 +215,7 @@ impl Builder {
     }
 
     fn by_ranges(&mut self, op: Binary, a: Value, b: Value) -> Option<Value> {
-        let (a_range, b_range) = (self.range(a), self.range(b));
-        let non_negative = a_range.is_non_negative() && b_range.is_non_negative();
+        let non_negative = |value| self.range(value).is_non_negative();
         let pick = |a_wins: Predicate| match self.decide(a_wins, a, b) {
             Some(true) => Some(a),
             _ => (self.decide(a_wins, b, a) == Some(true)).then_some(b),
@@ -225,19 +225,16 @@ impl Builder {
             UMax => pick(Predicate::UGE),
             SMin => pick(Predicate::SLE),
             SMax => pick(Predicate::SGE),
-            URem if a_range.max() < b_range.unsigned().0 => Some(a),
-            SDiv if non_negative => Some(self.integer_binary(UDiv, a, b)),
-            SRem if non_negative => Some(self.integer_binary(URem, a, b)),
-            AShr if a_range.is_non_negative() => Some(self.integer_binary(LShr, a, b)),
+            URem if self.range(a).max() < self.range(b).unsigned().0 => Some(a),
+            SDiv if non_negative(a) && non_negative(b) => Some(self.integer_binary(UDiv, a, b)),
+            SRem if non_negative(a) && non_negative(b) => Some(self.integer_binary(URem, a, b)),
+            AShr if non_negative(a) => Some(self.integer_binary(LShr, a, b)),
             _ => None,
         }
     }
 
     /// Does a 64-bit operation in 32 bits, if that gives the same `range` of results.
     fn narrowed(&mut self, op: Binary, a: Value, b: Value, range: Range) -> Option<Value> {
-        if self.ty(a) != Type::I64 {
-            return None;
-        }
         let (a_range, b_range) = (self.range(a), self.range(b));
         if matches!(op, Shl | LShr | AShr) && b_range.max() >= 32 {
             return None;

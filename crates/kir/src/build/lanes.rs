@@ -99,7 +99,7 @@ impl Builder {
 
     /// The low half of the mask that `count` is a `LanesBelow` of, if the high half is 0.
     fn low_half_counted_by(&mut self, count: Value) -> Option<Value> {
-        let mask = (self.op(count) == Op::LanesBelow).then(|| self.arg(count, 0))?;
+        let mask = matches!(self.op(count), Op::LanesBelow).then(|| self.arg(count, 0))?;
         let high = self.high(mask);
         (self.constant(high) == Some(0)).then(|| self.low(mask))
     }
@@ -146,9 +146,8 @@ impl Builder {
     /// A `Matrix` instruction, whose results are the dwords of the sums.
     pub fn matrix(&mut self, matrix: Matrix, dwords: &[Value]) -> Value {
         let owner = self.append(Op::Matrix(matrix), Type::Void, dwords);
-        for _ in 0..matrix.product.sum_dwords() {
-            self.result(owner, Type::I32, Range::full(Type::I32));
-        }
+        let count = matrix.product.sum_dwords() as usize;
+        self.unknown_results(owner, std::iter::repeat_n(Type::I32, count));
         owner
     }
 
@@ -304,7 +303,7 @@ impl Builder {
             Some(&known) if self.has_same_lanes(known) => known,
             _ => {
                 let first = self.append(op, Type::I32, args);
-                self.kernel.ranges[first.index()] = self.range(args[0]);
+                self.kernel.details[first.index()].range = self.range(args[0]);
                 self.first_lanes.insert(args[0], first);
                 first
             }

@@ -9,7 +9,6 @@ use super::{Address, Builder, Values};
 use crate::ir::{
     Access, Assembly, Binary, Clock, Fence, Fenced, Hint, Op, Order, Segment, Type, Value,
 };
-use crate::range::Range;
 
 /// The widest access that any chip has.
 const MAX_ACCESS_BYTES: usize = 16;
@@ -153,9 +152,7 @@ impl Builder {
             Type::Void,
             &[address.base, address.offset],
         );
-        for _ in 0..count {
-            self.result(load, ty, Range::full(ty));
-        }
+        self.unknown_results(load, std::iter::repeat_n(ty, count as usize));
         load
     }
 

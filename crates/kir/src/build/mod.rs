@@ -35,10 +35,11 @@ mod relaxed;
 mod staging;
 mod two_words;
 
-use std::hash::{BuildHasher, Hash, Hasher};
+use std::hash::{BuildHasher, Hasher};
 use std::ops::Deref;
 
 use hashbrown::HashTable;
+use hashbrown::hash_table::Entry;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 use smallvec::SmallVec;
 
@@ -60,7 +61,7 @@ pub use relaxed::Tolerance;
 use wavelift_base::Span;
 
 use crate::eval::float_to_bits;
-use crate::ir::{Binary, Inst, Kernel, Op, Region, RegionMarkers, Signature, Type, Unary, Value};
+use crate::ir::{Binary, Detail, Inst, Kernel, Op, Region, RegionMarkers, Signature, Type, Unary, Value};
 use crate::range::Range;
 
 /// A few values.
@@ -102,8 +103,7 @@ pub struct Builder {
     kernel: Kernel,
     optimisation: Optimisation,
     span: Span,
-    /// The order so far, as a linked list, so that an invariant is hoisted in constant time.
-    next: Vec<Value>,
+    /// The end of the order so far, which is a linked list.
     last: Value,
     /// The parameters, ids and segments, which come before everything else.
     inputs: Vec<Value>,
@@ -157,14 +157,12 @@ impl Builder {
                 signature,
                 insts: Vec::with_capacity(values),
                 args: Vec::with_capacity(2 * values),
-                ranges: Vec::with_capacity(values),
-                spans: Vec::with_capacity(values),
+                details: Vec::with_capacity(values),
                 regions: vec![RegionMarkers::default()],
                 order: Vec::new(),
                 late_constant: None,
             },
             optimisation,
-            next: Vec::with_capacity(values),
             last: HEAD,
             inputs: Vec::with_capacity(values),
             arms: vec![Arm { region: Region::KERNEL, in_else: false }],
@@ -179,7 +177,7 @@ impl Builder {
             messages: FxHashMap::default(),
             functions: functions::Functions::default(),
         };
-        builder.create(Op::Const(0), Type::Void, &[], Range::full(Type::Void), 0);
+        builder.create(Op::Const(0), Type::Void, &[], Range::full(Type::Void), 0, HEAD);
         builder
     }
 
@@ -190,13 +188,13 @@ impl Builder {
         let mut kernel = self.kernel;
         kernel.order = self.inputs;
         kernel.order.reserve(kernel.insts.len());
-        let mut value = self.next[HEAD.index()];
+        let mut value = kernel.details[HEAD.index()].next;
         while value != HEAD {
             // The markers of an `if` that became a select are left as constants.
             if kernel.constant(value).is_none() {
                 kernel.order.push(value);
             }
-            value = self.next[value.index()];
+            value = kernel.details[value.index()].next;
         }
         debug_assert_eq!(crate::verify(&kernel), Ok(()));
         kernel
@@ -215,9 +213,16 @@ impl Builder {
         let spread = (bits ^ (ty as u64) << 32).wrapping_mul(0x9e37_79b9_7f4a_7c15);
         let slot = (spread >> (64 - RECENT_CONSTANTS.ilog2())) as usize;
         let recent = self.constants[slot];
-        if recent == HEAD || self.constant(recent) != Some(bits) || self.ty(recent) != ty {
-            self.constants[slot] = self.number(Op::Const(bits), ty, &[], Range::exactly(bits, ty));
+        let known = &self.kernel.insts[recent.index()];
+        match known.op {
+            Op::Const(same) if same == bits && known.ty == ty && recent != HEAD => recent,
+            _ => self.rare_constant(ty, bits, slot),
         }
+    }
+
+    #[inline(never)]
+    fn rare_constant(&mut self, ty: Type, bits: u64, slot: usize) -> Value {
+        self.constants[slot] = self.number(Op::Const(bits), ty, &[], Range::exactly(bits, ty));
         self.constants[slot]
     }
 
@@ -310,8 +315,13 @@ impl Builder {
     }
 
     /// The constant that `op` gives, if its arguments are constants.
-    #[inline]
+    #[inline(always)]
     fn fold(&mut self, op: Op, ty: Type, args: &[Value]) -> Option<Value> {
+        args.iter().all(|&arg| self.constant(arg).is_some()).then(|| self.evaluate(op, ty, args))?
+    }
+
+    #[inline(never)]
+    fn evaluate(&mut self, op: Op, ty: Type, args: &[Value]) -> Option<Value> {
         let mut bits = [0; 3];
         for (bits, &arg) in bits.iter_mut().zip(args) {
             *bits = self.constant(arg)?;
@@ -335,75 +345,75 @@ impl Builder {
 
     /// Finds a pure operation among those in scope, or places it.
     fn number(&mut self, op: Op, ty: Type, args: &[Value], range: Range) -> Value {
-        let mut hasher = FxBuildHasher.build_hasher();
-        match op {
-            Op::Binary(op) => (op, ty).hash(&mut hasher),
-            Op::Const(bits) => (bits, ty).hash(&mut hasher),
-            _ => (op, ty).hash(&mut hasher),
-        }
-        args.iter().for_each(|arg| hasher.write_u32(arg.0));
-        let hash = hasher.finish() as u32;
+        let hash = hash_of(op, ty, args);
         // The table takes its tag from the top bits and its bucket from the bottom ones.
         let widen = |hash: u32| u64::from(hash) << 32 | u64::from(hash);
-
-        let kernel = &self.kernel;
+        let Builder { kernel, numbered, arms, depths, .. } = self;
         let same = |&(own, value): &(u32, Value)| {
-            own == hash
-                && kernel.op(value) == op
-                && kernel.ty(value) == ty
-                && kernel.args(value).iter().eq(args)
+            own == hash && {
+                let inst = &kernel.insts[value.index()];
+                inst.ty == ty && kernel.args_of(inst).iter().eq(args) && inst.op == op
+            }
         };
-        let known = self.numbered.find(widen(hash), same).map(|&(_, value)| value);
-        if let Some(value) = known.filter(|&value| self.in_scope(value)) {
-            return value;
+        let fresh = Value(kernel.insts.len() as u32);
+        match numbered.entry(widen(hash), same, |entry| widen(entry.0)) {
+            Entry::Vacant(entry) => drop(entry.insert((hash, fresh))),
+            Entry::Occupied(entry) => {
+                let (_, known) = entry.into_mut();
+                if is_open(&kernel.insts[known.index()], arms, depths) {
+                    return *known;
+                }
+                *known = fresh;
+            }
         }
-        let value = self.place(op, ty, args, range);
-        match known.and_then(|old| self.numbered.find_mut(widen(hash), |entry| entry.1 == old)) {
-            Some(entry) => entry.1 = value,
-            None => drop(self.numbered.insert_unique(widen(hash), (hash, value), |e| widen(e.0))),
-        }
-        value
+        self.place(op, ty, args, range)
     }
 
     /// Whether `value` may be used here: whether the arm that defines it is still open.
     #[inline]
     pub fn in_scope(&self, value: Value) -> bool {
-        let inst = &self.kernel.insts[value.index()];
-        let arm = self.arms.get(self.depths[inst.region.index()]);
-        arm.is_some_and(|arm| arm.region == inst.region && arm.in_else == inst.in_else)
+        is_open(&self.kernel.insts[value.index()], &self.arms, &self.depths)
     }
 
+    #[inline(always)]
     fn place(&mut self, op: Op, ty: Type, args: &[Value], range: Range) -> Value {
-        if args.is_empty() {
-            let value = self.create(op, ty, args, range, 0);
+        let value = Value(self.kernel.insts.len() as u32);
+        let (depth, next) = if args.is_empty() {
             if !matches!(op, Op::Const(_)) {
                 self.inputs.push(value);
             }
-            return value;
-        }
-        if !self.loops.is_empty() && self.optimisation != Optimisation::Minimal {
-            let depths = args.iter().map(|&arg| self.depths[self.region_of(arg).index()]);
-            let needed = depths.max().unwrap_or(0);
-            let outermost = self.loops.partition_point(|open| open.depth <= needed);
-            if let Some(&OpenLoop { depth, preheader, .. }) = self.loops.get(outermost) {
-                let value = self.create(op, ty, args, range, depth - 1);
-                self.link(preheader, value);
-                self.loops[outermost].preheader = value;
-                return value;
+            (0, HEAD)
+        } else {
+            let (depth, before) = match self.outermost_loop_without(args) {
+                Some(open) => (open.depth - 1, std::mem::replace(&mut open.preheader, value)),
+                None => (self.arms.len() - 1, std::mem::replace(&mut self.last, value)),
+            };
+            (depth, self.link(before, value))
+        };
+        self.create(op, ty, args, range, depth, next)
+    }
+
+    /// The outermost open loop in which none of `args` is defined.
+    #[inline(always)]
+    fn outermost_loop_without(&mut self, args: &[Value]) -> Option<&mut OpenLoop> {
+        let innermost = self.loops.last().filter(|_| self.optimisation != Optimisation::Minimal)?;
+        let mut needed = 0;
+        for &arg in args {
+            needed = needed.max(self.depths[self.kernel.region_of(arg).index()]);
+            if needed >= innermost.depth {
+                return None;
             }
         }
-        let value = self.append(op, ty, args);
-        self.kernel.ranges[value.index()] = range;
-        value
+        let outermost = self.loops.partition_point(|open| open.depth <= needed);
+        self.loops.get_mut(outermost)
     }
 
     /// Puts an instruction at the end, as it is.
-    #[inline]
     fn append(&mut self, op: Op, ty: Type, args: &[Value]) -> Value {
-        let value = self.create(op, ty, args, Range::full(ty), self.arms.len() - 1);
-        self.link(self.last, value);
-        self.last = value;
-        value
+        let value = Value(self.kernel.insts.len() as u32);
+        let before = std::mem::replace(&mut self.last, value);
+        let next = self.link(before, value);
+        self.create(op, ty, args, Range::full(ty), self.arms.len() - 1, next)
     }
 
     /// Puts an instruction at the end, as it is, with results of these types.
@@ -415,32 +425,94 @@ impl Builder {
         results: impl Iterator<Item = Type>,
     ) -> Value {
         let owner = self.append(op, ty, args);
-        for ty in results {
-            self.result(owner, ty, Range::full(ty));
-        }
+        self.unknown_results(owner, results);
         owner
+    }
+
+    /// The results of the instruction that was made last, of which only the types are known.
+    #[inline]
+    fn unknown_results(&mut self, owner: Value, types: impl Iterator<Item = Type>) {
+        let (Arm { region, in_else }, span) = (self.arms[self.arms.len() - 1], self.span);
+        let Kernel { insts, args, details, .. } = &mut self.kernel;
+        // They share their one argument.
+        let (first, first_arg) = (insts.len(), args.len() as u32);
+        args.push(owner);
+        let op = Op::Result;
+        insts.extend(types.map(|ty| Inst { op, ty, in_else, region, first_arg, arg_count: 1 }));
+        let detail = |result: &Inst| Detail { range: Range::full(result.ty), span, next: HEAD };
+        details.extend(insts[first..].iter().map(detail));
     }
 
     /// The next result of the instruction that was made last.
     fn result(&mut self, owner: Value, ty: Type, range: Range) -> Value {
-        self.create(Op::Result, ty, &[owner], range, self.arms.len() - 1)
+        self.create(Op::Result, ty, &[owner], range, self.arms.len() - 1, HEAD)
     }
 
+    /// The instruction after `value` in the order so far.
     #[inline]
-    fn link(&mut self, before: Value, value: Value) {
-        self.next[value.index()] = std::mem::replace(&mut self.next[before.index()], value);
+    fn next(&self, value: Value) -> Value {
+        self.kernel.details[value.index()].next
     }
 
+    /// Puts `value` after `before`, and gives what must follow it.
     #[inline]
-    fn create(&mut self, op: Op, ty: Type, args: &[Value], range: Range, depth: usize) -> Value {
+    fn link(&mut self, before: Value, value: Value) -> Value {
+        std::mem::replace(&mut self.kernel.details[before.index()].next, value)
+    }
+
+    #[inline(always)]
+    fn create(
+        &mut self,
+        op: Op,
+        ty: Type,
+        args: &[Value],
+        range: Range,
+        depth: usize,
+        next: Value,
+    ) -> Value {
         let Arm { region, in_else } = self.arms[depth];
         let kernel = &mut self.kernel;
-        let (first_arg, arg_count) = (kernel.args.len() as u32, args.len() as u32);
-        args.iter().for_each(|&arg| kernel.args.push(arg));
+        let (value, first_arg) = (Value(kernel.insts.len() as u32), kernel.args.len() as u32);
+        // A call of `memcpy` would cost more than the usual one or two.
+        match *args {
+            [a] => kernel.args.push(a),
+            [a, b] => kernel.args.extend_from_slice(&[a, b]),
+            _ => kernel.args.extend_from_slice(args),
+        }
+        let arg_count = args.len() as u32;
         kernel.insts.push(Inst { op, ty, in_else, region, first_arg, arg_count });
-        kernel.ranges.push(range);
-        kernel.spans.push(self.span);
-        self.next.push(HEAD);
-        Value(kernel.insts.len() as u32 - 1)
+        kernel.details.push(Detail { range, span: self.span, next });
+        value
     }
+}
+
+/// Whether the arm that defines `inst` is among the open `arms`.
+#[inline]
+fn is_open(inst: &Inst, arms: &[Arm], depths: &[usize]) -> bool {
+    let arm = arms.get(depths[inst.region.index()]);
+    arm.is_some_and(|arm| arm.region == inst.region && arm.in_else == inst.in_else)
+}
+
+#[inline(always)]
+fn hash_of(op: Op, ty: Type, args: &[Value]) -> u32 {
+    // Any number will do that keeps most operations apart.
+    let kind = match op {
+        Op::Binary(op) => op as u64,
+        Op::Convert(conversion) => 64 + conversion as u64,
+        Op::Const(bits) => bits.rotate_left(8),
+        Op::Select => 128,
+        Op::Pair => 129,
+        Op::Low => 130,
+        Op::High => 131,
+        Op::Fma => 132,
+        _ => FxBuildHasher.hash_one(op),
+    };
+    let mut hasher = FxBuildHasher.build_hasher();
+    hasher.write_u64(kind ^ (ty as u64) << 56);
+    match *args {
+        [a] => hasher.write_u32(a.0),
+        [a, b] => hasher.write_u64(u64::from(a.0) << 32 | u64::from(b.0)),
+        _ => args.iter().for_each(|arg| hasher.write_u32(arg.0)),
+    }
+    hasher.finish() as u32
 }

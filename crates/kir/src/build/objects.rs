@@ -71,7 +71,7 @@ impl Builder {
         if let Some(at) = self.inputs.iter().position(|&it| kernel.op(it) == Op::DynamicStart) {
             let (value, start) = (self.inputs.remove(at), start & Type::I32.mask());
             kernel.insts[value.index()].op = Op::Const(start);
-            kernel.ranges[value.index()] = Range::exactly(start, Type::I32);
+            kernel.details[value.index()].range = Range::exactly(start, Type::I32);
             kernel.late_constant = Some(value);
         }
     }

@@ -84,6 +84,15 @@ pub(crate) struct Inst {
     pub(crate) arg_count: u32,
 }
 
+/// What most walks do not read of an instruction.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Detail {
+    pub(crate) range: Range,
+    pub(crate) span: Span,
+    /// The instruction that runs after it. The builder keeps the order so, to hoist in constant time.
+    pub(crate) next: Value,
+}
+
 /// One kernel, with every call inlined.
 #[derive(Clone, Debug)]
 pub struct Kernel {
@@ -91,8 +100,7 @@ pub struct Kernel {
     pub signature: Signature,
     pub(crate) insts: Vec<Inst>,
     pub(crate) args: Vec<Value>,
-    pub(crate) ranges: Vec<Range>,
-    pub(crate) spans: Vec<Span>,
+    pub(crate) details: Vec<Detail>,
     pub(crate) regions: Vec<RegionMarkers>,
     pub(crate) order: Vec<Value>,
     /// The start of dynamic LDS, which became a constant only after its users were simplified.
@@ -136,8 +144,13 @@ impl Kernel {
     /// Its arguments.
     #[inline]
     pub fn args(&self, value: Value) -> &[Value] {
-        let inst = &self.insts[value.index()];
-        &self.args[inst.first_arg as usize..][..inst.arg_count as usize]
+        self.args_of(&self.insts[value.index()])
+    }
+
+    #[inline]
+    pub(crate) fn args_of(&self, inst: &Inst) -> &[Value] {
+        let first = inst.first_arg as usize;
+        &self.args[first..first + inst.arg_count as usize]
     }
 
     /// Its argument `i`.
@@ -147,6 +160,7 @@ impl Kernel {
     }
 
     /// The results of a `Load`, `EndIf`, `Loop` or `Continue`.
+    #[inline]
     pub fn results(&self, owner: Value) -> impl ExactSizeIterator<Item = Value> + Clone + use<> {
         let following = self.insts[owner.index() + 1..].iter();
         let count = following.take_while(|inst| matches!(inst.op, Op::Result)).count();
@@ -197,25 +211,30 @@ impl Kernel {
     /// continues with, or what it leaves with. A load has none.
     #[inline]
     pub fn merged_values(&self, owner: Value, i: usize) -> [Option<Value>; 2] {
-        let from = |marker, i| Some(self.arg(marker, i));
+        self.merged_lists(owner).map(|values| values.get(i).copied())
+    }
+
+    /// The same for all results of `owner`. A side that it lacks is empty.
+    #[inline]
+    pub(crate) fn merged_lists(&self, owner: Value) -> [&[Value]; 2] {
         match self.op(owner) {
-            Op::EndIf(region) => [from(self.markers(region).middle, i), from(owner, i)],
-            Op::Loop(region) => [from(owner, i), from(self.markers(region).close, i)],
-            Op::Continue(region) => [from(self.markers(region).middle, i + 1), None],
-            _ => [None, None],
+            Op::EndIf(region) => [self.args(self.markers(region).middle), self.args(owner)],
+            Op::Loop(region) => [self.args(owner), self.args(self.markers(region).close)],
+            Op::Continue(region) => [&self.args(self.markers(region).middle)[1..], &[]],
+            _ => [&[], &[]],
         }
     }
 
     /// What is known of an integer's value.
     #[inline]
     pub fn range(&self, value: Value) -> Range {
-        self.ranges[value.index()]
+        self.details[value.index()].range
     }
 
     /// Where `value` came from.
     #[inline]
     pub fn span(&self, value: Value) -> Span {
-        self.spans[value.index()]
+        self.details[value.index()].span
     }
 
     /// The innermost region around `value`. Markers and their results belong to the one outside,
@@ -252,7 +271,7 @@ impl Kernel {
     /// The bits of `value`, if it is a constant.
     #[inline]
     pub fn constant(&self, value: Value) -> Option<u64> {
-        match self.op(value) {
+        match self.insts[value.index()].op {
             Op::Const(bits) => Some(bits),
             _ => None,
         }

@@ -72,7 +72,14 @@ impl Type {
     /// A constant of this type with every bit set.
     #[inline]
     pub const fn mask(self) -> u64 {
-        !u64::MAX.unbounded_shl(self.bits())
+        match self {
+            Type::Void => 0,
+            Type::I1 => 1,
+            Type::I8 => 0xff,
+            Type::I16 | Type::F16 | Type::Bf16 => 0xffff,
+            Type::I32 | Type::F32 | Type::F16x2 | Type::Bf16x2 => 0xffff_ffff,
+            Type::I64 | Type::F64 | Type::Buffer => u64::MAX,
+        }
     }
 
     /// A constant of this type with only the top bit set.

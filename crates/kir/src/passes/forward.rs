@@ -47,7 +47,7 @@ pub(super) fn run(kernel: &Kernel) -> Option<Kernel> {
             return memory.note_effect(kernel, op);
         };
         let (address, moved) = (walk.address_of(value, access), kernel.moved(value));
-        let known = (op == Op::Load(access)).then(|| memory.contents(walk, address, moved));
+        let known = matches!(op, Op::Load(_)).then(|| memory.contents(walk, address, moved));
         if let Some(values) = known.flatten() {
             for (result, known) in kernel.results(value).zip(values) {
                 let known = walk.bitcast(known, moved.0);
@@ -128,7 +128,7 @@ impl<'a> Memory<'a> {
         let address = Address::of(access, kernel.arg(value, 0), kernel.arg(value, 1));
         for (i, value) in values.into_iter().enumerate().filter(|_| access.is_plain()) {
             let ty = kernel.ty(value);
-            self.loaded += if op == Op::Load(access) { ty.bytes().into() } else { 0 };
+            self.loaded += if matches!(op, Op::Load(_)) { ty.bytes().into() } else { 0 };
             let (time, depth, loaded) = (self.time, self.arms.len(), self.loaded);
             self.sightings
                 .insert(location(address, ty, i), Sighting { value, time, depth, loaded });

@@ -24,12 +24,12 @@ pub(super) fn run(kernel: &Kernel) -> Option<Kernel> {
     kernel.loops().next()?;
     let is_invariant = |&load: &Value| {
         let op = kernel.op(load);
-        (op == Op::Ballot || matches!(op, Op::Load(access) if access.is_plain()))
+        (matches!(op, Op::Ballot) || matches!(op, Op::Load(access) if access.is_plain()))
             && has_fixed_address(kernel, load, kernel.region_of(load))
     };
     let loads: Values = kernel.order().iter().copied().filter(is_invariant).collect();
     loads.first()?;
-    let has_ballots = loads.iter().any(|&it| kernel.op(it) == Op::Ballot);
+    let has_ballots = loads.iter().any(|&it| matches!(kernel.op(it), Op::Ballot));
     let changes = Changes {
         written: Classes::written_in_regions(kernel),
         uniformity: has_ballots.then(|| Uniformity::of(kernel)),
@@ -113,7 +113,7 @@ fn plan(kernel: &Kernel, changes: &Changes, load: Value, loops: &mut [LoopPlan])
         let region = kernel.region_of(inner);
         let (markers, plan) = (kernel.markers(region), &mut loops[region.index()]);
         // Instructions that are not pure are numbered in their order.
-        let needs_guard = inner > markers.middle && kernel.op(load) != Op::Ballot;
+        let needs_guard = inner > markers.middle && !matches!(kernel.op(load), Op::Ballot);
         if !can_leave(kernel, changes, load, region)
             || plan.budget < bytes
             || needs_guard && plan.has_busy_header

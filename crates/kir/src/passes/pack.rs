@@ -85,7 +85,7 @@ impl Words<'_> {
     fn is_worth_a_word(&self, first: Value) -> bool {
         let kernel = self.kernel;
         let is_carried = |value| {
-            kernel.op(value) == Op::Result
+            matches!(kernel.op(value), Op::Result)
                 && matches!(kernel.op(kernel.owner(value).0), Op::Loop(_))
         };
         let is_word = |inputs: &Fields| {

@@ -59,7 +59,7 @@ fn indices(kernel: &Kernel) -> Option<Vec<bool>> {
             is_index[input.index()] = true;
             if matches!(op, Op::Binary(Add | Mul | Shl)) && kernel.ty(value) == Type::I32 {
                 buried_constants += u32::from(adds_constant(kernel, input));
-                has_loop_work |= op != Op::Binary(Shl) && adds_fixed(kernel, value, input);
+                has_loop_work |= !matches!(op, Op::Binary(Shl)) && adds_fixed(kernel, value, input);
             }
         }
     }
@@ -75,7 +75,7 @@ fn adds_constant(kernel: &Kernel, value: Value) -> bool {
 fn is_addition(kernel: &Kernel, value: Value) -> bool {
     match (kernel.op(value), kernel.args(value)) {
         (Op::Binary(Or | Xor), &[a, b]) => kernel.range(a).is_disjoint(kernel.range(b)),
-        (op, _) => op == Op::Binary(Add),
+        (op, _) => matches!(op, Op::Binary(Add)),
     }
 }
 
@@ -86,7 +86,7 @@ fn adds_fixed(kernel: &Kernel, user: Value, inner: Value) -> bool {
     let inner = scaled.map_or(inner, |(unscaled, _)| unscaled);
     let is_fixed = |&arg: &Value| kernel.is_outside(arg, region) && kernel.constant(arg).is_none();
     kernel.is_loop(region)
-        && kernel.op(inner) == Op::Binary(Add)
+        && matches!(kernel.op(inner), Op::Binary(Add))
         && !kernel.is_outside(inner, region)
         && [user, inner].iter().all(|&it| kernel.args(it).iter().any(is_fixed))
 }

@@ -196,7 +196,7 @@ impl<'a> Walk<'a> {
     fn with_short_base(&mut self, address: Address) -> Address {
         let Address { space, align, object, flags, .. } = address;
         if self.constant(address.offset) != Some(0)
-            || self.op(address.base) != Op::Binary(Binary::Add)
+            || !matches!(self.op(address.base), Op::Binary(Binary::Add))
         {
             return address;
         }

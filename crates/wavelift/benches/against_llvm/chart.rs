@@ -1,58 +1,35 @@
 //! Draws the headline figures as bars, in SVG.
 
-use crate::code::{MEASURES, Quality};
-use crate::time::Speed;
+use crate::real::Summary;
 
 const OURS: &str = "#d9480f";
 const THEIRS: &str = "#868e96";
 const ROW: usize = 20;
 
-pub fn draw(speeds: &[Speed], qualities: &[Quality]) -> String {
-    let mut svg = heading(20, 28, "Compile time for each kernel");
-    let slowest = speeds.iter().map(|speed| speed.llvm).fold(0.0, f64::max);
-    let mut y = 42;
-    for Speed { chip, ours, llvm } in speeds {
-        let ratio = format!("{ours:.2} ms: {:.0} times as fast", llvm / ours);
-        svg += &bar(
-            20,
-            y,
-            130,
-            &format!("{chip}, LLVM"),
-            480.0 * llvm / slowest,
-            THEIRS,
-            &format!("{llvm:.1} ms"),
-        );
-        svg += &bar(
-            20,
-            y + ROW,
-            130,
-            &format!("{chip}, wavelift"),
-            480.0 * ours / slowest,
-            OURS,
-            &ratio,
-        );
-        y += 2 * ROW + 8;
-    }
-    y += 24;
-    svg += &heading(20, y, "Code against LLVM's, which is 1 (geometric means; less is better)");
-    for (column, measure) in [0, 1, 3].into_iter().enumerate() {
-        let (x, top) = (20 + 240 * column, y + 32);
-        svg += &format!("<text x='{}' y='{}'>{}</text>\n", x + 62, top - 8, MEASURES[measure]);
-        for (row, Quality { chip, ratios }) in qualities.iter().enumerate() {
-            let ratio = ratios[measure];
-            svg += &format!(
-                "<rect x='{}' y='{}' width='120' height='14' fill='#dee2e6'/>\n",
-                x + 62,
-                top + ROW * row
-            );
-            svg += &bar(x, top + ROW * row, 62, chip, 120.0 * ratio, OURS, "");
-            svg +=
-                &format!("<text x='{}' y='{}'>{ratio:.2}</text>\n", x + 198, top + ROW * row + 12);
+pub fn draw(summaries: &[Summary]) -> String {
+    const LABELS: usize = 130;
+    const RIGHT: usize = 560;
+    let mut svg = heading(20, 28, "Compile time for each input")
+        + &heading(RIGHT, 28, "Kernel time (estimated)")
+        + "<text x='20' y='46'>Geometric means; less is better. Nothing was measured on a GPU.</text>\n";
+    let slowest = summaries.iter().map(|it| it.llvm_milliseconds).fold(0.0, f64::max);
+    let mut y = 62;
+    for &Summary { set, our_milliseconds: ours, llvm_milliseconds: llvm, cycles } in summaries {
+        let ratio = format!("{ours:.1} ms: {:.0} times as fast", llvm / ours);
+        let rows = [
+            ("LLVM", THEIRS, llvm, format!("{llvm:.0} ms"), 1.0),
+            ("wavelift", OURS, ours, ratio, cycles),
+        ];
+        for (compiler, colour, time, note, cycles) in rows {
+            let name = format!("{set}, {compiler}");
+            svg += &bar(20, y, LABELS, &name, 320.0 * time / slowest, colour, &note);
+            svg += &bar(RIGHT, y, 0, "", 150.0 * cycles, colour, &format!("{cycles:.2}"));
+            y += ROW;
         }
+        y += 8;
     }
-    let height = y + 44 + ROW * qualities.len();
     format!(
-        "<svg xmlns='http://www.w3.org/2000/svg' width='750' height='{height}' font-family='sans-serif' font-size='13'>\n\
+        "<svg xmlns='http://www.w3.org/2000/svg' width='800' height='{y}' font-family='sans-serif' font-size='13'>\n\
          <rect width='100%' height='100%' fill='white'/>\n{svg}</svg>\n"
     )
 }

@@ -5,20 +5,20 @@ use std::fs;
 use wavelift::{Atomics, Case, Compiler, Device, Target};
 use wavelift_testkit::{CorpusKernel, LlvmRoute, temp_dir};
 
-pub const MEASURES: [&str; 4] = ["instructions", "VGPRs", "SGPRs", "estimated cycles"];
+const MEASURES: [&str; 4] = ["instructions", "VGPRs", "SGPRs", "estimated cycles"];
 
 /// LLVM's code for each core kernel, from `tools/llvm_route.sh` with `TUNED=1`.
 const BASELINE: &str = include_str!("llvm_baseline.tsv");
 
 /// For each of the measures, the geometric mean of ours over LLVM's.
-pub struct Quality {
-    pub chip: String,
-    pub ratios: [f64; 4],
+struct Quality {
+    chip: String,
+    ratios: [f64; 4],
 }
 
 type Figures = [Option<u64>; 4];
 
-pub fn compare(group: &str, kernels: &[CorpusKernel], chips: &[&str]) -> Vec<Quality> {
+pub fn compare(group: &str, kernels: &[CorpusKernel], chips: &[&str]) {
     let route = LlvmRoute::find();
     let qualities: Vec<Quality> =
         chips.iter().map(|chip| table(group, kernels, chip, route.as_ref())).collect();
@@ -28,7 +28,6 @@ pub fn compare(group: &str, kernels: &[CorpusKernel], chips: &[&str]) -> Vec<Qua
         println!("{chip:10}{}", ratios.map(|ratio| format!("{ratio:18.2}")).concat());
     }
     println!();
-    qualities
 }
 
 fn table(group: &str, kernels: &[CorpusKernel], chip: &str, route: Option<&LlvmRoute>) -> Quality {

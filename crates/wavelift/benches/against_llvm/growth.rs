@@ -5,7 +5,7 @@ use std::fs;
 use wavelift_testkit::temp_dir;
 
 use crate::process::{best_time, milliseconds, peak_memory, wavelift};
-use crate::shapes::SHAPES;
+use crate::shapes::{llvm, mlir};
 
 const OPERATIONS: [usize; 2] = [10_000, 100_000];
 const RUNS: usize = 7;
@@ -14,19 +14,20 @@ pub fn report(chip: &str) {
     let dir = temp_dir();
     println!("# {chip}: {} and {} operations\n", OPERATIONS[0], OPERATIONS[1]);
     println!(
-        "{:20}{:>9}{:>9}{:>8}{:>9}{:>9}{:>8}",
+        "{:26}{:>9}{:>9}{:>8}{:>9}{:>9}{:>8}",
         "shape", "ms", "ms", "ratio", "MiB", "MiB", "ratio"
     );
-    for (name, write) in SHAPES {
+    let of_llvm = llvm::SHAPES.map(|shape| ("LLVM", shape));
+    for (language, (name, write)) in of_llvm.into_iter().chain(mlir::SHAPES.map(|it| ("MLIR", it))) {
         let [small, large] = OPERATIONS.map(|operations| {
-            let source = dir.path().join("shape.mlir");
+            let source = dir.path().join("shape.in");
             fs::write(&source, write(operations)).expect("the directory is writable");
             let mut command = wavelift(&source, chip, 1);
             [milliseconds(best_time(&mut command, RUNS)), peak_memory(&command)]
         });
         let cells =
             [0, 1].map(|i| format!("{:9.1}{:9.1}{:8.1}", small[i], large[i], large[i] / small[i]));
-        println!("{name:20}{}", cells.concat());
+        println!("{language}, {name:20}{}", cells.concat());
     }
     println!();
 }

@@ -1,19 +1,28 @@
 //! Measures wavelift against LLVM: the code that each makes, and the time and memory that takes.
 //!
-//! `cargo bench -p wavelift --bench against_llvm [-- [code] [time] [growth] [CHIP...]]`
+//! `cargo bench -p wavelift --bench against_llvm [-- [PART...] [CHIP...]]`
 //!
-//! With no arguments it measures everything, and draws the README's chart.
+//! | part | what it measures |
+//! |---|---|
+//! | `real` | compile time, memory and estimated cycles, on heavy kernels and front ends' kernels. Without chips, it draws the README's chart |
+//! | `small` | compile time and memory on the core kernels |
+//! | `code` | their instructions, registers and estimated cycles |
+//! | `growth` | time and memory, when an input is ten times as large |
+//! | `whole` | Triton's and tinygrad's own compile times, with wavelift and without |
 
 mod chart;
 mod code;
 mod growth;
+mod llvm;
 mod process;
+mod real;
 mod shapes;
-mod time;
+mod small;
+mod subjects;
 
 use std::{env, fs};
 
-use wavelift_testkit::{corpus_group, workspace_root};
+use wavelift_testkit::{corpus_dir, corpus_group, python_with, workspace_root};
 
 const TIMED_CHIPS: [&str; 2] = ["gfx942", "gfx1100"];
 const COMPARED_CHIPS: [&str; 6] = ["gfx90a", "gfx942", "gfx950", "gfx1030", "gfx1100", "gfx1200"];
@@ -28,25 +37,29 @@ fn main() {
     let chips_or =
         |usual: &[&'static str]| if chips.is_empty() { usual.to_vec() } else { chips.clone() };
 
-    let core = corpus_group("core");
-    let (mut qualities, mut speeds) = (Vec::new(), Vec::new());
-    if wants("code") {
-        qualities = code::compare("core", &core, &chips_or(&COMPARED_CHIPS));
-        for group in ["extra", "unseen"] {
-            code::compare(group, &corpus_group(group), &chips_or(&COMPARED_CHIPS));
+    if wants("real") {
+        let summaries = real::compare(&chips, &chips_or(&TIMED_CHIPS));
+        if chips.is_empty() && summaries.len() == subjects::SETS.len() {
+            let path = workspace_root().join("docs/against-llvm.svg");
+            fs::write(&path, chart::draw(&summaries)).expect("the docs are writable");
+            println!("drew {}\n", path.display());
         }
     }
-    if wants("time") {
-        speeds.extend(
-            chips_or(&TIMED_CHIPS).into_iter().filter_map(|chip| time::compare(&core, chip)),
-        );
+    if wants("small") {
+        for chip in chips_or(&TIMED_CHIPS) {
+            small::compare(&corpus_group("core"), chip);
+        }
+    }
+    if wants("code") {
+        for group in ["core", "extra", "unseen"] {
+            code::compare(group, &corpus_group(group), &chips_or(&COMPARED_CHIPS));
+        }
     }
     if wants("growth") {
         growth::report(chips_or(&TIMED_CHIPS)[0]);
     }
-    if arguments.is_empty() && !speeds.is_empty() && !qualities.is_empty() {
-        let path = workspace_root().join("docs/against-llvm.svg");
-        fs::write(&path, chart::draw(&speeds, &qualities)).expect("the docs are writable");
-        println!("drew {}", path.display());
+    if wants("whole") && let Some(mut python) = python_with(&["triton", "tinygrad", "wavelift"]) {
+        python.arg(corpus_dir().join("front-ends/whole_compile.py")).arg(chips_or(&TIMED_CHIPS)[0]);
+        assert!(python.status().expect("Python starts").success());
     }
 }

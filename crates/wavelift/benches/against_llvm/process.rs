@@ -1,11 +1,14 @@
-//! The time and the memory that a whole process takes.
+//! The time and the memory that a compilation or a whole process takes.
 
 use std::env;
+use std::num::NonZeroUsize;
 use std::path::Path;
-use std::process::{Command, exit};
+use std::process::{Command, Stdio, exit};
 use std::time::{Duration, Instant};
 
+use cpu_time::ThreadTime;
 use wait4::Wait4;
+use wavelift::{Atomics, Compiler};
 
 const SERVE: &str = "--measure-memory-of";
 
@@ -14,11 +17,32 @@ pub fn wavelift(source: &Path, chip: &str, jobs: usize) -> Command {
     let mut command = Command::new(env!("CARGO_BIN_EXE_wavelift"));
     command.arg("compile").arg(source).args(["--target", chip, "--atomics=relaxed"]);
     command.arg(format!("--jobs={jobs}")).arg("-o").arg(source.with_extension("ours"));
+    // It would warn of each spill.
+    command.stderr(Stdio::null());
     command
 }
 
+/// The same in this process, on one thread.
+pub fn compiler(chip: &str) -> Compiler {
+    let compiler = Compiler::new(chip.parse().expect("a chip")).atomics(Atomics::Relaxed);
+    compiler.jobs(NonZeroUsize::MIN)
+}
+
+/// What `work` gives, and the processor time that it takes of this thread.
+pub fn timed<T>(work: impl FnOnce() -> T) -> (T, Duration) {
+    let start = ThreadTime::now();
+    (work(), start.elapsed())
+}
+
+/// The processor time of a process, which must succeed.
+pub fn processor_time(command: &mut Command) -> Duration {
+    let usage = command.spawn().and_then(Wait4::wait4).expect("the program starts");
+    assert!(usage.status.success(), "{command:?} failed");
+    usage.rusage.utime + usage.rusage.stime
+}
+
 /// The wall time of a process, which must succeed.
-pub fn time(command: &mut Command) -> Duration {
+fn time(command: &mut Command) -> Duration {
     let start = Instant::now();
     assert!(command.status().expect("the program starts").success(), "{command:?} failed");
     start.elapsed()

@@ -1,7 +1,6 @@
-//! Large inputs of the shapes on which compilers tend to be slower than linear.
+//! The shapes in MLIR.
 
-/// Writes a module of about so many operations.
-type Shape = fn(usize) -> String;
+use super::Shape;
 
 pub const SHAPES: [(&str, Shape); 6] = [
     ("straight line", straight_line),

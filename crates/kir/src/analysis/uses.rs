@@ -101,13 +101,21 @@ impl Search<'_> {
     /// Passes an instruction that is not pure, and its results.
     fn instruction(&mut self, value: Value, inst: &Inst) {
         let kernel = self.kernel;
-        let ([first, second], mut has_live_result) = (kernel.merged_lists(value), false);
-        for (i, result) in kernel.results(value).enumerate() {
-            if self.pass(result) {
-                has_live_result = true;
-                first.get(i).into_iter().chain(second.get(i)).for_each(|&input| self.read(input));
+        let first = value.result(0).index();
+        let (results, mut all_marks) = (first..first + kernel.results(value).len(), 0);
+        if let Op::EndIf(_) | Op::Loop(_) | Op::Continue(_) = inst.op {
+            let sides = kernel.merged_lists(value);
+            for i in 0..results.len() {
+                if self.pass(value.result(i)) {
+                    sides.iter().filter_map(|side| side.get(i)).for_each(|&input| self.read(input));
+                }
             }
         }
+        for mark in &mut self.marks[results] {
+            *mark |= PASSED;
+            all_marks |= *mark;
+        }
+        let has_live_result = all_marks & LIVE != 0;
         let may_not_end = matches!(inst.op, Op::Continue(region) if !kernel.markers(region).finite);
         if has_live_result || may_not_end || inst.op.has_effect() {
             self.keep(value);

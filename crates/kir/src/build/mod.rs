@@ -28,6 +28,7 @@ mod launch;
 mod math;
 mod memory;
 mod narrow;
+mod numbering;
 mod objects;
 mod print;
 mod recode;
@@ -35,12 +36,10 @@ mod relaxed;
 mod staging;
 mod two_words;
 
-use std::hash::{BuildHasher, Hasher};
 use std::ops::Deref;
 
 use hashbrown::HashTable;
-use hashbrown::hash_table::Entry;
-use rustc_hash::{FxBuildHasher, FxHashMap};
+use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 pub use address::{Address, Term};
@@ -111,6 +110,7 @@ pub struct Builder {
     /// For each region, its place in `arms` while it is open.
     depths: Vec<usize>,
     loops: Vec<OpenLoop>,
+    /// The pure operations that are not the `first_user` of their newest argument, with their hashes.
     numbered: HashTable<(u32, Value)>,
     /// Constants that were asked for lately. Most are asked for again, and this is quicker than numbering.
     constants: [Value; RECENT_CONSTANTS],
@@ -164,11 +164,11 @@ impl Builder {
             },
             optimisation,
             last: HEAD,
-            inputs: Vec::with_capacity(values),
+            inputs: Vec::new(),
             arms: vec![Arm { region: Region::KERNEL, in_else: false }],
             depths: vec![0],
             loops: Vec::new(),
-            numbered: HashTable::with_capacity(values),
+            numbered: HashTable::with_capacity(values / 3),
             constants: [HEAD; RECENT_CONSTANTS],
             first_lanes: FxHashMap::default(),
             rewrite_depth: 0,
@@ -186,8 +186,8 @@ impl Builder {
         self.settle_dynamic_start();
         debug_assert_eq!(self.arms.len(), 1, "a region is still open");
         let mut kernel = self.kernel;
-        kernel.order = self.inputs;
-        kernel.order.reserve(kernel.insts.len());
+        kernel.order = Vec::with_capacity(kernel.insts.len());
+        kernel.order.extend(self.inputs);
         let mut value = kernel.details[HEAD.index()].next;
         while value != HEAD {
             // The markers of an `if` that became a select are left as constants.
@@ -334,39 +334,11 @@ impl Builder {
     /// A pure operation that has been simplified, and whose value lies in `range`.
     #[inline]
     pub(crate) fn pure(&mut self, op: Op, ty: Type, args: &[Value], range: Range) -> Value {
-        if self.optimisation == Optimisation::Minimal {
-            return self.number(op, ty, args, Range::full(ty));
-        }
+        let is_minimal = self.optimisation == Optimisation::Minimal;
         match range.single() {
-            Some(bits) => self.bits(ty, bits),
-            None => self.number(op, ty, args, range),
+            Some(bits) if !is_minimal => self.bits(ty, bits),
+            _ => self.number(op, ty, args, if is_minimal { Range::full(ty) } else { range }),
         }
-    }
-
-    /// Finds a pure operation among those in scope, or places it.
-    fn number(&mut self, op: Op, ty: Type, args: &[Value], range: Range) -> Value {
-        let hash = hash_of(op, ty, args);
-        // The table takes its tag from the top bits and its bucket from the bottom ones.
-        let widen = |hash: u32| u64::from(hash) << 32 | u64::from(hash);
-        let Builder { kernel, numbered, arms, depths, .. } = self;
-        let same = |&(own, value): &(u32, Value)| {
-            own == hash && {
-                let inst = &kernel.insts[value.index()];
-                inst.ty == ty && kernel.args_of(inst).iter().eq(args) && inst.op == op
-            }
-        };
-        let fresh = Value(kernel.insts.len() as u32);
-        match numbered.entry(widen(hash), same, |entry| widen(entry.0)) {
-            Entry::Vacant(entry) => drop(entry.insert((hash, fresh))),
-            Entry::Occupied(entry) => {
-                let (_, known) = entry.into_mut();
-                if is_open(&kernel.insts[known.index()], arms, depths) {
-                    return *known;
-                }
-                *known = fresh;
-            }
-        }
-        self.place(op, ty, args, range)
     }
 
     /// Whether `value` may be used here: whether the arm that defines it is still open.
@@ -439,7 +411,7 @@ impl Builder {
         args.push(owner);
         let op = Op::Result;
         insts.extend(types.map(|ty| Inst { op, ty, in_else, region, first_arg, arg_count: 1 }));
-        let detail = |result: &Inst| Detail { range: Range::full(result.ty), span, next: HEAD };
+        let detail = |result: &Inst| Detail { range: Range::full(result.ty), span, next: HEAD, first_user: HEAD };
         details.extend(insts[first..].iter().map(detail));
     }
 
@@ -481,7 +453,7 @@ impl Builder {
         }
         let arg_count = args.len() as u32;
         kernel.insts.push(Inst { op, ty, in_else, region, first_arg, arg_count });
-        kernel.details.push(Detail { range, span: self.span, next });
+        kernel.details.push(Detail { range, span: self.span, next, first_user: HEAD });
         value
     }
 }
@@ -491,28 +463,4 @@ impl Builder {
 fn is_open(inst: &Inst, arms: &[Arm], depths: &[usize]) -> bool {
     let arm = arms.get(depths[inst.region.index()]);
     arm.is_some_and(|arm| arm.region == inst.region && arm.in_else == inst.in_else)
-}
-
-#[inline(always)]
-fn hash_of(op: Op, ty: Type, args: &[Value]) -> u32 {
-    // Any number will do that keeps most operations apart.
-    let kind = match op {
-        Op::Binary(op) => op as u64,
-        Op::Convert(conversion) => 64 + conversion as u64,
-        Op::Const(bits) => bits.rotate_left(8),
-        Op::Select => 128,
-        Op::Pair => 129,
-        Op::Low => 130,
-        Op::High => 131,
-        Op::Fma => 132,
-        _ => FxBuildHasher.hash_one(op),
-    };
-    let mut hasher = FxBuildHasher.build_hasher();
-    hasher.write_u64(kind ^ (ty as u64) << 56);
-    match *args {
-        [a] => hasher.write_u32(a.0),
-        [a, b] => hasher.write_u64(u64::from(a.0) << 32 | u64::from(b.0)),
-        _ => args.iter().for_each(|arg| hasher.write_u32(arg.0)),
-    }
-    hasher.finish() as u32
 }

@@ -91,6 +91,8 @@ pub(crate) struct Detail {
     pub(crate) span: Span,
     /// The instruction that runs after it. The builder keeps the order so, to hoist in constant time.
     pub(crate) next: Value,
+    /// The first pure operation whose newest argument this is, or its latest twin in another arm.
+    pub(crate) first_user: Value,
 }
 
 /// One kernel, with every call inlined.

@@ -20,6 +20,7 @@ static OPS: LazyLock<FxHashMap<String, Op>> =
     LazyLock::new(|| spelling::named_ops().map(|op| (spelling::name(op), op)).collect());
 
 /// The kernel that `text` is, built with so much optimisation, or else a line and what is wrong there.
+/// With [`Optimisation::Minimal`], each operation stays as it is written.
 pub fn parse(text: &str, optimisation: Optimisation) -> Result<Kernel> {
     let numbered = text.lines().map(str::trim).zip(1..);
     let mut lines =
@@ -34,7 +35,7 @@ pub fn parse(text: &str, optimisation: Optimisation) -> Result<Kernel> {
     }
     let b = Builder::new(signature, optimisation);
     let mut reader =
-        Reader { b, names: FxHashMap::default(), open: Vec::new(), passed: Values::new() };
+        Reader { b, simplifies: optimisation != Optimisation::Minimal, names: FxHashMap::default(), open: Vec::new(), passed: Values::new() };
     for (line, number) in lines {
         if line == "}" && reader.open.is_empty() {
             return Ok(reader.b.finish());
@@ -166,6 +167,7 @@ type Definitions<'a> = Vec<(&'a str, Range)>;
 
 struct Reader<'a> {
     b: Builder,
+    simplifies: bool,
     names: FxHashMap<&'a str, Value>,
     /// The results of each open region, and whether it is a loop.
     open: Vec<(Definitions<'a>, bool)>,
@@ -233,7 +235,9 @@ impl<'a> Reader<'a> {
         let moved = args.get(2).map_or(ty, |&stored| self.b.ty(stored));
         fill(fields, |fields| spelling::op_fields(&mut op, moved, fields))?;
         let values = match op {
-            _ if op.is_pure() => vec![self.b.apply(op, ty, &args)],
+            _ if op.is_pure() && (self.simplifies || args.is_empty()) => {
+                vec![self.b.apply(op, ty, &args)]
+            }
             Op::Load(_) | Op::LoadTransposed(..) | Op::SwapRows(_) | Op::Matrix(_) => {
                 let owner =
                     self.b.verbatim(op, Type::Void, &args, results.iter().map(|it| it.1.ty()));

@@ -18,9 +18,11 @@ fn compile(compiler: &Compiler, arguments: &str, body: &str) -> Compiled {
     compiler.compile(&kernel(arguments, IN_BLOCKS_OF_64, &format!("{constants}\n{body}"))).unwrap()
 }
 
-fn sorted_words(line: &str) -> Vec<String> {
-    let mut words: Vec<_> = line.split([' ', ',']).map(String::from).collect();
-    words.sort_unstable();
+fn words_of(instruction: &str) -> Vec<&str> {
+    let mut words: Vec<_> = instruction.split([' ', ',']).collect();
+    if words[0].contains("_add") {
+        words.sort_unstable();
+    }
     words
 }
 
@@ -67,7 +69,7 @@ fn a_loop_of_branches_gets_the_code_of_a_for() {
             [counted, branches].map(|it| compile(&compiler(), arguments, &it).assembly());
         // What comes before the loop may do so in any order, and so may the terms of a sum.
         let [counted_lines, branches_lines] = [&counted, &branches].map(|code| {
-            let mut lines: Vec<_> = code.lines().map(sorted_words).collect();
+            let mut lines: Vec<_> = code.lines().map(words_of).collect();
             let start = code.lines().position(|line| line.starts_with(".L0")).unwrap_or(0);
             lines[..start].sort_unstable();
             lines
@@ -160,26 +162,18 @@ fn a_leader_does_not_combine_its_atomic_with_other_lanes() {
 
 #[test]
 fn the_text_of_a_kernel_reads_back() {
-    // The builder orders the arguments of a sum anew, and without optimisation it keeps no range.
-    let words = |line: &str| (!line.contains("loop ")).then(|| sorted_words(line));
-    // The builder simplifies some of these further when it sees them a second time.
-    let may_change = |line: &str| line.contains(" = select ") || line.contains(" = convert.");
-    let (mut whole, mut failures) = (0, Vec::new());
+    // Without optimisation the builder keeps no range.
+    let comparable = |line: &&str| !line.contains("loop ");
+    let mut failures = Vec::new();
     for number in 0..100 {
         let chip = one_chip(number as usize)[0];
         let text =
             Compiler::new(chip.name.parse().unwrap()).kernel_ir(&program(number, chip).0).unwrap();
-        // The start of dynamic LDS is known last, and the reader folds its sums.
-        if text.contains("dynamic") {
-            continue;
-        }
         let again = parse(&text, Optimisation::Minimal).unwrap().to_string();
-        match text.lines().zip(again.lines()).find(|(line, other)| words(line) != words(other)) {
-            Some((line, _)) if may_change(line) => {}
-            Some((line, other)) => failures.push(format!("program {number}:\n{line}\n{other}")),
-            None => whole += 1,
+        let mut lines = text.lines().filter(comparable).zip(again.lines().filter(comparable));
+        if let Some((line, other)) = lines.find(|(line, other)| line != other) {
+            failures.push(format!("program {number}:\n{line}\n{other}"));
         }
     }
     crate::engine::report(&failures);
-    assert!(whole >= 50, "{whole}");
 }

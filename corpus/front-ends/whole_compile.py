@@ -68,7 +68,9 @@ def triton_sweep(chip: str, ours: bool) -> Seconds:
 
     program, source = specialized("matmul_f16_128", chip)
     jobs = []
-    for rows, columns, depth, warps in itertools.product([64, 128, 256], [64, 128], [32, 64], [4, 8]):
+    for rows, columns, depth, warps in itertools.product(
+        [64, 128, 256], [64, 128], [32, 64], [4, 8]
+    ):
         constants = program.CONSTANTS | {"TM": rows, "TN": columns, "TK": depth}
         tiled = ASTSource(source.fn, source.signature, constants, source.attrs)
         jobs.append((tiled, program.OPTIONS | {"num_warps": warps}))

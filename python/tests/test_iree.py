@@ -130,3 +130,16 @@ def test_the_command_keeps_the_model_and_passes_errors_on(tmp_path):
         )
         assert done.returncode == 1 and cause in done.stderr and "Traceback" not in done.stderr
     assert model.read_text() == "func.func @main("
+
+
+def test_each_amd_device_is_served_and_other_variants_are_kept(tmp_path):
+    model, output = tmp_path / "model.mlir", tmp_path / "model.vmfb"
+    model.write_text(perceptron(WIDTHS[:2]))
+    device = ["--iree-hal-target-device=amdgpu", "--iree-rocm-target=gfx1201"]
+    compiled = compile_model(model, output, device, fallback=False)
+    assert len(compiled) == 2
+    assert all(it.code_object in output.read_bytes() for it in compiled.values())
+    on_cpu = ["--iree-hal-target-device=local", "--iree-hal-local-target-device-backends=vmvx"]
+    with pytest.warns(wavelift.Warning, match="no kernel for an AMD GPU"):
+        assert compile_model(model, output, on_cpu) == {}
+    assert b"vmvx" in output.read_bytes()

@@ -8,6 +8,8 @@ from __future__ import annotations
 
 import argparse
 import os
+import re
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -15,7 +17,7 @@ import warnings
 from collections.abc import Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, BinaryIO
 
 from wavelift import _compiler
 from wavelift._compiler import Compiled, Options
@@ -29,7 +31,8 @@ __all__ = ["compile_model", "main"]
 
 _TESTED_RELEASE = "3.13"
 _PHASE = "executable-targets"
-_CODE_OBJECTS = '#hal.executable.target<"rocm", "rocm-hsaco-fb"'
+# The format after it depends on the device, `hip` or `amdgpu`. Only SPIR-V is no code object.
+_CODE_OBJECTS = re.compile(r'#hal.executable.target<"rocm", "(?![^"]*spirv)')
 
 
 def compile_model(
@@ -63,8 +66,17 @@ def compile_model(
         attached = Path(folder, "attached.mlirbc")
         with attached.open("wb") as file:
             module.operation.write_bytecode(file)
-        _iree_compile(attached, output, *flags, f"--compile-from={_PHASE}")
+        # If IREE fails, it removes its output, and an older module with it.
+        finished = Path(folder, "finished.vmfb")
+        _iree_compile(attached, finished, *flags, f"--compile-from={_PHASE}")
+        with finished.open("rb") as source, _opened(output) as destination:
+            shutil.copyfileobj(source, destination)
     return compiled
+
+
+def _opened(output: str | os.PathLike[str]) -> BinaryIO:
+    is_stream = os.fspath(output) == "-"
+    return open(sys.stdout.fileno() if is_stream else output, "wb", closefd=not is_stream)
 
 
 def _iree_compile(source: Any, output: Any, *flags: str) -> None:
@@ -108,7 +120,7 @@ def _variants(module: Any) -> Iterator[tuple[str, Any]]:
     """Those that would go to LLVM's AMD back end. One that brings its own code has no module."""
     for executable in _children(module.operation, "hal.executable"):
         for variant in _children(executable, "hal.executable.variant"):
-            is_for_amd = str(variant.attributes["target"]).startswith(_CODE_OBJECTS)
+            is_for_amd = _CODE_OBJECTS.match(str(variant.attributes["target"]))
             if is_for_amd and _children(variant, "builtin.module"):
                 names = (it.attributes["sym_name"].value for it in (executable, variant))
                 yield "::".join(names), variant
@@ -135,7 +147,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         allow_abbrev=False,
     )
     parser.add_argument("model", metavar="MODEL", help="the MLIR, or - for standard input")
-    parser.add_argument("-o", dest="output", metavar="OUT", required=True, help="the .vmfb")
+    parser.add_argument("-o", dest="output", metavar="OUT", required=True, help="the .vmfb, or -")
     parser.add_argument(
         "--no-fallback", action="store_true", help="fail, rather than leave a kernel to LLVM"
     )
@@ -162,6 +174,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
         return 1
     except CompileError as error:
         print(error, file=sys.stderr)
+        return 1
+    except OSError as error:
+        print(f"error: {error}", file=sys.stderr)
         return 1
     except subprocess.CalledProcessError as error:
         return error.returncode  # IREE has said why.

@@ -44,7 +44,9 @@ impl Range {
     #[inline(always)]
     fn spanning(start: u64, span: Option<u64>, ty: Type) -> Range {
         match span {
-            Some(span) if span < ty.mask() => Range { start: start & ty.mask(), span, ..Range::full(ty) },
+            Some(span) if span < ty.mask() => {
+                Range { start: start & ty.mask(), span, ..Range::full(ty) }
+            }
             _ => Range::full(ty),
         }
     }

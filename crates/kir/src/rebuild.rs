@@ -138,7 +138,8 @@ impl<'a> Rebuilder<'a> {
     fn first_look_up(&mut self, old: Value) -> Rebuilt {
         if let Some(bits) = self.old.constant(old) {
             let value = self.builder.bits(self.old.ty(old), bits);
-            self.new[old.index()] = Rebuilt { value, is_unchanged: self.old.late_constant != Some(old) };
+            self.new[old.index()] =
+                Rebuilt { value, is_unchanged: self.old.late_constant != Some(old) };
         }
         self.new[old.index()]
     }

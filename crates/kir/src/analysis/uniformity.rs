@@ -50,7 +50,12 @@ impl Uniformity {
 
     /// Whether `value` is divergent as far as the walk has come, which this settles for its results
     /// too. Values that the end of a loop makes divergent join `carried_back`.
-    fn with_results(&mut self, kernel: &Kernel, value: Value, carried_back: &mut Vec<Value>) -> bool {
+    fn with_results(
+        &mut self,
+        kernel: &Kernel,
+        value: Value,
+        carried_back: &mut Vec<Value>,
+    ) -> bool {
         let (op, is_divergent) = (kernel.op(value), self.diverges(kernel, value));
         let all_diverge = match op {
             // Lanes that took different arms, or left in different iterations, meet here.
@@ -100,7 +105,8 @@ impl Uniformity {
             })
         };
         // Nothing before the first loop can depend on what one carries.
-        let from_loop = kernel.order().iter().skip_while(|&&it| !matches!(kernel.op(it), Op::Loop(_)));
+        let from_loop =
+            kernel.order().iter().skip_while(|&&it| !matches!(kernel.op(it), Op::Loop(_)));
         for &value in from_loop.filter(|&&value| !self.is_divergent(value)) {
             link(value);
             kernel.results(value).filter(|&result| !self.is_divergent(result)).for_each(&mut link);

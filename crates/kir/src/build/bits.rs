@@ -23,7 +23,8 @@ impl Builder {
     pub fn field(&mut self, word: Value, ty: Type, i: usize) -> Value {
         let (word, i) = self.origin_of_field(word, ty, i);
         let unpacked = self.as_conversion(word, Conversion::Bitcast).unwrap_or(word);
-        if ty.bits() == 16 && self.ty(unpacked).is_packed() && matches!(self.op(unpacked), Op::Pair) {
+        if ty.bits() == 16 && self.ty(unpacked).is_packed() && matches!(self.op(unpacked), Op::Pair)
+        {
             return self.bitcast(self.arg(unpacked, i), ty);
         }
         let is_extension = i == 0 && self.as_conversion(word, Conversion::ZeroExtend).is_some();

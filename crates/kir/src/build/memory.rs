@@ -152,7 +152,7 @@ impl Builder {
             Type::Void,
             &[address.base, address.offset],
         );
-        self.unknown_results(load, std::iter::repeat_n(ty, count as usize));
+        self.unknown_results(load, std::iter::repeat_n(ty, count));
         load
     }
 

@@ -60,7 +60,9 @@ pub use relaxed::Tolerance;
 use wavelift_base::Span;
 
 use crate::eval::float_to_bits;
-use crate::ir::{Binary, Detail, Inst, Kernel, Op, Region, RegionMarkers, Signature, Type, Unary, Value};
+use crate::ir::{
+    Binary, Detail, Inst, Kernel, Op, Region, RegionMarkers, Signature, Type, Unary, Value,
+};
 use crate::range::Range;
 
 /// A few values.
@@ -411,7 +413,12 @@ impl Builder {
         args.push(owner);
         let op = Op::Result;
         insts.extend(types.map(|ty| Inst { op, ty, in_else, region, first_arg, arg_count: 1 }));
-        let detail = |result: &Inst| Detail { range: Range::full(result.ty), span, next: HEAD, first_user: HEAD };
+        let detail = |result: &Inst| Detail {
+            range: Range::full(result.ty),
+            span,
+            next: HEAD,
+            first_user: HEAD,
+        };
         details.extend(insts[first..].iter().map(detail));
     }
 

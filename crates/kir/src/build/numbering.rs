@@ -25,7 +25,13 @@ impl Builder {
     }
 
     #[inline(never)]
-    fn number_few<const N: usize>(&mut self, op: Op, ty: Type, args: [Value; N], range: Range) -> Value {
+    fn number_few<const N: usize>(
+        &mut self,
+        op: Op,
+        ty: Type,
+        args: [Value; N],
+        range: Range,
+    ) -> Value {
         self.find(op, ty, &args).unwrap_or_else(|| self.place(op, ty, &args, range))
     }
 
@@ -57,7 +63,8 @@ impl Builder {
         // The table takes its tag from the top bits and its bucket from the bottom ones.
         let widen = |hash: u32| u64::from(hash) << 32 | u64::from(hash);
         let Builder { kernel, numbered, arms, depths, .. } = self;
-        let same = |&(own, value): &(u32, Value)| own == hash && is_same(kernel, value, op, ty, args);
+        let same =
+            |&(own, value): &(u32, Value)| own == hash && is_same(kernel, value, op, ty, args);
         let fresh = Value(kernel.insts.len() as u32);
         match numbered.entry(widen(hash), same, |entry| widen(entry.0)) {
             Entry::Vacant(entry) => drop(entry.insert((hash, fresh))),

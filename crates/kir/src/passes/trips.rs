@@ -93,7 +93,8 @@ impl<'a> ExitSlice<'a> {
     }
 
     fn carried_place(&self, value: Value) -> Option<usize> {
-        let (owner, i) = matches!(self.kernel.op(value), Op::Result).then(|| self.kernel.owner(value))?;
+        let (owner, i) =
+            matches!(self.kernel.op(value), Op::Result).then(|| self.kernel.owner(value))?;
         (self.kernel.op(owner) == Op::Loop(self.region)).then_some(i)
     }
 }

@@ -34,8 +34,13 @@ pub fn parse(text: &str, optimisation: Optimisation) -> Result<Kernel> {
         declaration(Line(line), &mut signature).map_err(at(number))?;
     }
     let b = Builder::new(signature, optimisation);
-    let mut reader =
-        Reader { b, simplifies: optimisation != Optimisation::Minimal, names: FxHashMap::default(), open: Vec::new(), passed: Values::new() };
+    let mut reader = Reader {
+        b,
+        simplifies: optimisation != Optimisation::Minimal,
+        names: FxHashMap::default(),
+        open: Vec::new(),
+        passed: Values::new(),
+    };
     for (line, number) in lines {
         if line == "}" && reader.open.is_empty() {
             return Ok(reader.b.finish());

@@ -18,7 +18,8 @@ pub fn report(chip: &str) {
         "shape", "ms", "ms", "ratio", "MiB", "MiB", "ratio"
     );
     let of_llvm = llvm::SHAPES.map(|shape| ("LLVM", shape));
-    for (language, (name, write)) in of_llvm.into_iter().chain(mlir::SHAPES.map(|it| ("MLIR", it))) {
+    for (language, (name, write)) in of_llvm.into_iter().chain(mlir::SHAPES.map(|it| ("MLIR", it)))
+    {
         let [small, large] = OPERATIONS.map(|operations| {
             let source = dir.path().join("shape.in");
             fs::write(&source, write(operations)).expect("the directory is writable");

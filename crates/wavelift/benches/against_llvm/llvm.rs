@@ -1,9 +1,9 @@
 //! LLVM's side of a timing: `opt -O3` and `llc -O3`, less the time that each takes to start.
 
+use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::Duration;
-use std::fs;
 
 use wavelift_testkit::{LlvmRoute, Tool};
 
@@ -32,7 +32,8 @@ impl Pipeline {
     /// from MLIR and linking are not timed.
     pub fn of_mlir(source: &Path, chip: &str, dir: &Path) -> Option<(Pipeline, PathBuf)> {
         let built = LlvmRoute::find()?.build(source, chip, true, dir);
-        let complain = |why: &String| println!("LLVM cannot build {}: {why:.200}", source.display());
+        let complain =
+            |why: &String| println!("LLVM cannot build {}: {why:.200}", source.display());
         let code_object = built.inspect_err(complain).ok()?;
         Some((Pipeline::new(&code_object.with_extension("raw.ll"), chip)?, code_object))
     }

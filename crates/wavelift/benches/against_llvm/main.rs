@@ -58,7 +58,9 @@ fn main() {
     if wants("growth") {
         growth::report(chips_or(&TIMED_CHIPS)[0]);
     }
-    if wants("whole") && let Some(mut python) = python_with(&["triton", "tinygrad", "wavelift"]) {
+    if wants("whole")
+        && let Some(mut python) = python_with(&["triton", "tinygrad", "wavelift"])
+    {
         python.arg(corpus_dir().join("front-ends/whole_compile.py")).arg(chips_or(&TIMED_CHIPS)[0]);
         assert!(python.status().expect("Python starts").success());
     }

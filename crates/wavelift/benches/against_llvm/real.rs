@@ -70,7 +70,8 @@ fn measure(set: &'static str, subjects: &[Subject], dir: &Path) -> Summary {
         println!("{name:40}{size:8}{:10.2}{:10.0}{ratio:8.1}{cycles:>8}", ours[n], llvm[n]);
     }
     let cycles: Vec<f64> = cycles.into_iter().flatten().collect();
-    let [ours, llvm, scan, mean_cycles] = [&ours, &llvm, &scans, &cycles].map(|it| geometric_mean(it));
+    let [ours, llvm, scan, mean_cycles] =
+        [&ours, &llvm, &scans, &cycles].map(|it| geometric_mean(it));
     let sizes: Vec<f64> = subjects.iter().map(|it| it.text.len() as f64).collect();
     println!(
         "\nmeans of {}: {ours:.2} ms against {llvm:.0} ms, {:.1} times as fast, {:.0} MB of text a second",
@@ -79,7 +80,10 @@ fn measure(set: &'static str, subjects: &[Subject], dir: &Path) -> Summary {
         geometric_mean(&sizes) / ours / 1e3
     );
     println!("merely to count the text's words takes {scan:.4} ms");
-    println!("estimated cycles: {mean_cycles:.2} of LLVM's, over the {} that it gets right", cycles.len());
+    println!(
+        "estimated cycles: {mean_cycles:.2} of LLVM's, over the {} that it gets right",
+        cycles.len()
+    );
     show_phases(subjects);
     Summary { set, our_milliseconds: ours, llvm_milliseconds: llvm, cycles: mean_cycles }
 }

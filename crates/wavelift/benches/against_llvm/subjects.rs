@@ -38,7 +38,8 @@ pub fn heavy(only: &[&str], dir: &Path) -> Option<Vec<Subject>> {
     let (mut subjects, mut starts) = (Vec::new(), HashMap::new());
     for kernel in heavy_kernels(&dir.join("heavy"))? {
         let case = Case::read(kernel.case()).expect("the case is valid");
-        for chip in case.chips().iter().filter(|it| only.is_empty() || only.contains(&it.as_str())) {
+        for chip in case.chips().iter().filter(|it| only.is_empty() || only.contains(&it.as_str()))
+        {
             let (mut pipeline, llvm_code) =
                 Pipeline::of_mlir(&kernel.source(), chip, &kernel.dir.join(chip))?;
             let start = *starts.entry(chip.clone()).or_insert_with(|| start_of_pipeline(chip, dir));

@@ -26,9 +26,11 @@ fn deepest(shape: impl Fn(usize) -> String, least: usize) -> String {
 
 /// Each may refuse what is too deep for it, and none may overflow.
 fn take_every_way(source: &str) {
-    let is_fine = |outcome: Result<(), Error>| match outcome {
-        Err(error) => assert!(error.to_string().contains("deep"), "{error}"),
-        Ok(()) => {}
+    let is_fine = |outcome: Result<(), Error>| {
+        assert!(
+            outcome.as_ref().err().is_none_or(|it| it.to_string().contains("deep")),
+            "{outcome:?}"
+        )
     };
     let chip = compiler("gfx1100");
     wavelift::check(chip.compile(source).unwrap().code_object()).unwrap();

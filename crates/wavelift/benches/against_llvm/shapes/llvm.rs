@@ -75,7 +75,9 @@ fn phi_of_many_edges(operations: usize) -> String {
     let count = operations / 7;
     let fork = |i| {
         let (left, right) = (2 * i, 2 * i + 1);
-        format!("b{i}:\n  %t{i} = fcmp olt float %x0, {i}.0\n  br i1 %t{i}, label %b{left}, label %b{right}\n")
+        format!(
+            "b{i}:\n  %t{i} = fcmp olt float %x0, {i}.0\n  br i1 %t{i}, label %b{left}, label %b{right}\n"
+        )
     };
     let leaves = count + 1..=2 * count + 1;
     let leaf = |i| {
@@ -89,7 +91,8 @@ fn phi_of_many_edges(operations: usize) -> String {
 /// One loop carries them all, so nearly all live in memory.
 fn many_phis(operations: usize) -> String {
     let count = operations / 4;
-    let phis = each(count, |i| format!("  %c{i} = phi float [ {i}.0, %entry ], [ %x{i}, %loop ]\n"));
+    let phis =
+        each(count, |i| format!("  %c{i} = phi float [ {i}.0, %entry ], [ %x{i}, %loop ]\n"));
     let updates = each(count, |i| {
         format!("  %p{i} = fmul float %c{i}, %x0\n  %x{i} = fadd float %p{i}, %x{}\n", i - 1)
     });

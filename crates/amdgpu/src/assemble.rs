@@ -79,7 +79,7 @@ pub(crate) fn assemble(
                     let first = code.lines[i - 1].inst().unwrap_or(&second);
                     out.instructions += 1;
                     let dwords = Issue::Dual(*first, second).encode(chip)?;
-                    out.bytes.extend(dwords.bytes());
+                    dwords.iter().for_each(|it| out.bytes.extend_from_slice(&it.to_le_bytes()));
                 }
                 Line::FirstOfPair(_) | Line::Drain(_) | Line::Nothing => {}
             }

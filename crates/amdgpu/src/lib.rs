@@ -165,7 +165,7 @@ impl Backend {
         };
         pipeline.lap(Pass::Allocate);
         if pipeline.controls.runs(Pass::Issue) {
-            issue::issue(unsynchronised, chip);
+            issue::issue(unsynchronised, &mut code.lines, chip);
         }
         pipeline.end_late_pass(Pass::Issue, unsynchronised, chip);
         if chip.has(Feature::ShiftLastRegisterBug) {

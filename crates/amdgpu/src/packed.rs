@@ -8,7 +8,6 @@
 
 use std::collections::VecDeque;
 
-use smallvec::SmallVec;
 use wavelift_isa::{Inst, Modifiers, Op, Operand};
 use wavelift_target::{Chip, Feature};
 
@@ -52,15 +51,17 @@ struct Packer<'a> {
     block_start: usize,
 }
 
-/// Says whether it joined any. The function must then be cleaned.
+/// Says whether it joined any.
 pub(crate) fn pack(function: &mut Function) -> bool {
-    if function.nodes.iter().filter(|node| packed_form(node).is_some()).count() < 2 {
+    if function.nodes.iter().filter(|node| packed_form(node).is_some()).nth(1).is_none() {
         return false;
     }
     let mut places = vec![(0, usize::MAX); function.units.len()];
     for (i, node) in function.nodes.iter().enumerate().rev() {
-        function.reads(node).flat_map(Reg::units).for_each(|unit| places[unit].1 = i);
-        function.writes(node).flat_map(Reg::units).for_each(|unit| places[unit].0 = i);
+        function.for_each_read(node, |unit| places[unit].1 = i);
+        function
+            .writes(node)
+            .for_each(|reg| places[reg.units()].iter_mut().for_each(|it| it.0 = i));
     }
     let mut packer =
         Packer { function, places, literals: Vec::new(), additions: Vec::new(), block_start: 0 };
@@ -71,16 +72,18 @@ pub(crate) fn pack(function: &mut Function) -> bool {
             waiting.clear();
             packer.literals.clear();
             packer.block_start = i + 1;
-        } else if packed_form(node).is_some() {
-            let rate = |(at, &other)| Some((packer.rate(other, i)?, at));
-            match waiting.iter().enumerate().filter_map(rate).max() {
+        } else if let Some((op, _)) = packed_form(node) {
+            let alike = waiting.iter().enumerate().filter(|&(_, &(_, other))| other == op);
+            match alike.filter_map(|(at, &(other, _))| Some((packer.rate(other, i)?, at))).max() {
                 Some(((_, swaps), at)) => {
-                    let first = waiting.remove(at).expect("it is waiting");
+                    let (first, _) = waiting.remove(at).expect("it is waiting");
                     gone[packer.join(first, i, swaps)] = true;
                 }
                 None => {
-                    waiting.drain(..waiting.len().saturating_sub(REACH));
-                    waiting.push_back(i);
+                    if waiting.len() > REACH {
+                        waiting.pop_front();
+                    }
+                    waiting.push_back((i, op));
                 }
             }
         }
@@ -89,12 +92,17 @@ pub(crate) fn pack(function: &mut Function) -> bool {
         return false;
     }
     let mut additions = packer.additions.into_iter().peekable();
-    for (i, node) in std::mem::take(&mut function.nodes).into_iter().enumerate() {
+    let mut nodes = Vec::with_capacity(function.nodes.capacity());
+    for (i, (node, is_gone)) in function.nodes.iter().zip(gone).enumerate() {
         while let Some((_, copy)) = additions.next_if(|addition| addition.0 == i) {
-            function.nodes.push(copy);
+            nodes.push(copy);
         }
-        function.nodes.extend((!gone[i]).then_some(node));
+        if !is_gone {
+            nodes.push(*node);
+        }
     }
+    function.nodes = nodes;
+    function.rename();
     true
 }
 
@@ -112,32 +120,31 @@ fn exchange(bits: u8) -> u8 {
     bits & !0b11 | (bits & 1) << 1 | bits >> 1 & 1
 }
 
+/// Whether one value would have to be in two pairs.
+#[inline]
+fn clash((a, b, first): (Arg, Arg, Fit), (x, y, second): (Arg, Arg, Fit)) -> bool {
+    (first, second) == (Fit::Loose, Fit::Loose) && ((a == x) != (b == y) || a == y || b == x)
+}
+
 impl Packer<'_> {
-    /// How well two nodes suit each other, and whether that needs the factors of the second swapped.
+    /// How well two nodes with one packed form suit each other, and whether that needs the factors of the second swapped.
     fn rate(&self, first: usize, second: usize) -> Option<(u32, bool)> {
         let [a, b] = [first, second].map(|i| &self.function.nodes[i]);
-        if packed_form(a)?.0 != packed_form(b)?.0 || self.meeting_place(first, second).is_none() {
-            return None;
-        }
         let result = self.fit(a.dst[0], b.dst[0])?;
-        let rate = |swaps| {
-            let pairs = a.src.into_iter().zip(swapped(*b, swaps).0.src);
-            let (mut rating, mut loose) = (result as u32, SmallVec::<[[Arg; 2]; 3]>::new());
-            for (x, y) in pairs {
-                let fit = self.fit(x, y)?;
-                // A value can be in one pair only.
-                if fit == Fit::Loose && !loose.contains(&[x, y]) {
-                    if loose.as_flattened().iter().any(|&known| known == x || known == y) {
-                        return None;
-                    }
-                    loose.push([x, y]);
-                }
-                rating += fit as u32;
-            }
-            Some((rating, swaps))
+        let addends = (a.src[2], b.src[2], self.fit(a.src[2], b.src[2])?);
+        let rate = |swaps: bool| {
+            let factors = |i: usize| {
+                let (x, y) = (a.src[i], b.src[i ^ usize::from(swaps)]);
+                Some((x, y, self.fit(x, y)?))
+            };
+            let (left, right) = (factors(0)?, factors(1)?);
+            let clashes = clash(left, right) || clash(left, addends) || clash(right, addends);
+            let rating = result as u32 + left.2 as u32 + right.2 as u32 + addends.2 as u32;
+            (!clashes).then_some((rating, swaps))
         };
         let (plain, crossed) = (rate(false), rate(true));
-        if crossed.map(|it| it.0) > plain.map(|it| it.0) { crossed } else { plain }
+        let best = if crossed.map(|it| it.0) > plain.map(|it| it.0) { crossed } else { plain };
+        best.filter(|_| self.meeting_place(first, second).is_some())
     }
 
     /// The one of the two nodes where both can be computed.
@@ -150,13 +157,19 @@ impl Packer<'_> {
         b.sources().all(|reg| places(reg).0 < first).then_some(first)
     }
 
+    #[inline]
     fn fit(&self, a: Arg, b: Arg) -> Option<Fit> {
-        if a == b {
+        match (a, b) {
+            (Arg::Reg(a), Arg::Reg(b)) if a != b => self.fit_registers(a, b),
             // What the high half gets from a negative integer is not documented.
-            let is_unusable = matches!(a, Arg::Fixed(Operand::Int(..0) | Operand::Ttmp(_)));
-            return (!is_unusable).then_some(Fit::Same);
+            (Arg::Fixed(Operand::Int(..0) | Operand::Ttmp(_)), _) => None,
+            _ => (a == b).then_some(Fit::Same),
         }
-        let [a, b] = [a.reg()?, b.reg()?].map(|reg| self.function.current(reg));
+    }
+
+    #[inline]
+    fn fit_registers(&self, a: Reg, b: Reg) -> Option<Fit> {
+        let (a, b) = (self.function.current(a), self.function.current(b));
         let is_loose = |reg: Reg| {
             reg.bank == Bank::Vector
                 && matches!(self.function.role(reg), Some(Role::Loose | Role::Settled))

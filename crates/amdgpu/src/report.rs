@@ -60,11 +60,14 @@ pub fn check_limits(kernel: &Signature, chip: &Chip) -> Result<()> {
 
 /// Refuses a kernel with a matrix product that the chip lacks, or that needs lanes which it lacks.
 pub fn check_products(kernel: &Kernel, chip: &Chip) -> Result<()> {
-    let uniformity = OnceCell::new();
+    let (uniformity, mut last_checked) = (OnceCell::new(), None);
     for &value in kernel.order() {
         let Op::Matrix(matrix @ Matrix { product, .. }) = kernel.op(value) else { continue };
         check_lanes(kernel, value, matrix, &uniformity)?;
         let negates = product.sums.bits() == 64 && matrix.broadcasts.blgp != 0;
+        if last_checked.replace((product, negates)) == Some((product, negates)) {
+            continue;
+        }
         let has_it = |chip: &&Chip| {
             wavelift_isa::Op::for_matrix(product, chip).is_some()
                 && (!negates || chip.has(wavelift_target::Feature::Mfma3))

@@ -15,9 +15,13 @@ pub(crate) fn move_from_last(code: &mut Code, resources: &Resources, chip: &Chip
         return;
     }
     let last = resources.vgprs.saturating_sub(1) as u8;
+    let is_hit = |inst: &Inst| is_wide_shift(inst.op) && inst.src[0] == Vgpr(last);
+    if !code.lines.iter().filter_map(Line::inst).any(is_hit) {
+        return;
+    }
     for line in std::mem::take(&mut code.lines) {
         match line {
-            Line::Inst(shift) if is_wide_shift(shift.op) && shift.src[0] == Vgpr(last) => {
+            Line::Inst(shift) if is_hit(&shift) => {
                 let insts = with_count_elsewhere(shift, last).into_iter();
                 code.lines.extend(insts.map(|inst| Line::Inst(inst.shortened(chip))));
             }

@@ -91,13 +91,12 @@ impl Inst {
     /// [`Inst::shortened`] finds a better one.
     #[inline]
     pub fn new(op: Op, dst: &[Operand], src: &[Operand]) -> Inst {
-        let short_only = op.has(Flag::ShortOnly) || op.has(Flag::ShortOnlyOnRdna);
         let (mut results, mut sources) = ([Operand::None; 2], [Operand::None; 4]);
         results.iter_mut().zip(dst).for_each(|(place, operand)| *place = *operand);
         sources.iter_mut().zip(src).for_each(|(place, operand)| *place = *operand);
         Inst {
             op,
-            form: if short_only { Form::Short } else { Form::Long },
+            form: op.usual_form(),
             dst: results,
             src: sources,
             imm: 0,
@@ -186,6 +185,15 @@ impl Inst {
             Operand::Literal(bits) => Some(*bits),
             _ => None,
         })
+    }
+}
+
+impl Op {
+    /// Its long form, if every chip has one.
+    #[inline]
+    pub fn usual_form(self) -> Form {
+        let short_only = self.has(Flag::ShortOnly) || self.has(Flag::ShortOnlyOnRdna);
+        if short_only { Form::Short } else { Form::Long }
     }
 }
 

@@ -17,20 +17,19 @@ pub(super) fn differ_in_parity(a: &Inst, b: &Inst) -> bool {
 
 /// An order of the two, and of their sources, in which they can be encoded together.
 pub(super) fn arranged(a: &Inst, b: &Inst, chip: &Chip) -> Option<[Inst; 2]> {
-    let variants = |inst: &Inst| {
-        let swapped = inst.swapped().filter(|other| other.src[1].is_vector() && can_pair(other));
-        [Some(*inst), swapped].into_iter().flatten()
-    };
+    let swapped =
+        |inst: &Inst| inst.swapped().filter(|other| other.src[1].is_vector() && can_pair(other));
     // The encoding allows four banks, but RDNA3 may then miss that a source has yet to be written.
     let banks = if chip.has(Feature::DualParityHazard) { 2 } else { 4 };
     let clash = |a, b| match (a, b) {
         (Operand::Vgpr(a), Operand::Vgpr(b)) => a % banks == b % banks,
         _ => false,
     };
-    variants(a)
-        .flat_map(|a| variants(b).map(move |b| [a, b]))
-        .filter(|[a, b]| !clash(a.src[0], b.src[0]) && !clash(a.src[1], b.src[1]))
-        .filter(|[a, b]| !clash(a.src[2], b.src[2]))
-        .flat_map(|[a, b]| [[a, b], [b, a]])
-        .find(|[x, y]| x.check_dual(y, chip).is_ok())
+    let either_way = |a: &Inst, b: &Inst| match (0..3).any(|i| clash(a.src[i], b.src[i])) {
+        false if a.can_issue_with(b, chip) => Some([*a, *b]),
+        false if b.can_issue_with(a, chip) => Some([*b, *a]),
+        _ => None,
+    };
+    let with_b = |a: &Inst| either_way(a, b).or_else(|| either_way(a, &swapped(b)?));
+    with_b(a).or_else(|| with_b(&swapped(a)?))
 }

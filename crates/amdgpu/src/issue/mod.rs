@@ -16,8 +16,8 @@ use crate::linear::{Code, Line};
 const REACH: usize = 8;
 
 #[derive(Clone, Copy)]
-struct Entry {
-    footprint: Footprint,
+struct Entry<'a> {
+    footprint: Footprint<'a>,
     can_move: bool,
     can_pair: bool,
 }
@@ -30,14 +30,17 @@ struct Issuer<'a> {
     ready: [u32; Registers::COUNT],
 }
 
-pub(crate) fn issue(code: &mut Code, chip: &Chip) {
+/// Reorders `code`. `spare` is memory to work in.
+pub(crate) fn issue(code: &mut Code, spare: &mut Vec<Line>, chip: &Chip) {
     let timing = chip.timing();
     // On gfx9 a result is ready for the next instruction.
     if timing.vector <= timing.issue {
         return;
     }
     let mut issuer = Issuer { chip, timing, clock: Clock::new(chip), ready: [0; Registers::COUNT] };
-    let (mut lines, mut run) = (&mut code.lines[..], Vec::new());
+    std::mem::swap(&mut code.lines, spare);
+    let (mut lines, mut run, out) = (&spare[..], Vec::new(), &mut code.lines);
+    out.clear();
     while !lines.is_empty() {
         let arithmetic = lines.iter().map_while(|line| line.inst().filter(|it| can_be_passed(it)));
         run.clear();
@@ -48,42 +51,43 @@ pub(crate) fn issue(code: &mut Code, chip: &Chip) {
         }));
         let mut done = 0;
         while done < run.len() {
-            done += issuer.take(&mut run[done..], &mut lines[done..]);
+            done += issuer.take(&mut run[done..], out);
         }
         if let Some(Line::Inst(inst)) = lines.get(done) {
             let footprint = Footprint::of(inst, chip);
             issuer.note(&[&footprint], issuer.start(&footprint));
         }
-        lines = lines.get_mut(done + 1..).unwrap_or_default();
+        out.extend(lines.get(done));
+        lines = lines.get(done + 1..).unwrap_or_default();
     }
 }
 
 impl Issuer<'_> {
-    /// Writes the next one or two of `run` to `lines`, and says how many.
+    /// Writes the next one or two of `run` to `out`, and says how many.
     #[inline]
-    fn take(&mut self, run: &mut [Entry], lines: &mut [Line]) -> usize {
+    fn take(&mut self, run: &mut [Entry], out: &mut Vec<Line>) -> usize {
         let (mut start, now) = (self.start(&run[0].footprint), self.clock.now());
         if start > now
             && let Some((distance, ())) = self.find(run, now, |it| it.can_move, |_| Some(()))
         {
-            run[..=distance].rotate_right(1);
+            (0..distance).rev().for_each(|i| run.swap(i, i + 1));
             start = now;
         }
         let first = &run[0].footprint;
         let may_pair =
-            |it: &Entry| it.can_pair && dual::differ_in_parity(&first.inst, &it.footprint.inst);
-        let join = |second: &Inst| dual::arranged(&first.inst, second, self.chip);
+            |it: &Entry| it.can_pair && dual::differ_in_parity(first.inst, it.footprint.inst);
+        let join = |second: &Inst| dual::arranged(first.inst, second, self.chip);
         match run[0].can_pair.then(|| self.find(run, start + 1, may_pair, join)).flatten() {
             Some((distance, [x, y])) => {
-                run[1..=distance].rotate_right(1);
+                (1..distance).rev().for_each(|i| run.swap(i, i + 1));
                 let second = &run[1].footprint;
                 self.note(&[&run[0].footprint, second], start.max(self.start(second)));
-                lines[..2].copy_from_slice(&[Line::FirstOfPair(x), Line::SecondOfPair(y)]);
+                out.extend([Line::FirstOfPair(x), Line::SecondOfPair(y)]);
                 2
             }
             None => {
                 self.note(&[first], start);
-                lines[0] = Line::Inst(first.inst);
+                out.push(Line::Inst(*first.inst));
                 1
             }
         }
@@ -102,7 +106,7 @@ impl Issuer<'_> {
             let own = &run[distance].footprint;
             let is_free = self.start(own) <= deadline
                 && run[..distance].iter().rev().all(|it| own.is_independent_of(&it.footprint));
-            Some((distance, is_free.then(|| suits(&own.inst))??))
+            Some((distance, is_free.then(|| suits(own.inst))??))
         })
     }
 
@@ -123,8 +127,10 @@ impl Issuer<'_> {
             info if info.format.is_valu() => self.timing.vector,
             _ => self.timing.scalar,
         };
-        for register in issue.iter().flat_map(|it| it.writes).flat_map(Registers::indices) {
-            self.ready[register] = due + latency - self.timing.issue;
+        for one in issue {
+            for run in one.writes.iter().filter(|run| **run != Registers::NONE) {
+                self.ready[run.indices()].fill(due + latency - self.timing.issue);
+            }
         }
     }
 }

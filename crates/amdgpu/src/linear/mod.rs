@@ -6,9 +6,12 @@ mod moves;
 mod staging;
 
 use wavelift_isa::object::Resources;
-use wavelift_isa::{Class, Extension, Flag, Format, Inst, Op, Operand, Special, Type};
+use wavelift_isa::{
+    BufferAddress, Class, Extension, Flag, Format, Inst, Op, Operand, Special, Type,
+};
 use wavelift_target::{Chip, Feature, WaveSize};
 
+use self::moves::Source;
 use crate::mir::{Arg, Bank, CopyClasses, Drain, Function, Kind, Node, Test};
 use crate::packed;
 use crate::regalloc::{Allocation, Location, VCC};
@@ -130,7 +133,7 @@ pub(crate) fn flatten(
             Kind::Moves | Kind::Carry => {
                 let moves = function.moves(node).iter();
                 let moves = moves.map(|it| (allocation.of(it.to), flattener.source(it.from)));
-                flattener.in_parallel(moves.collect());
+                flattener.in_parallel(moves.filter(|&(to, from)| from != Source::At(to)).collect());
             }
             Kind::Drain(drain) => flattener.code.lines.push(Line::Drain(drain)),
             Kind::KeepOrder(_) => flattener.code.lines.push(Line::Drain(Drain::Nothing)),
@@ -168,7 +171,9 @@ fn register(Location { bank, number }: Location) -> Operand {
 impl Flattener<'_> {
     #[inline]
     fn push(&mut self, inst: Inst) {
-        self.code.lines.push(Line::Inst(inst.shortened(self.chip)));
+        if let Line::Inst(inst) = self.code.lines.push_mut(Line::Inst(inst)) {
+            inst.shorten(self.chip);
+        }
     }
 
     #[inline]
@@ -190,9 +195,10 @@ impl Flattener<'_> {
     #[inline]
     fn sources(&mut self, node: &Node) -> [Operand; 4] {
         let tied = node.tied.map(usize::from);
-        let mut sources = [Operand::None; 4];
-        for (i, source) in sources.iter_mut().enumerate() {
-            *source = self.operand(if tied == Some(i) { node.dst[0] } else { node.src[i] });
+        let source = |i: usize| self.operand(node.src[i]);
+        let mut sources = [source(0), source(1), source(2), source(3)];
+        if let Some(i) = tied {
+            sources[i] = self.operand(node.dst[0]);
         }
         match tied.map(|i| (i, node.src[i])) {
             Some((i, Arg::Const(0))) if self.can_add_to_zero(node) => sources[i] = Operand::Int(0),
@@ -246,13 +252,15 @@ impl Flattener<'_> {
     fn instruction(&mut self, node: &Node) {
         let src = self.sources(node);
         let mut inst = Inst {
+            op: node.op,
+            form: node.op.usual_form(),
             dst: [self.operand(node.dst[0]), self.operand(node.dst[1])],
             src,
             imm: node.imm,
             modifiers: node.modifiers,
             extension: node.dpp.map_or(Extension::None, Extension::Dpp16),
             cache: node.cache,
-            ..Inst::new(node.op, &[], &[])
+            buffer_address: BufferAddress::Offset,
         };
         if node.op.info().src[0].is_some_and(|slot| slot.ty == Type::PkF32) {
             packed::name_pairs(&mut inst, self.chip);

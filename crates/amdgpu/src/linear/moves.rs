@@ -89,6 +89,9 @@ impl Flattener<'_> {
     }
 
     pub(super) fn in_parallel(&mut self, mut moves: Vec<(Location, Source)>) {
+        if let [(to, from)] = moves[..] {
+            return self.copy(to, from, 1);
+        }
         let steps = sequence(&mut moves, |like| self.spare(like.bank, Spare::Cycle));
         let mut rest = &steps[..];
         while let Some(&step) = rest.first() {

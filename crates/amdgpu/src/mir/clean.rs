@@ -4,16 +4,14 @@
 
 use wavelift_isa::{Flag, Op};
 
-use super::{Arg, Function, Kind};
+use super::{Arg, Function, Kind, Reg};
 
 pub(crate) fn clean(function: &mut Function) {
-    if std::mem::take(&mut function.has_old_names) {
-        function.rewrite(Function::current);
-    }
+    function.rename();
     let Function { nodes, edges, units, .. } = function;
     let mut is_read = vec![false; units.len()];
     let (mut scc_is_live, mut exec_is_live) = (false, false);
-    let mut is_dead = vec![false; nodes.len()];
+    let mut dead = Vec::new();
     for i in (0..nodes.len()).rev() {
         let node = &nodes[i];
         let is_live = match node.kind {
@@ -27,22 +25,33 @@ pub(crate) fn clean(function: &mut Function) {
             }
             _ if node.dst[0] == Arg::EXEC => exec_is_live,
             _ => {
-                node.results().any(|reg| is_read[reg.units()].contains(&true))
+                node.results().any(|reg| reg.units().any(|unit| is_read[unit]))
                     || !node.is_removable()
                     || scc_is_live && node.op.has(Flag::WritesScc)
             }
         };
         if !is_live {
-            is_dead[i] = true;
+            dead.push(i);
             continue;
         }
-        node.sources().for_each(|reg| is_read[reg.units()].fill(true));
+        for source in &node.src {
+            match *source {
+                Arg::Reg(Reg { first, width: 1, .. }) => is_read[first.index()] = true,
+                Arg::Reg(reg) => is_read[reg.units()].fill(true),
+                _ => {}
+            }
+        }
         scc_is_live = node.reads_scc() || scc_is_live && !node.op.has(Flag::WritesScc);
         if !matches!(node.kind, Kind::EndIf | Kind::Else(_)) {
             let sets_exec = node.dst[0] == Arg::EXEC && !node.src.contains(&Arg::EXEC);
             exec_is_live = !sets_exec && node.op != Op::SEndpgm;
         }
     }
-    let mut is_dead = is_dead.into_iter();
-    nodes.retain(|_| is_dead.next() == Some(false));
+    let mut length = dead.last().copied().unwrap_or(nodes.len());
+    while let Some(gap) = dead.pop() {
+        let run = gap + 1..dead.last().copied().unwrap_or(nodes.len());
+        nodes.copy_within(run.clone(), length);
+        length += run.len();
+    }
+    nodes.truncate(length);
 }

@@ -163,9 +163,50 @@ impl Function {
         node.sources().chain(self.moves(node).iter().filter_map(|each| each.from.reg()))
     }
 
+    /// Visits each unit of those registers, without the cost of a chain of iterators.
+    #[inline(always)]
+    pub fn for_each_read(&self, node: &Node, mut visit: impl FnMut(usize)) {
+        let mut visit_units = |arg: &Arg| {
+            if let Arg::Reg(reg) = arg {
+                reg.units().for_each(&mut visit);
+            }
+        };
+        match node.kind.is_edge() {
+            true => self.moves(node).iter().for_each(|each| visit_units(&each.from)),
+            false => node.src.iter().for_each(visit_units),
+        }
+    }
+
     #[inline]
     pub fn writes<'a>(&'a self, node: &'a Node) -> impl Iterator<Item = Reg> + 'a {
         node.results().chain(self.moves(node).iter().map(|each| each.to))
+    }
+
+    /// Gives every operand the name that it has now.
+    pub fn rename(&mut self) {
+        if std::mem::take(&mut self.has_old_names) {
+            self.rewrite(Function::current);
+        }
+    }
+
+    /// Puts each node before the one that `places` names. One that names itself stays, and those
+    /// that come to one place keep their order.
+    pub fn move_nodes(&mut self, places: &[u32]) {
+        let moves = places.iter().copied().zip(0..).filter(|(place, node)| place != node);
+        let mut moves: Vec<(u32, u32)> = moves.collect();
+        moves.sort_by_key(|it| it.0);
+        let mut moves = moves.into_iter().peekable();
+        let mut nodes = Vec::with_capacity(self.nodes.capacity());
+        for ((node, &place), here) in self.nodes.iter().zip(places).zip(0..) {
+            while let Some((_, moved)) = moves.next_if(|&it| it < (here, here)) {
+                nodes.push(self.nodes[moved as usize]);
+            }
+            if place == here {
+                nodes.push(*node);
+            }
+        }
+        nodes.extend(moves.map(|(_, moved)| self.nodes[moved as usize]));
+        self.nodes = nodes;
     }
 
     /// Changes every operand.

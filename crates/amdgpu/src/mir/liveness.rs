@@ -8,7 +8,7 @@
 use wavelift_isa::{Format, Op};
 use wavelift_target::{Chip, Feature};
 
-use super::{Function, Kind, Node, Test};
+use super::{Arg, Function, Kind, Node, Reg, Test};
 
 /// The end of a list of spans.
 pub(crate) const NO_SPAN: u32 = u32::MAX;
@@ -84,6 +84,8 @@ pub(crate) struct Liveness {
     visits: u32,
     /// The position after the run of loads that the next node starts.
     clause_end: u32,
+    /// The position of the next marker.
+    block_end: u32,
 }
 
 impl Liveness {
@@ -94,7 +96,7 @@ impl Liveness {
         self.progress.resize(function.units.len(), Progress::default());
         self.spans.clear();
         self.spans.reserve(function.units.len());
-        (self.visits, self.clause_end) = (0, 0);
+        (self.visits, self.clause_end, self.block_end) = (0, 0, u32::MAX);
         self.find_loops(function);
         for (i, node) in function.nodes.iter().enumerate().rev() {
             let position = 2 * i as u32;
@@ -102,7 +104,8 @@ impl Liveness {
                 self.edge(function, node, position);
             } else if node.kind.is_marker() {
                 self.marker(function, node, position + 1);
-                node.sources().for_each(|mask| self.read(mask.units(), position, position + 1));
+                self.block_end = position;
+                node.sources().for_each(|mask| self.read(mask, position, position + 1));
             } else {
                 self.instruction(node, position, clauses, chip);
             }
@@ -117,9 +120,12 @@ impl Liveness {
     }
 
     /// The spans of a unit, or of a set that the coalescer has made.
+    #[inline]
     pub fn spans_of(&self, unit: usize) -> impl Iterator<Item = Span> {
-        let span = |index: u32| self.spans.get(index as usize).copied();
-        std::iter::successors(span(self.first[unit]), move |earlier| span(earlier.next))
+        let mut next = self.first[unit];
+        std::iter::from_fn(move || {
+            self.spans.get(next as usize).copied().inspect(|it| next = it.next)
+        })
     }
 
     fn find_loops(&mut self, function: &Function) {
@@ -139,7 +145,12 @@ impl Liveness {
                     (ended.end, current) = (2 * i as u32, ended.parent);
                 }
                 _ if current == 0 => {}
-                _ => function.writes(node).for_each(|reg| {
+                Kind::Moves | Kind::Carry => {
+                    for each in function.moves(node) {
+                        self.progress[each.to.first.index()].home = current;
+                    }
+                }
+                _ => node.results().for_each(|reg| {
                     self.progress[reg.units()].iter_mut().for_each(|unit| unit.home = current);
                 }),
             }
@@ -148,13 +159,11 @@ impl Liveness {
 
     #[inline]
     fn instruction(&mut self, node: &Node, position: u32, clauses: Clauses, chip: &Chip) {
-        let mut start = position + 1 - u32::from(node.tied.is_some());
-        for reg in node.results() {
-            for unit in reg.units() {
-                self.open(unit, position + 2);
-                self.close(unit, start);
-            }
-            start = position + 1 - u32::from(node.swaps_rows());
+        if let Arg::Reg(reg) = node.dst[0] {
+            self.write(reg, position + 1 - u32::from(node.tied.is_some()), position + 2);
+        }
+        if let Arg::Reg(reg) = node.dst[1] {
+            self.write(reg, position + 1 - u32::from(node.swaps_rows()), position + 2);
         }
 
         let info = node.op.info();
@@ -177,11 +186,11 @@ impl Liveness {
         let copied = node.tied.map(usize::from).or(node.reads_vcc().then_some(Node::THROUGH_VCC));
         for (i, source) in node.src.iter().enumerate() {
             if let (Some(reg), true) = (source.reg(), copied != Some(i)) {
-                self.read(reg.units(), position, until);
+                self.read(reg, position, until);
             }
         }
         if let Some(reg) = copied.and_then(|i| node.src[i].reg()) {
-            self.read(reg.units(), position, position);
+            self.read(reg, position, position);
         }
     }
 
@@ -195,18 +204,42 @@ impl Liveness {
             self.open(unit, position + 2);
             self.close(unit, position + 1);
         }
-        function.reads(node).for_each(|reg| self.read(reg.units(), position, position + 1));
+        function.reads(node).for_each(|reg| self.read(reg, position, position + 1));
     }
 
-    #[inline]
-    fn read(&mut self, units: std::ops::Range<usize>, position: u32, until: u32) {
-        for unit in units {
-            let Progress { open_until: 0, mut home, .. } = self.progress[unit] else { continue };
+    /// The life of `reg` starts at `start`. What is never read lasts until `least_end`.
+    #[inline(always)]
+    fn write(&mut self, reg: Reg, start: u32, least_end: u32) {
+        let Liveness { spans, first, progress, changes, regions, block_end, .. } = self;
+        // A life within one block leaves nothing for a marker to undo.
+        let local_end = if regions.is_empty() { u32::MAX } else { *block_end };
+        let units = progress[reg.units()].iter_mut().zip(&mut first[reg.units()]);
+        for ((progress, first), unit) in units.zip(reg.first.0..) {
+            let end = std::mem::take(&mut progress.open_until);
+            if end > local_end {
+                changes.push(Change { unit, was_live: true });
+            }
+            let next = std::mem::replace(first, spans.len() as u32);
+            spans.push(Span { start, end: if end == 0 { least_end } else { end }, next, unit });
+        }
+    }
+
+    #[inline(always)]
+    fn read(&mut self, reg: Reg, position: u32, until: u32) {
+        let Liveness { progress, loops, changes, regions, .. } = self;
+        for (progress, unit) in progress[reg.units()].iter_mut().zip(reg.first.0..) {
+            if progress.open_until != 0 {
+                continue;
+            }
             // An input that the first node copies still needs its register.
-            self.open(unit, until.max(1));
-            while self.loops[home as usize].end < position {
-                let left = &mut self.loops[home as usize];
-                left.leaving.push(unit as u32);
+            progress.open_until = until.max(1);
+            if !regions.is_empty() {
+                changes.push(Change { unit, was_live: false });
+            }
+            let mut home = progress.home;
+            while home != 0 && loops[home as usize].end < position {
+                let left = &mut loops[home as usize];
+                left.leaving.push(unit);
                 home = left.parent;
             }
         }
@@ -288,14 +321,15 @@ impl Liveness {
     /// gives the new length.
     fn compact_changes(&mut self, start: usize) -> usize {
         self.visits += 1;
+        let (changes, units, visit) = (&mut self.changes[..], &mut self.progress[..], self.visits);
         let mut length = start;
-        for i in start..self.changes.len() {
-            let change = self.changes[i];
-            let progress = &mut self.progress[change.unit as usize];
-            if std::mem::replace(&mut progress.visit, self.visits) != self.visits
+        for i in start..changes.len() {
+            let change = changes[i];
+            let progress = &mut units[change.unit as usize];
+            if std::mem::replace(&mut progress.visit, visit) != visit
                 && (change.was_live || progress.open_until != 0)
             {
-                self.changes[length] = change;
+                changes[length] = change;
                 length += 1;
             }
         }

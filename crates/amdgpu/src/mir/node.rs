@@ -151,8 +151,9 @@ impl Node {
     #[inline]
     pub fn new(op: Op, dst: &[Arg], src: &[Arg]) -> Node {
         let mut node = Node { op, ..Node::pseudo(Kind::Real) };
-        node.dst[..dst.len()].copy_from_slice(dst);
-        node.src[..src.len()].copy_from_slice(src);
+        debug_assert!(dst.len() <= node.dst.len() && src.len() <= node.src.len());
+        node.dst = std::array::from_fn(|i| dst.get(i).copied().unwrap_or_default());
+        node.src = std::array::from_fn(|i| src.get(i).copied().unwrap_or_default());
         node
     }
 

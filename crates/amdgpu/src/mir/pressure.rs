@@ -54,10 +54,13 @@ impl Pressure {
     pub fn compute(&mut self, function: &Function, liveness: &Liveness) {
         self.at.clear();
         self.at.resize(2 * function.nodes.len() + 2, Counts::default());
+        let (at, units) = (&mut self.at[..], &function.units[..]);
         for span in &liveness.spans {
-            let bank = function.units[span.unit as usize].group.bank;
-            self.at[span.start as usize].add(bank, 1);
-            self.at[span.end as usize].add(bank, -1);
+            let bank = units[span.unit as usize].group.bank;
+            if bank.is_file() {
+                at[span.start as usize][bank] += 1;
+                at[span.end as usize][bank] -= 1;
+            }
         }
         let [mut live, mut peak] = [[0; 3]; 2];
         for Counts(change) in &mut self.at {

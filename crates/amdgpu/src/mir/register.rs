@@ -5,8 +5,9 @@ use std::ops::Range;
 use wavelift_isa::Operand;
 use wavelift_target::{Chip, Feature};
 
-/// One dword of virtual register.
+/// One dword of virtual register. Its low alignment lets an [`Arg`] fit in eight bytes.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+#[repr(C, packed(2))]
 pub(crate) struct Unit(pub u32);
 
 impl Unit {
@@ -94,6 +95,8 @@ pub(crate) enum Arg {
     /// An encoded constant, or a register that is not allocated.
     Fixed(Operand),
 }
+
+const _: () = assert!(size_of::<Arg>() == 8);
 
 impl Arg {
     pub const EXEC: Arg = Arg::Fixed(Operand::EXEC);

@@ -42,7 +42,7 @@ struct Flow {
 fn flows(function: &Function) -> Vec<Flow> {
     let mut flows = vec![Flow { readers: 0, price: WHOLE }; function.units.len()];
     for node in &function.nodes {
-        function.reads(node).flat_map(Reg::units).for_each(|unit| flows[unit].readers += 1);
+        function.for_each_read(node, |unit| flows[unit].readers += 1);
     }
     for node in &function.nodes {
         let Some(result) = movable_result(node) else { continue };
@@ -51,9 +51,8 @@ fn flows(function: &Function) -> Vec<Flow> {
             Flow { readers: 1, price } => price.min(WHOLE),
             Flow { readers, .. } => WHOLE.div_ceil(readers),
         };
-        let shares = node.sources().flat_map(|reg| reg.units().map(move |unit| (reg, unit)));
-        let price =
-            shares.map(|(reg, unit)| share(reg, unit)).sum::<u32>() / u32::from(result.width);
+        let shares = |reg: Reg| reg.units().map(|unit| share(reg, unit)).sum::<u32>();
+        let price = node.sources().map(shares).sum::<u32>() / u32::from(result.width);
         flows[result.units()].iter_mut().for_each(|flow| flow.price = price);
     }
     flows

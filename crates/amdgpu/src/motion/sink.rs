@@ -54,16 +54,20 @@ fn compared(node: &Node) -> Option<Reg> {
 
 /// Says whether anything moved.
 pub(crate) fn sink(function: &mut Function, sinking: Sinking) -> bool {
-    let (flows, nodes) = (flows(function), &function.nodes);
-    let (scopes, places) = survey(nodes);
+    let nodes = &function.nodes;
+    if !nodes.iter().any(|node| node.kind.is_marker() || node.dst[0] == Arg::EXEC) {
+        return false;
+    }
+    let (flows, (scopes, places)) = (flows(function), survey(nodes));
     // For each unit, the first and the last place at which it is read.
-    let mut reads = vec![(usize::MAX, 0); function.units.len()];
-    let mut keys: Vec<(usize, usize)> = (0..nodes.len()).map(|i| (i, i)).collect();
+    let mut reads = vec![(u32::MAX, 0); function.units.len()];
+    let mut new_places: Vec<u32> = (0..nodes.len() as u32).collect();
+    let mut has_moved = false;
     // A select ignores the bits of inactive lanes, which depend on where a mask is made.
     let moves_all = sinking == Sinking::Everything;
     let mut only_selects = vec![true; if moves_all { function.units.len() } else { 0 }];
     for node in nodes.iter().take_while(|_| moves_all).filter(|node| node.op != Op::VCndmaskB32) {
-        function.reads(node).flat_map(Reg::units).for_each(|unit| only_selects[unit] = false);
+        function.for_each_read(node, |unit| only_selects[unit] = false);
     }
     for (i, node) in nodes.iter().enumerate().rev() {
         let is_lds_read = node.op.format() == Format::Ds
@@ -84,18 +88,19 @@ pub(crate) fn sink(function: &mut Function, sinking: Sinking) -> bool {
             && places[target].block != places[i].block
             && (!is_lds_read || places[target].effects == places[i].effects)
         {
-            keys[i].0 = start_of_run(nodes, target);
+            new_places[i] = start_of_run(nodes, target) as u32;
+            has_moved |= new_places[i] != i as u32;
         }
-        for unit in function.reads(node).flat_map(Reg::units) {
-            reads[unit] = (reads[unit].0.min(keys[i].0), reads[unit].1.max(keys[i].0));
-        }
+        let place = new_places[i];
+        function.for_each_read(node, |unit| {
+            let (first, last) = &mut reads[unit];
+            (*first, *last) = (place.min(*first), place.max(*last));
+        });
     }
-    if keys.iter().all(|key| key.0 == key.1) {
-        return false;
+    if has_moved {
+        function.move_nodes(&new_places);
     }
-    keys.sort();
-    function.nodes = keys.into_iter().map(|(_, i)| nodes[i]).collect();
-    true
+    has_moved
 }
 
 fn survey(nodes: &[Node]) -> (Vec<Scope>, Vec<Place>) {
@@ -132,11 +137,11 @@ fn survey(nodes: &[Node]) -> (Vec<Scope>, Vec<Place>) {
 /// The latest node before which node `i` can go, if it is read from `first` to `last`.
 fn target(
     i: usize,
-    (first, last): (usize, usize),
+    (first, last): (u32, u32),
     scopes: &[Scope],
     places: &[Place],
 ) -> Option<usize> {
-    let home = places[i].scope;
+    let (home, first, last) = (places[i].scope, first as usize, last as usize);
     let (mut target, mut scope) = (first, places.get(first)?.scope);
     for _ in 0..DEEPEST {
         if scope == home {

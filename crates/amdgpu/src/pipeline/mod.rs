@@ -31,6 +31,8 @@ pub(crate) struct Pipeline {
     pub listing: Option<String>,
     analysis: Analysis,
     is_analysed: bool,
+    /// That of the scheduled function, so that another try can start from `analysis` again.
+    scheduled: Analysis,
     clauses: Clauses,
     scheduler: Scheduler,
     unscheduled: Function,
@@ -78,13 +80,14 @@ impl Pipeline {
     }
 
     /// The function, with how many scalar, vector and accumulation registers are live after each node.
-    fn text_with_pressure(&mut self, chip: &Chip) -> String {
-        self.analyse(chip);
+    fn text_with_pressure(&self, chip: &Chip) -> String {
+        let mut analysis = Analysis::default();
+        analysis.compute(&self.function, self.clauses, chip);
         let text = self.function.text(&|_| String::new());
         let inputs = text.lines().count() - self.function.nodes.len();
         let line = |(i, line): (usize, &str)| {
             let position = i.checked_sub(inputs).map_or(0, |node| 2 * node + 1);
-            let Counts([s, v, a]) = self.analysis.pressure.at[position];
+            let Counts([s, v, a]) = analysis.pressure.at[position];
             format!("{line:71} // {s}s {v}v {a}a\n")
         };
         text.lines().enumerate().map(line).collect()
@@ -93,8 +96,7 @@ impl Pipeline {
     /// Brings the analysis up to date, and gives the most registers that are live.
     fn analyse(&mut self, chip: &Chip) -> Counts {
         if !std::mem::replace(&mut self.is_analysed, true) {
-            self.analysis.liveness.compute(&self.function, self.clauses, chip);
-            self.analysis.pressure.compute(&self.function, &self.analysis.liveness);
+            self.analysis.compute(&self.function, self.clauses, chip);
         }
         self.analysis.pressure.peak
     }
@@ -108,10 +110,9 @@ impl Pipeline {
             true
         });
         self.step(Pass::PairFloats, chip, |this| {
-            let has_changed = chip.has(Feature::PackedF32)
+            chip.has(Feature::PackedF32)
                 && !this.function.changes_mode
-                && packed::pack(&mut this.function);
-            has_changed.then(|| mir::clean(&mut this.function)).is_some()
+                && packed::pack(&mut this.function)
         });
         let limits = Limits::new(&self.function, kernel, chip, self.controls.register_limit);
         let mut model = Model::new(chip);
@@ -196,10 +197,14 @@ impl Pipeline {
         mut budget: Budget,
     ) -> Result<()> {
         let chip = limits.chip;
-        self.unscheduled.clone_from(&self.function);
+        let mut has_spilled = false;
         loop {
+            if !has_spilled && self.analyse(chip).exceeds(budget.ceiling) {
+                self.unscheduled.clone_from(&self.function);
+                has_spilled = true;
+            }
             let least = self.spill(&budget, chip);
-            self.step(Pass::Schedule, chip, |this| {
+            let is_scheduled = self.step(Pass::Schedule, chip, |this| {
                 let Pipeline { scheduler, function, analysis, .. } = this;
                 scheduler.hide_latency(function, analysis, budget.scheduled, model);
                 true
@@ -208,8 +213,9 @@ impl Pipeline {
                 Clauses::Split if budget.has_room() => Clauses::Whole,
                 clauses => clauses,
             };
-            let Pipeline { function, allocator, analysis: Analysis { liveness, pressure }, .. } =
-                self;
+            let Pipeline {
+                function, allocator, scheduled: Analysis { liveness, pressure }, ..
+            } = self;
             liveness.compute(function, clauses, chip);
             let outcome = allocator.allocate(function, liveness, kernel, limits);
             let beyond = || budget.beyond_step(allocator.allocation.vectors());
@@ -218,13 +224,17 @@ impl Pipeline {
                 pressure.compute(function, liveness);
                 budget.lower(lacking, [least, pressure.peak], outcome.is_err())
             });
-            self.is_analysed = false;
             self.lap(Pass::Allocate);
             if !tries_again {
                 let fault = "spilling does not free enough registers";
                 return outcome.map_err(|_| internal_error(kernel, fault));
             }
-            self.function.clone_from(&self.unscheduled);
+            if has_spilled {
+                self.function.clone_from(&self.unscheduled);
+            } else if is_scheduled {
+                self.scheduler.undo(&mut self.function);
+            }
+            self.is_analysed = !has_spilled;
         }
     }
 

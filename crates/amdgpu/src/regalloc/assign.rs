@@ -26,8 +26,17 @@ struct Candidate {
     end: u32,
     suits_vcc: bool,
     /// Where its units start in [`Assigner::lives`].
-    lives: usize,
+    lives: u32,
     place: Option<Location>,
+}
+
+impl Candidate {
+    /// Its place in the order of [`Assigner::candidates`], as a number that ends with `number`.
+    #[inline]
+    fn rank(&self, number: usize) -> u128 {
+        let class = (self.group.bank as u128) << 8 | u128::from(!self.group.width);
+        class << 64 | u128::from(self.start) << 32 | number as u128
+    }
 }
 
 #[derive(Default)]
@@ -36,6 +45,8 @@ pub(super) struct Assigner {
     pub lacking: Counts,
     /// By bank, then the widest first, and then by their starts.
     candidates: Vec<Candidate>,
+    unsorted: Vec<Candidate>,
+    ranks: Vec<u128>,
     ranges: Vec<Range<u32>>,
     /// For each unit of a candidate, its part of `ranges`.
     lives: Vec<Range<u32>>,
@@ -45,7 +56,7 @@ pub(super) struct Assigner {
 impl Assigner {
     pub fn start(&mut self, function: &Function, liveness: &Liveness, sets: &Sets) {
         (self.used, self.lacking) = Default::default();
-        self.candidates.clear();
+        self.unsorted.clear();
         self.ranges.clear();
         self.lives.clear();
         self.files.iter_mut().for_each(File::clear);
@@ -56,9 +67,11 @@ impl Assigner {
             }
             unit += usize::from(info.group.width);
         }
-        self.candidates.sort_unstable_by_key(|it| {
-            (it.group.bank, Reverse(it.group.width), it.start, it.lives)
-        });
+        self.ranks.clear();
+        self.ranks.extend(self.unsorted.iter().enumerate().map(|(number, it)| it.rank(number)));
+        self.ranks.sort_unstable();
+        self.candidates.clear();
+        self.candidates.extend(self.ranks.iter().map(|&rank| self.unsorted[rank as u32 as usize]));
 
         let through_vcc = (0..).step_by(2).zip(&function.nodes).filter(|it| it.1.reads_vcc());
         let moments: Vec<_> = through_vcc.map(|(position, _)| position..position + 1).collect();
@@ -69,21 +82,26 @@ impl Assigner {
 
     #[inline]
     fn add_candidate(&mut self, group: Reg, role: Role, liveness: &Liveness) {
-        let (lives, mut start, mut end) = (self.lives.len(), u32::MAX, 0);
+        let (lives, mut start, mut end) = (self.lives.len() as u32, u32::MAX, 0);
         for unit in group.units() {
-            let first = self.ranges.len();
-            for span in liveness.spans_of(unit) {
-                (start, end) = (start.min(span.start), end.max(span.end));
-                match self.ranges[first..].last_mut() {
-                    Some(last) if span.start <= last.end => last.end = last.end.max(span.end),
-                    _ => self.ranges.push(span.start..span.end),
+            let (first, mut spans) = (self.ranges.len(), liveness.spans_of(unit));
+            if let Some(span) = spans.next() {
+                let mut last = span.start..span.end;
+                for span in spans {
+                    if span.start <= last.end {
+                        last.end = last.end.max(span.end);
+                    } else {
+                        self.ranges.push(std::mem::replace(&mut last, span.start..span.end));
+                    }
                 }
+                (start, end) = (start.min(span.start), end.max(last.end));
+                self.ranges.push(last);
             }
             self.lives.push(first as u32..self.ranges.len() as u32);
         }
         if start < end {
             let suits_vcc = role == Role::LaneMask && end - start <= LONGEST_STAY_IN_VCC;
-            self.candidates.push(Candidate { group, start, end, suits_vcc, lives, place: None });
+            self.unsorted.push(Candidate { group, start, end, suits_vcc, lives, place: None });
         }
     }
 
@@ -96,8 +114,9 @@ impl Assigner {
 
     pub fn fix_inputs(&mut self, function: &Function, register: impl Fn(Input) -> u8) {
         for number in 0..self.candidates.len() {
-            let Candidate { group, start, .. } = self.candidates[number];
-            if let Some(input) = function.inputs.iter().find(|it| start == 0 && it.1 == group) {
+            if let Candidate { group, start: 0, .. } = self.candidates[number]
+                && let Some(input) = function.inputs.iter().find(|it| it.1 == group)
+            {
                 self.place(number, group.bank, register(input.0).into());
             }
         }
@@ -129,28 +148,21 @@ impl Assigner {
             if std::mem::replace(&mut swept_width, width) != width {
                 file.rewind();
             }
-            let lives = &self.lives[candidate.lives..][..width];
+            let lives = &self.lives[candidate.lives as usize..][..width];
             let life = |range: &Range<u32>| &self.ranges[range.start as usize..range.end as usize];
             let fits = |file: &mut File, first: usize| {
                 (first..).zip(lives).all(|(register, it)| file.is_free(register, life(it), start))
             };
-            let first_start = life(&lives[0]).first().map_or(u32::MAX, |range| range.start);
-            let search = |file: &mut File, step: usize| {
-                let mut first = 0;
-                loop {
-                    first = file.first_maybe_free(first, first_start).next_multiple_of(step);
-                    if (first + width) as i32 > limit || fits(file, first) {
-                        return Some(first).filter(|first| (first + width) as i32 <= limit);
-                    }
-                    first += step;
-                }
-            };
+            let first_range = life(&lives[0]).first().unwrap_or(&(0..0));
+            let end = (limit + 1 - width as i32).max(0) as usize;
             // Tuples of one width that all start at its multiples leave no gaps between them.
             let step = mir::alignment(group.bank, width, chip);
             let is_tidy = !group.bank.is_shared() && width % 4 == 0;
             let found = match candidate.suits_vcc && fits(file, VCC.into()) {
                 true => Some(VCC.into()),
-                false => search(file, if is_tidy { width.min(8) } else { step }),
+                false => {
+                    file.find(first_range, if is_tidy { width.min(8) } else { step }, end, fits)
+                }
             };
             match found {
                 Some(first) => self.place(number, bank, first),
@@ -165,7 +177,8 @@ impl Assigner {
         let Candidate { group, lives, place, suits_vcc, .. } = &mut self.candidates[number];
         let is_vcc = *suits_vcc && first == VCC.into();
         *place = Some(Location { bank, number: first as u32 });
-        for (register, life) in (first..).zip(&self.lives[*lives..][..group.width.into()]) {
+        for (register, life) in (first..).zip(&self.lives[*lives as usize..][..group.width.into()])
+        {
             let life = &self.ranges[life.start as usize..life.end as usize];
             self.files[bank as usize].take(register, life);
         }
@@ -204,7 +217,7 @@ impl Assigner {
             let first = place.expect("nothing is lacking");
             group.units().enumerate().for_each(|(i, unit)| locations[unit] = first.plus(i));
         }
-        for unit in 0..locations.len() {
+        for unit in (0..locations.len()).filter(|&unit| sets.home(unit) != unit) {
             locations[unit] = locations[sets.home(unit)];
         }
     }

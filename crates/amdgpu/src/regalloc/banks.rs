@@ -130,10 +130,13 @@ fn measure(function: &Function, chip: &Chip) -> Webs {
     webs
 }
 
+/// A span, and how many units have it.
+type Spans = (Range<usize>, i32);
+
 /// A web that could move, with the spans of all its units.
 struct Choice {
     root: usize,
-    spans: Vec<Range<usize>>,
+    spans: Vec<Spans>,
     /// The copies for each register that it frees at the position where most are live, in 16ths.
     price: u64,
     length: usize,
@@ -141,20 +144,24 @@ struct Choice {
 
 /// Marks the webs that move.
 fn relieve(webs: &mut Webs, function: &Function, analysis: &Analysis, limits: &Limits) {
-    let mut spans_of: Vec<Vec<Range<usize>>> = vec![Vec::new(); webs.0.len()];
+    let mut spans_of: Vec<Vec<Spans>> = vec![Vec::new(); webs.0.len()];
     let mut widths = vec![0; webs.0.len()];
     for span in &analysis.liveness.spans {
         let reg = function.reg(span.unit as usize);
         if reg.bank == Bank::Vector && span.start < span.end {
             let root = webs.root(function, reg);
-            spans_of[root].push(span.start as usize..span.end as usize);
+            let positions = span.start as usize..span.end as usize;
+            match spans_of[root].last_mut() {
+                Some((last, units)) if *last == positions => *units += 1,
+                _ => spans_of[root].push((positions, 1)),
+            }
             widths[root] = function.group_of(reg).width.max(widths[root]);
         }
     }
     let hottest = webs.0.iter().map(|web| web.heat).max().unwrap_or(1);
-    let choice = |(root, spans): (usize, Vec<Range<usize>>)| {
+    let choice = |(root, spans): (usize, Vec<Spans>)| {
         let Web { cost, heat, .. } = webs.0[root];
-        let length = spans.iter().map(Range::len).sum();
+        let length = spans.iter().map(|(span, units)| span.len() * *units as usize).sum();
         let price = || 16 * cost / (u64::from(hottest) * u64::from(widths[root]));
         (widths[root] > 1 && heat > 0).then(|| Choice { root, price: price(), length, spans })
     };
@@ -171,11 +178,13 @@ fn relieve(webs: &mut Webs, function: &Function, analysis: &Analysis, limits: &L
         let Some(left) = effort.checked_sub(choice.length) else { return };
         effort = left;
         let least = |spare: &[i32]| {
-            choice.spans.iter().filter_map(|span| spare[span.clone()].iter().min()).min().copied()
+            let least_in =
+                |(span, _): &Spans| spare[span.clone()].iter().fold(i32::MAX, |a, &b| a.min(b));
+            choice.spans.iter().map(least_in).min()
         };
         let add = |spare: &mut [i32], count: i32| {
-            for span in &choice.spans {
-                spare[span.clone()].iter_mut().for_each(|place| *place += count);
+            for (span, units) in &choice.spans {
+                spare[span.clone()].iter_mut().for_each(|place| *place += count * units);
             }
         };
         let wanted =
@@ -194,7 +203,8 @@ fn relieve(webs: &mut Webs, function: &Function, analysis: &Analysis, limits: &L
 fn add_copies(function: &mut Function, chip: &Chip) {
     let moved = |arg: Arg| arg.reg().filter(|reg| reg.bank == Bank::Accumulator);
     let mut recent = VecDeque::<(Reg, Reg)>::new();
-    for mut node in std::mem::take(&mut function.nodes) {
+    let room = Vec::with_capacity(function.nodes.capacity());
+    for mut node in std::mem::replace(&mut function.nodes, room) {
         if node.kind.is_marker() || node.dst[0] == Arg::EXEC {
             recent.clear();
         }

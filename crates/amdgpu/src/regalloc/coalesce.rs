@@ -43,7 +43,9 @@ impl Sets {
             self.try_merge(units, function, liveness, chip);
         }
         for unit in 0..self.homes.len() {
-            self.homes[unit] = self.find(Unit(unit as u32)).0;
+            if self.homes[unit] != unit as u32 {
+                self.homes[unit] = self.find(Unit(unit as u32)).0;
+            }
         }
     }
 
@@ -117,8 +119,8 @@ impl Sets {
             return;
         }
         let is_input = |group: Reg| function.inputs.iter().any(|input| input.1 == group);
-        let rank = |unit| (group(unit).width, is_input(group(unit)));
-        if rank(units[0]) < rank(units[1]) {
+        let [first, second] = units.map(group);
+        if first.width < second.width || first.width == second.width && is_input(second) {
             units.reverse();
         }
         let (root, guest) = (group(units[0]), group(units[1]));

@@ -12,13 +12,18 @@ struct Register {
     behind: Vec<Range<u32>>,
 }
 
+/// So many registers are looked at together, which vector instructions do in one step.
+const CHUNK: usize = 16;
+
 #[derive(Default)]
 pub(super) struct File {
     registers: Vec<Register>,
-    /// For each register, a position until which it is known to be taken, from the current one on.
-    taken_until: Vec<u32>,
-    /// The registers from this one on have never been taken.
-    touched: usize,
+    /// For each register, the start and the end of the last range that was found in the way there.
+    /// Most often that rules it out for the next life too, with no search.
+    obstacle_starts: Vec<[i32; CHUNK]>,
+    obstacle_ends: Vec<[i32; CHUNK]>,
+    /// The registers that have been taken.
+    touched: Vec<u16>,
 }
 
 impl File {
@@ -26,65 +31,99 @@ impl File {
     pub const SIZE: usize = 384;
 
     pub fn clear(&mut self) {
-        self.registers.resize(Self::SIZE, Register::default());
-        self.taken_until.resize(Self::SIZE, 0);
-        self.rewind();
-        self.registers[..self.touched].iter_mut().for_each(|register| register.ahead.clear());
-        self.touched = 0;
+        self.registers.resize_with(Self::SIZE, Register::default);
+        self.obstacle_starts.resize(Self::SIZE / CHUNK, [0; CHUNK]);
+        self.obstacle_ends.resize(Self::SIZE / CHUNK, [0; CHUNK]);
+        for register in self.touched.drain(..).map(usize::from) {
+            self.registers[register].ahead.clear();
+            self.registers[register].behind.clear();
+            self.obstacle_ends.as_flattened_mut()[register] = 0;
+        }
     }
 
     /// Starts another sweep.
     pub fn rewind(&mut self) {
-        self.taken_until[..self.touched].fill(0);
-        for Register { ahead, behind } in &mut self.registers[..self.touched] {
-            ahead.extend(behind.drain(..).rev());
+        for &register in &self.touched {
+            let Register { ahead, behind } = &mut self.registers[usize::from(register)];
+            while let Some(range) = behind.pop() {
+                ahead.push(range);
+            }
         }
     }
 
-    /// The first register from `first` on that is not known to be taken at `position`.
+    /// The registers of a chunk that are not known to be taken in `range`, with a bit for each.
     #[inline]
-    pub fn first_maybe_free(&self, first: usize, position: u32) -> usize {
-        let rest = self.taken_until.get(first..).unwrap_or_default();
-        first + rest.iter().take_while(|&&until| until > position).count()
+    fn maybe_free(&self, chunk: usize, range: &Range<u32>) -> u32 {
+        let (starts, ends) = (&self.obstacle_starts[chunk], &self.obstacle_ends[chunk]);
+        let (start, end) = (range.start as i32, range.end as i32);
+        let bit = |i: usize| if (starts[i] < end) & (start < ends[i]) { 0 } else { 1 << i };
+        (0..CHUNK).fold(0, |bits, i| bits | bit(i))
+    }
+
+    /// The lowest multiple of `step`, a power of two, that is below `end` and that `suits`. It is
+    /// asked only about registers that may be free in `range`.
+    #[inline]
+    pub fn find(
+        &mut self,
+        range: &Range<u32>,
+        step: usize,
+        end: usize,
+        suits: impl Fn(&mut File, usize) -> bool,
+    ) -> Option<usize> {
+        let multiples = [0xffff, 0x5555, 0x1111, 0x0101][step.ilog2() as usize];
+        for chunk in 0..end.div_ceil(CHUNK) {
+            let mut left = self.maybe_free(chunk, range) & multiples;
+            while left != 0 {
+                let register = chunk * CHUNK + left.trailing_zeros() as usize;
+                if register < end && suits(self, register) {
+                    return Some(register);
+                }
+                left &= left - 1;
+            }
+        }
+        None
     }
 
     /// Whether `register` is free for all of `life`. No later call of this sweep has an earlier `now`.
-    #[inline]
+    #[inline(always)]
     pub fn is_free(&mut self, register: usize, life: &[Range<u32>], now: u32) -> bool {
-        life.first().is_none_or(|first| {
-            self.taken_until[register] <= first.start && self.search(register, life, now)
-        })
-    }
-
-    fn search(&mut self, register: usize, mut life: &[Range<u32>], now: u32) -> bool {
         let Register { ahead, behind } = &mut self.registers[register];
         while let Some(ended) = ahead.pop_if(|range| range.end <= now) {
             behind.push(ended);
         }
-        if let Some(current) = ahead.last().filter(|range| range.start <= now) {
-            self.taken_until[register] = current.end;
-        }
-        for taken in ahead.iter().rev() {
-            while life.first().is_some_and(|own| own.end <= taken.start) {
-                life = &life[1..];
-            }
-            match life.first() {
-                Some(own) if own.start < taken.end => return false,
-                Some(_) => {}
-                None => break,
+        let mut ahead = &ahead[..];
+        for own in life {
+            while let [rest @ .., taken] = ahead
+                && taken.start < own.end
+            {
+                if own.start < taken.end {
+                    let taken = taken.clone();
+                    self.note_obstacle(register, &taken);
+                    return false;
+                }
+                ahead = rest;
             }
         }
         true
     }
 
+    #[inline]
+    fn note_obstacle(&mut self, register: usize, range: &Range<u32>) {
+        self.obstacle_starts.as_flattened_mut()[register] = range.start as i32;
+        self.obstacle_ends.as_flattened_mut()[register] = range.end as i32;
+    }
+
     /// Takes a register that is free for `life`.
     #[inline]
     pub fn take(&mut self, register: usize, life: &[Range<u32>]) {
-        let Some(last) = life.last() else { return };
-        self.touched = self.touched.max(register + 1);
-        let ahead = &mut self.registers[register].ahead;
+        let (Some(first), Some(last)) = (life.first(), life.last()) else { return };
+        self.note_obstacle(register, first);
+        let Register { ahead, behind } = &mut self.registers[register];
+        if ahead.is_empty() && behind.is_empty() {
+            self.touched.push(register as u16);
+        }
         let later = ahead.iter().rposition(|range| range.start >= last.end).map_or(0, |at| at + 1);
-        ahead.extend(life.iter().rev().cloned());
+        life.iter().rev().for_each(|range| ahead.push(range.clone()));
         if ahead.len() - later > life.len() {
             ahead[later..].sort_by_key(|range| std::cmp::Reverse(range.start));
         }

@@ -4,13 +4,14 @@
 use wavelift_isa::Flag;
 
 use super::{ends_block, run_end};
-use crate::mir::{Function, Kind, Node, Reg};
+use crate::mir::{Function, Kind, Node};
 
 #[derive(Clone, Copy, Default)]
 struct Places {
-    written: usize,
-    first_read: Option<usize>,
-    last_read: usize,
+    written: u32,
+    /// Or 0, since nothing in a loop is the first node.
+    first_read: u32,
+    last_read: u32,
 }
 
 /// Says whether anything moved.
@@ -20,35 +21,42 @@ pub(crate) fn sink_carried(function: &mut Function) -> bool {
     }
     let nodes = &function.nodes;
     let mut places = vec![Places::default(); function.units.len()];
-    // For each node, the start of its block. For each that moves, the node that it then follows.
-    let (mut blocks, mut sunk) = (Vec::with_capacity(nodes.len()), Vec::new());
-    for (i, node) in nodes.iter().enumerate() {
-        blocks.push(blocks.last().copied().filter(|_| !ends_block(node)).unwrap_or(i));
-        for each in function.moves(node).iter().filter(|_| node.kind == Kind::Carry) {
+    // For each node in a loop, the start of its block. For each that moves, its new place.
+    let (mut blocks, mut sunk) = (vec![0; nodes.len()], Vec::new());
+    let (mut block, mut depth) = (0, 0);
+    for (node, i) in nodes.iter().zip(0..) {
+        depth += i32::from(node.kind == Kind::Loop) - i32::from(node.kind == Kind::Continue);
+        if depth == 0 {
+            continue;
+        }
+        block = if ends_block(node) { i } else { block };
+        blocks[i as usize] = block;
+        for each in if node.kind == Kind::Carry { function.moves(node) } else { &[] } {
             let Some(next) = each.from.reg().map(|reg| places[reg.first.index()]) else { continue };
-            let (writer, reader) = (next.written, places[each.to.first.index()].last_read);
+            let [writer, reader, first_read] =
+                [next.written, places[each.to.first.index()].last_read, next.first_read]
+                    .map(|node| node as usize);
             if writer < reader
                 && blocks[writer] == blocks[reader]
-                && next.first_read.is_none_or(|read| read > reader)
+                && (first_read == 0 || first_read > reader)
                 && can_sink(nodes, writer)
                 && !holds_scc(&nodes[reader + 1..])
             {
-                sunk.push((reader, writer));
+                sunk.push((writer, reader as u32 + 1));
             }
         }
-        for unit in function.reads(node).flat_map(Reg::units) {
-            places[unit].first_read.get_or_insert(i);
-            places[unit].last_read = i;
-        }
-        node.results().flat_map(Reg::units).for_each(|unit| places[unit].written = i);
+        function.for_each_read(node, |unit| {
+            let Places { first_read, last_read, .. } = &mut places[unit];
+            (*first_read, *last_read) = (if *first_read == 0 { i } else { *first_read }, i);
+        });
+        node.results().for_each(|reg| places[reg.units()].iter_mut().for_each(|it| it.written = i));
     }
     if sunk.is_empty() {
         return false;
     }
-    let mut keys: Vec<(usize, bool, usize)> = (0..nodes.len()).map(|i| (i, false, i)).collect();
-    sunk.into_iter().for_each(|(reader, writer)| keys[writer] = (reader, true, writer));
-    keys.sort();
-    function.nodes = keys.into_iter().map(|(.., i)| nodes[i]).collect();
+    let mut new_places: Vec<u32> = (0..nodes.len() as u32).collect();
+    sunk.into_iter().for_each(|(writer, place)| new_places[writer] = place);
+    function.move_nodes(&new_places);
     true
 }
 

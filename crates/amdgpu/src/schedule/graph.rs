@@ -7,7 +7,7 @@ use wavelift_isa::{Flag, Op};
 use super::cost::{Class, Cost, Model, Pipe};
 use super::{Analysis, run_end};
 use crate::mir::{
-    Bank, Copies, CopyClasses, Counts, Cursor, Drain, Function, Kind, Memory, Node, Reg,
+    Arg, Bank, Copies, CopyClasses, Counts, Drain, Function, Kind, Memory, Node, Reg, Span,
 };
 
 pub(super) const NONE: u32 = u32::MAX;
@@ -16,9 +16,9 @@ pub(super) const NONE: u32 = u32::MAX;
 pub(super) struct Item {
     pub nodes: Range<usize>,
     pub cost: Cost,
-    /// Its parts of [`Graph::reads`] and [`Graph::writes`].
-    pub reads: Range<usize>,
-    pub writes: Range<usize>,
+    /// Its parts of [`Graph::deaths`] and [`Graph::births`].
+    deaths: Range<usize>,
+    births: Range<usize>,
     /// Its part of [`Graph::edges`]: those that lead to it.
     pub edges: Range<usize>,
     /// The first of the edges that leave it.
@@ -38,13 +38,28 @@ pub(super) struct Edge {
     pub next_out: u32,
 }
 
+/// A read of a unit that does not outlive the block.
+#[derive(Clone, Copy)]
+pub(super) struct Death {
+    pub unit: u32,
+    pub bank: Bank,
+}
+
+/// A write to some units of one group, each of which something reads.
+#[derive(Clone, Copy)]
+pub(super) struct Birth {
+    /// The first unit of the group.
+    pub group: u32,
+    pub count: u16,
+    pub bank: Bank,
+}
+
 /// What the current block does with a unit.
 #[derive(Clone, Copy)]
 pub(super) struct Usage {
-    pub bank: Bank,
-    pub is_live_out: bool,
-    /// The first unit of its group.
-    pub group: u32,
+    is_live_out: bool,
+    /// The first of its spans that may reach the current block's end.
+    span: u32,
     last_reader: u32,
     writer: u32,
     /// The last of its links in [`Graph::links`], if a loop carries it.
@@ -54,6 +69,25 @@ pub(super) struct Usage {
     phi: u32,
     /// When it was made, on the scheduler's clock.
     pub ready: u32,
+}
+
+impl Usage {
+    /// Forgets what earlier blocks did with the unit. This block ends at position `end`.
+    #[inline(always)]
+    fn enter(&mut self, block: u32, end: u32, spans: &[Span]) {
+        if self.block == block {
+            return;
+        }
+        (self.block, self.is_live_out) = (block, false);
+        (self.last_reader, self.writer, self.phi_readers) = (NONE, NONE, NONE);
+        while let Some(span) = spans.get(self.span as usize) {
+            if end < span.end {
+                self.is_live_out = span.start <= end;
+                break;
+            }
+            self.span = span.next;
+        }
+    }
 }
 
 /// Something that nodes contend for: an alias class, or a kind of instruction that a hint orders.
@@ -79,33 +113,29 @@ fn class_bit(class: Class) -> u64 {
 pub(super) struct Graph {
     pub items: Vec<Item>,
     pub edges: Vec<Edge>,
-    /// The units that items read, and those that they write and something reads.
-    pub reads: Vec<u32>,
-    pub writes: Vec<u32>,
+    pub deaths: Vec<Death>,
+    pub births: Vec<Birth>,
     pub usages: Vec<Usage>,
     /// Lists of items: each entry has one, and the entry before.
     links: Vec<(u32, u32)>,
     resources: Vec<Resource>,
     /// The resources that can order anything in this function.
     in_use: u64,
-    cursor: Cursor,
     block: u32,
 }
 
 impl Graph {
     pub fn start(&mut self, function: &Function, analysis: &Analysis) {
-        self.cursor.start(&analysis.liveness);
         self.block = 0;
         // What has every class is ordered by any one of them.
         let classes = function.nodes.iter().map(|node| node.memory).filter(|&it| it != Memory::ALL);
         let named = classes.fold(Memory::LDS.and(Memory::UNKNOWN), Memory::and);
         self.in_use = u64::from(named.0) | !(IN_FLIGHT - 1);
         self.usages.clear();
-        self.usages.extend(function.units.iter().map(|unit| Usage {
-            bank: unit.group.bank,
+        self.usages.extend(analysis.liveness.first.iter().map(|&span| Usage {
+            span,
             is_live_out: false,
             last_reader: NONE,
-            group: unit.group.first.0,
             writer: NONE,
             phi_readers: NONE,
             block: 0,
@@ -132,8 +162,8 @@ impl Graph {
         self.block += 1;
         self.items.clear();
         self.edges.clear();
-        self.reads.clear();
-        self.writes.clear();
+        self.deaths.clear();
+        self.births.clear();
         self.links.clear();
         self.resources.clear();
         self.resources.resize(35 + Class::ALL.len(), Resource { owner: NONE, users: NONE });
@@ -147,12 +177,12 @@ impl Graph {
             start = run.end;
             let mut cost = model.cost(&nodes[run.end - 1]);
             cost.issue += (run.len() as u32 - 1) * model.timing.issue;
-            let (reads, edges) = (self.reads.len(), self.edges.len());
+            let (deaths, edges) = (self.deaths.len(), self.edges.len());
             self.items.push(Item {
                 nodes: run.clone(),
                 cost,
-                reads: reads..reads,
-                writes: 0..0,
+                deaths: deaths..deaths,
+                births: 0..0,
                 edges: edges..edges,
                 first_out: NONE,
                 earliest: 0,
@@ -161,100 +191,104 @@ impl Graph {
                     && nodes[run.start].src[2].reg().is_none(),
             });
             for node in &nodes[run] {
-                self.add_operands(node, analysis, 2 * block.end as u32, model);
-                self.add_effects(node, has_hints);
-            }
-            let item = self.items.last_mut().expect("it was just pushed");
-            (item.reads.end, item.edges.end) = (self.reads.len(), self.edges.len());
-        }
-        for item in &mut self.items {
-            item.writes.start = self.writes.len();
-            for unit in
-                nodes[item.nodes.clone()].iter().flat_map(Node::results).flat_map(Reg::units)
-            {
-                let Usage { bank, last_reader, is_live_out, .. } = self.usages[unit];
-                if last_reader != NONE || is_live_out {
-                    item.makes.add(bank, 1);
-                    self.writes.push(unit as u32);
+                self.add_operands(
+                    node,
+                    &cost,
+                    &analysis.liveness.spans,
+                    2 * block.end as u32,
+                    model,
+                );
+                let only_computes = node.is_removable()
+                    && node.op.info().access.is_none()
+                    && node.copies == CopyClasses::NONE
+                    && cost.pipe != Pipe::Memory;
+                if has_hints || !only_computes {
+                    self.add_effects(node, has_hints);
                 }
             }
-            item.writes.end = self.writes.len();
+            let item = self.items.last_mut().expect("it was just pushed");
+            (item.deaths.end, item.edges.end) = (self.deaths.len(), self.edges.len());
+        }
+        self.find_births(function);
+    }
+
+    fn find_births(&mut self, function: &Function) {
+        let Graph { items, births, usages, .. } = self;
+        for item in items {
+            let start = births.len();
+            for node in &function.nodes[item.nodes.clone()] {
+                for reg @ Reg { bank, .. } in node.results() {
+                    let is_read = |it: &&Usage| it.last_reader != NONE || it.is_live_out;
+                    let count = usages[reg.units()].iter().filter(is_read).count() as u16;
+                    let group = function.group_of(reg).first.0;
+                    item.makes.add(bank, count.into());
+                    match births[start..].last_mut() {
+                        _ if count == 0 => {}
+                        Some(last) if last.group == group => last.count += count,
+                        _ => births.push(Birth { group, count, bank }),
+                    }
+                }
+            }
+            item.births = start..births.len();
         }
     }
 
-    /// The units that `item` reads and that do not outlive the block.
     #[inline]
-    pub fn dying(&self, item: usize) -> impl Iterator<Item = (Bank, usize)> {
-        self.reads[self.items[item].reads.clone()].iter().filter_map(|&unit| {
-            let usage = &self.usages[unit as usize];
-            (!usage.is_live_out).then_some((usage.bank, unit as usize))
-        })
+    pub fn deaths_of(&self, item: &Item) -> &[Death] {
+        &self.deaths[item.deaths.clone()]
     }
 
-    /// The first units of the groups that `item` writes to.
     #[inline]
-    pub fn born(&self, item: usize) -> impl Iterator<Item = (Bank, usize)> {
-        let usage = |unit: u32| &self.usages[unit as usize];
-        let writes = &self.writes[self.items[item].writes.clone()];
-        let groups = writes.chunk_by(move |&a, &b| usage(a).group == usage(b).group);
-        groups.map(move |units| (usage(units[0]).bank, usage(units[0]).group as usize))
+    pub fn births_of(&self, item: &Item) -> &[Birth] {
+        &self.births[item.births.clone()]
     }
 
     /// The edges that leave `item`.
     #[inline]
     pub fn edges_from(&self, item: usize) -> impl Iterator<Item = &Edge> {
-        let edge = |index: u32| self.edges.get(index as usize);
-        std::iter::successors(edge(self.items[item].first_out), move |it| edge(it.next_out))
+        let mut next = self.items[item].first_out;
+        std::iter::from_fn(move || self.edges.get(next as usize).inspect(|it| next = it.next_out))
     }
 
     #[inline]
-    fn usage(&mut self, unit: usize, analysis: &Analysis, end: u32) -> &mut Usage {
-        let usage = &mut self.usages[unit];
-        if usage.block != self.block {
-            let is_live_out = self.cursor.is_live(unit, end, &analysis.liveness);
-            let (block, writer, phi_readers) = (self.block, NONE, NONE);
-            *usage = Usage { block, is_live_out, last_reader: NONE, writer, phi_readers, ..*usage };
-        }
-        usage
-    }
-
-    #[inline]
-    fn add_operands(&mut self, node: &Node, analysis: &Analysis, end: u32, model: &Model) {
-        let this = self.items.len() - 1;
+    fn add_operands(&mut self, node: &Node, cost: &Cost, spans: &[Span], end: u32, model: &Model) {
+        let Graph { items, edges, deaths, usages, links, block, .. } = self;
+        let (items, usages, block) = (&mut items[..], &mut usages[..], *block);
+        let (this, mut earliest) = (items.len() as u32 - 1, 0);
         for (i, source) in node.src.iter().enumerate() {
-            let Some(reg) = source.reg() else { continue };
+            let Arg::Reg(reg @ Reg { bank, .. }) = *source else { continue };
             let mut last_writer = NONE;
-            for unit in reg.units() {
-                let links = self.links.len() as u32;
-                let usage = self.usage(unit, analysis, end);
+            for (usage, unit) in usages[reg.units()].iter_mut().zip(reg.first.0..) {
+                usage.enter(block, end, spans);
                 // An item lists each unit once.
-                let is_new = usage.last_reader != this as u32;
-                usage.last_reader = this as u32;
-                let Usage { writer, ready, phi, phi_readers, .. } = *usage;
-                if phi == unit as u32 {
-                    usage.phi_readers = links;
-                    self.links.push((this as u32, phi_readers));
+                if std::mem::replace(&mut usage.last_reader, this) != this && !usage.is_live_out {
+                    deaths.push(Death { unit, bank });
                 }
-                self.reads.extend(is_new.then_some(unit as u32));
-                if writer == NONE {
-                    self.items[this].earliest = self.items[this].earliest.max(ready);
-                } else if writer != std::mem::replace(&mut last_writer, writer) {
-                    let [from, to] = [writer as usize, this].map(|item| &self.items[item].cost);
-                    self.link(
-                        writer,
-                        model.distance(from, to, reg.bank, node.tied == Some(i as u8)),
-                    );
+                if usage.phi == unit {
+                    let earlier = std::mem::replace(&mut usage.phi_readers, links.len() as u32);
+                    links.push((this, earlier));
+                }
+                if usage.writer == NONE {
+                    earliest = usage.ready.max(earliest);
+                } else if usage.writer != std::mem::replace(&mut last_writer, usage.writer) {
+                    let from = &items[last_writer as usize].cost;
+                    let latency = model.distance(from, cost, bank, node.tied == Some(i as u8));
+                    link(items, edges, last_writer, latency);
                 }
             }
         }
-        for unit in node.results().flat_map(Reg::units) {
-            let usage = self.usage(unit, analysis, end);
-            usage.writer = this as u32;
-            // The next value of a loop can have the register of this one only once that is dead.
-            let phi = usage.phi as usize;
-            if let Some(old) = self.usages.get(phi).filter(|old| old.block == self.block) {
-                self.link_all(old.phi_readers, |_| 0);
-                self.usages[phi].phi_readers = NONE;
+        items[this as usize].earliest = items[this as usize].earliest.max(earliest);
+        for reg in node.results() {
+            for unit in reg.units() {
+                let usage = &mut usages[unit];
+                usage.enter(block, end, spans);
+                usage.writer = this;
+                // The next value of a loop can have the register of this one only once that is dead.
+                let phi = usage.phi as usize;
+                if let Some(old) = usages.get_mut(phi).filter(|old| old.block == block) {
+                    let readers = std::mem::replace(&mut old.phi_readers, NONE);
+                    listed(links, readers).for_each(|reader| link(items, edges, reader, 0));
+                }
             }
         }
     }
@@ -314,16 +348,20 @@ impl Graph {
             Pipe::None if owns & STAGED != 0 && cost.class == Class::Scalar => cost.latency,
             _ => 0,
         };
+        let mut follow = |item: u32| {
+            let latency = latency(&self.items[item as usize].cost);
+            link(&mut self.items, &mut self.edges, item, latency);
+        };
         let mut left = (follows | uses | owns | holds_back) & self.in_use;
         while left != 0 {
             let (index, bit) = (left.trailing_zeros() as usize, left & left.wrapping_neg());
             left ^= bit;
             let Resource { owner, users } = self.resources[index];
             if owner != NONE && (follows | owns | holds_back) & bit != 0 {
-                self.link(owner, latency(&self.items[owner as usize].cost));
+                follow(owner);
             }
             if owns & bit != 0 {
-                self.link_all(users, latency);
+                listed(&self.links, users).for_each(&mut follow);
                 self.resources[index] = Resource { owner: this, users: NONE };
             } else if holds_back & bit != 0 {
                 self.resources[index].owner = this;
@@ -333,26 +371,26 @@ impl Graph {
             }
         }
     }
+}
 
-    fn link_all(&mut self, mut list: u32, latency: impl Fn(&Cost) -> u32) {
-        while let Some(&(item, before)) = self.links.get(list as usize) {
-            self.link(item, latency(&self.items[item as usize].cost));
-            list = before;
-        }
-    }
+/// The items of the list that ends with the entry `last`, from there back.
+#[inline]
+fn listed(links: &[(u32, u32)], mut last: u32) -> impl Iterator<Item = u32> {
+    std::iter::from_fn(move || {
+        let item;
+        (item, last) = *links.get(last as usize)?;
+        Some(item)
+    })
+}
 
-    /// Adds an edge to the last item.
-    #[inline]
-    fn link(&mut self, from: u32, latency: u32) {
-        let to = self.items.len() as u32 - 1;
-        let next_out = self.items[from as usize].first_out;
-        match self.edges.get_mut(next_out as usize) {
-            _ if from == to => {}
-            Some(known) if known.to == to => known.latency = known.latency.max(latency),
-            _ => {
-                self.items[from as usize].first_out = self.edges.len() as u32;
-                self.edges.push(Edge { from, to, latency, next_out });
-            }
-        }
+/// Adds an edge to the last item.
+#[inline(always)]
+fn link(items: &mut [Item], edges: &mut Vec<Edge>, from: u32, latency: u32) {
+    let (to, count) = (items.len() as u32 - 1, edges.len() as u32);
+    let first_out = &mut items[from as usize].first_out;
+    match edges.get_mut(*first_out as usize) {
+        _ if from == to => {}
+        Some(known) if known.to == to => known.latency = known.latency.max(latency),
+        _ => edges.push(Edge { from, to, latency, next_out: std::mem::replace(first_out, count) }),
     }
 }

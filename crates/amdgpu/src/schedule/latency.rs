@@ -12,7 +12,7 @@ use super::cost::{Class, Cost, Model, Pipe};
 use super::graph::{Edge, Graph, Item};
 use super::hints::Groups;
 use super::room::Room;
-use crate::mir::{Counts, Node, Reg};
+use crate::mir::{Counts, Node};
 use crate::packed;
 
 /// An item that has more cycles until its deadline is early. A read of LDS then waits.
@@ -24,8 +24,39 @@ const WAIT_SLACK: u32 = 48;
 /// A scalar instruction that takes longer is a load.
 const LONGEST_SCALAR: u32 = 16;
 
-/// Larger is more urgent.
-type Priority = (u32, Reverse<u32>);
+/// An item with a key, as one number that is quick to compare. The earlier item wins a tie.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Keyed(u64);
+
+impl Keyed {
+    #[inline]
+    fn new(key: u32, item: usize) -> Keyed {
+        Keyed(u64::from(key) << 32 | u64::from(!(item as u32)))
+    }
+
+    #[inline]
+    fn key(self) -> u32 {
+        (self.0 >> 32) as u32
+    }
+
+    #[inline]
+    fn item(self) -> usize {
+        !(self.0 as u32) as usize
+    }
+}
+
+/// An item that could go next.
+#[derive(Clone, Copy)]
+struct Choice {
+    /// Twice the time at which it can start, and one more unless it leaves the wave free to go on.
+    delay: u64,
+    /// By its height.
+    urgency: Keyed,
+}
+
+impl Choice {
+    const NONE: Choice = Choice { delay: u64::MAX, urgency: Keyed(0) };
+}
 
 #[derive(Clone, Copy, Default)]
 struct Progress {
@@ -44,10 +75,10 @@ struct Progress {
 pub(super) struct ListScheduler {
     progress: Vec<Progress>,
     /// Items that await only a result, by when it comes.
-    pending: BinaryHeap<Reverse<(u32, u32)>>,
+    pending: BinaryHeap<Reverse<Keyed>>,
     /// Items that await nothing. Each class has a queue for those that need more registers, and one
     /// for the others, which a lack of registers must not block.
-    queues: [BinaryHeap<Priority>; 2 * Class::ALL.len()],
+    queues: [BinaryHeap<Keyed>; 2 * Class::ALL.len()],
     /// One bit for each queue that may not be empty.
     in_use: u32,
     /// The items that set the pace, in their turn: the products, or else all.
@@ -152,49 +183,48 @@ impl ListScheduler {
     }
 
     #[inline]
-    fn priority(&self, item: usize) -> Priority {
-        (self.progress[item].height, Reverse(item as u32))
+    fn urgency(&self, item: usize) -> Keyed {
+        Keyed::new(self.progress[item].height, item)
     }
 
     #[inline]
     fn release(&mut self, graph: &Graph, item: usize) {
         if self.progress[item].ready > self.now {
-            return self.pending.push(Reverse((self.progress[item].ready, item as u32)));
+            return self.pending.push(Reverse(Keyed::new(self.progress[item].ready, item)));
         }
         let grows = self.room.growth(graph, item).exceeds(Counts::default());
         let queue = 2 * graph.items[item].cost.class as usize + usize::from(grows);
-        let priority = self.priority(item);
-        self.queues[queue].push(priority);
+        let urgency = self.urgency(item);
+        self.queues[queue].push(urgency);
         self.in_use |= 1 << queue;
     }
 
     /// The next item. The clock moves on to its issue.
     fn choose(&mut self, graph: &Graph, model: &Model) -> usize {
         loop {
-            while let Some(&Reverse((ready, item))) = self.pending.peek()
-                && ready <= self.now
+            while let Some(&Reverse(first)) = self.pending.peek()
+                && first.key() <= self.now
             {
                 self.pending.pop();
-                self.release(graph, item as usize);
+                self.release(graph, first.item());
             }
-            let mut best = None;
+            let mut best = Choice::NONE;
             let mut queues = self.in_use;
             self.consider(graph, self.first_left, model, &mut best);
             while queues != 0 {
                 let queue = queues.trailing_zeros() as usize;
                 queues &= queues - 1;
                 match self.most_urgent(queue) {
+                    Some(item) if item == self.first_left => {}
                     Some(item) => self.consider(graph, item, model, &mut best),
                     None => self.in_use ^= 1 << queue,
                 }
             }
-            let next = self.pending.peek().map(|&Reverse((ready, _))| ready);
-            match (best, next) {
-                (Some((Reverse(start), _, (_, Reverse(item)))), _)
-                    if next.is_none_or(|next| start < next) =>
-                {
+            let next = self.pending.peek().map(|first| first.0.key());
+            match (u32::try_from(best.delay / 2), next) {
+                (Ok(start), _) if next.is_none_or(|next| start < next) => {
                     self.now = start;
-                    return item as usize;
+                    return best.urgency.item();
                 }
                 (_, Some(next)) => self.now = next,
                 _ => self.groups.pass_over(),
@@ -205,9 +235,9 @@ impl ListScheduler {
     #[inline]
     fn most_urgent(&mut self, queue: usize) -> Option<usize> {
         loop {
-            let &(_, Reverse(item)) = self.queues[queue].peek()?;
-            if !self.progress[item as usize].is_done {
-                return Some(item as usize);
+            let item = self.queues[queue].peek()?.item();
+            if !self.progress[item].is_done {
+                return Some(item);
             }
             self.queues[queue].pop();
         }
@@ -215,33 +245,31 @@ impl ListScheduler {
 
     /// Whatever can start first wins. A product in a pipe of its own wins a tie, since it leaves the
     /// wave free to go on.
-    #[inline]
-    fn consider(
-        &self,
-        graph: &Graph,
-        item: usize,
-        model: &Model,
-        best: &mut Option<(Reverse<u32>, bool, Priority)>,
-    ) {
+    #[inline(always)]
+    fn consider(&self, graph: &Graph, item: usize, model: &Model, best: &mut Choice) {
         let Cost { class, pipe, .. } = graph.items[item].cost;
         let stalls = !pipe.queues() && pipe != Pipe::None;
         let free = if stalls { self.free[pipe as usize] } else { 0 };
         let start = self.now.max(self.progress[item].ready).max(free);
         let runs_beside = class == Class::Matrix && model.timing.has_matrix_pipe;
-        let rank = Some((Reverse(start), runs_beside, self.priority(item)));
-        if rank <= *best || self.groups.holds_back(class) {
-            return;
+        let (delay, urgency) = (2 * u64::from(start) + u64::from(!runs_beside), self.urgency(item));
+        let is_better = delay < best.delay || delay == best.delay && urgency > best.urgency;
+        if is_better
+            && !self.groups.holds_back(class)
+            && (item == self.first_left || self.may_go_early(graph, item, class))
+        {
+            *best = Choice { delay, urgency };
         }
-        // What is far from its deadline must leave registers for what is not.
+    }
+
+    /// What is far from its deadline must leave registers for what is not.
+    #[inline]
+    fn may_go_early(&self, graph: &Graph, item: usize, class: Class) -> bool {
         let pace = self.order.get(self.pace_setter).map(|&it| self.progress[it as usize].height);
         let is_early = pace.is_some_and(|pace| self.progress[item].height + LONGEST_LEAD < pace);
         let reserve = if is_early && self.has_products { RESERVE } else { Counts::default() };
-        if item == self.first_left
-            || !(is_early && class == Class::LdsRead)
-                && self.room.allows(graph, item, self.first_left, reserve)
-        {
-            *best = rank;
-        }
+        !(is_early && class == Class::LdsRead)
+            && self.room.allows(graph, item, self.first_left, reserve)
     }
 
     fn issue(&mut self, graph: &mut Graph, item: usize, nodes: &[Node], output: &mut Vec<Node>) {
@@ -250,14 +278,16 @@ impl ListScheduler {
             output.extend(packed::halves(&nodes[0]));
             (cost.issue, cost.hold) = (2 * cost.issue, 2 * cost.hold);
         } else {
-            output.extend_from_slice(nodes);
+            nodes.iter().for_each(|node| output.push(*node));
         }
         let free = &mut self.free[cost.pipe as usize];
         let begun = if cost.pipe.queues() { self.now.max(*free) } else { self.now };
         *free = begun + cost.hold;
         self.now += cost.issue;
-        for unit in nodes.iter().flat_map(Node::results).flat_map(Reg::units) {
-            graph.usages[unit].ready = begun + cost.latency;
+        for node in nodes {
+            for reg in node.results() {
+                graph.usages[reg.units()].iter_mut().for_each(|it| it.ready = begun + cost.latency);
+            }
         }
 
         self.groups.take(cost.class);

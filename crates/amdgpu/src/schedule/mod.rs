@@ -14,13 +14,14 @@ mod room;
 use std::ops::Range;
 
 use wavelift_isa::{Flag, Op};
+use wavelift_target::Chip;
 
 pub(crate) use barriers::sink_loads;
 pub(crate) use carried::sink_carried;
 pub(crate) use cost::Model;
 pub(crate) use pressure::Loads;
 
-use crate::mir::{Arg, Counts, Function, Kind, Liveness, Node, Pressure, Test};
+use crate::mir::{Arg, Clauses, Counts, Function, Kind, Liveness, Node, Pressure, Test};
 
 /// Longer blocks are cut, which keeps the time linear.
 const LONGEST_BLOCK: usize = 4096;
@@ -31,6 +32,13 @@ const SHORT_BLOCK: usize = 64;
 pub(crate) struct Analysis {
     pub liveness: Liveness,
     pub pressure: Pressure,
+}
+
+impl Analysis {
+    pub fn compute(&mut self, function: &Function, clauses: Clauses, chip: &Chip) {
+        self.liveness.compute(function, clauses, chip);
+        self.pressure.compute(function, &self.liveness);
+    }
 }
 
 #[derive(Default)]
@@ -104,6 +112,11 @@ impl Scheduler {
         self.output.extend_from_slice(&function.nodes[copied..]);
         std::mem::swap(&mut function.nodes, &mut self.output);
     }
+
+    /// Brings back the order from before [`Self::hide_latency`], which must have been the last call.
+    pub fn undo(&mut self, function: &mut Function) {
+        std::mem::swap(&mut function.nodes, &mut self.output);
+    }
 }
 
 /// Whether a block is worth the scheduler's time. Arithmetic that runs once stalls only briefly.
@@ -153,8 +166,18 @@ fn next_block(nodes: &[Node], next: &mut usize, longest: usize) -> Option<Range<
 
 /// The end of the nodes that move together with the one at `start`: the readers of its `scc`,
 /// for the program counter the addition of a distance, or a copy that may join it in one move.
-#[inline]
+#[inline(always)]
 fn run_end(nodes: &[Node], start: usize) -> usize {
+    match &nodes[start] {
+        Node { kind: Kind::Copy, .. } | Node { op: Op::SGetpcB64, .. } => {
+            long_run_end(nodes, start)
+        }
+        node if node.op.has(Flag::WritesScc) => long_run_end(nodes, start),
+        _ => start + 1,
+    }
+}
+
+fn long_run_end(nodes: &[Node], start: usize) -> usize {
     let mut end = start + 1;
     if let [low, high, ..] = &nodes[start..]
         && [low.kind, high.kind] == [Kind::Copy; 2]

@@ -7,7 +7,7 @@
 use std::collections::BinaryHeap;
 
 use super::cost::Class;
-use super::graph::Graph;
+use super::graph::{Death, Graph};
 use crate::mir::{Bank, Counts};
 
 /// How many of the products that could go next are compared.
@@ -48,7 +48,8 @@ pub(super) fn better_order(
     let (peak, area) = (given.peak, given.area);
     let mut live = Live::new(graph, is_read);
 
-    let mut awaits: Vec<usize> = (0..count).map(|item| graph.edges_from(item).count()).collect();
+    let mut awaits = vec![0u32; count];
+    graph.edges.iter().for_each(|edge| awaits[edge.from as usize] += 1);
     let mut released: Vec<usize> = (0..count).filter(|&item| awaits[item] == 0).collect();
     let (mut free, mut costly, mut products) = (Vec::new(), Vec::new(), Vec::new());
     let finishes_factors = loads == Loads::SinkWithFactors;
@@ -99,19 +100,22 @@ fn total(counts: Counts) -> i32 {
 
 impl<'a> Live<'a> {
     fn new(graph: &'a Graph, is_read: &'a mut [bool]) -> Self {
-        graph.reads.iter().for_each(|&unit| is_read[unit as usize] = false);
+        graph.deaths.iter().for_each(|death| is_read[death.unit as usize] = false);
         Live { graph, is_read, count: Counts::default(), peak: Counts::default(), area: 0 }
     }
 
     fn growth(&self, item: usize) -> i32 {
-        let new = self.graph.dying(item).filter(|&(_, unit)| !self.is_read[unit]);
-        new.count() as i32 - total(self.graph.items[item].makes)
+        let item = &self.graph.items[item];
+        let new = self.graph.deaths_of(item).iter().filter(|it| !self.is_read[it.unit as usize]);
+        new.count() as i32 - total(item.makes)
     }
 
     fn place(&mut self, item: usize) {
-        self.count = self.count.zip(self.graph.items[item].makes, |live, made| live - made);
-        for (bank, unit) in self.graph.dying(item) {
-            self.count.add(bank, i32::from(!std::mem::replace(&mut self.is_read[unit], true)));
+        let item = &self.graph.items[item];
+        self.count = self.count.zip(item.makes, |live, made| live - made);
+        for &Death { unit, bank } in self.graph.deaths_of(item) {
+            let was_read = std::mem::replace(&mut self.is_read[unit as usize], true);
+            self.count.add(bank, i32::from(!was_read));
         }
         self.peak = self.peak.zip(self.count, i32::max);
         self.area += i64::from(total(self.count));

@@ -9,7 +9,7 @@
 
 use std::ops::Range;
 
-use super::graph::{Graph, NONE};
+use super::graph::{Birth, Death, Graph, NONE};
 use crate::mir::{Bank, Counts};
 
 /// A group whose units are born in the block, or a unit that dies in it.
@@ -45,56 +45,67 @@ impl Room {
             .items
             .iter()
             .fold(Counts::default(), |all, item| all.zip(item.makes, |all, own| all + own));
-        let is_tight = |bank: &Bank| made[*bank] > room[*bank].max(0);
-        (self.now, self.is_tight) = (room, Bank::FILES.iter().any(is_tight));
+        let is_tight = Bank::FILES.map(|bank| made[bank] > room[bank].max(0));
+        (self.now, self.is_tight) = (room, is_tight.contains(&true));
         if !self.is_tight {
             return;
         }
         self.find_events(graph);
         let mut free = room;
-        for (number, item) in graph.items.iter().enumerate() {
+        for (item, number) in graph.items.iter().zip(0..) {
             let mut during = free;
-            for (bank, group) in graph.born(number) {
-                let Event { unborn, first_writer, .. } = self.events[group];
-                during.add(bank, if first_writer == number as u32 { -unborn } else { 0 });
+            for &Birth { group, bank, .. } in graph.births_of(item) {
+                let Event { unborn, first_writer, .. } = self.events[group as usize];
+                during.add(bank, if first_writer == number { -unborn } else { 0 });
             }
             free = during;
-            for (bank, unit) in graph.dying(number) {
-                free.add(bank, i32::from(self.events[unit].last_reader == number as u32));
+            for &Death { unit, bank } in graph.deaths_of(item) {
+                free.add(bank, i32::from(self.events[unit as usize].last_reader == number));
             }
             let least = if item.overlaps_sources { during } else { free };
-            for bank in Bank::FILES.into_iter().filter(is_tight) {
-                self.spare[bank as usize].push(narrow(least[bank]));
+            for file in (0..3).filter(|&file| is_tight[file]) {
+                self.spare[file].push(narrow(least.0[file]));
             }
         }
     }
 
     fn find_events(&mut self, graph: &Graph) {
-        self.events.resize(graph.usages.len(), Event::default());
-        let none = Event { first_writer: NONE, ..Event::default() };
-        let groups = graph.writes.iter().map(|&unit| graph.usages[unit as usize].group);
-        graph.reads.iter().copied().chain(groups).for_each(|it| self.events[it as usize] = none);
-        for (number, item) in (0..).zip(&graph.items) {
-            for (_, unit) in graph.dying(number as usize) {
-                let event = &mut self.events[unit];
+        self.events.resize(self.events.len().max(graph.usages.len()), Event::default());
+        let (events, none) =
+            (&mut self.events[..], Event { first_writer: NONE, ..Event::default() });
+        graph.deaths.iter().for_each(|death| events[death.unit as usize] = none);
+        graph.births.iter().for_each(|birth| events[birth.group as usize] = none);
+        for (item, number) in graph.items.iter().zip(0..) {
+            for death in graph.deaths_of(item) {
+                let event = &mut events[death.unit as usize];
                 (event.reads, event.last_reader) = (event.reads + 1, number);
             }
-            for &unit in &graph.writes[item.writes.clone()] {
-                let event = &mut self.events[graph.usages[unit as usize].group as usize];
+            for birth in graph.births_of(item) {
+                let event = &mut events[birth.group as usize];
                 event.first_writer = event.first_writer.min(number);
-                event.unborn += 1;
+                event.unborn += i32::from(birth.count);
             }
         }
     }
 
-    /// How many more registers `item` needs, if it goes now.
+    /// How many more registers `item` needs, if it goes now. It is exact only where it is positive.
     #[inline]
     pub fn growth(&self, graph: &Graph, item: usize) -> Counts {
         let mut growth = Counts::default();
-        if self.is_tight {
-            graph.born(item).for_each(|(bank, group)| growth.add(bank, self.events[group].unborn));
-            for (bank, unit) in graph.dying(item).filter(|_| !graph.items[item].overlaps_sources) {
-                growth.add(bank, -i32::from(self.events[unit].reads == 1));
+        if !self.is_tight {
+            return growth;
+        }
+        let (item, mut born) = (&graph.items[item], 0);
+        for &Birth { group, bank, .. } in graph.births_of(item) {
+            let unborn = self.events[group as usize].unborn;
+            growth.add(bank, unborn);
+            born += unborn;
+        }
+        if born > 0 && !item.overlaps_sources {
+            for &Death { unit, bank } in graph.deaths_of(item) {
+                if self.events[unit as usize].reads == 1 {
+                    growth.add(bank, -1);
+                }
             }
         }
         growth
@@ -103,13 +114,16 @@ impl Room {
     /// Whether `item` can go now, and leave `reserve` if it needs more registers.
     #[inline]
     pub fn allows(&self, graph: &Graph, item: usize, first_left: usize, reserve: Counts) -> bool {
+        if !self.is_tight {
+            return true;
+        }
         let growth = self.growth(graph, item);
-        Bank::FILES.into_iter().all(|bank| {
-            let (spare, needed) = (&self.spare[bank as usize], growth[bank]);
-            let least = || spare[first_left..item].iter().copied().min().unwrap_or(i16::MAX);
-            needed <= 0
+        (0..3).all(|file| {
+            let (spare, wanted) = (&self.spare[file], growth.0[file] + reserve.0[file]);
+            let least = || spare[first_left..item].iter().fold(i16::MAX, |all, &it| all.min(it));
+            growth.0[file] <= 0
                 || spare.is_empty()
-                || needed + reserve[bank] <= self.now[bank].min(least().into())
+                || wanted <= self.now.0[file] && wanted <= least().into()
         })
     }
 
@@ -119,23 +133,31 @@ impl Room {
         if !self.is_tight {
             return;
         }
-        // The changes that end at the item itself are made together.
-        let mut up_to_item = Counts::default();
-        let mut change = |this: &mut Self, bank, end: u32, freed| match end as usize {
-            end if end == item => up_to_item.add(bank, freed),
-            end => this.free(bank, first_left..end, freed),
+        // Neighbouring changes that end at one place are made together, as those of a tuple do.
+        let (mut held, mut count) = ((Bank::Vector, item as u32), 0);
+        let mut change = |this: &mut Self, bank, end: u32, freed| {
+            if (bank, end) != held {
+                this.free(held.0, first_left..held.1 as usize, std::mem::take(&mut count));
+                held = (bank, end);
+            }
+            count += freed;
         };
-        for (bank, unit) in graph.dying(item) {
-            self.events[unit].reads -= 1;
-            if let Event { reads: 0, last_reader, .. } = self.events[unit] {
+        let item = &graph.items[item];
+        for &Death { unit, bank } in graph.deaths_of(item) {
+            let event = &mut self.events[unit as usize];
+            event.reads -= 1;
+            if let Event { reads: 0, last_reader, .. } = *event {
                 change(self, bank, last_reader, 1);
             }
         }
-        for (bank, group) in graph.born(item) {
-            let unborn = std::mem::take(&mut self.events[group].unborn);
-            change(self, bank, self.events[group].first_writer, -unborn);
+        for &Birth { group, bank, .. } in graph.births_of(item) {
+            let event = &mut self.events[group as usize];
+            if let Event { unborn: unborn @ 1.., first_writer, .. } = *event {
+                event.unborn = 0;
+                change(self, bank, first_writer, -unborn);
+            }
         }
-        Bank::FILES.into_iter().for_each(|it| self.free(it, first_left..item, up_to_item[it]));
+        self.free(held.0, first_left..held.1 as usize, count);
     }
 
     #[inline]

@@ -1,6 +1,7 @@
 //! Matrix products. The accumulator is updated in place, so that a chain of products needs no moves and
 //! no wait states.
 
+use smallvec::SmallVec;
 use wavelift_isa::{Inst, Op};
 use wavelift_kir::{Matrix, Value};
 use wavelift_target::{Broadcasts, MatrixCore, ProductKind};
@@ -11,10 +12,14 @@ use crate::mir::{Arg, Bank, Node};
 impl Selector<'_> {
     pub(super) fn matrix(&mut self, value: Value, matrix: Matrix) {
         let product = matrix.product;
-        let op = Op::for_matrix(product, self.chip).expect("the kernel's products were checked");
+        let known = self.last_product.filter(|last| last.0 == product).map(|last| last.1);
+        let op = known.or_else(|| Op::for_matrix(product, self.chip));
+        let op = op.expect("the kernel's products were checked");
+        self.last_product = Some((product, op));
         let dwords: Vec<Arg> = self.kernel.args(value).iter().map(|&arg| self.word(arg)).collect();
         let [a, b, addends, extras] = matrix.split(&dwords);
-        let mut sources = [a, b].map(|factor| self.tuple(factor, Bank::Vector).into()).to_vec();
+        let factors = [a, b].map(|factor| self.tuple(factor, Bank::Vector).into());
+        let mut sources = SmallVec::<[Arg; 5]>::from_slice(&factors);
         let addend = match *addends {
             [constant @ Arg::Const(_), ..] if addends.iter().all(|&it| it == constant) => constant,
             _ => self.tuple(addends, Bank::Vector).into(),

@@ -37,7 +37,10 @@ fn as_fma(kernel: &Kernel, value: Value) -> Option<[Source; 3]> {
 
 /// Counts the reads of `user`, if it could be mixed.
 pub(super) fn note_reads(kernel: &Kernel, user: Value, notes: &mut [Notes]) {
-    for &arg in kernel.args(user).iter().filter(|_| as_fma(kernel, user).is_some()) {
+    if as_fma(kernel, user).is_none() {
+        return;
+    }
+    for &arg in kernel.args(user) {
         let reads = &mut notes[arg.index()].mixed_reads;
         *reads = reads.saturating_add((kernel.region_of(arg) == kernel.region_of(user)).into());
     }

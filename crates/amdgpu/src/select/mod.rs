@@ -29,7 +29,7 @@ mod wide;
 
 use wavelift_isa::object;
 use wavelift_kir::{Conversion, Kernel, Op, Type, Uniformity, Uses, Value};
-use wavelift_target::Chip;
+use wavelift_target::{Chip, MatrixProduct};
 
 pub(crate) use self::assembly::read_assembly;
 use crate::mir::{Arg, Function, Memory, Node};
@@ -83,6 +83,8 @@ struct Selector<'a> {
     /// What an access to global memory may touch, if it names no object.
     exposed: Memory,
     targets: staging::Targets,
+    /// The last product and its instruction. Most kernels have only one kind.
+    last_product: Option<(MatrixProduct, wavelift_isa::Op)>,
 }
 
 /// Fills `function` with the instructions of a lowered kernel, and says how it is launched.
@@ -109,6 +111,7 @@ pub(crate) fn select(
         constants: [Arg::Const(0); 2],
         exposed: aliasing::exposed(kernel),
         targets: staging::Targets::default(),
+        last_product: None,
     };
     selector.function.barriers_align = ordering::barriers_align(kernel, chip);
     selector.look_ahead();
@@ -200,11 +203,8 @@ impl Selector<'_> {
             kernel.order().iter().filter(|&&value| self.uses.is_live(value)).zip(1..)
         {
             let op = kernel.op(value);
-            kernel
-                .args(value)
-                .iter()
-                .chain([&value])
-                .for_each(|arg| self.notes[arg.index()].last_read = position);
+            kernel.args(value).iter().for_each(|arg| self.notes[arg.index()].last_read = position);
+            self.notes[value.index()].last_read = position;
             if !op.is_pure() && !op.crosses_lanes() {
                 self.accesses.values.push(value);
             }

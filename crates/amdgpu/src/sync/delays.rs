@@ -30,7 +30,9 @@ impl Delays {
     pub(super) fn before(&mut self, issue: &[Footprint], out: &mut Vec<Line>) {
         let inst = &issue[0].inst;
         let info = inst.op.info();
-        let reads = |written: &Registers| issue.iter().any(|one| written.meets(&one.reads));
+        let reads = |written: &Registers| {
+            *written != Registers::NONE && issue.iter().any(|one| written.meets(&one.reads))
+        };
         if info.format.is_vmem() || info.format == Format::Ds {
             // These wait for the vector unit by themselves.
             *self = Delays { open: self.open, ..Delays::default() };
@@ -50,11 +52,11 @@ impl Delays {
                 self.emit(first, delays.next(), out);
             }
 
-            self.vector.rotate_right(1);
+            self.vector.copy_within(..3, 1);
             let partner = issue.get(1).map_or(Registers::NONE, |second| second.writes[0]);
             self.vector[0] = [issue[0].writes[0], issue[0].writes[1], partner];
             if info.has(Flag::Transcendental) {
-                self.transcendental.rotate_right(1);
+                self.transcendental.copy_within(..2, 1);
                 self.transcendental[0] = std::mem::take(&mut self.vector[0][0]);
             }
         }

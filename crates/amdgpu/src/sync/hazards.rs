@@ -6,7 +6,8 @@ use wavelift_isa::{
 };
 use wavelift_target::{Chip, Feature, TargetId};
 
-use crate::footprint::{Footprint, Registers};
+use super::retain;
+use crate::footprint::{Footprint, RegisterSet, Registers};
 
 /// What an earlier instruction did to some registers.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -53,14 +54,12 @@ struct Record {
     age: u8,
 }
 
-/// A set of registers, numbered as [`Registers`] are.
-type RegisterSet = [u64; Registers::COUNT.div_ceil(64)];
-
 /// A run of scalar or of vector memory instructions, all of which a page fault may replay.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
 struct Clause {
     reads: RegisterSet,
     writes: RegisterSet,
+    has_load: bool,
 }
 
 #[derive(Clone, Default)]
@@ -85,8 +84,10 @@ impl Recent {
             }
             is_new = true;
         }
-        for (known, clause) in self.clauses.iter_mut().zip(other.clauses) {
-            *known = clause.or(*known);
+        for (known, clause) in self.clauses.iter_mut().zip(&other.clauses) {
+            if clause.is_some() {
+                *known = *clause;
+            }
         }
         is_new
     }
@@ -95,7 +96,7 @@ impl Recent {
     #[inline]
     pub(super) fn pass(&mut self, count: u8) {
         if count > 0 {
-            self.clauses = [None; 2];
+            self.end_clauses();
             self.age(count, |event| event != Event::Transcendental);
         }
     }
@@ -167,21 +168,29 @@ impl Recent {
     /// Adds an instruction to the open clause, unless a replay could then go wrong.
     fn join_clause(&mut self, Footprint { inst, reads, writes }: &Footprint) -> bool {
         let info = inst.op.info();
-        let kind = [info.format.is_vmem(), info.format == Format::Smem].iter().position(|&is| is);
-        let clause = kind.and_then(|kind| self.clauses[kind]);
-        self.clauses = [None; 2];
-        let Some(kind) = kind else { return true };
-        let mut clause = clause.unwrap_or_default();
-        let follows_load = clause.writes != RegisterSet::default();
-        for (set, runs) in [(&mut clause.reads, &reads[..]), (&mut clause.writes, &writes[..])] {
-            let numbers = runs.iter().flat_map(|run| usize::from(run.start)..usize::from(run.end));
-            numbers.for_each(|number| set[number / 64] |= 1 << (number % 64));
+        if !info.format.is_vmem() && info.format != Format::Smem {
+            self.end_clauses();
+            return true;
         }
-        self.clauses[kind] = Some(clause);
-        let overwrites_input =
-            clause.reads.iter().zip(clause.writes).any(|(reads, writes)| reads & writes != 0);
+        let kind = usize::from(info.format == Format::Smem);
+        self.clauses[1 - kind] = None;
+        let clause = self.clauses[kind].get_or_insert_default();
+        let follows_load = clause.has_load;
+        for &run in reads.iter().filter(|run| **run != Registers::NONE) {
+            clause.reads.insert(run);
+        }
+        for &run in writes.iter().filter(|run| run.start < run.end) {
+            clause.writes.insert(run);
+            clause.has_load = true;
+        }
         let writes_memory = info.access.is_some_and(|it| !it.is_load()) || info.has(Flag::ToLds);
-        !follows_load || !overwrites_input && !writes_memory
+        !follows_load || !writes_memory && !clause.reads.meets(&clause.writes)
+    }
+
+    #[inline]
+    fn end_clauses(&mut self) {
+        self.clauses[0] = None;
+        self.clauses[1] = None;
     }
 
     fn before_on_rdna3(&mut self, issue: &[Footprint]) -> Option<Inst> {
@@ -216,7 +225,7 @@ impl Recent {
 
     #[inline]
     fn age(&mut self, by: u8, ages: impl Fn(Event) -> bool) {
-        self.records.retain(|record| {
+        retain(&mut self.records, |record| {
             record.age += if ages(record.event) { by } else { 0 };
             record.age < record.event.lifetime()
         });

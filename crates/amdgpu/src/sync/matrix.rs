@@ -4,6 +4,7 @@ use smallvec::SmallVec;
 use wavelift_isa::{Format, Inst, Op};
 use wavelift_target::{Chip, Feature, MatrixCore, MatrixElement, MatrixProduct};
 
+use super::retain;
 use crate::footprint::{Footprint, Registers};
 use crate::linear::Line;
 
@@ -45,19 +46,20 @@ impl Products {
             return 0;
         }
         let on_cdna = chip.has(Feature::Mfma);
-        let needed = self.0.iter().map(|product| product.delays(next, chip)).max().unwrap_or(0);
+        let own = next.inst.product(chip);
+        let needed =
+            self.0.iter().fold(0, |most, product| product.delays(next, own, chip).max(most));
         match on_cdna {
+            _ if needed == 0 => {}
             true => out.extend(nops(needed).map(Line::Inst)),
-            false => out.extend(
-                (needed > 0).then(|| Line::Inst(Inst::new(Op::VNop, &[], &[]).shortened(chip))),
-            ),
+            false => out.push(Line::Inst(Inst::new(Op::VNop, &[], &[]).shortened(chip))),
         }
         let passed = needed + u8::from(on_cdna || info.format.is_valu());
-        self.0.retain(|product| {
+        retain(&mut self.0, |product| {
             product.left = product.left.saturating_sub(passed);
             product.left > 0 && (info.matrix.is_none() || product.sums != next.writes[0])
         });
-        if let Some(product) = next.inst.product(chip) {
+        if let Some(product) = own {
             let left = duration(product, chip);
             let (op, passes) = (next.inst.op, product.passes(chip));
             self.0.push(Product { op, passes, sums: next.writes[0], left });
@@ -77,9 +79,10 @@ fn duration(product: MatrixProduct, chip: &Chip) -> u8 {
 }
 
 impl Product {
-    fn delays(&self, next: &Footprint, chip: &Chip) -> u8 {
+    #[inline]
+    fn delays(&self, next: &Footprint, product: Option<MatrixProduct>, chip: &Chip) -> u8 {
         let Footprint { inst, reads, writes } = next;
-        let on_registers = match inst.product(chip) {
+        let on_registers = match product {
             Some(product) => self.delays_product(next, product, chip),
             None if chip.has(Feature::Mfma)
                 && (self.sums.meets(reads) || self.sums.meets(writes)) =>

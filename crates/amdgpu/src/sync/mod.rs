@@ -10,6 +10,7 @@ mod matrix;
 mod scalar_reads;
 mod waits;
 
+use smallvec::{Array, SmallVec};
 use wavelift_isa::{DepCounter, Depctr, Inst, Op};
 use wavelift_target::{Chip, Feature, Settings, TargetId};
 
@@ -17,6 +18,26 @@ use crate::clock::Clock;
 use crate::footprint::Footprint;
 use crate::linear::{Code, Line};
 use crate::mir::Drain;
+
+/// As `SmallVec::retain`, which checks where its entries lie at every step.
+#[inline(always)]
+fn retain<A: Array<Item: Copy>>(
+    list: &mut SmallVec<A>,
+    mut keep: impl FnMut(&mut A::Item) -> bool,
+) {
+    let (entries, mut kept) = (list.as_mut_slice(), 0);
+    for i in 0..entries.len() {
+        if keep(&mut entries[i]) {
+            if kept != i {
+                entries[kept] = entries[i];
+            }
+            kept += 1;
+        }
+    }
+    if kept < entries.len() {
+        list.truncate(kept);
+    }
+}
 
 /// What is in flight at one place in the code.
 #[derive(Clone, Default)]
@@ -63,11 +84,13 @@ impl State {
         self.hazards.pass(self.waits.before(issue, clock, chip, out));
         self.hazards.pass(self.products.before(&issue[0], newest, out));
         if chip.has(Feature::SgprReadHazard) {
-            out.extend(
-                issue.iter().filter_map(|one| self.scalar_reads.before(one)).map(Line::Inst),
-            );
-        } else {
-            out.extend(self.hazards.before(issue, target).map(Line::Inst));
+            for one in issue {
+                if let Some(wait) = self.scalar_reads.before(one) {
+                    out.push(Line::Inst(wait));
+                }
+            }
+        } else if let Some(inst) = self.hazards.before(issue, target) {
+            out.push(Line::Inst(inst));
         }
     }
 }
@@ -81,7 +104,7 @@ pub(crate) fn synchronise(input: &Code, settings: &Settings, output: &mut Code) 
     let out = &mut output.lines;
     out.clear();
     // For each label, what the branches to it bring.
-    let mut arriving: Vec<Option<State>> = vec![None; input.labels as usize];
+    let mut arriving: Vec<Option<Box<State>>> = vec![None; input.labels as usize];
     // Where each open loop starts, in the input and in the output.
     let mut loops = Vec::new();
     let mut must_repeat = false;
@@ -120,9 +143,15 @@ pub(crate) fn synchronise(input: &Code, settings: &Settings, output: &mut Code) 
                     loops.push((label, next - 1, out.len()));
                 }
                 delays.close();
-                let known = arriving[label.0 as usize].get_or_insert_default();
+                let slot = &mut arriving[label.0 as usize];
+                let mut known = slot.take().unwrap_or_default();
                 known.merge(&state);
-                state.clone_from(known);
+                // Only a loop comes back to a label.
+                if loops.is_empty() {
+                    state = *known;
+                } else {
+                    state.clone_from(slot.insert(known));
+                }
             }
             Line::Branch(op, label) => {
                 state.hazards.pass(1);

@@ -7,8 +7,9 @@ use wavelift_isa::{CachePolicy, CombinedWait, Flag, Format, Inst, Op, Operand, W
 use wavelift_target::{Chip, Feature};
 
 use super::copies::InFlight;
+use super::retain;
 use crate::clock::Clock;
-use crate::footprint::{Footprint, Registers};
+use crate::footprint::{Footprint, RegisterSet, Registers};
 use crate::linear::Line;
 use crate::mir::Drain;
 
@@ -59,19 +60,25 @@ impl Limits {
 }
 
 #[derive(Clone, Default)]
-pub(super) struct Outstanding(SmallVec<[Access; 12]>, InFlight);
+pub(super) struct Outstanding {
+    accesses: SmallVec<[Access; 12]>,
+    copies: InFlight,
+    /// The results of the accesses, and of some that are complete. Most instructions name none.
+    results: RegisterSet,
+}
 
 impl Outstanding {
     pub(super) fn merge(&mut self, other: &Outstanding) -> bool {
-        let mut is_new = self.1.merge(&other.1);
-        for access in &other.0 {
-            match self.0.iter_mut().find(|known| known.is_like(access)) {
+        self.results.insert_all(&other.results);
+        let mut is_new = self.copies.merge(&other.copies);
+        for access in &other.accesses {
+            match self.accesses.iter_mut().find(|known| known.is_like(access)) {
                 Some(known) if known.younger <= access.younger => {
                     known.due = known.due.max(access.due);
                     continue;
                 }
                 Some(known) => *known = *access,
-                None => self.0.push(*access),
+                None => self.accesses.push(*access),
             }
             is_new = true;
         }
@@ -98,22 +105,33 @@ impl Outstanding {
         // A reload may have come between an invalidation and its own wait.
         let invalidates =
             matches!(inst.op, Op::BufferGl0Inv | Op::BufferGl1Inv | Op::BufferWbinvl1Vol);
+        let mut names_result = false;
+        for one in issue.iter().take_while(|_| !self.accesses.is_empty()) {
+            let mut name = |&run: &Registers| {
+                names_result |= run != Registers::NONE && self.results.remove(run);
+            };
+            one.reads.iter().for_each(&mut name);
+            one.writes.iter().for_each(name);
+        }
+        let may_wait = names_result || overtakes_all || invalidates || writes_memory;
         let mut limits = Limits::NONE;
-        for access in &self.0 {
+        for access in if may_wait { &self.accesses[..] } else { &[] } {
             if overtakes_all
                 || invalidates && access.queue == Queue::Memory
-                || issue
-                    .iter()
-                    .any(|it| access.result.meets(&it.reads) || access.result.meets(&it.writes))
+                || names_result
+                    && issue
+                        .iter()
+                        .any(|it| access.result.meets(&it.reads) || access.result.meets(&it.writes))
                 || writes_memory && access.queue == Queue::Scalar
             {
                 limits.cover(access);
             }
         }
+        let mut waits = 0;
         if limits != Limits::NONE {
             self.cover_what_is_due(&mut limits, clock);
+            waits = self.wait(limits, chip, out);
         }
-        let waits = self.wait(limits, chip, out);
         let due = clock.issue(&issue[0], chip);
 
         let queue = match info.format {
@@ -133,6 +151,7 @@ impl Outstanding {
         };
         let is_flat = info.format == Format::Flat;
         let access = Access { result: writes[0], queue, is_flat, writes_memory, younger: 0, due };
+        self.results.insert(access.result);
         // LLVM does not take a write-back to keep its turn among the loads.
         if inst.op == Op::BufferWbl2 {
             self.note_uncounted(access);
@@ -143,7 +162,7 @@ impl Outstanding {
             self.note_uncounted(Access { queue: Queue::Lds, ..access });
         }
         if queue == Queue::Memory {
-            self.1.issue(info.has(Flag::ToLds));
+            self.copies.issue(info.has(Flag::ToLds));
         }
         self.issue(access);
         if is_flat {
@@ -156,7 +175,10 @@ impl Outstanding {
     fn cover_what_is_due(&self, limits: &mut Limits, clock: &mut Clock) {
         const CLOSE: u32 = 64;
         for queue in [Queue::Memory, Queue::Lds] {
-            let accesses = || self.0.iter().filter(|access| access.queue == queue);
+            if limits.0[queue as usize] == Limits::ANY {
+                continue;
+            }
+            let accesses = || self.accesses.iter().filter(|access| access.queue == queue);
             let awaited = accesses().filter(|access| access.younger >= limits.0[queue as usize]);
             let Some(due) = awaited.map(|access| access.due).max() else { continue };
             let soon = clock.wait_until(due);
@@ -169,31 +191,31 @@ impl Outstanding {
 
     /// Notes an access that a fence awaits, but that may not count among those after an earlier one.
     fn note_uncounted(&mut self, new: Access) {
-        self.0.retain(|known| !known.is_like(&new));
-        self.0.push(new);
+        retain(&mut self.accesses, |known| !known.is_like(&new));
+        self.accesses.push(new);
     }
 
     #[inline]
     fn issue(&mut self, new: Access) {
-        self.0.retain(|access| {
+        retain(&mut self.accesses, |access| {
             access.younger =
                 access.younger.saturating_add(u8::from(access.queue == new.queue)).min(62);
             !access.is_like(&new)
         });
-        self.0.push(new);
+        self.accesses.push(new);
     }
 
     /// Emits the waits of a fence, and says how many there are.
     pub(super) fn drain(&mut self, drain: Drain, chip: &Chip, out: &mut Vec<Line>) -> u8 {
         let mut limits = Limits::NONE;
         let for_copies = match drain {
-            Drain::Copies(event) => self.1.note(event),
-            Drain::Loads(count) => self.1.beyond(count),
-            Drain::All => self.1.beyond(0),
+            Drain::Copies(event) => self.copies.note(event),
+            Drain::Loads(count) => self.copies.beyond(count),
+            Drain::All => self.copies.beyond(0),
             _ => None,
         };
         limits.0[Queue::Memory as usize] = for_copies.unwrap_or(Limits::ANY);
-        for access in &self.0 {
+        for access in &self.accesses {
             let is_awaited = match (drain, access.queue) {
                 (Drain::Nothing | Drain::Copies(_), _) => false,
                 (Drain::All, _) | (_, Queue::Scalar) => true,
@@ -221,7 +243,7 @@ impl Outstanding {
         if limits == Limits::NONE {
             return 0;
         }
-        for access in self.0.iter().filter(|access| access.is_flat) {
+        for access in self.accesses.iter().filter(|access| access.is_flat) {
             let limit = &mut limits.0[access.queue as usize];
             *limit = if *limit == Limits::ANY { *limit } else { 0 };
         }
@@ -249,7 +271,7 @@ impl Outstanding {
         } else {
             let none = Waitcnt::none(chip.encoding);
             // LDS shares a counter with the scalar loads, which return in any order.
-            let has_scalars = self.0.iter().any(|access| access.queue == Queue::Scalar);
+            let has_scalars = self.accesses.iter().any(|access| access.queue == Queue::Scalar);
             if *scalar == 0 || *lds == 0 || *lds != Limits::ANY && has_scalars {
                 (*lds, *scalar) = (0, 0);
             } else if *lds != Limits::ANY {
@@ -275,8 +297,8 @@ impl Outstanding {
                 out.push(Line::Inst(Inst::new(Op::SWaitcntVscnt, &[], &[Operand::NULL])));
             }
         }
-        self.0.retain(|access| access.younger < limits.0[access.queue as usize]);
-        self.1.land(limits.0[Queue::Memory as usize]);
+        retain(&mut self.accesses, |access| access.younger < limits.0[access.queue as usize]);
+        self.copies.land(limits.0[Queue::Memory as usize]);
         (out.len() - before) as u8
     }
 }

@@ -7,8 +7,8 @@ use super::layout::{self, Encoded, Memory, dpp, dual, long, return_bit, scalar, 
 use super::operand::{self, code};
 use crate::op::ShortOpcode;
 use crate::{
-    BufferAddress, Class, Extension, Form, Format, Immediate, Inst, Issue, Modifiers, Operand,
-    Special,
+    BufferAddress, CachePolicy, Class, Extension, Form, Format, Immediate, Inst, Issue, Modifiers,
+    Operand, Special,
 };
 
 impl Inst {
@@ -292,11 +292,13 @@ fn pack_memory(inst: &Inst, opcode: u16, chip: &Chip) -> Encoded {
 
     let cache =
         if inst.asks_for_old_value() { inst.cache | return_bit(encoding) } else { inst.cache };
-    for (bit, field) in layout.cache_bits() {
-        out.put(field, cache.contains(bit));
+    if cache != CachePolicy::NONE {
+        for (bit, field) in layout.cache_bits() {
+            out.put(field, cache.contains(bit));
+        }
+        out.put(layout.scope, cache.scope());
+        out.put(layout.hint, cache.hint());
     }
-    out.put(layout.scope, cache.scope());
-    out.put(layout.hint, cache.hint());
     out
 }
 

@@ -8,6 +8,7 @@ use super::error::{Illegal, Kinds, Place};
 use super::family::SCALES;
 use super::layout::{Encoded, long, mfma};
 use super::operand::code;
+use crate::inst::usual_op_sel_hi;
 use crate::{Extension, Format, InlineFloat, Inst, Modifiers, Op, Operand};
 
 fn is_accumulator(operand: Operand) -> bool {
@@ -26,7 +27,7 @@ pub(super) fn register_files(product: MatrixProduct, chip: &Chip) -> [Kinds; 2] 
 /// The rules beyond the kind of each operand.
 pub(super) fn check(inst: &Inst, product: MatrixProduct) -> Result<(), Illegal> {
     let Modifiers { neg, op_sel, op_sel_hi, clamp, .. } = inst.modifiers;
-    let mut allowed = Inst::new(inst.op, &[], &[]).modifiers;
+    let mut allowed = Modifiers { op_sel_hi: usual_op_sel_hi(inst.op), ..Modifiers::default() };
     if product.has_signs() {
         // Here `neg` says that a factor is signed.
         (allowed.neg, allowed.clamp) = (neg & 0b11, clamp);

@@ -51,6 +51,13 @@ impl Inst {
         second.check(chip)?;
         dual_rules(self, second, chip).map_err(|why| EncodeError { op: self.op, why })
     }
+
+    /// The same, for a search. It tests first what most often fails.
+    pub fn can_issue_with(&self, second: &Inst, chip: &Chip) -> bool {
+        dual_rules(self, second, chip).is_ok()
+            && self.check(chip).is_ok()
+            && second.check(chip).is_ok()
+    }
 }
 
 struct Rules<'a> {
@@ -94,7 +101,11 @@ impl Rules<'_> {
         // Most operands are these, and the encoder runs on every instruction of every kernel.
         let plainly_right = match operand {
             Operand::None => allowed.contains(Kinds::ABSENT),
-            Operand::Vgpr(_) => dwords == 1 && allowed.contains(Kinds::VGPR),
+            Operand::Vgpr(first) => {
+                let is_even_tuple = || first % 2 == 0 && u32::from(first) + dwords <= 256;
+                allowed.contains(Kinds::VGPR) && (dwords == 1 || is_even_tuple())
+            }
+            Operand::Int(-16..=64) => allowed.contains(Kinds::INLINE),
             Operand::Sgpr(number) => {
                 dwords == 1 && u32::from(number) < self.chip.sgprs && allowed.contains(Kinds::SGPR)
             }
@@ -146,19 +157,18 @@ impl Rules<'_> {
         let absent = |place, operand: Operand| {
             require(!operand.is_some(), Illegal::Kind(place, Kinds::ABSENT))
         };
-        for (i, (&operand, slot)) in inst.dst.iter().zip(info.dst).enumerate() {
-            let place = Place::Dst(i as u8);
-            match slot {
+        let is_plain = info.has_only_words();
+        let width = |slot: Slot| if is_plain { 1 } else { slot.ty.dwords(chip.wave_size) };
+        for i in 0..2 {
+            let (place, operand) = (Place::Dst(i as u8), inst.dst[i]);
+            match info.dst[i] {
                 None => absent(place, operand)?,
-                Some(slot) => {
-                    self.operand(place, operand, slot.ty.dwords(chip.wave_size), dst(slot))?
-                }
+                Some(slot) => self.operand(place, operand, width(slot), dst(slot))?,
             }
         }
-        let mut literal = None;
-        for (i, (&operand, slot)) in inst.src.iter().zip(info.src).enumerate() {
-            let place = Place::Src(i as u8);
-            let Some(slot) = slot else {
+        for i in 0..4 {
+            let (place, operand) = (Place::Src(i as u8), inst.src[i]);
+            let Some(slot) = info.src[i] else {
                 absent(place, operand)?;
                 continue;
             };
@@ -170,17 +180,15 @@ impl Rules<'_> {
                 Class::Literal => Kinds::LITERAL,
                 _ => src(i, slot),
             };
-            let dwords = match slot.ty {
-                Type::B256 => inst.src_dwords(i, chip),
-                ty => ty.dwords(chip.wave_size),
-            };
+            let dwords = if slot.ty == Type::B256 { inst.src_dwords(i, chip) } else { width(slot) };
             self.operand(place, operand, dwords, allowed)?;
-            if matches!(operand, Operand::Float(_)) {
-                self.inline_float(i, slot)?;
-            }
-            if let Operand::Literal(bits) = operand {
-                self.literal(i, bits, slot)?;
-                require(*literal.get_or_insert(bits) == bits, Illegal::TwoLiterals)?;
+            match operand {
+                Operand::Float(_) => self.inline_float(i, slot)?,
+                Operand::Literal(bits) => {
+                    self.literal(i, bits, slot)?;
+                    require(inst.literal() == Some(bits), Illegal::TwoLiterals)?;
+                }
+                _ => {}
             }
         }
         Ok(())
@@ -250,6 +258,9 @@ impl Rules<'_> {
         } else if inst.extension != Extension::None {
             self.extension()?;
         }
+        if self.is_plainly_right() {
+            return Ok(());
+        }
         let any = Kinds::VGPR | Kinds::SCALAR;
         let literal_fits = short || chip.has(Feature::Vop3Literal);
         let source = |i: usize, slot: Slot| match (slot.class, inst.extension) {
@@ -298,6 +309,35 @@ impl Rules<'_> {
         self.constant_bus()
     }
 
+    /// Whether it is the commonest vector instruction, which none of the remaining rules bears on:
+    /// whole registers with no modifier, of which only the first source may be a scalar one or a constant.
+    #[inline]
+    fn is_plainly_right(&self) -> bool {
+        let Rules { inst, info, chip } = *self;
+        let is_free = |slot: Option<Slot>| matches!(slot, Some(Slot { class: Class::Any, .. }));
+        let is_vector_or_absent = |i: usize| match inst.src[i] {
+            Operand::Vgpr(_) => is_free(info.src[i]),
+            Operand::None => info.src[i].is_none(),
+            _ => false,
+        };
+        let first_suits = match inst.src[0] {
+            Operand::Vgpr(_) | Operand::Int(-16..=64) => true,
+            Operand::Sgpr(number) => u32::from(number) < chip.sgprs,
+            _ => false,
+        };
+        info.has_only_words()
+            && !info.has_16_bit_operand()
+            && !info.has(Flag::ReadsM0)
+            && matches!((inst.dst, inst.src[3]), ([Operand::Vgpr(_), Operand::None], Operand::None))
+            && is_free(info.dst[0])
+            && is_free(info.src[0])
+            && first_suits
+            && is_vector_or_absent(1)
+            && is_vector_or_absent(2)
+            && inst.extension == Extension::None
+            && inst.modifiers == Modifiers::default()
+    }
+
     /// The masks that have no field must be the registers that hardware assumes.
     #[inline]
     fn implied_operands(&self) -> Verdict {
@@ -340,7 +380,8 @@ impl Rules<'_> {
 
     /// A bit for each source whose slot passes `test`.
     fn sources_where(&self, test: impl Fn(usize, Slot) -> bool) -> u8 {
-        (0..3).filter(|&i| self.info.src[i].is_some_and(|slot| test(i, slot))).map(|i| 1 << i).sum()
+        let bit = |i: usize| u8::from(self.info.src[i].is_some_and(|slot| test(i, slot))) << i;
+        bit(0) | bit(1) | bit(2)
     }
 
     fn modifiers(&self) -> Verdict {

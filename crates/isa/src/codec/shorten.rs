@@ -12,19 +12,36 @@ impl Inst {
     /// form is legal, it is this instruction, legal or not.
     #[inline]
     pub fn shortened(&self, chip: &Chip) -> Inst {
-        let shorter = match self.op.format() {
-            Format::Valu => {
-                let inst = self.with_signs_folded();
-                inst.short_vector(chip).or_else(|| inst.short_fma(chip)).or(Some(inst))
-            }
+        let mut inst = *self;
+        inst.shorten(chip);
+        inst
+    }
+
+    /// The same, in place.
+    #[inline]
+    pub fn shorten(&mut self, chip: &Chip) {
+        match self.op.format() {
+            Format::Valu => self.shorten_vector(chip),
             Format::Sop1 | Format::Sop2 | Format::Sopc if self.literal().is_some() => {
                 let immediate =
                     |inst: &Inst| inst.with_16_bit_immediate().filter(|k| k.check(chip).is_ok());
-                immediate(self).or_else(|| immediate(&self.swapped()?))
+                if let Some(inst) = immediate(self).or_else(|| immediate(&self.swapped()?)) {
+                    *self = inst;
+                }
             }
-            _ => None,
-        };
-        shorter.unwrap_or(*self)
+            _ => {}
+        }
+    }
+
+    fn shorten_vector(&mut self, chip: &Chip) {
+        if self.modifiers.neg | self.modifiers.abs != 0 {
+            *self = self.with_signs_folded();
+        }
+        if !self.become_short(chip)
+            && let Some(inst) = self.short_fma(chip)
+        {
+            *self = inst;
+        }
     }
 
     /// The instruction that gives the same result with the first two sources in each other's place.
@@ -40,12 +57,8 @@ impl Inst {
     }
 
     /// Applies `neg` and `abs` to a literal that only one source uses.
-    #[inline]
     fn with_signs_folded(&self) -> Inst {
         let Modifiers { neg, abs, .. } = self.modifiers;
-        if neg | abs == 0 {
-            return *self;
-        }
         let mut users = (0..3).filter(|&i| matches!(self.src[i], Operand::Literal(_)));
         let (Some(i), None) = (users.next(), users.next()) else { return *self };
         let (ty, sign) = match self.op.info().src[i].map(|slot| slot.ty) {
@@ -66,18 +79,35 @@ impl Inst {
         inst
     }
 
+    fn short_vector(mut self, chip: &Chip) -> Option<Inst> {
+        self.become_short(chip).then_some(self)
+    }
+
+    /// Takes the short form of its own operation or of the reversed twin, and says whether it could.
     #[inline]
-    fn short_vector(&self, chip: &Chip) -> Option<Inst> {
+    fn become_short(&mut self, chip: &Chip) -> bool {
         // In its short form, only the text with halves of registers could name that field.
         let names_field = self.modifiers.op_sel != 0 && self.op.info().recode.is_some();
         if !self.op.has_short_form(chip) || names_field {
-            return None;
+            return false;
         }
         // Only the first source of a short form can be scalar.
         let in_order =
             !self.src[1].is_some() || self.src[1].is_vector() || !self.src[0].is_vector();
-        let inst = if in_order { *self } else { self.swapped().unwrap_or(*self) };
-        Some(Inst { form: Form::Short, ..inst }).filter(|inst| inst.fits_short_form(chip))
+        if !in_order && let Some(swapped) = self.swapped() {
+            let short = Inst { form: Form::Short, ..swapped };
+            let fits = short.fits_short_form(chip);
+            if fits {
+                *self = short;
+            }
+            return fits;
+        }
+        let given = std::mem::replace(&mut self.form, Form::Short);
+        let fits = self.fits_short_form(chip);
+        if !fits {
+            self.form = given;
+        }
+        fits
     }
 
     fn short_fma(&self, chip: &Chip) -> Option<Inst> {

@@ -144,7 +144,7 @@ fn end_padding(chip: &Chip) -> (Op, usize, usize) {
 /// Repeats `filler`, an instruction of one dword that `chip` has, until `text` has `len` bytes.
 pub(crate) fn pad(text: &mut Vec<u8>, len: usize, filler: Op, chip: &Chip) {
     let word = Inst::control(filler, 0).encode(chip).map_or(0, |encoded| encoded[0]);
-    while text.len() < len {
-        text.extend_from_slice(&word.to_le_bytes());
-    }
+    let start = text.len();
+    text.resize(start + len.saturating_sub(start).next_multiple_of(4), 0);
+    text[start..].as_chunks_mut().0.fill(word.to_le_bytes());
 }

@@ -311,6 +311,14 @@ impl Info {
         self.types & 1 << Type::Mask as u32 != 0
     }
 
+    /// Whether it is arithmetic with at most one result and three sources, each of one register.
+    pub const fn has_only_words(&self) -> bool {
+        (self.format.is_valu() || self.format.is_salu())
+            && self.types >> Type::B64 as u32 == 0
+            && self.dst[1].is_none()
+            && self.src[3].is_none()
+    }
+
     /// Whether an operand is half a register.
     pub const fn has_16_bit_operand(&self) -> bool {
         self.types & (1 << Type::B16 as u32 | 1 << Type::F16 as u32 | 1 << Type::Bf16 as u32) != 0

@@ -65,7 +65,8 @@ pub(crate) fn spill(
     chip: &Chip,
 ) {
     let uses = uses::Uses::of(function, analysis, bank);
-    let input = std::mem::take(&mut function.nodes);
+    let room = Vec::with_capacity(function.nodes.capacity());
+    let input = std::mem::replace(&mut function.nodes, room);
     let mut spiller = Spiller {
         values: vec![Value::default(); function.units.len()],
         function,
@@ -97,12 +98,15 @@ pub(crate) fn spill(
 
     let mut stores = spiller.early_stores;
     stores.sort_by_key(|store| store.0);
-    let mut stores = stores.into_iter().peekable();
-    for (i, node) in std::mem::take(&mut function.nodes).into_iter().enumerate() {
-        while let Some((_, store)) = stores.next_if(|store| store.0 == i) {
-            function.nodes.push(store);
+    if !stores.is_empty() {
+        let (mut nodes, mut copied) = (input, 0);
+        nodes.clear();
+        for (place, store) in stores {
+            nodes.extend_from_slice(&function.nodes[std::mem::replace(&mut copied, place)..place]);
+            nodes.push(store);
         }
-        function.nodes.push(node);
+        nodes.extend_from_slice(&function.nodes[copied..]);
+        function.nodes = nodes;
     }
 }
 
@@ -143,7 +147,7 @@ impl Spiller<'_> {
             self.values[unit].locked_by = Some(self.now);
         }
         let given = node.src;
-        for (i, source) in given.into_iter().enumerate() {
+        for (i, &source) in given.iter().enumerate() {
             let Some(reg) = source.reg().filter(|reg| reg.bank == bank) else { continue };
             // A scalar that is named twice takes the constant bus once.
             node.src[i] = match given[..i].iter().position(|&earlier| earlier == source) {
@@ -232,14 +236,18 @@ impl Spiller<'_> {
             let can_go =
                 |&unit: &usize| values[unit].pins == 0 && values[unit].locked_by != Some(now);
             // What needs no store is as good a victim as one that is twice as far.
-            let distance = |&unit: &usize| {
+            let (mut victim, mut farthest) = (None, 0);
+            for &unit in &self.resident {
+                let distance = u64::from(uses.next(unit, now) - now as u32);
+                if 2 * distance < farthest || !can_go(&unit) {
+                    continue;
+                }
                 let is_cheap = values[unit].is_stored || values[unit].constant.is_some();
-                u64::from(uses.next(unit, now) - now as u32) << u32::from(is_cheap)
-            };
-            let Some(victim) = self.resident.iter().copied().filter(can_go).max_by_key(distance)
-            else {
-                return;
-            };
+                if distance << u32::from(is_cheap) >= farthest {
+                    (victim, farthest) = (Some(unit), distance << u32::from(is_cheap));
+                }
+            }
+            let Some(victim) = victim else { return };
             // Its neighbours go too, if the same instruction needs them next.
             let (group, next) = (self.function.units[victim].group, uses.next(victim, now));
             let mut follows = |unit: &usize| {

@@ -1,6 +1,6 @@
 //! Where each unit is read, and what each loop needs.
 
-use crate::mir::{Bank, Function, Kind, Reg};
+use crate::mir::{Bank, Function, Kind};
 use crate::schedule::Analysis;
 
 #[derive(Clone, Copy, Default)]
@@ -12,11 +12,13 @@ pub(super) struct Loop {
     pub is_innermost: bool,
 }
 
+/// A node, and where the next read of the same unit is in [`Uses::later`].
+type Read = (u32, u32);
+
 pub(super) struct Uses {
     /// For each unit, the first of its reads that may still be ahead.
-    first: Vec<u32>,
-    /// A node, and the next read of the same unit.
-    reads: Vec<(u32, u32)>,
+    first: Vec<Read>,
+    later: Vec<Read>,
     /// The loops that are ahead, the nearest last.
     pub loops: Vec<Loop>,
 }
@@ -25,15 +27,18 @@ impl Uses {
     pub const NEVER: u32 = u32::MAX;
 
     pub fn of(function: &Function, analysis: &Analysis, bank: Bank) -> Uses {
-        let first = vec![Self::NEVER; function.units.len()];
-        let mut uses = Uses { first, reads: Vec::new(), loops: Vec::new() };
+        let first = vec![(Self::NEVER, 0); function.units.len()];
+        let mut uses = Uses { first, later: Vec::new(), loops: Vec::new() };
         let mut open: Vec<Loop> = Vec::new();
         for (i, node) in function.nodes.iter().enumerate().rev() {
-            for unit in function.reads(node).filter(|reg| reg.bank == bank).flat_map(Reg::units) {
-                let later = std::mem::replace(&mut uses.first[unit], uses.reads.len() as u32);
-                uses.reads.push((i as u32, later));
-            }
-            let mut peak = analysis.pressure.peak_in(i..i + 1)[bank] as usize;
+            function.reads(node).filter(|reg| reg.bank == bank).for_each(|reg| {
+                for first in &mut uses.first[reg.units()] {
+                    let read = (i as u32, uses.later.len() as u32);
+                    uses.later.push(std::mem::replace(first, read));
+                }
+            });
+            let at = &analysis.pressure.at;
+            let mut peak = at[2 * i][bank].max(at[2 * i + 1][bank]) as usize;
             if node.kind == Kind::Continue {
                 open.push(Loop { end: i, peak, is_innermost: true });
             } else if let Some(inner) = open.pop_if(|_| node.kind == Kind::Loop) {
@@ -51,12 +56,10 @@ impl Uses {
     /// The first node from `now` on that reads `unit`. `now` must never go back.
     #[inline]
     pub fn next(&mut self, unit: usize, now: usize) -> u32 {
-        while let Some(&(node, later)) = self.reads.get(self.first[unit] as usize) {
-            if node as usize >= now {
-                return node;
-            }
-            self.first[unit] = later;
+        let first = &mut self.first[unit];
+        while (first.0 as usize) < now {
+            *first = self.later[first.1 as usize];
         }
-        Self::NEVER
+        first.0
     }
 }

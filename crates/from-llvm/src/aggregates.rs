@@ -2,16 +2,52 @@
 
 use wavelift_base::Result;
 use wavelift_kir::{Predicate, Value, Values};
-use wavelift_llvm::{self as llvm, Op};
+use wavelift_llvm::{self as llvm, Local, Op};
 
 use crate::Importer;
 use crate::arithmetic::Integers;
-use crate::values::Slot;
+use crate::values::{MOST_COPIED, Rope, Slot};
 
 impl Importer<'_> {
     pub(crate) fn extract_value(&mut self) -> Result<Slot> {
-        let (whole, start) = (self.slot(self.operands[0])?, self.member_start(1)?);
-        Ok(whole.slice(start, self.layout(self.inst.ty)?.len as usize))
+        let (whole, start) = (self.whole()?, self.member_start(1)?);
+        let len = self.layout(self.inst.ty)?.len as usize;
+        self.part_of(whole, start, len)
+    }
+
+    /// The first operand, as it is held.
+    #[inline(always)]
+    fn whole(&mut self) -> Result<Rope> {
+        match self.rope(self.operands[0]) {
+            Some(rope) => Ok(rope),
+            None => self.slot(self.operands[0]).map(Rope::Whole),
+        }
+    }
+
+    /// Some parts of the first operand, which is `whole`.
+    #[inline(always)]
+    fn part_of(&mut self, whole: Rope, start: usize, len: usize) -> Result<Slot> {
+        Ok(match whole {
+            Rope::Whole(slot) => slot.slice(start, len),
+            _ if len > MOST_COPIED => self.slot(self.operands[0])?.slice(start, len),
+            _ => self.ropes.gather(whole, start, len, &mut self.parts),
+        })
+    }
+
+    /// Makes a rope of the insert `local`, whose value is large, unless it is better off without.
+    pub(crate) fn insert_into_rope(&mut self, local: Local) -> Result<bool> {
+        if self.is_spare(self.operands[0]) && self.rope(self.operands[0]).is_none() {
+            return Ok(false);
+        }
+        let start = match self.inst.op {
+            Op::InsertValue => Some(self.member_start(2)?),
+            _ => self.element_start()?,
+        };
+        let Some(start) = start else { return Ok(false) };
+        let (old, member) = (self.whole()?, self.slot(self.operands[1])?);
+        let new = self.ropes.with(old, start, member);
+        self.ropes.of_locals.insert(local, new);
+        Ok(true)
     }
 
     pub(crate) fn insert_value(&mut self) -> Result<Slot> {
@@ -30,26 +66,46 @@ impl Importer<'_> {
         Ok(start)
     }
 
-    /// The first operand with the second in it. A chain of inserts shares one slot, so it takes
-    /// linear time: nothing else can have seen the parts of an insert that only this one uses.
-    fn with_member(&mut self, start: usize) -> Result<Slot> {
-        let (old, member) = (self.slot(self.operands[0])?, self.slot(self.operands[1])?);
-        let is_spare = self.operands[0].as_local().is_some_and(|local| {
+    /// The number of parts before the element that an `insertelement` names, if that is known.
+    #[inline(always)]
+    fn element_start(&mut self) -> Result<Option<usize>> {
+        let (count, width) = (self.length(self.inst.ty), self.slot(self.operands[1])?.len());
+        Ok(self.known_index(self.operands[2], count)?.map(|index| index * width))
+    }
+
+    /// Whether `value` is an insert that only this instruction uses. Nothing else has seen its parts.
+    #[inline(always)]
+    fn is_spare(&self, value: llvm::Value) -> bool {
+        value.as_local().is_some_and(|local| {
             matches!(self.body[local].op, Op::InsertValue | Op::InsertElement)
                 && self.def_use.has_one_use(local)
-        });
-        let new = if is_spare { old } else { self.copy_of(old) };
-        self.parts.copy_within(member.range(), new.range().start + start);
+        })
+    }
+
+    /// The first operand with the second in it. A chain of inserts shares one slot.
+    fn with_member(&mut self, start: usize) -> Result<Slot> {
+        let (old, member) = (self.slot(self.operands[0])?, self.slot(self.operands[1])?);
+        let new = if self.is_spare(self.operands[0]) { old } else { self.copy_of(old) };
+        let (from, to) = (member.range(), new.range().start + start);
+        match member.len() {
+            1 => self.parts[to] = self.parts[from.start],
+            _ => self.parts.copy_within(from, to),
+        }
         Ok(new)
     }
 
+    #[inline(always)]
     pub(crate) fn extract_element(&mut self) -> Result<Slot> {
-        let (vector, count) =
-            (self.slot(self.operands[0])?, self.length(self.type_of(self.operands[0])));
-        let width = vector.range().len() / count;
-        if let Some(index) = self.known_index(self.operands[1], count)? {
-            return Ok(vector.slice(index * width, width));
+        let (whole, count) = (self.whole()?, self.length(self.type_of(self.operands[0])));
+        let width = self.layout(self.inst.ty)?.len as usize;
+        match self.known_index(self.operands[1], count)? {
+            Some(index) => self.part_of(whole, index * width, width),
+            None => self.extract_any_element(count, width),
         }
+    }
+
+    fn extract_any_element(&mut self, count: usize, width: usize) -> Result<Slot> {
+        let vector = self.slot(self.operands[0])?;
         let mut chosen = Values::from_slice(&self.parts[vector.slice(0, width).range()]);
         for index in 1..count {
             let is_this = self.is_index(self.operands[1], index)?;
@@ -61,11 +117,16 @@ impl Importer<'_> {
         Ok(self.new_slot(&chosen))
     }
 
+    #[inline(always)]
     pub(crate) fn insert_element(&mut self) -> Result<Slot> {
-        let (count, element) = (self.length(self.inst.ty), self.parts_of(self.operands[1])?);
-        if let Some(index) = self.known_index(self.operands[2], count)? {
-            return self.with_member(index * element.len());
+        match self.element_start()? {
+            Some(start) => self.with_member(start),
+            None => self.insert_any_element(),
         }
+    }
+
+    fn insert_any_element(&mut self) -> Result<Slot> {
+        let element = self.parts_of(self.operands[1])?;
         let mut parts = self.parts_of(self.operands[0])?;
         for (index, own) in parts.chunks_mut(element.len()).enumerate() {
             let is_this = self.is_index(self.operands[2], index)?;
@@ -77,6 +138,7 @@ impl Importer<'_> {
     }
 
     /// An index that is a constant. One outside the vector gives poison, so any element will do.
+    #[inline(always)]
     fn known_index(&mut self, index: llvm::Value, count: usize) -> Result<Option<usize>> {
         let bits = match self.module.as_int(index) {
             Some(bits) => Some(bits as u64),

@@ -111,8 +111,7 @@ impl Graph for Importer<'_> {
 
     fn any_arguments(&mut self, number: usize) -> Result<Arguments<Slot>> {
         let body = self.body;
-        let phis =
-            self.graph.instructions_of(body, number).take_while(|&it| body[it].op == Op::Phi);
+        let phis = self.graph.instructions_of(body, number).take_while(|&it| body[it].op.is_phi());
         phis.map(|phi| self.zero(body[phi].ty).map(|slot| self.packed(slot))).collect()
     }
 
@@ -129,13 +128,14 @@ impl Graph for Importer<'_> {
     }
 
     fn slot_of(&mut self, local: Local) -> Option<Slot> {
-        let slot = self.slots[local.index()]?;
+        let slot = self.slots[local.index()].or_else(|| self.slot_from_rope(local))?;
         let is_in_scope = self.parts[slot.range()].iter().all(|&part| self.b.in_scope(part));
         is_in_scope.then(|| self.packed(slot))
     }
 
     fn rebind(&mut self, local: Local, slot: Option<Slot>) -> Result<()> {
         let ty = self.body[local].ty;
+        self.ropes.of_locals.remove(&local);
         self.slots[local.index()] = slot.map(|slot| self.unpacked(slot, ty)).transpose()?;
         Ok(())
     }

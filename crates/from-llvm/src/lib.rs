@@ -31,7 +31,7 @@ pub use intrinsics::{Absence, intrinsic_family};
 pub use kernel::{KernelEntry, find_kernels};
 use memory::{Globals, Placed, Sum};
 use prepare::Calls;
-use values::{Layouts, Slot};
+use values::{Layouts, MOST_COPIED, Ropes, Slot};
 
 /// What, besides its module, decides a kernel's kir.
 #[derive(Clone, Copy, Debug)]
@@ -118,6 +118,7 @@ fn import_function(
         arguments: &[],
         slots: vec![None; body.local_count()],
         parts: Vec::with_capacity(2 * body.local_count()),
+        ropes: Ropes::default(),
         layouts: Layouts::default(),
         constants: FxHashMap::default(),
         placed,
@@ -164,6 +165,7 @@ struct Importer<'a> {
     slots: Vec<Option<Slot>>,
     /// The pool that slots are slices of.
     parts: Vec<Value>,
+    ropes: Ropes,
     layouts: Layouts,
     constants: FxHashMap<llvm::ConstantId, Slot>,
     /// Where the variables and the parameters' memory lie.
@@ -183,34 +185,53 @@ const MAX_PARTS: usize = 16 * Kernel::MAX_SIZE;
 
 impl Importer<'_> {
     /// Makes `local` what errors and new instructions point at.
+    #[inline(always)]
     fn enter(&mut self, local: Local) {
         (self.inst, self.operands) = (self.body[local], self.body.operands(local));
         self.b.set_span(self.inst.span);
     }
 
     /// Imports an instruction that is neither a phi nor a terminator.
+    #[inline(always)]
     fn instruction(&mut self, local: Local) -> Result<()> {
         self.enter(local);
-        self.layout(self.inst.ty)?;
-        let slot = match self.inst.op {
-            Op::Alloca { element, align } => self.alloca(local, element, align)?,
-            Op::Load { align, atomic } => self.load(align, atomic)?,
-            Op::Store { align, atomic } => self.store(align, atomic)?,
-            Op::AtomicRmw { op, align, atomic } => self.read_modify_write(op, align, atomic)?,
-            Op::CmpXchg { align, atomic, failure } => self.exchange_if(align, atomic, failure)?,
-            Op::Fence(atomic) => self.fence(atomic),
-            Op::Call(site) => self.call(self.module.call(site, self.operands))?,
-            _ => self.pure_operation()?,
+        let is_large = self.layout(self.inst.ty)?.len as usize > MOST_COPIED;
+        let op = self.inst.op;
+        self.slots[local.index()] = match op {
+            Op::InsertValue | Op::InsertElement if is_large && self.insert_into_rope(local)? => {
+                None
+            }
+            Op::InsertElement => Some(self.insert_element()?),
+            Op::ExtractElement => Some(self.extract_element()?),
+            Op::Binary(op) => Some(self.binary(op)?),
+            _ => Some(self.any_operation(local)?),
         };
-        self.slots[local.index()] = Some(slot);
-        if self.b.value_count() > Kernel::MAX_SIZE || self.parts.len() > MAX_PARTS {
+        if self.b.value_count() > Kernel::MAX_SIZE
+            || self.parts.len() + self.ropes.size() > MAX_PARTS
+        {
             let cause = format!("takes its kernel past {} operations", Kernel::MAX_SIZE);
             return self.refuse(&cause, "use loops in place of repeated code, or split the kernel");
         }
         Ok(())
     }
 
+    /// This is apart so that the commonest instructions do not pay for its large frame.
+    #[inline(never)]
+    fn any_operation(&mut self, local: Local) -> Result<Slot> {
+        match self.inst.op {
+            Op::Alloca { element, align } => self.alloca(local, element, align),
+            Op::Load { align, atomic } => self.load(align, atomic),
+            Op::Store { align, atomic } => self.store(align, atomic),
+            Op::AtomicRmw { op, align, atomic } => self.read_modify_write(op, align, atomic),
+            Op::CmpXchg { align, atomic, failure } => self.exchange_if(align, atomic, failure),
+            Op::Fence(atomic) => Ok(self.fence(atomic)),
+            Op::Call(site) => self.call(self.module.call(site, self.operands)),
+            _ => self.pure_operation(),
+        }
+    }
+
     /// What an instruction and a constant expression can both be.
+    #[inline(always)]
     fn pure_operation(&mut self) -> Result<Slot> {
         match self.inst.op {
             Op::Binary(op) => self.binary(op),

@@ -215,11 +215,11 @@ impl Graph for Blocks<'_, '_> {
     }
 
     fn slot_of(&mut self, name: mlir::Value) -> Option<Slot> {
-        self.importer.slots.get(&name).copied()
+        self.importer.slots.get(name)
     }
 
     fn rebind(&mut self, name: mlir::Value, slot: Option<Slot>) -> Result<()> {
-        self.importer.slots.remove(&name);
+        self.importer.slots.set(name, None);
         slot.map_or(Ok(()), |slot| self.importer.bind_carried(name, slot))
     }
 

@@ -7,6 +7,7 @@ mod affine;
 mod aggregates;
 mod argument_types;
 mod arithmetic;
+mod bindings;
 mod buffer;
 mod cfg;
 mod control;
@@ -52,7 +53,6 @@ use wavelift_target::{Atomics, Chip, WaveSize};
 
 pub use argument_types::argument_types;
 pub use entries::{KernelEntry, find_kernels, function_as_kernel, no_kernel};
-use values::Slot;
 
 use wavelift_kir::{Builder, FloatArithmetic, Kernel, Object, Optimisation, Value};
 
@@ -150,8 +150,8 @@ fn import_with(
         options: *options,
         kernel: entry.op,
         op: entry.op,
-        slots: FxHashMap::with_capacity_and_hasher(112, Default::default()),
-        parts: Vec::with_capacity(192),
+        slots: bindings::Bindings::new(ir, entry.op),
+        parts: Vec::with_capacity(192 + 4 * ir.numbers_within(entry.op).len()),
         globals: FxHashMap::default(),
         meetings: None,
         memories,
@@ -184,7 +184,7 @@ struct Importer<'a> {
     /// The operation that is being imported, which errors point at.
     op: mlir::Op,
     /// What each MLIR value stood for when its definition was last walked.
-    slots: FxHashMap<mlir::Value, Slot>,
+    slots: bindings::Bindings,
     /// The pool that slots are slices of.
     parts: Vec<Value>,
     /// The address of each `memref.global` in workgroup or constant memory.

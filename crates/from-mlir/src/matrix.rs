@@ -52,8 +52,8 @@ impl Importer<'_> {
             (matrix.unsigned, matrix.saturates) =
                 ([key::UNSIGNED_A, key::UNSIGNED_B].map(has), has(key::CLAMP));
         }
-        let mut dwords: Values =
-            ir.operands(op).iter().flat_map(|&it| self.dwords_of(it)).collect();
+        let mut dwords = Values::with_capacity(32);
+        ir.operands(op).iter().for_each(|&it| dwords.extend_from_slice(&self.dwords_of(it)));
         let owner = self.b.matrix_on_any_chip(matrix, &mut dwords);
         let sums: Values = self.b.results(owner).collect();
         self.define_from_dwords(&sums)

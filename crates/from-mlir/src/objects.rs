@@ -45,9 +45,9 @@ impl Importer<'_> {
         let result = self.ir.results(self.op).at(0);
         let class = self.meetings().class(result).clone();
         self.imported += class.arguments.len();
-        let slots = class.arguments.iter().filter_map(|argument| self.slots.get(argument));
+        let slots = class.arguments.iter().filter_map(|&argument| self.slots.get(argument));
         let mut addresses: Vec<Value> =
-            slots.flat_map(|&it| self.parts(it).first()).copied().collect();
+            slots.flat_map(|it| self.parts(it).first()).copied().collect();
         addresses.retain(|&it| self.b.in_scope(it) && self.b.constant(it).is_none());
         addresses.sort_unstable();
         addresses.dedup();

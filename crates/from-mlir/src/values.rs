@@ -8,7 +8,7 @@
 
 use smallvec::{SmallVec, smallvec};
 use wavelift_base::Result;
-use wavelift_mlir::{self as mlir, DYNAMIC, Ir};
+use wavelift_mlir::{self as mlir, DYNAMIC, Ir, TypeKind};
 use wavelift_target::Space;
 
 use crate::aggregates::is_aggregate;
@@ -57,8 +57,18 @@ pub(crate) struct Limit {
 pub(crate) const UNCHECKED: u32 = u32::MAX;
 
 /// The type of a scalar, or of the elements of a vector or a memref.
+#[inline]
 pub(crate) fn element_type(ir: &Ir, op: mlir::Op, ty: mlir::Type) -> Result<Type> {
-    Ok(match ty {
+    let scalar = match *ir.type_kind(ty) {
+        TypeKind::MemRef(memref) => memref.element,
+        TypeKind::Vector(shape, element) if matches!(ir.ints(shape), [..=MAX_ELEMENTS]) => element,
+        _ => ty,
+    };
+    common_scalar(scalar).map_or_else(|| other_element_type(ir, op, ty), Ok)
+}
+
+fn common_scalar(ty: mlir::Type) -> Option<Type> {
+    Some(match ty {
         mlir::Type::I1 => Type::I1,
         mlir::Type::I8 => Type::I8,
         mlir::Type::I16 => Type::I16,
@@ -68,6 +78,12 @@ pub(crate) fn element_type(ir: &Ir, op: mlir::Op, ty: mlir::Type) -> Result<Type
         mlir::Type::BF16 => Type::Bf16,
         mlir::Type::F32 => Type::F32,
         mlir::Type::F64 => Type::F64,
+        _ => return None,
+    })
+}
+
+fn other_element_type(ir: &Ir, op: mlir::Op, ty: mlir::Type) -> Result<Type> {
+    Ok(match ty {
         _ if let Some(space) = pointer_space(ir, ty) => {
             if space == Space::Global {
                 Type::I64
@@ -145,7 +161,7 @@ impl Importer<'_> {
     }
 
     pub(crate) fn slot(&self, value: mlir::Value) -> Slot {
-        self.slots[&value]
+        self.slots.get(value).expect("a definition is walked before its uses")
     }
 
     pub(crate) fn slots_of(&self, values: &[mlir::Value]) -> Slots {
@@ -171,7 +187,10 @@ impl Importer<'_> {
 
     pub(crate) fn new_slot(&mut self, parts: &[Value]) -> Slot {
         let start = self.parts.len() as u32;
-        self.parts.extend(parts.iter().copied());
+        match *parts {
+            [only] => self.parts.push(only),
+            _ => self.parts.extend_from_slice(parts),
+        }
         Slot { start, len: parts.len() as u32, space: None }
     }
 
@@ -197,10 +216,11 @@ impl Importer<'_> {
     }
 
     pub(crate) fn unpack(&mut self, parts: &[Value]) -> Values {
-        let mut elements = Values::new();
+        let mut elements = Values::with_capacity(2 * parts.len());
         for &part in parts {
             if self.b.ty(part).is_packed() {
-                elements.extend([self.b.low(part), self.b.high(part)]);
+                elements.push(self.b.low(part));
+                elements.push(self.b.high(part));
             } else {
                 elements.push(part);
             }
@@ -335,7 +355,9 @@ impl Importer<'_> {
 
     /// The parts of several values in one list, as they cross the edge of an `if` or a loop.
     pub(crate) fn flatten(&self, slots: &[Slot]) -> Values {
-        slots.iter().flat_map(|&slot| self.parts(slot)).copied().collect()
+        let mut parts = Values::new();
+        slots.iter().for_each(|&slot| parts.extend_from_slice(self.parts(slot)));
+        parts
     }
 
     /// Splits such a list into values like those of `like`.

@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 use wavelift_kir::structure::Shape;
-use wavelift_llvm::{Block, Body, EntityRef, Local, Op, Value};
+use wavelift_llvm::{Block, Body, EntityRef, Local, Value};
 
 use super::Flowgraph;
 use crate::control::MAX_DEPTH;
@@ -18,9 +18,9 @@ impl DefUse {
     /// The uses in `body`, and its shape for the structurizer.
     pub fn of(body: &Body, graph: &Flowgraph) -> (DefUse, Shape<Local>) {
         let mut passed = FxHashMap::<_, Vec<Value>>::default();
-        let mut homes = vec![0; body.local_count()];
+        let mut homes = vec![0u32; body.local_count()];
         for (node, block) in graph.blocks() {
-            body.instructions(block).for_each(|local| homes[local.index()] = node);
+            body.instructions(block).for_each(|local| homes[local.index()] = node as u32);
             for (position, phi) in body.phis(block).enumerate() {
                 for (value, from) in body.incoming(phi) {
                     // Parallel edges repeat their value.
@@ -35,14 +35,14 @@ impl DefUse {
             let block = graph.nodes[node].block;
             let mut read = |value: &Value| {
                 let Some(local) = value.as_local() else { return };
-                let (home, count) = (homes[local.index()], &mut uses[local.index()]);
+                let (home, count) = (homes[local.index()] as usize, &mut uses[local.index()]);
                 *count = if home == node && *count == 0 { 1 } else { 2 };
                 // The first node is in no loop, so its values escape none.
                 if home != node && home != 0 {
                     outside_uses[home].push((local, node));
                 }
             };
-            for local in graph.instructions_of(body, node).filter(|&it| body[it].op != Op::Phi) {
+            for local in graph.instructions_of(body, node).filter(|&it| !body[it].op.is_phi()) {
                 body.operands(local).iter().for_each(&mut read);
             }
             if !graph.nodes[node].is_whole {

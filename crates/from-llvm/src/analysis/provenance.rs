@@ -127,8 +127,10 @@ impl<'a> Provenances<'a> {
             analysis.start(local, if function.is_kernel() { own } else { Provenance::UNKNOWN });
         }
         let holds_pointers = types_with_pointers(&module.types);
-        for local in graph.instructions(body) {
-            analysis.instruction(local, holds_pointers[body[local].ty.index()]);
+        for (_, block) in graph.blocks() {
+            for local in body.instructions(block) {
+                analysis.instruction(local, holds_pointers[body[local].ty.index()]);
+            }
         }
         analysis.propagate();
         analysis.expose();
@@ -288,6 +290,7 @@ impl Analysis<'_, '_> {
     }
 
     /// Only casts and offsets are followed through a constant. Any other use of an address escapes.
+    #[inline(always)]
     fn search_constant(&mut self, value: Value) {
         let (operands, are_followed) = match self.module.as_constant(value) {
             Some(Constant::Expression { op, operands, .. }) => (
@@ -298,6 +301,10 @@ impl Analysis<'_, '_> {
             Some(Constant::Splat(element)) => (std::slice::from_ref(element), true),
             _ => return,
         };
+        self.search_constants(operands, are_followed);
+    }
+
+    fn search_constants(&mut self, operands: &[Value], are_followed: bool) {
         for &operand in operands {
             self.search_constant(operand);
             if !are_followed {
@@ -312,7 +319,7 @@ impl Analysis<'_, '_> {
         let edges = std::mem::take(&mut self.edges);
         let mut changed: Vec<Local> = Vec::new();
         for &(source, local) in &edges {
-            if self.body[local].op == Op::Phi && self.widen(local, source) {
+            if self.body[local].op.is_phi() && self.widen(local, source) {
                 changed.push(local);
             }
         }
@@ -332,7 +339,7 @@ impl Analysis<'_, '_> {
         for &(source, local) in &self.edges {
             let own = found.of_locals[local.index()];
             found.lose(found.of_value(module, source), own);
-            found.merged.extend(own.root.filter(|_| self.body[local].op == Op::Phi));
+            found.merged.extend(own.root.filter(|_| self.body[local].op.is_phi()));
         }
         for &value in &self.escaping {
             found.lose(found.of_value(module, value), Provenance::UNKNOWN);

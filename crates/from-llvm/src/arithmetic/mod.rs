@@ -87,6 +87,9 @@ impl Importer<'_> {
             })
         } else if matches!(op, And | Or | Xor) {
             self.map_packed(operands, |this, [x, y]| this.b.binary(op, x, y))
+        } else if let Some([x, y]) = self.plain_ints(operands)? {
+            let result = Integers(&mut self.b).binary(op, x, y);
+            Ok(self.new_slot(&[result.low]))
         } else {
             self.map(operands, |this, [x, y]| Integers(&mut this.b).binary(op, x.int(), y.int()))
         }
@@ -97,8 +100,13 @@ impl Importer<'_> {
     }
 
     pub(crate) fn compare_integers(&mut self, predicate: IntPredicate) -> Result<Slot> {
-        let predicate = int_predicate(predicate);
-        self.map([self.operands[0], self.operands[1]], |this, [x, y]| {
+        let (predicate, operands) =
+            (int_predicate(predicate), [self.operands[0], self.operands[1]]);
+        if let Some([x, y]) = self.plain_ints(operands)? {
+            let holds = Integers(&mut self.b).compare(predicate, x, y);
+            return Ok(self.new_slot(&[holds]));
+        }
+        self.map(operands, |this, [x, y]| {
             let b = &mut this.b;
             let Scalar::Pointer(_) = x.scalar else {
                 return Integers(b).compare(predicate, x.int(), y.int());

@@ -11,13 +11,15 @@ impl Importer<'_> {
         if let AmdIntrinsic::Product(_) = op {
             self.amd_chip()?;
         }
-        let types = self.arguments.iter().map(|&it| self.type_of(it)).chain([self.inst.ty]);
-        for ty in types.collect::<Vec<_>>() {
+        let (module, body) = (self.module, self.body);
+        for ty in self.arguments.iter().map(|&it| module.type_of(body, it)).chain([self.inst.ty]) {
             let scalar = self.scalar(ty)?;
             self.require(!matches!(scalar, Scalar::Pointer(_)))?;
         }
-        let args: Vec<Values> =
-            self.arguments.iter().map(|&it| self.words_of(it)).collect::<Result<_>>()?;
+        let mut args = Vec::<Values>::with_capacity(self.arguments.len());
+        for &argument in self.arguments {
+            args.push(self.words_of(argument)?);
+        }
         let dwords = match self.b.intrinsic(op, self.options.chip, &args) {
             Ok(dwords) => dwords,
             Err(Misfit::Needs(feature)) => return self.chip_with(feature).and(self.wrong_types()),

@@ -139,8 +139,11 @@ impl Importer<'_> {
     pub(crate) fn read(&mut self, source: Source, ty: llvm::Type) -> Result<Values> {
         let (mut parts, mut runs) = (Values::new(), Runs::new());
         self.find_runs(ty, 0, &mut runs)?;
+        if let [only] = *runs {
+            return self.read_run(source, only);
+        }
         for run in runs {
-            parts.extend(self.read_run(source, run)?);
+            parts.extend_from_slice(&self.read_run(source, run)?);
         }
         Ok(parts)
     }

@@ -11,8 +11,8 @@ use crate::Importer;
 impl Importer<'_> {
     /// The bits of a scalar or a vector as `I32`, the lowest first. Zeros fill the last one.
     pub(crate) fn words_of(&mut self, value: llvm::Value) -> Result<Values> {
-        let (parts, scalar) = (self.parts_of(value)?, self.scalar(self.type_of(value))?);
-        Ok(to_words(&mut self.b, scalar, &parts))
+        let (slot, scalar) = (self.slot(value)?, self.scalar(self.type_of(value))?);
+        Ok(to_words(&mut self.b, scalar, &self.parts[slot.range()]))
     }
 
     /// The parts of the scalar or vector whose bits `words` start with.
@@ -35,7 +35,8 @@ fn part_widths(scalar: Scalar) -> impl Iterator<Item = (Type, u32)> + Clone {
 pub(crate) fn from_words(b: &mut Builder, scalar: Scalar, count: usize, words: &[Value]) -> Values {
     if let Some(ty) = narrow_type(scalar) {
         let each = 4 / ty.bytes() as usize;
-        return (0..count).map(|i| b.field(words[i / each], ty, i % each)).collect();
+        let field = |i: usize| b.field(words[i >> each.ilog2()], ty, i & (each - 1));
+        return (0..count).map(field).collect();
     }
     let (mut parts, mut at) = (Values::new(), 0);
     for (ty, bits) in part_widths(scalar).cycle().take(count * scalar.part_types().len()) {
@@ -57,6 +58,9 @@ pub(crate) fn to_words(b: &mut Builder, scalar: Scalar, parts: &[Value]) -> Valu
     if let Some(ty) = narrow_type(scalar) {
         let each = 4 / ty.bytes() as usize;
         let word = |fields: &[Value]| {
+            if fields.len() == each {
+                return b.word_of(fields);
+            }
             let mut fields = Values::from_slice(fields);
             fields.resize_with(each, || b.bits(ty, 0));
             b.word_of(&fields)

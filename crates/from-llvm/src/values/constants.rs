@@ -30,6 +30,7 @@ impl Importer<'_> {
     }
 
     /// It recurses as deep as constants nest, which the reader bounds.
+    #[inline(never)]
     fn new_constant(&mut self, id: ConstantId) -> Result<Slot> {
         let (module, ty) = (self.module, self.module.constant_type(id));
         self.layout(ty)?;

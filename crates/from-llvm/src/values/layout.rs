@@ -103,7 +103,7 @@ impl Layouts {
 
 impl Importer<'_> {
     /// This refuses every type that kir cannot hold.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn layout(&mut self, ty: llvm::Type) -> Result<Layout> {
         match self.layouts.known.get(ty.index()) {
             Some(&Some(layout)) => Ok(layout),
@@ -132,6 +132,7 @@ impl Importer<'_> {
     }
 
     /// It recurses as deep as types nest, which the reader bounds.
+    #[cold]
     fn new_layout(&mut self, ty: llvm::Type) -> Result<Layout> {
         let types = &self.module.types;
         if types.leaves(ty) > llvm::MAX_VALUE_SCALARS.into()

@@ -7,6 +7,7 @@
 mod bits;
 mod constants;
 mod layout;
+mod ropes;
 
 use std::ops::Range;
 
@@ -16,6 +17,7 @@ use wavelift_llvm::{self as llvm, EntityRef, ValueKind};
 
 pub(crate) use bits::{from_words, to_words};
 pub(crate) use layout::{Layouts, Scalar};
+pub(crate) use ropes::{MOST_COPIED, Rope, Ropes};
 
 use crate::Importer;
 use crate::arithmetic::Int;
@@ -35,6 +37,10 @@ impl Slot {
         self.start as usize..(self.start + self.len) as usize
     }
 
+    pub fn len(self) -> usize {
+        self.len as usize
+    }
+
     /// Some of its parts.
     pub fn slice(self, start: usize, len: usize) -> Slot {
         Slot { start: self.start + start as u32, len: len as u32 }
@@ -51,7 +57,9 @@ pub(crate) struct Element {
 impl Element {
     pub fn new(scalar: Scalar, own: &[Value]) -> Element {
         let mut parts = [own[0]; Scalar::MOST_PARTS];
-        parts.iter_mut().zip(own).for_each(|(part, &own)| *part = own);
+        if own.len() > 1 {
+            parts.iter_mut().zip(own).for_each(|(part, &own)| *part = own);
+        }
         Element { scalar, parts }
     }
 
@@ -88,13 +96,15 @@ impl Parts for Value {
 impl Parts for Int {
     fn append_to(self, parts: &mut Values) {
         parts.push(self.low);
-        parts.extend((self.bits > 64).then_some(self.high));
+        if self.bits > 64 {
+            parts.push(self.high);
+        }
     }
 }
 
 impl Parts for Values {
     fn append_to(self, parts: &mut Values) {
-        parts.extend(self);
+        parts.extend_from_slice(&self);
     }
 }
 
@@ -112,19 +122,44 @@ fn packed_run(mut types: impl Iterator<Item = Type>) -> Option<usize> {
 }
 
 impl Importer<'_> {
-    #[inline]
+    #[inline(always)]
     pub(crate) fn slot(&mut self, value: llvm::Value) -> Result<Slot> {
+        match value.as_local().and_then(|local| self.slots[local.index()]) {
+            Some(slot) => Ok(slot),
+            None => self.other_slot(value),
+        }
+    }
+
+    fn other_slot(&mut self, value: llvm::Value) -> Result<Slot> {
         match value.kind() {
-            ValueKind::Local(local) if let Some(slot) = self.slots[local.index()] => Ok(slot),
             ValueKind::Constant(id) => self.constant(id),
+            ValueKind::Local(local) if let Some(slot) = self.slot_from_rope(local) => Ok(slot),
             _ => self.refuse("uses a value that is not defined here", "define it before its use"),
         }
+    }
+
+    /// Gives a value that has a rope a slot instead.
+    #[cold]
+    pub(crate) fn slot_from_rope(&mut self, local: llvm::Local) -> Option<Slot> {
+        let rope = self.ropes.of_locals.remove(&local)?;
+        let slot = self.ropes.gather(rope, 0, rope.len(), &mut self.parts);
+        Some(*self.slots[local.index()].insert(slot))
+    }
+
+    /// The rope of a value that has one.
+    #[inline]
+    pub(crate) fn rope(&self, value: llvm::Value) -> Option<Rope> {
+        let local = value.as_local().filter(|local| self.slots[local.index()].is_none())?;
+        self.ropes.of_locals.get(&local).copied()
     }
 
     #[inline]
     pub(crate) fn new_slot(&mut self, parts: &[Value]) -> Slot {
         let start = self.parts.len() as u32;
-        self.parts.extend_from_slice(parts);
+        match *parts {
+            [only] => self.parts.push(only),
+            _ => self.parts.extend_from_slice(parts),
+        }
         Slot { start, len: parts.len() as u32 }
     }
 
@@ -145,12 +180,22 @@ impl Importer<'_> {
     }
 
     /// A scalar that has one part.
+    #[inline(always)]
     pub(crate) fn value(&mut self, value: llvm::Value) -> Result<Value> {
         self.slot(value).map(|slot| self.parts[slot.start as usize])
     }
 
     pub(crate) fn int(&mut self, value: llvm::Value) -> Result<Int> {
         self.element(value, 0).map(Element::int)
+    }
+
+    /// Two values of a type that is one integer of at most 64 bits, as most are.
+    #[inline(always)]
+    pub(crate) fn plain_ints(&mut self, [x, y]: [llvm::Value; 2]) -> Result<Option<[Int; 2]>> {
+        let &llvm::TypeKind::Int(bits @ ..=64) = self.module.types.kind(self.type_of(x)) else {
+            return Ok(None);
+        };
+        Ok(Some([self.value(x)?, self.value(y)?].map(|low| Int { bits, low, high: low })))
     }
 
     /// Element `index` of a vector. A scalar stands for all.
@@ -199,9 +244,15 @@ impl Importer<'_> {
         operands: [llvm::Value; N],
         mut each: impl FnMut(&mut Self, [Value; N]) -> Value,
     ) -> Result<Slot> {
-        let mut slots = [Slot::VOID; N];
+        let (mut slots, mut is_single) = ([Slot::VOID; N], true);
         for (slot, operand) in slots.iter_mut().zip(operands) {
-            *slot = self.slot(operand).map(|slot| self.packed(slot))?;
+            let own = self.slot(operand)?;
+            (*slot, is_single) = (self.packed(own), own.len == 1);
+        }
+        if is_single {
+            let arguments = slots.map(|slot| self.parts[slot.start as usize]);
+            let result = each(self, arguments);
+            return Ok(self.new_slot(&[result]));
         }
         let mut parts = Values::new();
         for at in 0..slots[0].len {
@@ -213,8 +264,13 @@ impl Importer<'_> {
     }
 
     /// The same value with each run of narrow parts that fills a dword as one part.
+    #[inline(always)]
     pub(crate) fn packed(&mut self, slot: Slot) -> Slot {
-        if slot.len < 2 || self.parts[slot.range()].iter().all(|&it| self.b.ty(it).bits() >= 32) {
+        if slot.len < 2 { slot } else { self.packed_parts(slot) }
+    }
+
+    fn packed_parts(&mut self, slot: Slot) -> Slot {
+        if self.parts[slot.range()].iter().all(|&it| self.b.ty(it).bits() >= 32) {
             return slot;
         }
         let (mut rest, mut packed) = (&self.parts[slot.range()], Values::new());

@@ -4,7 +4,7 @@ use std::ops::{Index, IndexMut};
 
 use cranelift_entity::EntityRef;
 
-use super::{Block, Inst, Local, Op, Value};
+use super::{Block, Inst, Local, Value};
 
 /// The arguments and blocks of a function. It refers to its module by handles alone, so one can be
 /// built while the module is shared.
@@ -54,10 +54,11 @@ impl Body {
     }
 
     /// Appends an instruction to the current block, or an argument before the first.
-    #[inline]
+    #[inline(always)]
     pub fn push(&mut self, inst: Inst, operands: &[Value]) -> Local {
         self.insts.push(inst);
-        self.operands.extend_from_slice(operands);
+        // There are too few to be worth a call of `memcpy`.
+        operands.iter().for_each(|&operand| self.operands.push(operand));
         self.operand_ends.push(self.operands.len() as u32);
         if let Some(block) = self.order.last() {
             self.blocks[block.index()].1 += 1;
@@ -100,7 +101,7 @@ impl Body {
 
     /// The phis of a block.
     pub fn phis(&self, block: Block) -> impl Iterator<Item = Local> + Clone {
-        self.instructions(block).take_while(|&local| self[local].op == Op::Phi)
+        self.instructions(block).take_while(|&local| self[local].op.is_phi())
     }
 
     /// The last instruction of a block, which must have one.
@@ -124,7 +125,7 @@ impl Body {
         pairs(&self.operands(switch)[2..])
     }
 
-    /// The operands of an instruction, in the order that [`Op`] gives.
+    /// The operands of an instruction, in the order that [`Op`](super::Op) gives.
     #[inline]
     pub fn operands(&self, local: Local) -> &[Value] {
         &self.operands[self.operand_range(local)]

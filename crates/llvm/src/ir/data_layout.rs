@@ -1,6 +1,10 @@
 //! The sizes and alignments that `target datalayout` gives to scalars and vectors.
 
+use std::sync::LazyLock;
+
 use super::{AddressSpace, Align};
+
+const MOST_PARTS: usize = 128;
 
 /// The sizes of pointers, and the alignments of everything that is not an aggregate.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -33,7 +37,9 @@ pub struct PointerLayout {
 impl Default for DataLayout {
     /// AMDGPU's.
     fn default() -> DataLayout {
-        DataLayout::parse(DataLayout::AMDGPU).expect("the layout is well formed")
+        static AMDGPU: LazyLock<DataLayout> =
+            LazyLock::new(|| DataLayout::parse(DataLayout::AMDGPU).expect("it is well formed"));
+        AMDGPU.clone()
     }
 }
 
@@ -47,7 +53,7 @@ impl DataLayout {
     pub fn parse(text: &str) -> Option<DataLayout> {
         let natural = |bits: u64| (bits, Align::at_least(bits / 8));
         let pointer = PointerLayout { bits: 64, index_bits: 64, align: Align::at_least(8) };
-        let mut layout = DataLayout {
+        let layout = DataLayout {
             pointers: vec![(AddressSpace::GENERIC, pointer)],
             integers: vec![natural(8), natural(16), natural(32), (64, Align::at_least(4))],
             floats: Vec::new(),
@@ -57,16 +63,22 @@ impl DataLayout {
             alloca_space: AddressSpace::GENERIC,
             global_space: AddressSpace::GENERIC,
         };
+        layout.overridden(text)
+    }
+
+    /// The same, but for what `text` says. `None` if that is malformed.
+    pub(crate) fn overridden(mut self, text: &str) -> Option<DataLayout> {
+        let mut parts = text.split(['-']).filter(|part| !part.is_empty());
         // Lookups are linear, so the number of rows is bounded.
-        let parts = || text.split('-').filter(|part| !part.is_empty());
-        (parts().count() <= 128).then_some(())?;
-        parts().try_for_each(|part| layout.apply(part))?;
-        Some(layout)
+        parts.by_ref().take(MOST_PARTS).try_for_each(|part| self.apply(part))?;
+        parts.next().is_none().then_some(self)
     }
 
     fn apply(&mut self, part: &str) -> Option<()> {
         let (letter, rest) = part.split_at_checked(1)?;
-        let field = |position| rest.split(':').nth(position)?.parse::<u32>().ok();
+        let mut fields = [""; 5];
+        fields.iter_mut().zip(rest.split([':'])).for_each(|(field, text)| *field = text);
+        let field = |position: usize| fields[position].parse::<u32>().ok();
         let align = || Align::new(u64::from(field(1)? / 8).max(1));
         match letter {
             "e" | "E" => self.is_big_endian = letter == "E",
@@ -77,7 +89,7 @@ impl DataLayout {
             "f" => self.floats.push((field(0)?.into(), align()?)),
             "v" => self.vectors.push((field(0)?.into(), align()?)),
             "p" => {
-                let space = rest.split(':').next()?.trim_start_matches(char::is_alphabetic);
+                let space = fields[0].trim_start_matches(char::is_alphabetic);
                 let space = if space.is_empty() { 0 } else { space.parse().ok()? };
                 let bits = field(1).filter(|bits| (1..=1024).contains(bits))?;
                 let index_bits = field(4).unwrap_or(bits).min(bits);

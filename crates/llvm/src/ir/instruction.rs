@@ -184,6 +184,12 @@ impl Op {
         matches!(self, Op::Ret | Op::Br | Op::CondBr | Op::Switch | Op::Unreachable)
     }
 
+    /// Whether it is a `phi`.
+    #[inline]
+    pub fn is_phi(self) -> bool {
+        matches!(self, Op::Phi)
+    }
+
     /// Its name in the text.
     pub fn name(self) -> &'static str {
         match self {

@@ -12,15 +12,24 @@ const SKIPPED: [&[u8]; 2] = [b"@llvm.dbg.", b"@llvm.experimental.noalias.scope.d
 
 impl Reader<'_> {
     /// What follows `call` and its flags. `None` if the call is dropped.
+    #[inline(never)]
     pub(super) fn call(
         &mut self,
         tail: Option<TailCall>,
         operands: &mut Vec<Value>,
     ) -> Result<Option<Parsed>> {
         let start = self.cursor.at;
-        let convention = self.convention()?;
-        let result_attributes = self.result_attributes()?;
-        let mut site = CallSite { tail, convention, result_attributes, ..CallSite::default() };
+        let mut site = CallSite { tail, ..CallSite::default() };
+        // Neither a convention nor an attribute starts as these usual types do.
+        let cursor = &self.cursor;
+        if !(cursor.peek() == b'<'
+            || cursor.is_at_word("i32")
+            || cursor.is_at_word("void")
+            || cursor.is_at_word("float"))
+        {
+            site.convention = self.convention()?;
+            site.result_attributes = self.result_attributes()?;
+        }
         let pointer = self.address_space()?.map_or(Type::PTR, |it| self.module.types.pointer(it));
         let written = self.ty()?;
         if written == Type::VOID && SKIPPED.iter().any(|name| self.cursor.rest().starts_with(name))
@@ -37,8 +46,10 @@ impl Reader<'_> {
         self.arguments(&mut site, operands)?;
         let ty = self.apply_signature(written, &mut site, &operands[1..], start)?;
         self.note_call(operands[0], ty, &operands[1..]);
-        let groups;
-        (site.attributes, groups) = self.function_attributes(false)?;
+        let mut groups = Vec::new();
+        if self.cursor.peek() != b',' {
+            (site.attributes, groups) = self.function_attributes(false)?;
+        }
         if self.cursor.eat(b'[') {
             self.list(b']', |reader| reader.bundle(&mut site, operands))?;
         }
@@ -52,8 +63,10 @@ impl Reader<'_> {
             if ty == Type::METADATA {
                 return reader.metadata_argument().map(|value| operands.push(value));
             }
-            let attributes = reader.parameter_attributes()?;
-            if !attributes.0.is_empty() {
+            if reader.cursor.peek() != b'%'
+                && let attributes = reader.parameter_attributes()?
+                && !attributes.0.is_empty()
+            {
                 site.argument_attributes.resize(operands.len() - 1, Default::default());
                 site.argument_attributes.push(attributes);
             }

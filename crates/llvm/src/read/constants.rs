@@ -32,28 +32,40 @@ impl<'s> Reader<'s> {
         self.constant(ty)
     }
 
+    #[inline(never)]
     pub(super) fn constant(&mut self, ty: Type) -> Result<Value> {
         let start = self.cursor.at;
         let constant = match (self.cursor.peek(), self.cursor.peek_at(1)) {
             (b'0'..=b'9' | b'-' | b'+', _) | (b'f' | b'u' | b's', b'0') => return self.number(ty),
             (b'@', _) => return self.symbol_address(ty),
             (b'{' | b'[' | b'<', _) => self.nested(|reader| reader.aggregate(ty))?,
+            _ if self.cursor.is_at_word("undef") => self.word_constant(ty, "undef")?,
+            _ if self.cursor.is_at_word("true") => self.word_constant(ty, "true")?,
             _ if Self::is_expression_word(self.cursor.word()) => {
                 let value = self.nested(Self::expression)?;
                 return self.expect_type(self.type_of(value), ty, start).map(|()| value);
             }
-            _ => self.word_constant(ty)?,
+            _ => self.word_constant(ty, self.cursor.word())?,
         };
         Ok(self.module.intern(ty, constant))
     }
 
     /// An `i32`. Nearly every `insertvalue` and `insertelement` has a small one.
-    #[inline]
+    #[inline(always)]
     pub(super) fn small_int(&mut self, number: u32) -> Value {
-        match self.small_ints.get_mut(number as usize) {
-            Some(known) => *known.get_or_insert_with(|| self.module.int(Type::I32, number.into())),
-            None => self.module.int(Type::I32, number.into()),
+        match self.small_ints.get(number as usize) {
+            Some(&Some(known)) => known,
+            _ => self.new_int(number),
         }
+    }
+
+    #[inline(never)]
+    fn new_int(&mut self, number: u32) -> Value {
+        let value = self.module.int(Type::I32, number.into());
+        if let Some(known) = self.small_ints.get_mut(number as usize) {
+            *known = Some(value);
+        }
+        value
     }
 
     fn number(&mut self, ty: Type) -> Result<Value> {
@@ -100,8 +112,9 @@ impl<'s> Reader<'s> {
         Diagnostic::new(self.cursor.span_from(start), cause, remedy)
     }
 
-    fn word_constant(&mut self, ty: Type) -> Result<Constant> {
-        let (before, word) = (self.cursor, self.cursor.word());
+    /// The constant that starts with `word`, which is next.
+    fn word_constant(&mut self, ty: Type, word: &str) -> Result<Constant> {
+        let before = self.cursor;
         if REFUSED.contains(&word) {
             return Err(self.unsupported(&format!("`{word}`")));
         }
@@ -166,7 +179,7 @@ impl<'s> Reader<'s> {
             self.cursor.skip_group()?;
         }
         let compares =
-            matches!(word, "icmp" | "fcmp").then(|| self.comparison(word)).transpose()?;
+            matches!(word, "icmp" | "fcmp").then(|| self.comparison(word == "fcmp")).transpose()?;
         self.cursor.expect(b'(')?;
         let op = match word {
             "getelementptr" => Op::GetElementPtr { element: self.type_and_comma()? },

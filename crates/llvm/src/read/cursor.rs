@@ -7,6 +7,8 @@ use std::fmt;
 use memchr::{memchr, memchr2, memmem};
 use wavelift_base::{Diagnostic, Result, Span};
 
+use super::window::Window;
+
 /// What follows `%`, `@` or `$`, or comes before the colon of a label.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(super) enum Name<'s> {
@@ -49,7 +51,19 @@ const fn byte_set(members: &[u8], with_alphanumerics: bool) -> [bool; 256] {
 
 static IN_WORD: [bool; 256] = byte_set(b"_.$-", true);
 static STARTS_TRIVIA: [bool; 256] = byte_set(b" \t\r\n;/", false);
-static ENDS_RUN_IN_GROUP: [bool; 256] = byte_set(b"(){}[]\";/", false);
+
+/// The offset of the first bracket, or of what may start a string or a comment.
+fn find_delimiter(bytes: &[u8]) -> Option<usize> {
+    // Square and curly brackets differ in one bit, and so do the two round ones. Without branches,
+    // a chunk is tested by vector instructions.
+    let is_delimiter = |&byte: &u8| {
+        let is_bracket = (byte | 1 == b')') | (byte | 0x20 == b'{') | (byte | 0x20 == b'}');
+        is_bracket | (byte == b'"') | (byte == b';') | (byte == b'/')
+    };
+    let has_none = |chunk: &&[u8; 16]| !chunk.iter().fold(false, |any, it| any | is_delimiter(it));
+    let passed = 16 * bytes.as_chunks().0.iter().take_while(has_none).count();
+    bytes[passed..].iter().position(is_delimiter).map(|offset| passed + offset)
+}
 
 #[derive(Clone, Copy)]
 pub(super) struct Cursor<'s> {
@@ -104,15 +118,29 @@ impl<'s> Cursor<'s> {
         self.text.as_bytes().get(self.at + ahead).copied().unwrap_or(0)
     }
 
+    #[inline(always)]
+    pub fn window_at(&self, ahead: usize) -> Window {
+        Window::at(self.text.as_bytes(), self.at + ahead)
+    }
+
     /// Passes a token of this length, and the spaces and comments after it.
-    #[inline]
+    #[inline(always)]
     pub fn advance(&mut self, length: usize) {
-        self.at += length;
-        self.end = self.at;
-        self.at += usize::from(self.peek() == b' ');
-        if STARTS_TRIVIA[usize::from(self.peek())] {
-            self.skip_trivia();
-        }
+        let end = self.at + length;
+        let is_token = |byte: u8| !STARTS_TRIVIA[usize::from(byte)];
+        self.end = end;
+        self.at = match self.text.as_bytes().get(end..end + 4) {
+            Some(&[b' ', next, ..]) if is_token(next) => end + 1,
+            Some(&[next, ..]) if is_token(next) => end,
+            Some(&[b'\n', b' ', b' ', next]) if is_token(next) => end + 3,
+            _ => return self.skip_trivia_from(end),
+        };
+    }
+
+    #[inline(never)]
+    fn skip_trivia_from(&mut self, offset: usize) {
+        self.at = offset;
+        self.skip_trivia();
     }
 
     fn skip_trivia(&mut self) {
@@ -140,7 +168,7 @@ impl<'s> Cursor<'s> {
         memchr2(b'\n', b'\r', &self.text.as_bytes()[self.end..self.at]).is_some()
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn eat(&mut self, byte: u8) -> bool {
         let is_next = self.peek() == byte;
         if is_next {
@@ -149,7 +177,7 @@ impl<'s> Cursor<'s> {
         is_next
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn expect(&mut self, byte: u8) -> Result<()> {
         if self.eat(byte) { Ok(()) } else { Err(self.unexpected_for(byte)) }
     }
@@ -157,8 +185,12 @@ impl<'s> Cursor<'s> {
     /// Passes a comma, unless what follows it is an attachment.
     #[inline]
     pub fn eat_comma_before_operand(&mut self) -> bool {
+        if self.peek() != b',' || self.is_at(", !") {
+            return false;
+        }
         let mut after = *self;
-        let is_next = after.eat(b',') && after.peek() != b'!';
+        after.advance(1);
+        let is_next = after.peek() != b'!';
         if is_next {
             *self = after;
         }
@@ -166,12 +198,15 @@ impl<'s> Cursor<'s> {
     }
 
     /// The word that starts so many bytes ahead, which may be empty. Numbers are words too.
-    #[inline]
     pub fn word_at(&self, ahead: usize) -> &'s str {
-        let start = self.at + ahead;
-        let bytes = self.text.as_bytes().get(start..).unwrap_or_default();
-        let length = bytes.iter().position(|&byte| !IN_WORD[usize::from(byte)]);
-        self.text.get(start..start + length.unwrap_or(bytes.len())).unwrap_or_default()
+        let mut length = ahead;
+        loop {
+            length += self.window_at(length).plain_run();
+            if !IN_WORD[usize::from(self.peek_at(length))] {
+                return self.text.get(self.at + ahead..self.at + length).unwrap_or_default();
+            }
+            length += 1;
+        }
     }
 
     #[inline]
@@ -179,12 +214,18 @@ impl<'s> Cursor<'s> {
         self.word_at(0)
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn is_at_word(&self, word: &str) -> bool {
-        self.rest().starts_with(word.as_bytes()) && !IN_WORD[usize::from(self.peek_at(word.len()))]
+        self.is_at(word) && !IN_WORD[usize::from(self.peek_at(word.len()))]
     }
 
-    #[inline]
+    /// Whether the text goes on with exactly these bytes.
+    #[inline(always)]
+    pub fn is_at(&self, text: &str) -> bool {
+        self.text.as_bytes().get(self.at..self.at + text.len()) == Some(text.as_bytes())
+    }
+
+    #[inline(always)]
     pub fn eat_word(&mut self, word: &str) -> bool {
         let is_next = self.is_at_word(word);
         if is_next {
@@ -193,9 +234,9 @@ impl<'s> Cursor<'s> {
         is_next
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn expect_word(&mut self, word: &str) -> Result<()> {
-        if self.eat_word(word) { Ok(()) } else { Err(self.unexpected(&format!("`{word}`"))) }
+        if self.eat_word(word) { Ok(()) } else { Err(self.unexpected_word(word)) }
     }
 
     /// Passes the next word if `meaning` knows it.
@@ -212,8 +253,18 @@ impl<'s> Cursor<'s> {
     }
 
     /// Passes `sigil` bytes and a decimal number, if one is there and fits `T`.
-    #[inline]
+    #[inline(always)]
     pub fn try_number<T: TryFrom<u64>>(&mut self, sigil: usize) -> Option<T> {
+        let window = self.window_at(sigil);
+        let Some((length, value)) = window.number() else { return self.try_long_number(sigil) };
+        (!matches!(window.byte(length), b'.' | b'-')).then_some(())?;
+        let number = T::try_from(value.into()).ok()?;
+        self.advance(sigil + length);
+        Some(number)
+    }
+
+    #[inline(never)]
+    fn try_long_number<T: TryFrom<u64>>(&mut self, sigil: usize) -> Option<T> {
         let (mut length, mut value) = (sigil, 0u64);
         while let digit @ b'0'..=b'9' = self.peek_at(length) {
             value = value.checked_mul(10)?.checked_add(u64::from(digit - b'0'))?;
@@ -296,7 +347,7 @@ impl<'s> Cursor<'s> {
         }
         let (start, mut depth) = (self.at, 0usize);
         loop {
-            let run = self.rest().iter().position(|&byte| ENDS_RUN_IN_GROUP[usize::from(byte)]);
+            let run = find_delimiter(self.rest());
             self.at += run.ok_or_else(|| self.unclosed(start))?;
             match self.peek() {
                 b'(' | b'{' | b'[' => depth += 1,
@@ -341,6 +392,11 @@ impl<'s> Cursor<'s> {
     #[cold]
     fn unexpected_for(&self, byte: u8) -> Box<Diagnostic> {
         self.unexpected(&format!("`{}`", char::from(byte)))
+    }
+
+    #[cold]
+    fn unexpected_word(&self, word: &str) -> Box<Diagnostic> {
+        self.unexpected(&format!("`{word}`"))
     }
 
     #[cold]

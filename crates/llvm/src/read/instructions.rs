@@ -4,15 +4,89 @@
 use wavelift_base::{Diagnostic, Result, Span};
 
 use super::Reader;
-use super::cursor::Name;
+use super::cursor::{Cursor, Name};
 use crate::{
-    BinaryOp, CastOp, Flags, FloatPredicate, Inst, IntPredicate, Op, Type, TypeKind, Value,
+    BinaryOp, CastOp, Flags, FloatPredicate, Inst, IntPredicate, Op, TailCall, Type, TypeKind,
+    Value,
 };
 
 /// An instruction, whose operands have been pushed to the reader's list.
 pub(super) struct Parsed {
     pub op: Op,
     pub ty: Type,
+}
+
+/// What the first word of an instruction says about the rest.
+#[derive(Clone, Copy)]
+enum Opcode {
+    Binary(BinaryOp),
+    Cast(CastOp),
+    /// It has so many operands with their types, and perhaps indices, which decide its own type.
+    Computation(Op, usize),
+    ICmp,
+    FCmp,
+    GetElementPtr,
+    Call(Option<TailCall>),
+    Load,
+    Store,
+    Alloca,
+    AtomicRmw,
+    CmpXchg,
+    Fence,
+    Phi,
+    Ret,
+    Br,
+    Switch,
+    Unreachable,
+    Unknown,
+}
+
+impl Opcode {
+    /// Passes the next word. The commonest are compared in place, without a search for their end.
+    #[inline(always)]
+    fn read(cursor: &mut Cursor) -> Opcode {
+        use Opcode::Computation;
+        match cursor.peek() {
+            b'i' if cursor.eat_word("insertelement") => Computation(Op::InsertElement, 3),
+            b'i' if cursor.eat_word("insertvalue") => Computation(Op::InsertValue, 2),
+            b'i' if cursor.eat_word("icmp") => Opcode::ICmp,
+            b'e' if cursor.eat_word("extractelement") => Computation(Op::ExtractElement, 2),
+            b'e' if cursor.eat_word("extractvalue") => Computation(Op::ExtractValue, 1),
+            b's' if cursor.eat_word("select") => Computation(Op::Select, 3),
+            b'a' if cursor.eat_word("add") => Opcode::Binary(BinaryOp::Add),
+            b'a' if cursor.eat_word("and") => Opcode::Binary(BinaryOp::And),
+            b'x' if cursor.eat_word("xor") => Opcode::Binary(BinaryOp::Xor),
+            b'b' if cursor.eat_word("bitcast") => Opcode::Cast(CastOp::Bitcast),
+            b'c' if cursor.eat_word("call") => Opcode::Call(None),
+            b'g' if cursor.eat_word("getelementptr") => Opcode::GetElementPtr,
+            b'l' if cursor.eat_word("load") => Opcode::Load,
+            _ => Opcode::read_other(cursor),
+        }
+    }
+
+    fn read_other(cursor: &mut Cursor) -> Opcode {
+        let word = cursor.word();
+        cursor.advance(word.len());
+        match word {
+            _ if let Some(op) = BinaryOp::from_word(word) => Opcode::Binary(op),
+            _ if let Some(op) = CastOp::from_word(word) => Opcode::Cast(op),
+            "shufflevector" => Opcode::Computation(Op::ShuffleVector, 3),
+            "fneg" => Opcode::Computation(Op::FNeg, 1),
+            "freeze" => Opcode::Computation(Op::Freeze, 1),
+            "fcmp" => Opcode::FCmp,
+            "store" => Opcode::Store,
+            "alloca" => Opcode::Alloca,
+            "atomicrmw" => Opcode::AtomicRmw,
+            "cmpxchg" => Opcode::CmpXchg,
+            "fence" => Opcode::Fence,
+            "phi" => Opcode::Phi,
+            "ret" => Opcode::Ret,
+            "br" => Opcode::Br,
+            "switch" => Opcode::Switch,
+            "unreachable" => Opcode::Unreachable,
+            _ => TailCall::from_word(word).map_or(Opcode::Unknown, |tail| Opcode::Call(Some(tail))),
+        }
+    }
 }
 
 const EXCEPTIONS: [&str; 8] = [
@@ -72,10 +146,11 @@ impl<'s> Reader<'s> {
     }
 
     /// Reads an instruction or a debug record, and says whether it ends the block.
-    #[inline]
+    #[inline(always)]
     fn statement(&mut self, operands: &mut Vec<Value>) -> Result<bool> {
         let start = self.cursor.at;
         let name = match self.cursor.peek() {
+            b'%' if let Some(number) = self.cursor.try_number(1) => Some(Name::Number(number)),
             b'%' => Some(self.cursor.name(1)?),
             b'#' if self.cursor.word_at(1).starts_with("dbg_") => {
                 self.cursor.skip_token()?;
@@ -94,7 +169,7 @@ impl<'s> Reader<'s> {
         }
         operands.clear();
         let (parsed, flags) = self.instruction(operands)?;
-        let (span, metadata) = (self.cursor.span_from(start), self.attachments(true)?);
+        let (span, metadata) = (self.cursor.span_from(start), self.instruction_attachments()?);
         let Some(Parsed { op, ty }) = parsed else { return Ok(false) };
         let local = self.body.push(Inst { op, ty, flags, metadata, span }, operands);
         if ty != Type::VOID {
@@ -107,52 +182,61 @@ impl<'s> Reader<'s> {
     }
 
     /// `None` for a call that only carries debug information or aliasing scopes.
-    #[inline]
+    #[inline(always)]
     fn instruction(&mut self, operands: &mut Vec<Value>) -> Result<(Option<Parsed>, Flags)> {
-        let (before, word) = (self.cursor, self.cursor.word());
-        self.cursor.advance(word.len());
+        let (before, start) = (self.cursor, self.cursor.at);
+        let opcode = Opcode::read(&mut self.cursor);
         // The `atomic` of a load or a store comes before its flags.
-        let is_atomic = matches!(word, "load" | "store") && self.cursor.eat_word("atomic");
-        let tail = crate::TailCall::from_word(word);
-        if tail.is_some() {
+        let is_atomic =
+            matches!(opcode, Opcode::Load | Opcode::Store) && self.cursor.eat_word("atomic");
+        if let Opcode::Call(Some(_)) = opcode {
             self.cursor.expect_word("call")?;
         }
         // The next block may have a label that is spelt like a flag.
-        let flags = if word == "unreachable" { Flags::empty() } else { self.flags() };
-        let parsed = match word {
-            _ if word == "call" || tail.is_some() => {
-                return Ok((self.call(tail, operands)?, flags));
-            }
-            "load" => self.load(is_atomic, operands)?,
-            "store" => self.store(is_atomic, operands)?,
-            "alloca" => self.alloca(operands)?,
-            "atomicrmw" => self.atomic_rmw(operands)?,
-            "cmpxchg" => self.compare_exchange(operands)?,
-            "fence" => Parsed { op: Op::Fence(self.atomic()?), ty: Type::VOID },
-            "phi" => self.phi(operands)?,
-            "ret" | "br" | "switch" | "unreachable" => {
-                Parsed { op: self.terminator(word, operands)?, ty: Type::VOID }
-            }
-            _ if let Some(op) = BinaryOp::from_word(word) => {
-                Parsed { op: Op::Binary(op), ty: self.two_of_a_type(operands)? }
-            }
-            _ if let Some(op) = CastOp::from_word(word) => {
+        let flags = if let Opcode::Unreachable = opcode { Flags::empty() } else { self.flags() };
+        let without_result = |op| Parsed { op, ty: Type::VOID };
+        let parsed = match opcode {
+            Opcode::Binary(op) => Parsed { op: Op::Binary(op), ty: self.two_of_a_type(operands)? },
+            Opcode::Cast(op) => {
                 operands.push(self.typed_value()?);
                 self.cursor.expect_word("to")?;
                 Parsed { op: Op::Cast(op), ty: self.ty()? }
             }
-            _ => {
-                let op = self.computation(word, operands)?.ok_or_else(|| unknown(before))?;
-                Parsed { op, ty: self.result_type(op, operands, before.at)? }
+            Opcode::Computation(op, count) => self.computation(op, count, operands, start)?,
+            Opcode::GetElementPtr => {
+                let op = Op::GetElementPtr { element: self.type_and_comma()? };
+                self.computation(op, 1, operands, start)?
             }
+            Opcode::ICmp | Opcode::FCmp => {
+                let op = self.comparison(matches!(opcode, Opcode::FCmp))?;
+                self.two_of_a_type(operands)?;
+                Parsed { op, ty: self.result_type(op, operands, start)? }
+            }
+            Opcode::Call(tail) => return Ok((self.call(tail, operands)?, flags)),
+            Opcode::Load => self.load(is_atomic, operands)?,
+            Opcode::Store => self.store(is_atomic, operands)?,
+            Opcode::Alloca => self.alloca(operands)?,
+            Opcode::AtomicRmw => self.atomic_rmw(operands)?,
+            Opcode::CmpXchg => self.compare_exchange(operands)?,
+            Opcode::Fence => without_result(Op::Fence(self.atomic()?)),
+            Opcode::Phi => self.phi(operands)?,
+            Opcode::Ret => without_result(self.ret(operands)?),
+            Opcode::Br => without_result(self.branch(operands)?),
+            Opcode::Switch => without_result(self.switch(operands)?),
+            Opcode::Unreachable => without_result(Op::Unreachable),
+            Opcode::Unknown => return Err(unknown(before)),
         };
         Ok((Some(parsed), flags))
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn flags(&mut self) -> Flags {
         let mut flags = Flags::empty();
+        // Far more often a type is next, and these tests spare the usual ones a search for their end.
         while self.cursor.peek_at(1).is_ascii_lowercase()
+            && !(self.cursor.is_at("float")
+                || self.cursor.is_at("half")
+                || self.cursor.is_at("ptr"))
             && let Some(flag) = self.cursor.keyword(Flags::from_word)
         {
             flags |= flag;
@@ -161,24 +245,14 @@ impl<'s> Reader<'s> {
     }
 
     /// The instructions whose operands decide the type of their result.
-    #[inline]
-    fn computation(&mut self, word: &str, operands: &mut Vec<Value>) -> Result<Option<Op>> {
-        let (op, count) = match word {
-            "insertvalue" => (Op::InsertValue, 2),
-            "extractvalue" => (Op::ExtractValue, 1),
-            "insertelement" => (Op::InsertElement, 3),
-            "extractelement" => (Op::ExtractElement, 2),
-            "shufflevector" => (Op::ShuffleVector, 3),
-            "select" => (Op::Select, 3),
-            "fneg" => (Op::FNeg, 1),
-            "freeze" => (Op::Freeze, 1),
-            "getelementptr" => (Op::GetElementPtr { element: self.type_and_comma()? }, 1),
-            "icmp" | "fcmp" => {
-                let op = self.comparison(word)?;
-                return self.two_of_a_type(operands).map(|_| Some(op));
-            }
-            _ => return Ok(None),
-        };
+    #[inline(always)]
+    fn computation(
+        &mut self,
+        op: Op,
+        count: usize,
+        operands: &mut Vec<Value>,
+        start: usize,
+    ) -> Result<Parsed> {
         self.typed_values(count, operands)?;
         let has_indices =
             matches!(op, Op::InsertValue | Op::ExtractValue | Op::GetElementPtr { .. });
@@ -188,10 +262,10 @@ impl<'s> Reader<'s> {
                 _ => self.cursor.number("an index").map(|index| self.small_int(index))?,
             });
         }
-        Ok(Some(op))
+        Ok(Parsed { op, ty: self.result_type(op, operands, start)? })
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn typed_values(&mut self, count: usize, operands: &mut Vec<Value>) -> Result<()> {
         for position in 0..count {
             if position > 0 {
@@ -202,7 +276,7 @@ impl<'s> Reader<'s> {
         Ok(())
     }
 
-    #[inline]
+    #[inline(always)]
     fn two_of_a_type(&mut self, operands: &mut Vec<Value>) -> Result<Type> {
         let ty = self.ty()?;
         operands.push(self.value(ty)?);
@@ -217,16 +291,16 @@ impl<'s> Reader<'s> {
     }
 
     /// The predicate after `icmp` or `fcmp`.
-    pub(super) fn comparison(&mut self, word: &str) -> Result<Op> {
-        if word == "icmp" {
-            self.cursor.expect_keyword(IntPredicate::from_word, "a predicate").map(Op::ICmp)
-        } else {
+    pub(super) fn comparison(&mut self, is_float: bool) -> Result<Op> {
+        if is_float {
             self.cursor.expect_keyword(FloatPredicate::from_word, "a predicate").map(Op::FCmp)
+        } else {
+            self.cursor.expect_keyword(IntPredicate::from_word, "a predicate").map(Op::ICmp)
         }
     }
 
     /// The type of the result, if the operands are right. There is at least one.
-    #[inline]
+    #[inline(always)]
     pub(super) fn result_type(&mut self, op: Op, operands: &[Value], start: usize) -> Result<Type> {
         let types = &self.module.types;
         let (first, last) = (self.type_of(operands[0]), operands[operands.len() - 1]);
@@ -264,35 +338,32 @@ impl<'s> Reader<'s> {
         Ok(Parsed { op: Op::Phi, ty })
     }
 
-    fn terminator(&mut self, word: &str, operands: &mut Vec<Value>) -> Result<Op> {
-        match word {
-            "unreachable" => Ok(Op::Unreachable),
-            "ret" => {
-                let ty = self.ty()?;
-                if ty != Type::VOID {
-                    operands.push(self.value(ty)?);
-                }
-                Ok(Op::Ret)
-            }
-            "br" if self.cursor.is_at_word("label") => {
-                operands.push(self.label()?);
-                Ok(Op::Br)
-            }
-            "br" => {
-                self.value_and_label(operands)?;
-                self.cursor.expect(b',')?;
-                operands.push(self.label()?);
-                Ok(Op::CondBr)
-            }
-            _ => {
-                self.value_and_label(operands)?;
-                self.cursor.expect(b'[')?;
-                while !self.cursor.eat(b']') {
-                    self.value_and_label(operands)?;
-                }
-                Ok(Op::Switch)
-            }
+    fn ret(&mut self, operands: &mut Vec<Value>) -> Result<Op> {
+        let ty = self.ty()?;
+        if ty != Type::VOID {
+            operands.push(self.value(ty)?);
         }
+        Ok(Op::Ret)
+    }
+
+    fn branch(&mut self, operands: &mut Vec<Value>) -> Result<Op> {
+        if self.cursor.is_at_word("label") {
+            operands.push(self.label()?);
+            return Ok(Op::Br);
+        }
+        self.value_and_label(operands)?;
+        self.cursor.expect(b',')?;
+        operands.push(self.label()?);
+        Ok(Op::CondBr)
+    }
+
+    fn switch(&mut self, operands: &mut Vec<Value>) -> Result<Op> {
+        self.value_and_label(operands)?;
+        self.cursor.expect(b'[')?;
+        while !self.cursor.eat(b']') {
+            self.value_and_label(operands)?;
+        }
+        Ok(Op::Switch)
     }
 
     fn value_and_label(&mut self, operands: &mut Vec<Value>) -> Result<()> {
@@ -303,7 +374,7 @@ impl<'s> Reader<'s> {
 }
 
 #[cold]
-fn unknown(cursor: super::Cursor) -> Box<Diagnostic> {
+fn unknown(cursor: Cursor) -> Box<Diagnostic> {
     let word = cursor.word();
     let span = Span::new(cursor.at, cursor.at + word.len());
     let remedy = match word {

@@ -57,8 +57,20 @@ enum Operand<'s> {
 }
 
 impl<'s> Reader<'s> {
+    /// The attachments of an instruction. Most have their place in the source, and nothing else.
+    #[inline(always)]
+    pub(super) fn instruction_attachments(&mut self) -> Result<MetadataId> {
+        const PLACE: &str = ", !dbg !";
+        let node = self.cursor.at + PLACE.len() - 1;
+        if self.cursor.is_at(PLACE)
+            && let Some(number) = self.cursor.try_number(PLACE.len())
+        {
+            self.note_use(number, node);
+        }
+        if self.cursor.peek() == b',' { self.attachments(true) } else { Ok(MetadataId::NONE) }
+    }
+
     /// The attachments that are next. Those of an instruction have commas before them.
-    #[inline]
     pub(super) fn attachments(&mut self, has_commas: bool) -> Result<MetadataId> {
         let (mut marks, mut meant) = (Marks::empty(), Vec::new());
         while if has_commas { self.cursor.eat(b',') } else { self.cursor.peek() == b'!' } {
@@ -117,10 +129,15 @@ impl<'s> Reader<'s> {
             self.cursor.advance(1 + self.cursor.word_at(1).len());
             return self.cursor.skip_group();
         };
-        if self.nodes.used.last().is_none_or(|last| last.0 != number) {
-            self.nodes.used.push((number, start as u32));
-        }
+        self.note_use(number, start);
         Ok(())
+    }
+
+    #[inline(always)]
+    fn note_use(&mut self, number: u32, offset: usize) {
+        if self.nodes.used.last().is_none_or(|last| last.0 != number) {
+            self.nodes.used.push((number, offset as u32));
+        }
     }
 
     /// `!7 = ...` or `!name = ...`, at the top level.

@@ -17,6 +17,7 @@ mod numbers;
 mod symbols;
 mod types;
 mod values;
+mod window;
 
 pub use detect::{is_llvm_ir, refuse_bitcode};
 pub use locate::{Locator, SourceLocation};
@@ -123,7 +124,7 @@ fn check_triple(triple: &str, span: Span) -> Result<()> {
 
 /// What the text leaves out is AMDGPU's, and what it says of pointers must be.
 fn data_layout(text: &str, span: Span) -> Result<DataLayout> {
-    let own = DataLayout::parse(&format!("{}-{text}", DataLayout::AMDGPU));
+    let own = DataLayout::default().overridden(text);
     let widths = [64, 64, 32, 32, 64, 32, 32, 160, 128, 192];
     let is_amdgpu = |layout: &DataLayout| {
         let mut spaces = (0..).map(AddressSpace).zip(widths);

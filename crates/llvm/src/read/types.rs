@@ -18,6 +18,19 @@ pub(super) struct KnownTypes<'s> {
     /// structs with no other inside.
     spellings: FxHashMap<&'s [u8], Type>,
     last_spelling: Option<(&'s [u8], Type)>,
+    recent: Recent<'s>,
+}
+
+/// Vectors and arrays with their spellings, by a hash of how those start. A later one takes the
+/// place of an earlier.
+struct Recent<'s>([Option<(&'s str, Type)>; 1 << RECENT_BITS]);
+
+const RECENT_BITS: u32 = 7;
+
+impl Default for Recent<'_> {
+    fn default() -> Self {
+        Recent([None; _])
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -34,20 +47,54 @@ enum Named {
 }
 
 impl<'s> Reader<'s> {
-    #[inline]
     pub(super) fn ty(&mut self) -> Result<Type> {
-        let start = self.cursor.at;
-        let ty = match self.cursor.peek() {
-            b'{' => self.literal_struct()?,
-            b'<' | b'[' => self.nested(Self::bracketed_type)?,
-            b'%' => self.named_type()?,
-            _ => self.word_type()?,
+        let (start, cursor) = (self.cursor.at, &mut self.cursor);
+        let ty = match cursor.peek() {
+            b'i' if cursor.eat_word("i32") => Type::I32,
+            b'i' if cursor.eat_word("i1") => Type::I1,
+            b'f' if cursor.eat_word("float") => Type::FLOAT,
+            b'h' if cursor.eat_word("half") => Type::HALF,
+            b'<' | b'[' => self.recent_type()?,
+            _ => self.other_type()?,
         };
         if matches!(self.cursor.peek(), b'*' | b'(' | b'a') {
             self.suffixes(ty, start)
         } else {
             Ok(ty)
         }
+    }
+
+    #[inline(never)]
+    fn other_type(&mut self) -> Result<Type> {
+        match self.cursor.peek() {
+            b'{' => self.literal_struct(),
+            b'%' => self.named_type(),
+            b'p' if self.cursor.eat_word("ptr") => self.opaque_pointer(),
+            _ => self.word_type(),
+        }
+    }
+
+    /// As [`Self::bracketed_type`], which need not read a spelling again. Inside another type it
+    /// must, since that may be nested too deeply, or be a definition that is not complete.
+    #[inline(never)]
+    fn recent_type(&mut self) -> Result<Type> {
+        let place = self.cursor.window_at(0).hash(RECENT_BITS);
+        match self.types.recent.0[place] {
+            Some((spelling, ty)) if self.depth == 0 && self.cursor.is_at(spelling) => {
+                self.cursor.advance(spelling.len());
+                Ok(ty)
+            }
+            _ => self.remember_type(place),
+        }
+    }
+
+    #[inline(never)]
+    fn remember_type(&mut self, place: usize) -> Result<Type> {
+        let (start, ty) = (self.cursor.at, self.nested(Self::bracketed_type)?);
+        if self.depth == 0 {
+            self.types.recent.0[place] = Some((self.cursor.text_from(start), ty));
+        }
+        Ok(ty)
     }
 
     /// Whether a word starts a type, known or refused.
@@ -64,17 +111,9 @@ impl<'s> Reader<'s> {
     fn word_type(&mut self) -> Result<Type> {
         let word = self.cursor.word();
         let ty = match word {
-            "i32" => Type::I32,
-            "float" => Type::FLOAT,
-            "ptr" => {
-                self.cursor.advance(word.len());
-                return self.opaque_pointer();
-            }
-            "i1" => Type::I1,
             "i8" => Type::I8,
             "i16" => Type::I16,
             "i64" => Type::I64,
-            "half" => Type::HALF,
             "bfloat" => Type::BFLOAT,
             "double" => Type::DOUBLE,
             "void" => Type::VOID,
@@ -109,6 +148,7 @@ impl<'s> Reader<'s> {
             None => Type::PTR,
             Some(AddressSpace::GLOBAL) => Type::GLOBAL_PTR,
             Some(AddressSpace::LOCAL) => Type::LOCAL_PTR,
+            Some(AddressSpace::BUFFER_RESOURCE) => Type::BUFFER_RESOURCE_PTR,
             Some(space) => self.module.types.pointer(space),
         })
     }
@@ -142,6 +182,7 @@ impl<'s> Reader<'s> {
     }
 
     /// `*`, `addrspace(N)*` and lists of parameters.
+    #[inline(never)]
     fn suffixes(&mut self, mut ty: Type, start: usize) -> Result<Type> {
         loop {
             ty = if self.cursor.eat(b'*') {

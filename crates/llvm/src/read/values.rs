@@ -38,8 +38,19 @@ impl<'s> Scope<'s> {
     }
 
     /// Gives a value its name, or the next number if it has none.
-    #[inline]
+    #[inline(always)]
     pub fn define(&mut self, name: Option<Name<'s>>, value: Value, span: Span) -> Result<()> {
+        let last = self.numbered.last().map_or(u32::MAX, |last| last.0);
+        match name {
+            Some(Name::Number(number)) if last < number && number < u32::MAX => {
+                self.numbered.push((number, value));
+                Ok(())
+            }
+            name => self.define_any(name, value, span),
+        }
+    }
+
+    fn define_any(&mut self, name: Option<Name<'s>>, value: Value, span: Span) -> Result<()> {
         let next = self.numbered.last().map_or(0, |last| last.0.saturating_add(1));
         match name.unwrap_or(Name::Number(next)) {
             Name::Number(number) if number < next || number == u32::MAX => {
@@ -59,7 +70,7 @@ impl<'s> Scope<'s> {
     }
 }
 
-impl Reader<'_> {
+impl<'s> Reader<'s> {
     #[inline]
     pub(super) fn typed_value(&mut self) -> Result<Value> {
         let ty = self.ty()?;
@@ -72,12 +83,39 @@ impl Reader<'_> {
         self.value(Type::LABEL)
     }
 
-    #[inline]
     pub(super) fn value(&mut self, ty: Type) -> Result<Value> {
-        if self.cursor.peek() != b'%' {
-            return self.constant(ty);
+        let start = self.cursor.at;
+        match self.cursor.peek() {
+            b'%' if let Some(number) = self.cursor.try_number(1) => {
+                match self.scope.numbered.get(number as usize) {
+                    Some(&(own, value))
+                        if own == number && self.module.type_of(&self.body, value) == ty =>
+                    {
+                        Ok(value)
+                    }
+                    _ => self.local(Name::Number(number), ty, start),
+                }
+            }
+            b'%' => self.named_local(ty),
+            b'0'..=b'9'
+                if ty == Type::I32
+                    && let Some(number) = self.cursor.try_number(0) =>
+            {
+                Ok(self.small_int(number))
+            }
+            _ => self.constant(ty),
         }
+    }
+
+    #[inline(never)]
+    fn named_local(&mut self, ty: Type) -> Result<Value> {
         let (start, name) = (self.cursor.at, self.cursor.name(1)?);
+        self.local(name, ty, start)
+    }
+
+    /// The value or the block whose name has been read from `start` on.
+    #[inline(never)]
+    fn local(&mut self, name: Name<'s>, ty: Type, start: usize) -> Result<Value> {
         if let Some(value) = self.scope.get(&name) {
             return self
                 .expect_type(self.module.type_of(&self.body, value), ty, start)
@@ -115,6 +153,9 @@ impl Reader<'_> {
     /// Replaces the stand-ins, and forgets the function's names.
     pub(super) fn close_scope(&mut self) -> Result<()> {
         let scope = std::mem::take(&mut self.scope);
+        if scope.early_uses.is_empty() {
+            return Ok(());
+        }
         let resolve = |EarlyUse { name, ty, span }: &EarlyUse| {
             let Some(value) = scope.get(name) else {
                 let what = if *ty == Type::LABEL { "block" } else { "value" };

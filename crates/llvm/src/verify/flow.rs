@@ -2,7 +2,7 @@
 
 use wavelift_base::{Diagnostic, Result, Span, dominators};
 
-use crate::{Block, Body, EntityRef, Local, Op, Value};
+use crate::{Block, Body, EntityRef, Local, Value};
 
 pub(super) fn check(body: &Body, function: Span) -> Result<()> {
     if body.blocks().first() != Some(&Block::ENTRY) || body.blocks().len() != body.block_count() {
@@ -28,9 +28,9 @@ fn check_shape(body: &Body, block: Block, function: Span) -> Result<()> {
             remedy,
         ));
     }
-    let mut rest = instructions.skip_while(|&local| body[local].op == Op::Phi);
-    match rest.find(|&local| matches!(body[local].op, Op::Phi) || body[local].op.is_terminator()) {
-        Some(local) if body[local].op == Op::Phi => refuse(
+    let mut rest = instructions.skip_while(|&local| body[local].op.is_phi());
+    match rest.find(|&local| body[local].op.is_phi() || body[local].op.is_terminator()) {
+        Some(local) if body[local].op.is_phi() => refuse(
             body,
             local,
             "this `phi` comes after another instruction",
@@ -93,15 +93,17 @@ fn check_dominance(body: &Body) -> Result<()> {
         below.is_empty() || above.contains(&below.start)
     };
     for &block in body.blocks().iter().filter(|block| !subtrees[block.index()].is_empty()) {
+        let first = body.terminator(block).index() + 1 - body.instructions(block).len();
         for user in body.instructions(block) {
-            let is_sound = if body[user].op == Op::Phi {
+            let is_sound = if body[user].op.is_phi() {
                 let mut used =
                     body.incoming(user).filter_map(|(it, from)| Some((it.as_local()?, from)));
                 used.all(|(local, from)| dominates(homes[local.index()], from))
             } else {
                 body.operands(user).iter().filter_map(|it| it.as_local()).all(|local| {
-                    let home = homes[local.index()];
-                    if home == block { local < user } else { dominates(home, block) }
+                    let home = || homes[local.index()];
+                    (first..user.index()).contains(&local.index())
+                        || if home() == block { local < user } else { dominates(home(), block) }
                 })
             };
             if !is_sound {

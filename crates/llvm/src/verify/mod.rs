@@ -35,7 +35,11 @@ pub fn verify(module: &Module) -> Result<()> {
             return Err(Diagnostic::new(alias.symbol.span, "this is an alias of an alias", remedy));
         }
     }
-    module.functions.values().try_for_each(|function| check_function(module, function))
+    // Nearly always this holds, and then no instruction needs to look at the types of its constants.
+    let constants_suit = module.constants.iter().all(|&(ty, _)| {
+        ty == Type::METADATA || module.types.is_sized(ty) && !is_too_large(module, ty)
+    });
+    module.functions.values().try_for_each(|it| check_function(module, it, constants_suit))
 }
 
 fn is_made_from_alias(module: &Module, value: Value) -> bool {
@@ -55,7 +59,7 @@ fn has_no_size(module: &Module, ty: Type, span: Span) -> Box<Diagnostic> {
     Diagnostic::new(span, cause, "use a scalar, or an aggregate whose members are defined")
 }
 
-fn check_function(module: &Module, function: &Function) -> Result<()> {
+fn check_function(module: &Module, function: &Function, constants_suit: bool) -> Result<()> {
     let span = function.symbol.span;
     let refuse = |cause: &str, remedy: &str| {
         Err(Diagnostic::new(span, format!("`@{}` {cause}", function.name().escape_debug()), remedy))
@@ -86,18 +90,22 @@ fn check_function(module: &Module, function: &Function) -> Result<()> {
             check_value_type(module, inst.ty, inst.span)?;
         }
         if position >= arguments {
-            check_instruction(module, function, body, local)?;
+            check_instruction(module, function, body, local, constants_suit)?;
         }
     }
     flow::check(body, span)
 }
 
-#[inline]
+fn is_too_large(module: &Module, ty: Type) -> bool {
+    module.types.leaves(ty) > MAX_VALUE_SCALARS.into()
+}
+
+#[inline(always)]
 fn check_value_type(module: &Module, ty: Type, span: Span) -> Result<()> {
     if !module.types.is_sized(ty) && ty != Type::TOKEN {
         return Err(has_no_size(module, ty, span));
     }
-    if module.types.leaves(ty) > MAX_VALUE_SCALARS.into() {
+    if is_too_large(module, ty) {
         let cause = format!("a value has at most {MAX_VALUE_SCALARS} scalars");
         return Err(Diagnostic::new(
             span,
@@ -129,16 +137,18 @@ fn check_attributes(module: &Module, attributes: &Attributes, ty: Type, span: Sp
     Ok(())
 }
 
-#[inline]
+#[inline(always)]
 fn check_instruction(
     module: &Module,
     function: &Function,
     body: &Body,
     local: Local,
+    constants_suit: bool,
 ) -> Result<()> {
     let (inst, operands) = (&body[local], body.operands(local));
     check_operation(module, body, inst, operands)?;
-    for constant in operands.iter().filter_map(|operand| operand.as_constant()) {
+    let doubtful = if constants_suit { &[] } else { operands };
+    for constant in doubtful.iter().filter_map(|operand| operand.as_constant()) {
         let ty = module.constant_type(constant);
         if ty != Type::METADATA {
             check_value_type(module, ty, inst.span)?;

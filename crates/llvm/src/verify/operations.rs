@@ -14,7 +14,7 @@ fn needs(holds: bool, what: &'static str) -> Verdict {
 }
 
 /// Checks an instruction or a constant expression by itself.
-#[inline]
+#[inline(always)]
 pub(crate) fn check_operation(
     module: &Module,
     body: &Body,
@@ -23,26 +23,20 @@ pub(crate) fn check_operation(
 ) -> Result<()> {
     let rules = Rules { module, body, result: inst.ty };
     if let Err(needed) = rules.check(inst.op, operands) {
-        let name = inst.op.name();
-        let cause = match super::listed(module, operands.iter().map(|&it| rules.ty(it)).take(8)) {
-            _ if operands.is_empty() => format!("this `{name}` is not valid"),
-            types if inst.ty == Type::VOID => format!("this `{name}` of `{types}` is not valid"),
-            types => {
-                format!(
-                    "this `{name}` of `{types}` to `{}` is not valid",
-                    module.types.display(inst.ty)
-                )
-            }
-        };
-        return Err(Diagnostic::new(inst.span, cause, format!("it needs {needed}")));
+        return Err(rules.invalid(inst, operands, needed));
     }
     if !inst.flags.is_empty() && !rules.allowed_flags(inst.op).contains(inst.flags) {
-        let stray = (inst.flags - rules.allowed_flags(inst.op)).iter_names().next();
-        let stray = stray.map(|flag| flag.0.to_lowercase()).unwrap_or_default();
-        let cause = format!("this `{}` cannot be `{stray}`", inst.op.name());
-        return Err(Diagnostic::new(inst.span, cause, "remove the flag"));
+        return Err(stray_flag(inst, rules.allowed_flags(inst.op)));
     }
     Ok(())
+}
+
+#[cold]
+fn stray_flag(inst: &Inst, allowed: Flags) -> Box<Diagnostic> {
+    let stray = (inst.flags - allowed).iter_names().next();
+    let stray = stray.map(|flag| flag.0.to_lowercase()).unwrap_or_default();
+    let cause = format!("this `{}` cannot be `{stray}`", inst.op.name());
+    Diagnostic::new(inst.span, cause, "remove the flag")
 }
 
 /// The type that the indices of an `extractvalue` or an `insertvalue` lead to.
@@ -84,14 +78,31 @@ struct Rules<'a> {
 }
 
 impl Rules<'_> {
-    #[inline]
+    #[cold]
+    fn invalid(&self, inst: &Inst, operands: &[Value], needed: &str) -> Box<Diagnostic> {
+        let (name, result) = (inst.op.name(), self.module.types.display(inst.ty));
+        let cause = match super::listed(self.module, operands.iter().map(|&it| self.ty(it)).take(8))
+        {
+            _ if operands.is_empty() => format!("this `{name}` is not valid"),
+            types if inst.ty == Type::VOID => format!("this `{name}` of `{types}` is not valid"),
+            types => format!("this `{name}` of `{types}` to `{result}` is not valid"),
+        };
+        Diagnostic::new(inst.span, cause, format!("it needs {needed}"))
+    }
+
+    #[inline(always)]
     fn ty(&self, value: Value) -> Type {
         self.module.type_of(self.body, value)
     }
 
     #[inline]
     fn class(&self, ty: Type) -> Class {
-        match self.module.types.kind(self.module.types.scalar(ty)) {
+        self.class_of_scalar(self.module.types.scalar(ty))
+    }
+
+    #[inline]
+    fn class_of_scalar(&self, ty: Type) -> Class {
+        match self.module.types.kind(ty) {
             TypeKind::Int(_) => Class::Int,
             TypeKind::Float(_) => Class::Float,
             TypeKind::Pointer(_) => Class::Pointer,
@@ -104,9 +115,9 @@ impl Rules<'_> {
         self.module.types.vector_length(ty)
     }
 
-    #[inline]
+    #[inline(always)]
     fn is_scalar(&self, value: Value, class: Class) -> bool {
-        self.class(self.ty(value)) == class && self.length(self.ty(value)).is_none()
+        self.class_of_scalar(self.ty(value)) == class
     }
 
     #[inline]
@@ -119,7 +130,7 @@ impl Rules<'_> {
         self.module.types.scalar(booleans) == Type::I1 && self.length(booleans) == self.length(ty)
     }
 
-    #[inline]
+    #[inline(always)]
     fn check(&self, op: Op, operands: &[Value]) -> Verdict {
         let result = self.result;
         match (op, operands) {
@@ -174,7 +185,7 @@ impl Rules<'_> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn arithmetic(&self, operands: &[Value], class: Class) -> Verdict {
         let what = if class == Class::Int { "integers of one type" } else { "floats of one type" };
         needs(self.class(self.result) == class && self.are_like_result(operands), what)
@@ -233,7 +244,7 @@ impl Rules<'_> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn element(&self, vector: Type, element: Type, index: Value) -> Verdict {
         let suits = vector != element && self.module.types.scalar(vector) == element;
         needs(suits, "a vector, and the type of its elements")?;

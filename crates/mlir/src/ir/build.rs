@@ -8,7 +8,7 @@ use super::{Slice, Type, Value, Values, key};
 impl Ir {
     /// Makes an operation, in no block yet, and empties `new`.
     pub fn create_op(&mut self, new: &mut NewOp) -> Op {
-        let results = self.create_values(new.results.drain(..));
+        let results = self.create_values(new.results.iter().copied());
         let op = self.ops.push(OpData {
             kind: new.kind,
             unknown_name: new.unknown_name.take(),
@@ -23,9 +23,11 @@ impl Ir {
             parent: None.into(),
             next: None.into(),
         });
-        for region in new.regions.drain(..) {
+        for &region in &new.regions {
             self.regions[region].parent = op.into();
         }
+        new.results.clear();
+        new.regions.clear();
         new.operands.clear();
         new.attrs.clear();
         new.successors.clear();

@@ -17,6 +17,7 @@ mod types;
 
 use std::borrow::Cow;
 use std::iter::successors;
+use std::ops::Range;
 use std::sync::LazyLock;
 
 pub use cranelift_entity::EntityRef;
@@ -90,6 +91,11 @@ impl Values {
         Value(self.first + position as u32)
     }
 
+    /// The value at a position, if there is one.
+    pub fn get(self, position: usize) -> Option<Value> {
+        (position < self.len()).then(|| self.at(position))
+    }
+
     /// The `len` values from `start` on, which must exist.
     pub fn slice(self, start: usize, len: usize) -> Values {
         assert!(start + len <= self.len());
@@ -112,7 +118,8 @@ struct Slice {
 impl Slice {
     fn append<T: Copy>(pool: &mut Vec<T>, items: &[T]) -> Slice {
         let start = pool.len() as u32;
-        pool.extend(items.iter().copied());
+        // There are too few to be worth a call of `memcpy`.
+        items.iter().for_each(|&item| pool.push(item));
         Slice { start, end: pool.len() as u32 }
     }
 
@@ -390,6 +397,13 @@ impl Ir {
     /// One more than the highest number of a value.
     pub fn value_count(&self) -> usize {
         self.values.len()
+    }
+
+    /// The numbers that the values in the regions of `op` have, if nothing has moved since it was read.
+    pub fn numbers_within(&self, op: Op) -> Range<usize> {
+        let end = self.results(op).first as usize;
+        let entry = self.regions(op).first().and_then(|&region| self.entry(region));
+        entry.map_or(end, |entry| self.arguments(entry).first as usize)..end
     }
 
     /// The first block of a region.

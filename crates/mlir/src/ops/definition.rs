@@ -122,6 +122,10 @@ pub(crate) enum AttrRule {
 }
 
 impl AttrRule {
+    pub fn is_optional(self) -> bool {
+        matches!(self, AttrRule::May(..) | AttrRule::Defaults(..) | AttrRule::MayWord(_))
+    }
+
     pub fn name(self) -> Name {
         match self {
             AttrRule::Needs(name, _) | AttrRule::May(name, _) | AttrRule::Defaults(name, ..) => {
@@ -161,11 +165,48 @@ pub(crate) enum AttrClass {
     FlagSet(&'static str, &'static [&'static str]),
 }
 
-impl Definition {
-    /// Whether it takes an attribute to tell where one group of operands ends.
-    pub fn has_segment_sizes(&self) -> bool {
-        self.operands.len() > 1
-            && self.operands.iter().filter(|g| g.arity != Arity::One).count() > 1
+/// A known operation, with what follows from its name and its definition.
+pub(crate) struct Row {
+    pub name: &'static str,
+    pub dialect: &'static str,
+    pub definition: &'static Definition,
+    pub operands: Counts,
+    pub results: Counts,
+}
+
+impl Row {
+    pub const fn new(name: &'static str, definition: &'static Definition) -> Row {
+        let mut dot = 0;
+        while dot < name.len() && name.as_bytes()[dot] != b'.' {
+            dot += 1;
+        }
+        let (operands, results) = (Counts::of(definition.operands), Counts::of(definition.results));
+        Row { name, dialect: name.split_at(dot).0, definition, operands, results }
+    }
+}
+
+/// How many values some groups may have in all.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Counts {
+    /// From the first to the second. The total then gives the size of each group.
+    Between(u32, u32),
+    /// Several groups vary.
+    BySegments,
+}
+
+impl Counts {
+    const fn of(mut groups: &[Group]) -> Counts {
+        let (mut least, mut spare) = (0, 0);
+        while let [group, rest @ ..] = groups {
+            match group.arity {
+                Arity::One => least += 1,
+                _ if spare != 0 => return Counts::BySegments,
+                Arity::Optional => spare = 1,
+                Arity::Many => spare = u32::MAX,
+            }
+            groups = rest;
+        }
+        Counts::Between(least, spare.saturating_add(least))
     }
 }
 
@@ -181,13 +222,13 @@ impl Ir {
     /// A group of operands of a known and verified operation, numbered as in MLIR's definition of it.
     /// The groups of `memref.store`, for one, are the value, the memref and the indices.
     pub fn operand_group(&self, op: Op, position: usize) -> &[Value] {
-        let (definition, operands) = (self.kind(op).definition(), self.operands(op));
-        let sizes =
-            definition.has_segment_sizes().then(|| self.ints_attr(op, key::OPERAND_SEGMENT_SIZES));
-        let size = |position: usize| match sizes {
-            Some(sizes) => sizes[position] as usize,
-            None => implied_size(definition.operands, position, operands.len()),
-        };
+        let (kind, operands) = (self.kind(op), self.operands(op));
+        if kind.has_segment_sizes() {
+            let sizes = self.ints_attr(op, key::OPERAND_SEGMENT_SIZES);
+            let start: i64 = sizes[..position].iter().sum();
+            return &operands[start as usize..][..sizes[position] as usize];
+        }
+        let size = |position| implied_size(kind.definition().operands, position, operands.len());
         &operands[(0..position).map(size).sum()..][..size(position)]
     }
 }

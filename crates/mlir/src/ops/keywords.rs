@@ -194,7 +194,7 @@ pub struct Overflow {
 
 /// The words of a set of flags, such as `nsw, nuw`.
 pub(crate) fn flag_words(body: &str) -> impl Iterator<Item = &str> {
-    body.split(',').map(str::trim_ascii)
+    body.split([',']).map(str::trim_ascii)
 }
 
 impl Ir {

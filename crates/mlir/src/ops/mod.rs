@@ -35,7 +35,7 @@ use std::sync::LazyLock;
 use rustc_hash::FxHashMap;
 
 pub(crate) use definition::{
-    Arity, AttrClass, AttrRule, Class, Definition, Group, Slot, Structure, Ty, implied_size,
+    Arity, AttrClass, AttrRule, Class, Counts, Definition, Group, Slot, Structure, Ty, implied_size,
 };
 pub use intrinsics::DESCRIPTOR_SPACE;
 pub use keywords::*;
@@ -62,13 +62,12 @@ impl OpKind {
 
     /// The name, with its dialect. That of [`OpKind::Unknown`] is empty.
     pub fn name(self) -> &'static str {
-        table::ROWS[self as usize].0
+        self.row().name
     }
 
     /// What comes before the first dot of its name.
     pub fn dialect(self) -> &'static str {
-        let name = self.name();
-        &name[..name.bytes().position(|byte| byte == b'.').unwrap_or(name.len())]
+        self.row().dialect
     }
 
     /// Whether the operation ends a block.
@@ -91,7 +90,7 @@ impl OpKind {
 
     /// Whether it takes `operandSegmentSizes` to tell where one group of operands ends.
     pub fn has_segment_sizes(self) -> bool {
-        self.definition().has_segment_sizes()
+        self.row().operands == Counts::BySegments
     }
 
     /// The names of the attributes that its rules know, in their order.
@@ -100,7 +99,11 @@ impl OpKind {
     }
 
     pub(crate) fn definition(self) -> &'static Definition {
-        table::ROWS[self as usize].1
+        self.row().definition
+    }
+
+    pub(crate) fn row(self) -> &'static definition::Row {
+        &table::ROWS[self as usize]
     }
 
     /// A known operation whose name is one slip of the finger away.

@@ -1,7 +1,7 @@
 //! Every known operation: its name, and its shape. A shape's rules are the constant of that name
 //! here, and its custom syntax is the constant of the same name in `syntax`.
 
-use super::definition::{Definition, PLAIN, Structure};
+use super::definition::{Definition, PLAIN, Row, Structure};
 use super::staging;
 use super::{affine, arith, control, function, gpu, host, index, memref, tiles, vector, views};
 use super::{amdgpu, intrinsics, iree, llvm, llvm_symbols, matrix};
@@ -23,9 +23,9 @@ macro_rules! table {
             pub const KNOWN: &[OpKind] = &[$(OpKind::$kind,)*];
         }
 
-        pub(super) static ROWS: &[(&str, &Definition)] = &[
-            $(($name, &$definition),)*
-            ("", &Definition { structure: Structure::Unknown, ..PLAIN }),
+        pub(super) static ROWS: &[Row] = &[
+            $(Row::new($name, &$definition),)*
+            Row::new("", &Definition { structure: Structure::Unknown, ..PLAIN }),
         ];
     };
 }

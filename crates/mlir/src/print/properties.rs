@@ -111,7 +111,7 @@ fn is_inherent(ir: &Ir, kind: OpKind, definition: &Definition, name: Name, cover
     let is_discardable = kind == OpKind::GpuFunc
         && matches!(name, key::SYM_NAME | key::GPU_KERNEL | key::WORKGROUP_ATTRIBUTIONS);
     !is_discardable
-        && (name == key::OPERAND_SEGMENT_SIZES && definition.has_segment_sizes()
+        && (name == key::OPERAND_SEGMENT_SIZES && kind.has_segment_sizes()
             || definition.attrs.iter().any(|rule| rule.name() == name)
             || covers(kind, name))
 }
@@ -136,9 +136,8 @@ pub(super) fn split(ir: &Ir, op: Op, covers: Covers) -> (Vec<Entry<'_>>, Vec<Ent
 
 /// The dictionary of the custom form.
 pub(crate) fn uncovered(ir: &Ir, op: Op, covers: Covers) -> Vec<Entry<'_>> {
-    let definition = ir.kind(op).definition();
     let shown = ir.attrs(op).iter().filter(|entry| {
-        !(entry.name == key::OPERAND_SEGMENT_SIZES && definition.has_segment_sizes()
+        !(entry.name == key::OPERAND_SEGMENT_SIZES && ir.kind(op).has_segment_sizes()
             || covers(ir.kind(op), entry.name)
             || is_default(ir, op, entry.name))
     });

@@ -146,7 +146,9 @@ impl<'s> Parser<'s> {
         entries: &[NamedAttr],
         start: usize,
     ) -> Result<()> {
-        if entries.len() < 2 {
+        // A few are compared sooner than they are hashed.
+        let is_new = |at: usize| entries[..at].iter().all(|it| it.name != entries[at].name);
+        if entries.len() <= 8 && (1..entries.len()).all(is_new) {
             return Ok(());
         }
         let repeated = entries.iter().find(|entry| !self.seen_keys.insert(entry.name));

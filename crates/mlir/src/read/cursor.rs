@@ -8,14 +8,18 @@ use crate::{Diagnostic, Result, Span};
 
 const WORD: u8 = 1;
 const SUFFIX: u8 = 2;
+const DIGIT: u8 = 4;
 
-/// Which bytes continue a bare word, and which the name after `%`, `^`, `#` or `!`.
+/// Which bytes continue a bare word, which the name after `%`, `^`, `#` or `!`, and which a number.
 static CLASSES: [u8; 256] = {
     let mut classes = [0; 256];
     let mut byte = 0u8;
     while byte < 128 {
         if byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'$' | b'.') {
             classes[byte as usize] = WORD | SUFFIX;
+        }
+        if byte.is_ascii_digit() {
+            classes[byte as usize] |= DIGIT;
         }
         byte += 1;
     }
@@ -45,42 +49,72 @@ impl<'s> Parser<'s> {
     }
 
     /// Ends a token at `end`, and moves on to the next.
-    #[inline]
+    #[inline(always)]
     pub(super) fn advance_to(&mut self, end: usize) {
+        let is_token = |byte: u8| byte > b' ' && byte != b'/';
         self.last_end = end;
-        let mut at = end;
+        self.at = match self.source.as_bytes().get(end..end + 2) {
+            Some(&[b' ', next]) if is_token(next) => end + 1,
+            Some(&[next, _]) if is_token(next) => end,
+            _ => self.end_of_spaces(end),
+        };
+    }
+
+    /// The offset after any spaces and comments.
+    #[inline(never)]
+    fn end_of_spaces(&self, mut at: usize) -> usize {
         loop {
             match self.byte_at(at) {
-                b' ' | b'\n' | b'\t' | b'\r' => at += 1,
+                b' ' | b'\n' | b'\t' | b'\r' => {
+                    let others = self.eight_at(at + 1) ^ u64::from_le_bytes([b' '; 8]);
+                    at += 1 + others.trailing_zeros() as usize / 8;
+                }
                 b'/' if self.byte_at(at + 1) == b'/' => at = self.end_of_line(at),
-                _ => break,
+                _ => return at,
             }
         }
-        self.at = at;
+    }
+
+    /// Eight bytes with the first lowest, or 0 if the text has fewer left.
+    #[inline(always)]
+    pub(super) fn eight_at(&self, at: usize) -> u64 {
+        let bytes = self.source.as_bytes().get(at..at + 8).and_then(<[u8]>::first_chunk);
+        bytes.map_or(0, |&bytes| u64::from_le_bytes(bytes))
+    }
+
+    /// Whether the source goes on with exactly this text.
+    #[inline(always)]
+    pub(super) fn is_at(&self, text: &str) -> bool {
+        self.source.as_bytes().get(self.at..self.at + text.len()) == Some(text.as_bytes())
     }
 
     #[inline(never)]
     fn end_of_line(&self, at: usize) -> usize {
         let rest = &self.source.as_bytes()[at..];
-        at + rest.iter().position(|byte| matches!(byte, b'\n' | b'\r')).unwrap_or(rest.len())
+        at + memchr::memchr2(b'\n', b'\r', rest).unwrap_or(rest.len())
     }
 
-    #[inline]
+    #[inline(always)]
     fn end_of_run(&self, mut at: usize, class: u8) -> usize {
-        while CLASSES[self.byte_at(at) as usize] & class != 0 {
+        let ends = |&byte: &u8| CLASSES[byte as usize] & class == 0;
+        // A chunk has one test of its bounds, and its loop is unrolled.
+        while let Some(chunk) = self.source.as_bytes().get(at..at + 16) {
+            match chunk.iter().position(ends) {
+                Some(length) => return at + length,
+                None => at += 16,
+            }
+        }
+        while !ends(&self.byte_at(at)) {
             at += 1;
         }
         at
     }
 
-    pub(super) fn end_of_digits(&self, mut at: usize) -> usize {
-        while self.byte_at(at).is_ascii_digit() {
-            at += 1;
-        }
-        at
+    pub(super) fn end_of_digits(&self, at: usize) -> usize {
+        self.end_of_run(at, DIGIT)
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn take_to(&mut self, end: usize) -> &'s str {
         let token = &self.source[self.at..end];
         self.advance_to(end);
@@ -88,17 +122,17 @@ impl<'s> Parser<'s> {
     }
 
     /// Whether the next token is this punctuation or keyword.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn sees(&self, token: &str) -> bool {
-        let token = token.as_bytes();
-        self.peek() == token[0]
-            && token[1..].iter().zip(self.at + 1..).all(|(&byte, at)| self.byte_at(at) == byte)
-            && (CLASSES[token[0] as usize] & WORD == 0
-                || CLASSES[self.byte_at(self.at + token.len()) as usize] & WORD == 0)
+        let is_in_word = |byte: u8| CLASSES[byte as usize] & WORD != 0;
+        let first = token.as_bytes()[0];
+        self.peek() == first
+            && (token.len() == 1 || self.is_at(token))
+            && !(is_in_word(first) && is_in_word(self.byte_at(self.at + token.len())))
     }
 
     /// Takes this punctuation or keyword, if it is next.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn eat(&mut self, token: &str) -> bool {
         let seen = self.sees(token);
         if seen {
@@ -107,7 +141,7 @@ impl<'s> Parser<'s> {
         seen
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn expect(&mut self, token: &str) -> Result<()> {
         if self.eat(token) { Ok(()) } else { Err(self.expected_token(token)) }
     }
@@ -130,13 +164,11 @@ impl<'s> Parser<'s> {
     }
 
     /// A name with its sigil, such as `%x` or `^bb0`.
-    #[inline]
+    #[inline(always)]
     pub(super) fn sigil_name(&mut self, sigil: u8, what: &str) -> Result<&'s str> {
         let start = self.at + 1;
-        let end = match self.byte_at(start) {
-            b'0'..=b'9' => self.end_of_digits(start),
-            _ => self.end_of_run(start, SUFFIX),
-        };
+        let class = if self.byte_at(start).is_ascii_digit() { DIGIT } else { SUFFIX };
+        let end = self.end_of_run(start, class);
         if self.peek() != sigil || end == start {
             return Err(self.expected(what));
         }
@@ -148,7 +180,7 @@ impl<'s> Parser<'s> {
         let too_large = |parser: &Self| {
             parser.error_from(start, "this integer needs more than 64 bits", "use a smaller one")
         };
-        if self.source[start..].starts_with("0x") && self.byte_at(start + 2).is_ascii_hexdigit() {
+        if self.is_at("0x") && self.byte_at(start + 2).is_ascii_hexdigit() {
             let digits = self.source[start + 2..].bytes().take_while(u8::is_ascii_hexdigit).count();
             let value = u64::from_str_radix(&self.take_to(start + 2 + digits)[2..], 16);
             return value.map(Number::Hexadecimal).map_err(|_| too_large(self));

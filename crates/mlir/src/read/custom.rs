@@ -29,13 +29,15 @@ impl Parser<'_> {
         let definition = kind.definition();
         (self.custom_syntax)(self)?;
         self.derive_types(definition)?;
-        if definition.has_segment_sizes() {
+        if kind.has_segment_sizes() {
             let sizes = self.ir.intern_ints(&self.op.groups);
             self.set(key::OPERAND_SEGMENT_SIZES, AttrKind::DenseArray(sizes, Type::I32));
         }
-        let attrs = std::mem::take(&mut self.op.new.attrs);
-        self.refuse_repeated_keys(&attrs, start)?;
-        self.op.new.attrs = attrs;
+        if self.op.new.attrs.len() > 1 {
+            let attrs = std::mem::take(&mut self.op.new.attrs);
+            self.refuse_repeated_keys(&attrs, start)?;
+            self.op.new.attrs = attrs;
+        }
         Ok(())
     }
 
@@ -58,9 +60,11 @@ impl Parser<'_> {
 
     /// `[1, 2]`, as a dense array.
     pub(crate) fn integers(&mut self, name: Name, ty: Type) -> Result<()> {
-        let mut ints = Vec::new();
+        let mut ints = std::mem::take(&mut self.scratch_ints);
+        ints.clear();
         self.list("[", "]", |parser| parser.number_of_type(ty).map(|int| ints.push(int)))?;
         self.set_ints(name, &ints, ty);
+        self.scratch_ints = ints;
         Ok(())
     }
 
@@ -123,16 +127,32 @@ impl Parser<'_> {
                 format!("use one of {}", keywords.words.join(", ")),
             ));
         };
-        let kind = match keywords.encoding {
-            Encoding::Int(ty) => AttrKind::Int(position as i64, ty),
+        let attr = match keywords.encoding {
+            Encoding::Int(ty) => self.ir.intern_attr(AttrKind::Int(position as i64, ty)),
             Encoding::Dialect(name, prefix) => {
-                self.scratch_text.clear();
-                self.scratch_text.extend([prefix, &word]);
-                let (name, body) = (self.ir.intern(name), self.ir.intern(&self.scratch_text));
-                AttrKind::Dialect { name, body: Some(body), ty: None }
+                let known = self.known_keywords.entry([name, prefix, keywords.words[position]]);
+                *known.or_insert_with(|| self.ir.dialect_attr(name, &format!("{prefix}{word}")))
             }
         };
-        self.set(keywords.key, kind);
+        self.set_attr(keywords.key, attr);
+        Ok(())
+    }
+
+    /// `<a, b>`, as the attribute `#dialect_name<a, b>`. It is mostly the same as the last.
+    pub(crate) fn flags(&mut self, name: Name, dialect_name: &'static str) -> Result<()> {
+        let attr = match self.last_flags {
+            Some((own, text, attr)) if own == dialect_name && self.is_at(text) => {
+                self.advance_to(self.at + text.len());
+                attr
+            }
+            _ => {
+                let (start, body) = (self.at, self.angle_body()?);
+                let attr = self.ir.dialect_attr(dialect_name, body);
+                self.last_flags = Some((dialect_name, &self.source[start..self.last_end], attr));
+                attr
+            }
+        };
+        self.set_attr(name, attr);
         Ok(())
     }
 
@@ -178,6 +198,7 @@ impl Parser<'_> {
         Ok(())
     }
 
+    #[inline(always)]
     fn derive(&mut self, ty: Ty) -> Option<Type> {
         match ty {
             Ty::Any | Ty::Opaque(_) => None,

@@ -97,7 +97,12 @@ pub(crate) struct Parser<'s> {
     /// An offset in the source, and how many lines end before it.
     counted_lines: (usize, u32),
     known_types: FxHashMap<&'s str, Type>,
+    recent_types: [Option<(&'s str, Type)>; types::RECENT_TYPES],
     known_attrs: FxHashMap<&'s str, Attr>,
+    /// The dialect's name for the last set of flags, its text, and its attribute.
+    last_flags: Option<(&'static str, &'s str, Attr)>,
+    /// By the dialect's name for a keyword, what comes before it, and the word.
+    known_keywords: FxHashMap<[&'static str; 3], Attr>,
 
     seen_keys: FxHashSet<Name>,
     scratch_text: String,
@@ -134,7 +139,10 @@ pub(crate) fn parse(
         lines: None,
         counted_lines: (0, 0),
         known_types: FxHashMap::default(),
+        recent_types: [None; _],
         known_attrs: FxHashMap::default(),
+        last_flags: None,
+        known_keywords: FxHashMap::default(),
         seen_keys: FxHashSet::default(),
         scratch_text: String::new(),
         scratch_ints: Vec::new(),

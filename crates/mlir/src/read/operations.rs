@@ -108,10 +108,11 @@ impl<'s> Parser<'s> {
             return Err(Diagnostic::new(self.ir.span(op), cause, "name each result once"));
         }
         let mut next = 0;
-        for (name, count, span) in self.op.result_names.drain(..) {
+        for &(name, count, span) in &self.op.result_names {
             self.scopes.define(&self.ir, name, span, results.slice(next, count as usize))?;
             next += count as usize;
         }
+        self.op.result_names.clear();
         Ok(())
     }
 
@@ -222,7 +223,7 @@ impl<'s> Parser<'s> {
         Ok(Argument { ty: self.ty()?, ..argument })
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn trailing_location(&mut self) -> Result<Option<WrittenLocation<'s>>> {
         if self.eat("loc") { self.written_location().map(Some) } else { Ok(None) }
     }

@@ -16,10 +16,15 @@ pub(crate) struct Use<'s> {
     pub ty: Option<Type>,
 }
 
+/// Stands for the name of a value, and is cheaper to hash and to compare. A short name is its own
+/// bytes. A long one is a number, shifted past the byte that a short one never has as 0.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+struct Key(u64);
+
 /// The names within one operation that is isolated from above, such as a function.
 #[derive(Default)]
 struct Namespace<'s> {
-    values: FxHashMap<&'s str, Values>,
+    values: FxHashMap<Key, Values>,
     /// Stand-ins for values that were used and are not defined yet, by name and index.
     forward: FxHashMap<&'s str, FxHashMap<u32, (Value, Span)>>,
 }
@@ -43,12 +48,37 @@ pub(super) struct Scopes<'s> {
     outer: Vec<Namespace<'s>>,
     spare: Vec<Namespace<'s>>,
     regions: Vec<RegionScope<'s>>,
-    defined: Vec<&'s str>,
+    defined: Vec<Key>,
+    long_names: FxHashMap<&'s str, Key>,
     /// The definition of each stand-in.
     resolved: FxHashMap<Value, Value>,
 }
 
 impl<'s> Scopes<'s> {
+    #[inline(always)]
+    fn key(&mut self, name: &'s str) -> Key {
+        // The first and the last bytes may overlap.
+        let bytes = &name.as_bytes()[1..];
+        if let (Some(&first), Some(&last), ..=8) =
+            (bytes.first_chunk(), bytes.last_chunk(), bytes.len())
+        {
+            let [first, last] = [first, last].map(|it| u64::from(u32::from_le_bytes(it)));
+            return Key(first | last << (8 * (bytes.len() - 4)));
+        }
+        match *bytes {
+            [a] => Key(a.into()),
+            [a, b] => Key(u16::from_le_bytes([a, b]).into()),
+            [a, b, c] => Key(u32::from_le_bytes([a, b, c, 0]).into()),
+            _ => self.long_key(name),
+        }
+    }
+
+    #[inline(never)]
+    fn long_key(&mut self, name: &'s str) -> Key {
+        let next = Key((self.long_names.len() as u64) << 8);
+        *self.long_names.entry(name).or_insert(next)
+    }
+
     pub fn enter(&mut self, isolated: bool) {
         if isolated {
             let fresh = self.spare.pop().unwrap_or_default();
@@ -76,8 +106,8 @@ impl<'s> Scopes<'s> {
             let outer = self.outer.pop().unwrap_or_default();
             self.spare.push(std::mem::replace(&mut self.names, outer));
         }
-        for name in self.defined.drain(region.outer_names..) {
-            self.names.values.remove(name);
+        for key in self.defined.drain(region.outer_names..) {
+            self.names.values.remove(&key);
         }
         let labels =
             region.labels.iter().filter_map(|(&name, label)| Some((name, label.undefined?)));
@@ -92,13 +122,16 @@ impl<'s> Scopes<'s> {
     }
 
     pub fn define(&mut self, ir: &Ir, name: &'s str, span: Span, values: Values) -> Result<()> {
-        if self.names.values.insert(name, values).is_some() {
+        let key = self.key(name);
+        if self.names.values.insert(key, values).is_some() {
             return Err(Diagnostic::new(span, format!("`{name}` is defined twice"), "rename one"));
         }
-        self.defined.push(name);
-        if self.names.forward.is_empty() {
-            return Ok(());
-        }
+        self.defined.push(key);
+        if self.names.forward.is_empty() { Ok(()) } else { self.resolve_earlier(ir, name, values) }
+    }
+
+    #[cold]
+    fn resolve_earlier(&mut self, ir: &Ir, name: &'s str, values: Values) -> Result<()> {
         for (index, (stand_in, span)) in self.names.forward.remove(name).unwrap_or_default() {
             let earlier = Use { name, index, span, ty: Some(ir.type_of(stand_in)) };
             self.resolved.insert(stand_in, pick(ir, values, &earlier)?);
@@ -108,10 +141,12 @@ impl<'s> Scopes<'s> {
 
     #[inline]
     pub fn resolve(&mut self, ir: &mut Ir, mention: &Use<'s>) -> Result<Value> {
-        match self.names.values.get(mention.name) {
-            Some(&values) => {
-                pick(ir, values, mention).or_else(|_| pick_untyped(ir, values, mention))
-            }
+        let key = self.key(mention.name);
+        match self.names.values.get(&key) {
+            Some(&values) => match values.get(mention.index as usize) {
+                Some(value) if mention.ty == Some(ir.type_of(value)) => Ok(value),
+                _ => pick_untyped(ir, values, mention),
+            },
             None => self.stand_in(ir, mention),
         }
     }
@@ -153,7 +188,6 @@ impl<'s> Scopes<'s> {
     }
 }
 
-#[inline]
 fn pick(ir: &Ir, values: Values, mention: &Use) -> Result<Value> {
     if mention.index as usize >= values.len() {
         let cause = format!("`{}` has no result #{}", mention.name, mention.index);
@@ -166,7 +200,7 @@ fn pick(ir: &Ir, values: Values, mention: &Use) -> Result<Value> {
 /// A result of host code that was passed over takes its type from its first use.
 #[cold]
 fn pick_untyped(ir: &mut Ir, values: Values, mention: &Use) -> Result<Value> {
-    if let (Some(value), Some(ty)) = (values.iter().nth(mention.index as usize), mention.ty)
+    if let (Some(value), Some(ty)) = (values.get(mention.index as usize), mention.ty)
         && *ir.type_kind(ir.type_of(value)) == TypeKind::Opaque(key::UNKNOWN_TYPE)
     {
         ir.set_type(value, ty);

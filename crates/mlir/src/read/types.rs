@@ -28,13 +28,43 @@ const MAX_RANK: usize = 64;
 /// The longest text of a type or an attribute that is worth remembering.
 const MAX_REMEMBERED: usize = 160;
 
+/// How many spellings of types are at hand. A later one takes the place of an earlier.
+pub(super) const RECENT_TYPES: usize = 128;
+
 impl<'s> Parser<'s> {
     pub(crate) fn ty(&mut self) -> Result<Type> {
+        match self.peek() {
+            b'i' if self.eat("index") => Ok(Type::INDEX),
+            b'i' if self.eat("i32") => Ok(Type::I32),
+            b'f' if self.eat("f32") => Ok(Type::F32),
+            b'v' | b'm' => self.recent_type(),
+            _ => self.other_type(),
+        }
+    }
+
+    /// Most vectors and memrefs are known by how their shape starts, without a search for their end.
+    #[inline(never)]
+    fn recent_type(&mut self) -> Result<Type> {
+        let place = self.recent_place();
+        match self.recent_types[place] {
+            Some((text, ty)) if self.is_at(text) => {
+                self.advance_to(self.at + text.len());
+                Ok(ty)
+            }
+            _ => self.other_type(),
+        }
+    }
+
+    fn recent_place(&self) -> usize {
+        // The last letter of `vector` or `memref`, the bracket, and six bytes of the shape.
+        let hash = self.eight_at(self.at + 5).wrapping_mul(0x9e37_79b9_7f4a_7c15);
+        (hash >> (64 - RECENT_TYPES.ilog2())) as usize
+    }
+
+    #[inline(never)]
+    fn other_type(&mut self) -> Result<Type> {
         let word = self.peek_word();
         let ty = match word {
-            "index" => Type::INDEX,
-            "i32" => Type::I32,
-            "f32" => Type::F32,
             "i1" => Type::I1,
             "i8" => Type::I8,
             "i16" => Type::I16,
@@ -68,10 +98,11 @@ impl<'s> Parser<'s> {
 
     /// A kernel repeats a few long types on most of its lines, so each spelling is parsed once.
     fn remembered_type(&mut self) -> Result<Type> {
-        let (start, text) = (self.at, self.bracketed_text());
+        let (start, text, place) = (self.at, self.bracketed_text(), self.recent_place());
         if let Some(text) = text
             && let Some(&ty) = self.known_types.get(text)
         {
+            self.recent_types[place] = Some((text, ty));
             self.advance_to(start + text.len());
             return Ok(ty);
         }

@@ -3,7 +3,7 @@
 use super::piece::Piece;
 use crate::ops::{Arity, Definition};
 use crate::read::Parser;
-use crate::{Attr, AttrKind, Diagnostic, Result};
+use crate::{Attr, Diagnostic, Result};
 
 /// Reads what follows the name of the pending operation.
 pub(crate) fn read(parser: &mut Parser) -> Result<()> {
@@ -54,13 +54,7 @@ impl Parser<'_> {
                 Piece::Keyword(keywords) => self.keyword(keywords)?,
                 Piece::Flags(keyword, name, dialect_name) => {
                     if self.eat(keyword) {
-                        let body = self.angle_body()?;
-                        let (dialect_name, body) =
-                            (self.ir.intern(dialect_name), self.ir.intern(body));
-                        self.set(
-                            name,
-                            AttrKind::Dialect { name: dialect_name, body: Some(body), ty: None },
-                        );
+                        self.flags(name, dialect_name)?;
                     }
                 }
                 Piece::Integer(name, ty) => self.integer_attr(name, ty)?,

@@ -24,6 +24,7 @@ struct Verifier<'a> {
 }
 
 impl Verifier<'_> {
+    #[inline(always)]
     fn op(&mut self, op: Op) -> Result<()> {
         let ir = self.ir;
         if self.reachable
@@ -47,6 +48,7 @@ impl Verifier<'_> {
         Ok(())
     }
 
+    #[inline(never)]
     fn region(&mut self, owner: Op, region: Region, structure: Structure) -> Result<()> {
         let ir = self.ir;
         let is_single = ir.block_count(region) == 1;
@@ -138,7 +140,11 @@ impl Verifier<'_> {
     }
 
     fn show(&mut self, values: Values, level: u8) {
-        values.iter().for_each(|value| self.visible[value.index()] = level);
+        // As a `fill`, this would call `memset` for what is nearly always one byte.
+        match values.len() {
+            1 => self.visible[values.at(0).index()] = level,
+            _ => values.iter().for_each(|value| self.visible[value.index()] = level),
+        }
     }
 }
 

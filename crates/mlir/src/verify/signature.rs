@@ -1,47 +1,43 @@
 //! Holds an operation to its row of the table: its counts, its types and its attributes.
 
 use crate::ops::{
-    Arity, AttrClass, AttrRule, Class, DESCRIPTOR_SPACE, Definition, Group, Keywords, Structure,
-    Ty, fail, flag_words, implied_size, require,
+    Arity, AttrClass, AttrRule, Class, Counts, DESCRIPTOR_SPACE, Definition, Group, Structure, Ty,
+    fail, flag_words, implied_size, require,
 };
-use crate::{Attr, AttrKind, Ir, Name, Op, Result, Type, TypeKind, key};
+use crate::{Attr, AttrKind, Ir, NamedAttr, Op, Result, Type, TypeKind, Value, key};
 
 pub(crate) fn check(ir: &Ir, op: Op) -> Result<()> {
-    let definition = ir.kind(op).definition();
+    let (row, operand_values, result_values) = (ir.kind(op).row(), ir.operands(op), ir.results(op));
+    let definition = row.definition;
     check_structure(ir, op, definition.structure)?;
-    let sizes = definition.has_segment_sizes().then(|| {
+    let sizes = (row.operands == Counts::BySegments).then(|| {
         match ir.attr(op, key::OPERAND_SEGMENT_SIZES).map(|sizes| ir.attr_kind(sizes)) {
             Some(&AttrKind::DenseArray(sizes, Type::I32)) => ir.ints(sizes),
             _ => &[],
         }
     });
-    let operands =
-        Side { what: "operand", groups: definition.operands, sizes, total: ir.operands(op).len() };
-    let results = Side {
-        what: "result",
-        groups: definition.results,
-        sizes: None,
-        total: ir.results(op).len(),
-    };
-    operands.check_count(ir, op)?;
-    results.check_count(ir, op)?;
+    let operands = Side { groups: definition.operands, sizes, total: operand_values.len() };
+    let results = Side { groups: definition.results, sizes: None, total: result_values.len() };
+    operands.check_count(ir, op, "operand", row.operands)?;
+    results.check_count(ir, op, "result", row.results)?;
 
     // A slot takes the type of its first value. Types that follow from a slot are checked afterwards.
     let mut types = Types { ir, op, definition, slots: [None; 4], has_derived: false };
-    for derived in [false, true] {
-        if derived == types.has_derived {
-            operands.each(|at, ty| {
-                types.check(operands.what, at, ir.operand_type(op, at), ty, derived)
-            })?;
-            results.each(|at, ty| {
-                types.check(results.what, at, ir.type_of(ir.results(op).at(at)), ty, derived)
-            })?;
-        }
+    types.check_side::<false>(operands, "operand", |at| operand_values[at])?;
+    types.check_side::<false>(results, "result", |at| result_values.at(at))?;
+    if types.has_derived {
+        types.check_side::<true>(operands, "operand", |at| operand_values[at])?;
+        types.check_side::<true>(results, "result", |at| result_values.at(at))?;
     }
-    if matches!(ir.kind(op).dialect(), "llvm" | "rocdl") {
+    if matches!(row.dialect, "llvm" | "rocdl") {
         check_llvm_types(ir, op)?;
     }
-    definition.attrs.iter().try_for_each(|&rule| check_attr(ir, op, rule))?;
+    let attrs = ir.attrs(op);
+    for rule in definition.attrs {
+        if !(attrs.is_empty() && rule.is_optional()) {
+            check_attr(ir, op, attrs, rule)?;
+        }
+    }
     definition.check.map_or(Ok(()), |check| check(ir, op))
 }
 
@@ -67,8 +63,8 @@ fn check_structure(ir: &Ir, op: Op, structure: Structure) -> Result<()> {
 }
 
 /// The operands or the results.
+#[derive(Clone, Copy)]
 struct Side<'a> {
-    what: &'static str,
     groups: &'static [Group],
     sizes: Option<&'a [i64]>,
     total: usize,
@@ -82,13 +78,15 @@ impl Side<'_> {
         )
     }
 
-    #[inline]
-    fn check_count(&self, ir: &Ir, op: Op) -> Result<()> {
-        let is_plain = self.groups.iter().all(|group| group.arity == Arity::One);
-        if is_plain && self.groups.len() == self.total { Ok(()) } else { self.check_sizes(ir, op) }
+    #[inline(always)]
+    fn check_count(self, ir: &Ir, op: Op, what: &str, counts: Counts) -> Result<()> {
+        match counts {
+            Counts::Between(least, most) if (least..=most).contains(&(self.total as u32)) => Ok(()),
+            _ => self.check_sizes(ir, op, what),
+        }
     }
 
-    fn check_sizes(&self, ir: &Ir, op: Op) -> Result<()> {
+    fn check_sizes(self, ir: &Ir, op: Op, what: &str) -> Result<()> {
         if self.sizes.is_some_and(|sizes| sizes.len() != self.groups.len()) {
             let remedy = format!("give it an `array<i32: ...>` of {} sizes", self.groups.len());
             return fail(ir, op, "lacks a proper `operandSegmentSizes`", &remedy);
@@ -111,18 +109,7 @@ impl Side<'_> {
             None if least == self.groups.len() => format!("give it {least}"),
             None => format!("give it the {least} that it needs, and no more than it takes"),
         };
-        fail(ir, op, &format!("cannot have {} {}(s)", self.total, self.what), &remedy)
-    }
-
-    #[inline]
-    fn each(&self, mut visit: impl FnMut(usize, Ty) -> Result<()>) -> Result<()> {
-        let mut start = 0;
-        for (position, group) in self.groups.iter().enumerate() {
-            let end = start + self.size(position);
-            (start..end).try_for_each(|at| visit(at, group.ty))?;
-            start = end;
-        }
-        Ok(())
+        fail(ir, op, &format!("cannot have {} {what}(s)", self.total), &remedy)
     }
 }
 
@@ -135,7 +122,28 @@ struct Types<'a> {
 }
 
 impl Types<'_> {
-    #[inline]
+    /// Checks the operands or the results: in a second round, only the types that are `DERIVED`.
+    #[inline(always)]
+    fn check_side<const DERIVED: bool>(
+        &mut self,
+        side: Side,
+        what: &str,
+        value_at: impl Fn(usize) -> Value,
+    ) -> Result<()> {
+        let mut start = 0;
+        for (position, group) in side.groups.iter().enumerate() {
+            let end = start + if group.arity == Arity::One { 1 } else { side.size(position) };
+            if !DERIVED || matches!(group.ty, Ty::ElementOf(_) | Ty::BoolLike(_)) {
+                for at in start..end {
+                    self.check(what, at, self.ir.type_of(value_at(at)), group.ty, DERIVED)?;
+                }
+            }
+            start = end;
+        }
+        Ok(())
+    }
+
+    #[inline(always)]
     fn check(
         &mut self,
         what: &str,
@@ -178,11 +186,12 @@ impl Types<'_> {
                 actual
             }
         };
-        if actual == wanted {
-            Ok(())
-        } else {
-            self.refuse(what, at, actual, &format!("`{}`", ir.show_type(wanted)))
-        }
+        if actual == wanted { Ok(()) } else { self.refuse_for(what, at, actual, wanted) }
+    }
+
+    #[cold]
+    fn refuse_for(&self, what: &str, at: usize, actual: Type, wanted: Type) -> Result<()> {
+        self.refuse(what, at, actual, &format!("`{}`", self.ir.show_type(wanted)))
     }
 
     #[cold]
@@ -267,36 +276,35 @@ impl Class {
     }
 }
 
-fn check_attr(ir: &Ir, op: Op, rule: AttrRule) -> Result<()> {
-    let is_optional =
-        matches!(rule, AttrRule::May(..) | AttrRule::Defaults(..) | AttrRule::MayWord(_));
-    let refuse = |name: Name, wanted: &str| {
-        let problem = if ir.has_attr(op, name) { "has a wrong" } else { "lacks the" };
-        fail(
-            ir,
-            op,
-            &format!("{problem} attribute `{}`", ir.text(name)),
-            &format!("set it to {wanted}"),
-        )
+#[inline(always)]
+fn check_attr(ir: &Ir, op: Op, attrs: &[NamedAttr], rule: &AttrRule) -> Result<()> {
+    let name = rule.name();
+    let fits = match (attrs.iter().find(|entry| entry.name == name), *rule) {
+        (None, _) => rule.is_optional(),
+        (
+            Some(entry),
+            AttrRule::Needs(_, class) | AttrRule::May(_, class) | AttrRule::Defaults(_, class, _),
+        ) => class.holds(ir, entry.value),
+        (Some(entry), AttrRule::NeedsWord(keywords) | AttrRule::MayWord(keywords)) => {
+            keywords.position(ir, entry.value).is_some()
+        }
     };
-    match rule {
-        AttrRule::Needs(name, class)
-        | AttrRule::May(name, class)
-        | AttrRule::Defaults(name, class, _) => {
-            let fits = ir.attr(op, name).map_or(is_optional, |attr| class.holds(ir, attr));
-            if fits { Ok(()) } else { refuse(name, &class.describe(ir)) }
+    if fits { Ok(()) } else { refuse_attr(ir, op, rule) }
+}
+
+#[cold]
+fn refuse_attr(ir: &Ir, op: Op, rule: &AttrRule) -> Result<()> {
+    let wanted = match *rule {
+        AttrRule::Needs(_, class) | AttrRule::May(_, class) | AttrRule::Defaults(_, class, _) => {
+            class.describe(ir)
         }
         AttrRule::NeedsWord(keywords) | AttrRule::MayWord(keywords) => {
-            let &Keywords { key, words, .. } = keywords;
-            let fits =
-                ir.attr(op, key).map_or(is_optional, |attr| keywords.position(ir, attr).is_some());
-            if fits {
-                Ok(())
-            } else {
-                refuse(key, &format!("what stands for one of {}", words.join(", ")))
-            }
+            format!("what stands for one of {}", keywords.words.join(", "))
         }
-    }
+    };
+    let problem = if ir.has_attr(op, rule.name()) { "has a wrong" } else { "lacks the" };
+    let cause = format!("{problem} attribute `{}`", ir.text(rule.name()));
+    fail(ir, op, &cause, &format!("set it to {wanted}"))
 }
 
 impl AttrClass {

@@ -4,6 +4,7 @@
 
 mod c_generator;
 mod c_programs;
+mod large_values;
 mod operations;
 mod rare_intrinsics;
 mod refusals;

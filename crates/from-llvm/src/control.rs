@@ -84,15 +84,15 @@ impl Graph for Importer<'_> {
 
     fn block(&mut self, number: usize, phis: &[Slot], jumps: &mut Vec<Jump<Slot>>) -> Result<()> {
         let (body, graph) = (self.body, self.graph);
-        let (node, mut phis) = (&graph.nodes[number], phis.iter());
-        for local in graph.instructions_of(body, number).filter(|&it| !body[it].op.is_terminator())
-        {
-            match phis.next() {
-                Some(&slot) => self.rebind(local, Some(slot))?,
-                None => self.instruction(local)?,
-            }
+        let (node, mut locals) = (&graph.nodes[number], graph.instructions_of(body, number));
+        let terminator = locals.next_back().unwrap_or(body.terminator(node.block));
+        for (&slot, phi) in phis.iter().zip(&mut locals) {
+            self.rebind(phi, Some(slot))?;
         }
-        self.enter(body.terminator(node.block));
+        for local in locals {
+            self.instruction(local)?;
+        }
+        self.enter(terminator);
         if self.metadata().unroll == Some(llvm::Unroll::Disable) {
             self.b.keep_rolled();
         }

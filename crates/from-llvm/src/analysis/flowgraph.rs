@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use wavelift_kir::structure::{Step, with_searches};
-use wavelift_llvm::{Block, Body, EntityRef, Local, Module, Op, Value};
+use wavelift_llvm::{Block, Body, EntityRef, Local, Locals, Module, Op, Value};
 
 /// A [`Step`], whose cases lie in [`Flowgraph::cases`].
 pub(crate) struct Node {
@@ -59,9 +59,11 @@ impl Flowgraph {
         self.blocks().flat_map(|(_, block)| body.instructions(block))
     }
 
-    pub fn instructions_of(&self, body: &Body, node: usize) -> impl Iterator<Item = Local> + use<> {
+    pub fn instructions_of(&self, body: &Body, node: usize) -> impl Locals + use<> {
         let Node { block, is_whole, .. } = self.nodes[node];
-        body.instructions(block).take(if is_whole { usize::MAX } else { 0 })
+        let end = body.terminator(block).index() + 1;
+        let count = if is_whole { body.instructions(block).len() } else { 0 };
+        (end - count..end).map(Local::new)
     }
 
     /// For each node, those that lead to it, once for each edge.

@@ -26,6 +26,10 @@ fn narrow_type(scalar: Scalar) -> Option<Type> {
     scalar.exact_type().filter(|ty| matches!(ty.bits(), 8 | 16))
 }
 
+fn word_type(scalar: Scalar) -> Option<Type> {
+    scalar.exact_type().filter(|ty| ty.bits() == 32)
+}
+
 /// The type of each part of a scalar, and how many of its bits count.
 fn part_widths(scalar: Scalar) -> impl Iterator<Item = (Type, u32)> + Clone {
     let types = scalar.part_types().iter().zip(0..);
@@ -37,6 +41,9 @@ pub(crate) fn from_words(b: &mut Builder, scalar: Scalar, count: usize, words: &
         let each = 4 / ty.bytes() as usize;
         let field = |i: usize| b.field(words[i >> each.ilog2()], ty, i & (each - 1));
         return (0..count).map(field).collect();
+    }
+    if let Some(ty) = word_type(scalar) {
+        return words[..count].iter().map(|&word| b.bitcast(word, ty)).collect();
     }
     let (mut parts, mut at) = (Values::new(), 0);
     for (ty, bits) in part_widths(scalar).cycle().take(count * scalar.part_types().len()) {
@@ -66,6 +73,9 @@ pub(crate) fn to_words(b: &mut Builder, scalar: Scalar, parts: &[Value]) -> Valu
             b.word_of(&fields)
         };
         return parts.chunks(each).map(word).collect();
+    }
+    if word_type(scalar).is_some() {
+        return parts.iter().map(|&part| b.bitcast(part, Type::I32)).collect();
     }
     let (mut words, mut at) = (Values::new(), 0);
     for (&part, (ty, bits)) in parts.iter().zip(part_widths(scalar).cycle()) {

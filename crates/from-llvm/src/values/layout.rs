@@ -66,6 +66,7 @@ impl Scalar {
     pub fn bits(self) -> u32 {
         match self {
             Scalar::Int(bits) => bits,
+            Scalar::Float(ty) => ty.bits(),
             _ => self.part_types().iter().map(|ty| ty.bits()).sum(),
         }
     }

@@ -129,7 +129,7 @@ impl<'s> Cursor<'s> {
         let end = self.at + length;
         let is_token = |byte: u8| !STARTS_TRIVIA[usize::from(byte)];
         self.end = end;
-        self.at = match self.text.as_bytes().get(end..end + 4) {
+        self.at = match self.text.as_bytes().get(end..).and_then(<[u8]>::first_chunk::<4>) {
             Some(&[b' ', next, ..]) if is_token(next) => end + 1,
             Some(&[next, ..]) if is_token(next) => end,
             Some(&[b'\n', b' ', b' ', next]) if is_token(next) => end + 3,
@@ -183,7 +183,7 @@ impl<'s> Cursor<'s> {
     }
 
     /// Passes a comma, unless what follows it is an attachment.
-    #[inline]
+    #[inline(always)]
     pub fn eat_comma_before_operand(&mut self) -> bool {
         if self.peek() != b',' || self.is_at(", !") {
             return false;
@@ -199,14 +199,17 @@ impl<'s> Cursor<'s> {
 
     /// The word that starts so many bytes ahead, which may be empty. Numbers are words too.
     pub fn word_at(&self, ahead: usize) -> &'s str {
-        let mut length = ahead;
-        loop {
-            length += self.window_at(length).plain_run();
-            if !IN_WORD[usize::from(self.peek_at(length))] {
-                return self.text.get(self.at + ahead..self.at + length).unwrap_or_default();
+        let rest = self.text.get(self.at + ahead..).unwrap_or_default();
+        let ends = |&byte: &u8| !IN_WORD[usize::from(byte)];
+        // The loop over a chunk is unrolled, and tests no bounds.
+        let mut length = 0;
+        while let Some(chunk) = rest.as_bytes()[length..].first_chunk::<16>() {
+            match chunk.iter().position(ends) {
+                Some(more) => return &rest[..length + more],
+                None => length += chunk.len(),
             }
-            length += 1;
         }
+        &rest[..rest.as_bytes().iter().position(ends).unwrap_or(rest.len())]
     }
 
     #[inline]
@@ -216,13 +219,24 @@ impl<'s> Cursor<'s> {
 
     #[inline(always)]
     pub fn is_at_word(&self, word: &str) -> bool {
-        self.is_at(word) && !IN_WORD[usize::from(self.peek_at(word.len()))]
+        let after = self.rest().strip_prefix(word.as_bytes());
+        after.is_some_and(|after| after.first().is_none_or(|&next| !IN_WORD[usize::from(next)]))
+    }
+
+    /// Passes exactly these bytes, which end with a whole token, if they are next.
+    #[inline(always)]
+    pub fn eat_text(&mut self, text: &str) -> bool {
+        let is_next = self.is_at(text);
+        if is_next {
+            self.advance(text.len());
+        }
+        is_next
     }
 
     /// Whether the text goes on with exactly these bytes.
     #[inline(always)]
     pub fn is_at(&self, text: &str) -> bool {
-        self.text.as_bytes().get(self.at..self.at + text.len()) == Some(text.as_bytes())
+        self.rest().starts_with(text.as_bytes())
     }
 
     #[inline(always)]

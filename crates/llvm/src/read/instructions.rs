@@ -59,6 +59,12 @@ impl Opcode {
             b'b' if cursor.eat_word("bitcast") => Opcode::Cast(CastOp::Bitcast),
             b'c' if cursor.eat_word("call") => Opcode::Call(None),
             b'g' if cursor.eat_word("getelementptr") => Opcode::GetElementPtr,
+            b'l' if cursor.eat_word("lshr") => Opcode::Binary(BinaryOp::LShr),
+            b's' if cursor.eat_word("shl") => Opcode::Binary(BinaryOp::Shl),
+            b'm' if cursor.eat_word("mul") => Opcode::Binary(BinaryOp::Mul),
+            b'o' if cursor.eat_word("or") => Opcode::Binary(BinaryOp::Or),
+            b'f' if cursor.eat_word("fmul") => Opcode::Binary(BinaryOp::FMul),
+            b'f' if cursor.eat_word("fadd") => Opcode::Binary(BinaryOp::FAdd),
             b'l' if cursor.eat_word("load") => Opcode::Load,
             _ => Opcode::read_other(cursor),
         }

@@ -8,6 +8,7 @@ use wavelift_base::{Diagnostic, Result, Span};
 
 use super::cursor::{Cursor, unescaped_text};
 use super::lookahead::Defined;
+use super::window::Window;
 use super::{Reader, defined_twice, find_numbered};
 use crate::{AliasScope, ModuleFlag, Type, Unroll, Value};
 use crate::{Constant, FlagValue, IntRange, Marks, Memories, Metadata, MetadataId, MetadataString};
@@ -21,6 +22,8 @@ pub(super) struct Nodes<'s> {
     defined: Vec<(u32, u32)>,
     /// The number of each node that is attached to something, and the offset of that.
     used: Vec<(u32, u32)>,
+    /// The text that starts with the number of the last `!dbg`, and the length of that attachment.
+    last_place: Option<(Window, usize)>,
     /// Instructions with the same attachments share an entry of the module.
     entries: FxHashMap<Spelling<'s>, MetadataId>,
     to_read: Vec<(MetadataId, Meaning, usize)>,
@@ -62,10 +65,19 @@ impl<'s> Reader<'s> {
     pub(super) fn instruction_attachments(&mut self) -> Result<MetadataId> {
         const PLACE: &str = ", !dbg !";
         let node = self.cursor.at + PLACE.len() - 1;
-        if self.cursor.is_at(PLACE)
-            && let Some(number) = self.cursor.try_number(PLACE.len())
-        {
-            self.note_use(number, node);
+        if self.cursor.is_at(PLACE) {
+            let window = self.cursor.window_at(PLACE.len());
+            let last_place = self.nodes.last_place;
+            match last_place {
+                Some((last, length)) if last == window => self.cursor.advance(length),
+                _ if let Some(number) = self.cursor.try_number(PLACE.len()) => {
+                    self.note_use(number, node);
+                    let digits = self.cursor.end - node - 1;
+                    self.nodes.last_place =
+                        (digits < Window::BYTES).then_some((window, PLACE.len() + digits));
+                }
+                _ => {}
+            }
         }
         if self.cursor.peek() == b',' { self.attachments(true) } else { Ok(MetadataId::NONE) }
     }

@@ -34,6 +34,8 @@ use lookahead::Lookahead;
 /// The most bytes in a text.
 pub const MAX_TEXT_SIZE: usize = 1 << 28;
 
+const BYTES_PER_INSTRUCTION: usize = 48;
+
 struct Reader<'s> {
     cursor: Cursor<'s>,
     lookahead: Lookahead<'s>,
@@ -61,6 +63,8 @@ pub(crate) fn parse(text: &str) -> Result<Module> {
     }
     let mut cursor = Cursor::new(text);
     let module = header(&mut cursor)?;
+    // Mostly the first function is nearly all of the text.
+    let instructions = (text.len() / BYTES_PER_INSTRUCTION).min(1 << 14);
     let mut reader = Reader {
         cursor,
         lookahead: Lookahead::new(cursor),
@@ -72,8 +76,8 @@ pub(crate) fn parse(text: &str) -> Result<Module> {
         nodes: Default::default(),
         call_sites: FxHashMap::default(),
         small_ints: [None; _],
-        body: Body::default(),
-        scope: Default::default(),
+        body: Body::with_capacity(instructions),
+        scope: values::Scope::with_capacity(instructions),
     };
     while !reader.cursor.is_at_end() {
         reader.entity()?;

@@ -69,6 +69,13 @@ impl<'s> Reader<'s> {
         match self.cursor.peek() {
             b'{' => self.literal_struct(),
             b'%' => self.named_type(),
+            b'i' if self.cursor.eat_word("i64") => Ok(Type::I64),
+            b'i' if self.cursor.eat_word("i16") => Ok(Type::I16),
+            b'i' if self.cursor.eat_word("i8") => Ok(Type::I8),
+            b'v' if self.cursor.eat_word("void") => Ok(Type::VOID),
+            b'p' if self.cursor.eat_text("ptr addrspace(1)") => Ok(Type::GLOBAL_PTR),
+            b'p' if self.cursor.eat_text("ptr addrspace(3)") => Ok(Type::LOCAL_PTR),
+            b'p' if self.cursor.eat_text("ptr addrspace(8)") => Ok(Type::BUFFER_RESOURCE_PTR),
             b'p' if self.cursor.eat_word("ptr") => self.opaque_pointer(),
             _ => self.word_type(),
         }
@@ -80,10 +87,7 @@ impl<'s> Reader<'s> {
     fn recent_type(&mut self) -> Result<Type> {
         let place = self.cursor.window_at(0).hash(RECENT_BITS);
         match self.types.recent.0[place] {
-            Some((spelling, ty)) if self.depth == 0 && self.cursor.is_at(spelling) => {
-                self.cursor.advance(spelling.len());
-                Ok(ty)
-            }
+            Some((spelling, ty)) if self.depth == 0 && self.cursor.eat_text(spelling) => Ok(ty),
             _ => self.remember_type(place),
         }
     }
@@ -111,12 +115,8 @@ impl<'s> Reader<'s> {
     fn word_type(&mut self) -> Result<Type> {
         let word = self.cursor.word();
         let ty = match word {
-            "i8" => Type::I8,
-            "i16" => Type::I16,
-            "i64" => Type::I64,
             "bfloat" => Type::BFLOAT,
             "double" => Type::DOUBLE,
-            "void" => Type::VOID,
             _ => self.rare_word_type(word)?,
         };
         self.cursor.advance(word.len());
@@ -148,7 +148,6 @@ impl<'s> Reader<'s> {
             None => Type::PTR,
             Some(AddressSpace::GLOBAL) => Type::GLOBAL_PTR,
             Some(AddressSpace::LOCAL) => Type::LOCAL_PTR,
-            Some(AddressSpace::BUFFER_RESOURCE) => Type::BUFFER_RESOURCE_PTR,
             Some(space) => self.module.types.pointer(space),
         })
     }

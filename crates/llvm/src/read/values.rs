@@ -29,6 +29,10 @@ struct EarlyUse<'s> {
 }
 
 impl<'s> Scope<'s> {
+    pub fn with_capacity(values: usize) -> Scope<'s> {
+        Scope { numbered: Vec::with_capacity(values), ..Scope::default() }
+    }
+
     #[inline]
     fn get(&self, name: &Name) -> Option<Value> {
         match name {
@@ -97,6 +101,10 @@ impl<'s> Reader<'s> {
                 }
             }
             b'%' => self.named_local(ty),
+            digit @ b'0'..=b'9' if ty == Type::I32 && self.cursor.peek_at(1) == b',' => {
+                self.cursor.advance(1);
+                Ok(self.small_int((digit - b'0').into()))
+            }
             b'0'..=b'9'
                 if ty == Type::I32
                     && let Some(number) = self.cursor.try_number(0) =>

@@ -10,7 +10,7 @@ use wavelift_base::{Diagnostic, Result, Span};
 use crate::{
     Attribute, Attributes, Body, Callee, Constant, Function, Inst, Local, MAX_VALUE_SCALARS,
 };
-use crate::{Module, Op, Type, TypeKind, Value};
+use crate::{MetadataId, Module, Op, Type, TypeKind, Value};
 
 /// Checks what a user of the module may rely on:
 ///
@@ -154,8 +154,10 @@ fn check_instruction(
             check_value_type(module, ty, inst.span)?;
         }
     }
-    let ranges = &module.metadata[inst.metadata].ranges;
-    if ranges.iter().any(|range| range.ty != module.types.scalar(inst.ty)) {
+    let ranges = || module.metadata[inst.metadata].ranges.iter();
+    if inst.metadata != MetadataId::NONE
+        && ranges().any(|range| range.ty != module.types.scalar(inst.ty))
+    {
         let cause = format!("this `!range` does not suit `{}`", module.types.display(inst.ty));
         return Err(Diagnostic::new(inst.span, cause, "give its bounds the type of the result"));
     }

@@ -120,9 +120,9 @@ impl Rules<'_> {
         self.class_of_scalar(self.ty(value)) == class
     }
 
-    #[inline]
-    fn are_like_result(&self, values: &[Value]) -> bool {
-        values.iter().all(|&value| self.ty(value) == self.result)
+    #[inline(always)]
+    fn are_like_result(&self, first: Value, second: Value) -> bool {
+        self.ty(first) == self.result && self.ty(second) == self.result
     }
 
     /// Whether `booleans` has an `i1` for each element of `ty`.
@@ -134,18 +134,19 @@ impl Rules<'_> {
     fn check(&self, op: Op, operands: &[Value]) -> Verdict {
         let result = self.result;
         match (op, operands) {
-            (Op::Binary(op), [_, _]) if op.is_float() => self.arithmetic(operands, Class::Float),
-            (Op::Binary(_), [_, _]) => self.arithmetic(operands, Class::Int),
-            (Op::FNeg, [_]) => self.arithmetic(operands, Class::Float),
+            (Op::Binary(op), &[left, right]) => {
+                self.arithmetic(left, right, if op.is_float() { Class::Float } else { Class::Int })
+            }
+            (Op::FNeg, &[value]) => self.arithmetic(value, value, Class::Float),
             (Op::Cast(op), &[value]) => self.cast(op, self.ty(value)),
             (Op::ICmp(_) | Op::FCmp(_), &[left, right]) => self.comparison(op, left, right),
-            (Op::Select, &[condition, ref choices @ ..]) if choices.len() == 2 => {
+            (Op::Select, &[condition, first, second]) => {
                 let condition = self.ty(condition);
                 let suits = condition == Type::I1 || self.is_mask_for(condition, result);
                 needs(suits, "an `i1` as its condition, or one for each element")?;
-                needs(self.are_like_result(choices), "two choices of one type")
+                needs(self.are_like_result(first, second), "two choices of one type")
             }
-            (Op::Freeze, [_]) => needs(self.are_like_result(operands), "a value of its own type"),
+            (Op::Freeze, &[value]) => needs(self.ty(value) == result, "a value of its own type"),
             (Op::Phi, _) => {
                 let (pairs, rest) = operands.as_chunks();
                 let suits =
@@ -186,9 +187,9 @@ impl Rules<'_> {
     }
 
     #[inline(always)]
-    fn arithmetic(&self, operands: &[Value], class: Class) -> Verdict {
+    fn arithmetic(&self, left: Value, right: Value, class: Class) -> Verdict {
         let what = if class == Class::Int { "integers of one type" } else { "floats of one type" };
-        needs(self.class(self.result) == class && self.are_like_result(operands), what)
+        needs(self.class(self.result) == class && self.are_like_result(left, right), what)
     }
 
     fn comparison(&self, op: Op, left: Value, right: Value) -> Verdict {

@@ -1,5 +1,7 @@
 //! The products of `amdgpu`, and the rarer ones of `rocdl`. Which of them a chip has is not checked here.
 
+use std::borrow::Cow;
+
 use super::definition::prelude::*;
 
 const OPERANDS: &[Group] = &[one(Of(A)), one(Of(B)), one(Of(C))];
@@ -30,10 +32,19 @@ fn length(ir: &Ir, ty: Type) -> i64 {
     ir.element_count(ty).unwrap_or(0)
 }
 
+fn spelling(ir: &Ir, scalar: Type) -> Cow<'static, str> {
+    match *ir.type_kind(scalar) {
+        TypeKind::Float(_, name) => name.into(),
+        _ if scalar == Type::I8 => "i8".into(),
+        _ if scalar == Type::I32 => "i32".into(),
+        _ => ir.show_type(scalar).into(),
+    }
+}
+
 /// Requires the operands, and then the results, to have one of their forms.
 pub(super) fn check_forms(ir: &Ir, op: Op, forms: &[Forms], remedy: &str) -> Result<()> {
     for (ty, forms) in ir.operand_types(op).chain(ir.result_types(op)).zip(forms) {
-        let element = ir.show_type(ir.element(ty));
+        let element = spelling(ir, ir.element(ty));
         let count = if ir.element(ty) == ty {
             0
         } else if ir.is_vector(ty) {
@@ -43,7 +54,7 @@ pub(super) fn check_forms(ir: &Ir, op: Op, forms: &[Forms], remedy: &str) -> Res
         };
         if !forms
             .iter()
-            .any(|(names, counts)| names.contains(&&*element) && counts.contains(&count))
+            .any(|(names, counts)| counts.contains(&count) && names.contains(&&*element))
         {
             return fail(ir, op, &format!("cannot take `{}`", ir.show_type(ty)), remedy);
         }

@@ -9,6 +9,8 @@ use crate::{Diagnostic, Result, Span};
 const WORD: u8 = 1;
 const SUFFIX: u8 = 2;
 const DIGIT: u8 = 4;
+/// A comment counts as a space.
+const MAY_START_SPACE: u8 = 8;
 
 /// Which bytes continue a bare word, which the name after `%`, `^`, `#` or `!`, and which a number.
 static CLASSES: [u8; 256] = {
@@ -20,6 +22,9 @@ static CLASSES: [u8; 256] = {
         }
         if byte.is_ascii_digit() {
             classes[byte as usize] |= DIGIT;
+        }
+        if byte.is_ascii_whitespace() || byte == b'/' {
+            classes[byte as usize] = MAY_START_SPACE;
         }
         byte += 1;
     }
@@ -51,9 +56,9 @@ impl<'s> Parser<'s> {
     /// Ends a token at `end`, and moves on to the next.
     #[inline(always)]
     pub(super) fn advance_to(&mut self, end: usize) {
-        let is_token = |byte: u8| byte > b' ' && byte != b'/';
+        let is_token = |byte: u8| CLASSES[byte as usize] & MAY_START_SPACE == 0;
         self.last_end = end;
-        self.at = match self.source.as_bytes().get(end..end + 2) {
+        self.at = match self.source.as_bytes().get(end..).and_then(<[u8]>::first_chunk) {
             Some(&[b' ', next]) if is_token(next) => end + 1,
             Some(&[next, _]) if is_token(next) => end,
             _ => self.end_of_spaces(end),
@@ -78,14 +83,14 @@ impl<'s> Parser<'s> {
     /// Eight bytes with the first lowest, or 0 if the text has fewer left.
     #[inline(always)]
     pub(super) fn eight_at(&self, at: usize) -> u64 {
-        let bytes = self.source.as_bytes().get(at..at + 8).and_then(<[u8]>::first_chunk);
+        let bytes = self.source.as_bytes().get(at..).and_then(<[u8]>::first_chunk);
         bytes.map_or(0, |&bytes| u64::from_le_bytes(bytes))
     }
 
     /// Whether the source goes on with exactly this text.
     #[inline(always)]
     pub(super) fn is_at(&self, text: &str) -> bool {
-        self.source.as_bytes().get(self.at..self.at + text.len()) == Some(text.as_bytes())
+        self.source.as_bytes()[self.at..].starts_with(text.as_bytes())
     }
 
     #[inline(never)]
@@ -98,7 +103,8 @@ impl<'s> Parser<'s> {
     fn end_of_run(&self, mut at: usize, class: u8) -> usize {
         let ends = |&byte: &u8| CLASSES[byte as usize] & class == 0;
         // A chunk has one test of its bounds, and its loop is unrolled.
-        while let Some(chunk) = self.source.as_bytes().get(at..at + 16) {
+        while let Some(chunk) = self.source.as_bytes().get(at..).and_then(<[u8]>::first_chunk::<16>)
+        {
             match chunk.iter().position(ends) {
                 Some(length) => return at + length,
                 None => at += 16,
@@ -190,6 +196,10 @@ impl<'s> Parser<'s> {
             return Err(self.expected("a number"));
         }
         if self.byte_at(end) != b'.' {
+            if let [digit] = self.source.as_bytes()[start..end] {
+                self.advance_to(end);
+                return Ok(Number::Decimal((digit - b'0').into()));
+            }
             return self.take_to(end).parse().map(Number::Decimal).map_err(|_| too_large(self));
         }
         end = self.end_of_digits(end + 1);

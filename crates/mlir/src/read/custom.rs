@@ -182,8 +182,9 @@ impl Parser<'_> {
         for (position, group) in definition.operands.iter().enumerate() {
             let Some(&size) = self.op.groups.get(position) else { break };
             let ty = self.derive(group.ty);
-            for mention in &mut self.op.uses[start..start + size as usize] {
-                mention.ty = mention.ty.or(ty);
+            match &mut self.op.uses[start..start + size as usize] {
+                [only] => only.ty = only.ty.or(ty),
+                all => all.iter_mut().for_each(|mention| mention.ty = mention.ty.or(ty)),
             }
             start += size as usize;
         }

@@ -6,6 +6,9 @@ use rustc_hash::FxHashMap;
 
 use crate::{Block, Diagnostic, Ir, Result, Span, Type, TypeKind, Value, Values, key};
 
+/// Few functions have more, so their table seldom grows.
+const USUAL_NAMES: usize = 800;
+
 /// A mention of a value: `%name` or `%name#index`.
 #[derive(Clone, Copy)]
 pub(crate) struct Use<'s> {
@@ -83,6 +86,7 @@ impl<'s> Scopes<'s> {
         if isolated {
             let fresh = self.spare.pop().unwrap_or_default();
             self.outer.push(std::mem::replace(&mut self.names, fresh));
+            self.names.values.reserve(USUAL_NAMES);
         }
         let outer_names = self.defined.len();
         self.regions.push(RegionScope { isolated, outer_names, labels: FxHashMap::default() });

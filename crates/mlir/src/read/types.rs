@@ -37,6 +37,7 @@ impl<'s> Parser<'s> {
             b'i' if self.eat("index") => Ok(Type::INDEX),
             b'i' if self.eat("i32") => Ok(Type::I32),
             b'f' if self.eat("f32") => Ok(Type::F32),
+            b'f' if self.eat("f16") => Ok(Type::F16),
             b'v' | b'm' => self.recent_type(),
             _ => self.other_type(),
         }
@@ -69,7 +70,6 @@ impl<'s> Parser<'s> {
             "i8" => Type::I8,
             "i16" => Type::I16,
             "i64" => Type::I64,
-            "f16" => Type::F16,
             "bf16" => Type::BF16,
             "f64" => Type::F64,
             "memref" | "vector" => return self.remembered_type(),

@@ -20,6 +20,9 @@ impl Parser<'_> {
     fn pieces(&mut self, pieces: &[Piece], definition: &Definition) -> Result<()> {
         for piece in pieces {
             match *piece {
+                // With the commonest tokens known here, each is one comparison.
+                Piece::Token(",") => self.expect(",")?,
+                Piece::Token(":") => self.expect(":")?,
                 Piece::Token(token) | Piece::Glued(token) => self.expect(token)?,
                 Piece::Space => {}
                 Piece::Operands => {

@@ -279,7 +279,7 @@ impl Class {
 #[inline(always)]
 fn check_attr(ir: &Ir, op: Op, attrs: &[NamedAttr], rule: &AttrRule) -> Result<()> {
     let name = rule.name();
-    let fits = match (attrs.iter().find(|entry| entry.name == name), *rule) {
+    let fits = match (attrs.iter().find(|entry| entry.name == name), rule) {
         (None, _) => rule.is_optional(),
         (
             Some(entry),
@@ -308,10 +308,10 @@ fn refuse_attr(ir: &Ir, op: Op, rule: &AttrRule) -> Result<()> {
 }
 
 impl AttrClass {
-    fn holds(self, ir: &Ir, attr: Attr) -> bool {
+    fn holds(&self, ir: &Ir, attr: Attr) -> bool {
         let all =
             |items: &[Attr], class: AttrClass| items.iter().all(|&item| class.holds(ir, item));
-        match (self, ir.attr_kind(attr)) {
+        match (*self, ir.attr_kind(attr)) {
             (AttrClass::Typed, _) => ir.attr_type(attr).is_some(),
             (AttrClass::IntOf(wanted), &AttrKind::Int(_, ty))
             | (AttrClass::Ints(wanted), &AttrKind::DenseArray(_, ty)) => ty == wanted,

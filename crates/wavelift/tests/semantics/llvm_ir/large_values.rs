@@ -6,8 +6,8 @@ use wavelift_target::Chip;
 /// Each of the `steps` changes one of the last few versions, and reads another.
 fn program(is_vector: bool, length: usize, steps: usize) -> (String, u32) {
     let (ty, kind, index) = match is_vector {
-        true => (format!("<{length} x i32>"), "element", "i32 "),
-        false => (format!("[{length} x i32]"), "value", ""),
+        true => (format!("<{length} x i128>"), "element", "i32 "),
+        false => (format!("[{length} x i128]"), "value", ""),
     };
     let mut text = format!(
         "define amdgpu_kernel void @k(ptr addrspace(1) %out) {{
@@ -23,12 +23,17 @@ fn program(is_vector: bool, length: usize, steps: usize) -> (String, u32) {
         let at = versions[read.saturating_sub(new % 11)].1 % length;
         let mut history = std::iter::successors(Some(read), |&it| (it > 0).then(|| versions[it].0));
         let found = history.find(|&it| versions[it].1 == at).unwrap_or(0);
-        hash = hash.wrapping_mul(31).wrapping_add(found as u32);
+        hash = hash.wrapping_mul(31).wrapping_add(3 * found as u32);
+        // A member has two parts, and each holds the number.
+        let member = new as u128 * (1 << 64 | 1);
         text += &format!(
-            "%v{new} = insert{kind} {ty} %v{old}, i32 {new}, {index}{place}
+            "%v{new} = insert{kind} {ty} %v{old}, i128 {member}, {index}{place}
             %e{new} = extract{kind} {ty} %v{read}, {index}{at}
+            %top{new} = lshr i128 %e{new}, 63
+            %both{new} = add i128 %top{new}, %e{new}
+            %word{new} = trunc i128 %both{new} to i32
             %m{new} = mul i32 %h{}, 31
-            %h{new} = add i32 %m{new}, %e{new}\n",
+            %h{new} = add i32 %m{new}, %word{new}\n",
             new - 1
         );
         if new % 100 == 0 {

@@ -8,6 +8,7 @@ use crate::regalloc::VCC;
 /// A run of registers. The scalar ones come first, with `vcc`, then the vector ones, and
 /// then the accumulation registers.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[repr(align(4))]
 pub(crate) struct Registers {
     pub start: u16,
     pub end: u16,
@@ -33,6 +34,11 @@ impl Registers {
     }
 
     #[inline]
+    pub fn is_empty(self) -> bool {
+        self.end == 0
+    }
+
+    #[inline]
     pub fn meets(self, others: &[Registers]) -> bool {
         others.iter().any(|other| self.start < other.end && other.start < self.end)
     }
@@ -50,7 +56,7 @@ impl Registers {
     /// One bit for each of its scalar registers.
     #[inline]
     pub fn scalar_bits(self) -> u128 {
-        if self.is_vector() { 0 } else { (1 << self.end) - (1 << self.start) }
+        if self.is_vector() || self.is_empty() { 0 } else { (1 << self.end) - (1 << self.start) }
     }
 }
 
@@ -116,13 +122,13 @@ impl<'a> Footprint<'a> {
         } else {
             reads[..4].iter_mut().enumerate().for_each(|(i, run)| *run = read(i));
             writes = [write(0), write(1)];
-        }
-        if let Some(scales) = inst.scales() {
-            reads[3..].copy_from_slice(&scales.map(|scale| Registers::of(scale, || 1)));
-        }
-        // A buffer's compare-and-swap returns half of its data, and LLVM takes it to write all.
-        if inst.op.format() == Format::Buffer && inst.dst[0] == inst.src[Inst::DATA] {
-            writes[0] = reads[Inst::DATA];
+            if let Some(scales) = inst.scales() {
+                reads[3..].copy_from_slice(&scales.map(|scale| Registers::of(scale, || 1)));
+            }
+            // A buffer's compare-and-swap returns half of its data, and LLVM takes it to write all.
+            if inst.op.format() == Format::Buffer && inst.dst[0] == inst.src[Inst::DATA] {
+                writes[0] = reads[Inst::DATA];
+            }
         }
         if inst.op.has(Flag::WritesSrc) {
             (reads[1], writes[1]) = (writes[0], reads[0]);
@@ -134,7 +140,7 @@ impl<'a> Footprint<'a> {
     #[inline]
     pub fn is_independent_of(&self, other: &Footprint) -> bool {
         let is_clear = |own: &Registers| !own.meets(&other.reads) && !own.meets(&other.writes);
-        self.writes.iter().all(|own| *own == Registers::NONE || is_clear(own))
-            && other.writes.iter().all(|it| *it == Registers::NONE || !it.meets(&self.reads))
+        self.writes.iter().all(|own| own.is_empty() || is_clear(own))
+            && other.writes.iter().all(|it| it.is_empty() || !it.meets(&self.reads))
     }
 }

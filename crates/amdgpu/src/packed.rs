@@ -59,9 +59,8 @@ pub(crate) fn pack(function: &mut Function) -> bool {
     let mut places = vec![(0, usize::MAX); function.units.len()];
     for (i, node) in function.nodes.iter().enumerate().rev() {
         function.for_each_read(node, |unit| places[unit].1 = i);
-        function
-            .writes(node)
-            .for_each(|reg| places[reg.units()].iter_mut().for_each(|it| it.0 = i));
+        node.for_each_result(|reg| reg.units().for_each(|unit| places[unit].0 = i));
+        function.moves(node).iter().for_each(|each| places[each.to.first.index()].0 = i);
     }
     let mut packer =
         Packer { function, places, literals: Vec::new(), additions: Vec::new(), block_start: 0 };
@@ -92,16 +91,16 @@ pub(crate) fn pack(function: &mut Function) -> bool {
         return false;
     }
     let mut additions = packer.additions.into_iter().peekable();
-    let mut nodes = Vec::with_capacity(function.nodes.capacity());
-    for (i, (node, is_gone)) in function.nodes.iter().zip(gone).enumerate() {
-        while let Some((_, copy)) = additions.next_if(|addition| addition.0 == i) {
-            nodes.push(copy);
+    function.rebuild(|function, old| {
+        for (i, (node, is_gone)) in old.iter().zip(gone).enumerate() {
+            while let Some((_, copy)) = additions.next_if(|addition| addition.0 == i) {
+                function.nodes.push(copy);
+            }
+            if !is_gone {
+                function.nodes.push(*node);
+            }
         }
-        if !is_gone {
-            nodes.push(*node);
-        }
-    }
-    function.nodes = nodes;
+    });
     function.rename();
     true
 }
@@ -121,8 +120,9 @@ fn exchange(bits: u8) -> u8 {
 }
 
 /// Whether one value would have to be in two pairs.
-#[inline]
+#[inline(always)]
 fn clash((a, b, first): (Arg, Arg, Fit), (x, y, second): (Arg, Arg, Fit)) -> bool {
+    let [a, b, x, y] = [a, b, x, y].map(|arg| arg.reg().map(|reg| reg.first));
     (first, second) == (Fit::Loose, Fit::Loose) && ((a == x) != (b == y) || a == y || b == x)
 }
 
@@ -130,6 +130,7 @@ impl Packer<'_> {
     /// How well two nodes with one packed form suit each other, and whether that needs the factors of the second swapped.
     fn rate(&self, first: usize, second: usize) -> Option<(u32, bool)> {
         let [a, b] = [first, second].map(|i| &self.function.nodes[i]);
+        self.meeting_place(first, second)?;
         let result = self.fit(a.dst[0], b.dst[0])?;
         let addends = (a.src[2], b.src[2], self.fit(a.src[2], b.src[2])?);
         let rate = |swaps: bool| {
@@ -143,8 +144,7 @@ impl Packer<'_> {
             (!clashes).then_some((rating, swaps))
         };
         let (plain, crossed) = (rate(false), rate(true));
-        let best = if crossed.map(|it| it.0) > plain.map(|it| it.0) { crossed } else { plain };
-        best.filter(|_| self.meeting_place(first, second).is_some())
+        if crossed.map(|it| it.0) > plain.map(|it| it.0) { crossed } else { plain }
     }
 
     /// The one of the two nodes where both can be computed.

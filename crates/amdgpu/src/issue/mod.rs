@@ -113,7 +113,7 @@ impl Issuer<'_> {
     #[inline]
     fn start(&self, footprint: &Footprint) -> u32 {
         // The registers of a tuple are nearly always written together.
-        let reads = footprint.reads.iter().filter(|run| **run != Registers::NONE);
+        let reads = footprint.reads.iter().filter(|run| !run.is_empty());
         reads.fold(self.clock.now(), |start, run| start.max(self.ready[usize::from(run.start)]))
     }
 
@@ -128,7 +128,7 @@ impl Issuer<'_> {
             _ => self.timing.scalar,
         };
         for one in issue {
-            for run in one.writes.iter().filter(|run| **run != Registers::NONE) {
+            for run in one.writes.iter().filter(|run| !run.is_empty()) {
                 self.ready[run.indices()].fill(due + latency - self.timing.issue);
             }
         }

@@ -156,7 +156,7 @@ pub(crate) fn flatten(
 }
 
 /// A location in a register file as an operand.
-#[inline]
+#[inline(always)]
 fn register(Location { bank, number }: Location) -> Operand {
     match (bank, number as u8) {
         (Bank::Vector, number) => Operand::Vgpr(number),
@@ -176,7 +176,7 @@ impl Flattener<'_> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn operand(&self, arg: Arg) -> Operand {
         match arg {
             Arg::None => Operand::None,

@@ -25,7 +25,10 @@ pub(crate) fn clean(function: &mut Function) {
             }
             _ if node.dst[0] == Arg::EXEC => exec_is_live,
             _ => {
-                node.results().any(|reg| reg.units().any(|unit| is_read[unit]))
+                let is_needed =
+                    |arg: Arg| arg.reg().is_some_and(|it| it.units().any(|unit| is_read[unit]));
+                is_needed(node.dst[0])
+                    || is_needed(node.dst[1])
                     || !node.is_removable()
                     || scc_is_live && node.op.has(Flag::WritesScc)
             }

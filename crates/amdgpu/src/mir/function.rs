@@ -61,7 +61,9 @@ pub(crate) struct Function {
     pub barriers_align: bool,
     /// It writes a hardware register after it has computed with floats, so those stay in their blocks.
     pub changes_mode: bool,
-    pub(super) has_old_names: bool,
+    has_old_names: bool,
+    /// The nodes from before the last [`Function::rebuild`], whose memory serves the next.
+    former_nodes: Vec<Node>,
 }
 
 impl Function {
@@ -89,12 +91,9 @@ impl Function {
     #[inline]
     pub fn new_group(&mut self, bank: Bank, width: usize, role: Role) -> Reg {
         let group = Reg { first: Unit(self.units.len() as u32), width: width as u8, bank };
-        self.units.extend(group.parts().map(|Reg { first, .. }| UnitInfo {
-            group,
-            role,
-            successor: first,
-            origin: first,
-        }));
+        for unit in group.units().map(|unit| Unit(unit as u32)) {
+            self.units.push(UnitInfo { group, role, successor: unit, origin: unit });
+        }
         group
     }
 
@@ -173,7 +172,7 @@ impl Function {
         };
         match node.kind.is_edge() {
             true => self.moves(node).iter().for_each(|each| visit_units(&each.from)),
-            false => node.src.iter().for_each(visit_units),
+            false => node.used_sources().iter().for_each(visit_units),
         }
     }
 
@@ -189,6 +188,21 @@ impl Function {
         }
     }
 
+    /// Empties `nodes`, and lets `fill` make them anew from the old ones.
+    #[inline]
+    pub fn rebuild(&mut self, fill: impl FnOnce(&mut Function, &[Node])) {
+        let old = std::mem::replace(&mut self.nodes, std::mem::take(&mut self.former_nodes));
+        self.nodes.clear();
+        self.nodes.reserve(old.len());
+        fill(self, &old);
+        self.former_nodes = old;
+    }
+
+    /// Brings back the nodes from before the last rebuild, which must have changed nothing else.
+    pub fn undo_rebuild(&mut self) {
+        std::mem::swap(&mut self.nodes, &mut self.former_nodes);
+    }
+
     /// Puts each node before the one that `places` names. One that names itself stays, and those
     /// that come to one place keep their order.
     pub fn move_nodes(&mut self, places: &[u32]) {
@@ -196,32 +210,35 @@ impl Function {
         let mut moves: Vec<(u32, u32)> = moves.collect();
         moves.sort_by_key(|it| it.0);
         let mut moves = moves.into_iter().peekable();
-        let mut nodes = Vec::with_capacity(self.nodes.capacity());
-        for ((node, &place), here) in self.nodes.iter().zip(places).zip(0..) {
-            while let Some((_, moved)) = moves.next_if(|&it| it < (here, here)) {
-                nodes.push(self.nodes[moved as usize]);
+        self.rebuild(|Function { nodes, .. }, old| {
+            for ((node, &place), here) in old.iter().zip(places).zip(0..) {
+                while let Some((_, moved)) = moves.next_if(|&it| it < (here, here)) {
+                    nodes.push(old[moved as usize]);
+                }
+                if place == here {
+                    nodes.push(*node);
+                }
             }
-            if place == here {
-                nodes.push(*node);
-            }
-        }
-        nodes.extend(moves.map(|(_, moved)| self.nodes[moved as usize]));
-        self.nodes = nodes;
+            nodes.extend(moves.map(|(_, moved)| old[moved as usize]));
+        });
     }
 
     /// Changes every operand.
     pub fn rewrite(&mut self, change: impl Fn(&Function, Reg) -> Reg) {
         let (mut nodes, mut edges) =
             (std::mem::take(&mut self.nodes), std::mem::take(&mut self.edges));
-        for node in &mut nodes {
-            for reg in node.dst.iter_mut().chain(&mut node.src).filter_map(Arg::reg_mut) {
+        let rewrite = |arg: &mut Arg| {
+            if let Arg::Reg(reg) = arg {
                 *reg = change(self, *reg);
             }
+        };
+        for node in &mut nodes {
+            node.dst.iter_mut().for_each(rewrite);
+            node.src.iter_mut().for_each(rewrite);
         }
         for Move { to, from } in edges.iter_mut().flatten() {
-            for reg in from.reg_mut().into_iter().chain([to]) {
-                *reg = change(self, *reg);
-            }
+            *to = change(self, *to);
+            rewrite(from);
         }
         (self.nodes, self.edges) = (nodes, edges);
     }

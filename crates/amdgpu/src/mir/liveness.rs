@@ -150,8 +150,8 @@ impl Liveness {
                         self.progress[each.to.first.index()].home = current;
                     }
                 }
-                _ => node.results().for_each(|reg| {
-                    self.progress[reg.units()].iter_mut().for_each(|unit| unit.home = current);
+                _ => node.for_each_result(|reg| {
+                    reg.units().for_each(|unit| self.progress[unit].home = current);
                 }),
             }
         }
@@ -167,6 +167,16 @@ impl Liveness {
         }
 
         let info = node.op.info();
+        // Most nodes read all their sources at one moment.
+        if info.has_only_words() && node.tied.is_none() && !node.swaps_rows() {
+            self.clause_end = 0;
+            for source in node.used_sources() {
+                if let Arg::Reg(reg) = *source {
+                    self.read(reg, position, position + 1);
+                }
+            }
+            return;
+        }
         let mut until = position + 1 - u32::from(node.swaps_rows());
         if clauses != Clauses::NotReplayed
             && info.access.is_some_and(|access| access.is_load())
@@ -184,7 +194,7 @@ impl Liveness {
             until = position + 2;
         }
         let copied = node.tied.map(usize::from).or(node.reads_vcc().then_some(Node::THROUGH_VCC));
-        for (i, source) in node.src.iter().enumerate() {
+        for (i, source) in node.used_sources().iter().enumerate() {
             if let (Some(reg), true) = (source.reg(), copied != Some(i)) {
                 self.read(reg, position, until);
             }
@@ -196,7 +206,8 @@ impl Liveness {
 
     fn edge(&mut self, function: &Function, node: &Node, position: u32) {
         self.clause_end = 0;
-        for unit in function.moves(node).iter().map(|each| each.to.first.index()) {
+        let moves = function.moves(node);
+        for unit in moves.iter().map(|each| each.to.first.index()) {
             if let (Kind::Carry, Some(region)) = (node.kind, self.regions.last()) {
                 self.progress[unit].carried_to = region.end;
                 self.open(unit, region.end);
@@ -204,7 +215,11 @@ impl Liveness {
             self.open(unit, position + 2);
             self.close(unit, position + 1);
         }
-        function.reads(node).for_each(|reg| self.read(reg, position, position + 1));
+        for each in moves {
+            if let Arg::Reg(reg) = each.from {
+                self.read(reg, position, position + 1);
+            }
+        }
     }
 
     /// The life of `reg` starts at `start`. What is never read lasts until `least_end`.
@@ -213,8 +228,8 @@ impl Liveness {
         let Liveness { spans, first, progress, changes, regions, block_end, .. } = self;
         // A life within one block leaves nothing for a marker to undo.
         let local_end = if regions.is_empty() { u32::MAX } else { *block_end };
-        let units = progress[reg.units()].iter_mut().zip(&mut first[reg.units()]);
-        for ((progress, first), unit) in units.zip(reg.first.0..) {
+        for index in reg.units() {
+            let (progress, first, unit) = (&mut progress[index], &mut first[index], index as u32);
             let end = std::mem::take(&mut progress.open_until);
             if end > local_end {
                 changes.push(Change { unit, was_live: true });
@@ -227,7 +242,8 @@ impl Liveness {
     #[inline(always)]
     fn read(&mut self, reg: Reg, position: u32, until: u32) {
         let Liveness { progress, loops, changes, regions, .. } = self;
-        for (progress, unit) in progress[reg.units()].iter_mut().zip(reg.first.0..) {
+        for index in reg.units() {
+            let (progress, unit) = (&mut progress[index], index as u32);
             if progress.open_until != 0 {
                 continue;
             }

@@ -18,7 +18,7 @@ mod register;
 mod verify;
 
 pub(crate) use clean::clean;
-pub(crate) use function::{Function, Input, Move, Role};
+pub(crate) use function::{Function, Input, Move, Role, UnitInfo};
 pub(crate) use liveness::{Clauses, Cursor, Liveness, NO_SPAN, Span};
 pub(crate) use node::{Copies, CopyClasses, Drain, Kind, Memory, Node, Test};
 pub(crate) use parse::parse;

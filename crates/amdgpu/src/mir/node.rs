@@ -187,16 +187,37 @@ impl Node {
         Node { tied: Some(i as u8), ..self }
     }
 
+    /// The start of `src` that has all its registers. Few nodes have one in the last two places.
+    #[inline(always)]
+    pub fn used_sources(&self) -> &[Arg] {
+        match self.src {
+            [_, _, _, Arg::None, Arg::None] if self.src[2].reg().is_none() => &self.src[..2],
+            [_, _, _, Arg::None, Arg::None] => &self.src[..3],
+            _ => &self.src,
+        }
+    }
+
     /// The registers that it reads, unless it is a parallel copy.
     #[inline]
     pub fn sources(&self) -> impl Iterator<Item = Reg> {
-        self.src.iter().filter_map(|source| source.reg())
+        self.used_sources().iter().filter_map(|source| source.reg())
     }
 
     /// The registers that it writes, unless it is a parallel copy.
     #[inline]
     pub fn results(&self) -> impl Iterator<Item = Reg> {
         self.dst.iter().filter_map(|result| result.reg())
+    }
+
+    /// Visits those, without the cost of a loop.
+    #[inline(always)]
+    pub fn for_each_result(&self, mut visit: impl FnMut(Reg)) {
+        if let Arg::Reg(reg) = self.dst[0] {
+            visit(reg);
+        }
+        if let Arg::Reg(reg) = self.dst[1] {
+            visit(reg);
+        }
     }
 
     /// Whether it does nothing but write its virtual destinations, and perhaps `scc`.

@@ -110,14 +110,6 @@ impl Arg {
     }
 
     #[inline]
-    pub fn reg_mut(&mut self) -> Option<&mut Reg> {
-        match self {
-            Arg::Reg(reg) => Some(reg),
-            _ => None,
-        }
-    }
-
-    #[inline]
     pub fn is_vector(self) -> bool {
         matches!(self, Arg::Reg(Reg { bank: Bank::Vector, .. }))
     }

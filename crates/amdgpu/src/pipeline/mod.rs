@@ -232,7 +232,7 @@ impl Pipeline {
             if has_spilled {
                 self.function.clone_from(&self.unscheduled);
             } else if is_scheduled {
-                self.scheduler.undo(&mut self.function);
+                self.function.undo_rebuild();
             }
             self.is_analysed = !has_spilled;
         }

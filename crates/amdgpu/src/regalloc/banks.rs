@@ -97,7 +97,7 @@ pub(crate) fn choose(function: &mut Function, analysis: &Analysis, limits: &Limi
         }
     }
     function.rewrite(|function, reg| Reg { bank: function.group_of(reg).bank, ..reg });
-    add_copies(function, chip);
+    function.rebuild(|function, old| add_copies(function, old, chip));
     true
 }
 
@@ -114,14 +114,16 @@ fn measure(function: &Function, chip: &Chip) -> Webs {
     for node in &function.nodes {
         depth = depth + u32::from(node.kind == Kind::Loop) - u32::from(node.kind == Kind::Continue);
         let (result, sources) = can_name(node, chip);
-        for (arg, is_free) in node.src.into_iter().zip(sources).chain([(node.dst[0], result)]) {
-            let (Arg::Reg(reg), true) = (arg, arg.is_vector()) else { continue };
+        let mut name = |arg: Arg, is_free: bool| {
+            let (Arg::Reg(reg), true) = (arg, arg.is_vector()) else { return };
             let root = webs.root(function, reg);
             let web = &mut webs.0[root];
             web.heat = web.heat.max(weight(depth));
             web.cost += u64::from(!is_free) * u64::from(weight(depth)) * u64::from(reg.width);
             web.is_accumulator |= node.is_product() && arg == node.dst[0];
-        }
+        };
+        node.used_sources().iter().zip(sources).for_each(|(&arg, is_free)| name(arg, is_free));
+        name(node.dst[0], result);
     }
     for &(_, input) in &function.inputs {
         let root = webs.root(function, input);
@@ -200,11 +202,10 @@ fn relieve(webs: &mut Webs, function: &Function, analysis: &Analysis, limits: &L
 }
 
 /// Lets every node that cannot name an accumulation register use a copy.
-fn add_copies(function: &mut Function, chip: &Chip) {
+fn add_copies(function: &mut Function, old: &[Node], chip: &Chip) {
     let moved = |arg: Arg| arg.reg().filter(|reg| reg.bank == Bank::Accumulator);
     let mut recent = VecDeque::<(Reg, Reg)>::new();
-    let room = Vec::with_capacity(function.nodes.capacity());
-    for mut node in std::mem::replace(&mut function.nodes, room) {
+    for mut node in old.iter().copied() {
         if node.kind.is_marker() || node.dst[0] == Arg::EXEC {
             recent.clear();
         }

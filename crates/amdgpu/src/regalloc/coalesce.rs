@@ -19,12 +19,22 @@ struct Affinity {
     weight: u32,
 }
 
+/// How a list of spans ends. This saves the walk along a long list where a short one reaches round
+/// it, as the values of each loop do round those of the loops in it.
+#[derive(Clone, Copy, Default)]
+struct Tail {
+    last_span: u32,
+    /// The latest end of any span, or 0 until it has been looked for.
+    end: u32,
+}
+
 #[derive(Default)]
 pub(super) struct Sets {
     /// For each unit, the unit of a root group whose register it shares.
     homes: Vec<u32>,
     /// For each unit, the one that it is a copy of, or itself.
     values: Vec<u32>,
+    tails: Vec<Tail>,
     affinities: Vec<Affinity>,
 }
 
@@ -34,6 +44,8 @@ impl Sets {
             table.clear();
             table.extend(0..function.units.len() as u32);
         }
+        self.tails.clear();
+        self.tails.resize(function.units.len(), Tail::default());
         self.find_affinities(function);
         // Among equals the last comes first, so a long chain of copies grows only at its head.
         self.affinities.reverse();
@@ -136,24 +148,46 @@ impl Sets {
             return;
         }
         let pairs = || root.slice(start, width).units().zip(guest.units());
-        if pairs()
-            .any(|(a, b)| self.conflict(&liveness.spans, liveness.first[a], liveness.first[b]))
-        {
+        if pairs().any(|(a, b)| self.conflict(liveness, a, b)) {
             return;
         }
         for (home, unit) in pairs() {
-            let [kept, added] = [home, unit].map(|unit| liveness.first[unit]);
-            liveness.first[home] = interleave(&mut liveness.spans, kept, added);
+            let (kept, added) = (self.tails[home], self.tails[unit]);
+            let lists =
+                [(liveness.first[home], kept.last_span), (liveness.first[unit], added.last_span)];
+            let last_span;
+            (liveness.first[home], last_span) = interleave(&mut liveness.spans, lists);
+            self.tails[home] = Tail { last_span, end: kept.end.max(added.end) };
             self.homes[unit] = home as u32;
         }
     }
 
-    /// Whether two lists of spans hold different values at some position.
-    fn conflict(&self, spans: &[Span], mut a: u32, mut b: u32) -> bool {
-        while a != NO_SPAN && b != NO_SPAN {
-            let (first, second) = (spans[a as usize], spans[b as usize]);
-            let differ = self.values[first.unit as usize] != self.values[second.unit as usize];
-            if first.start < second.end && second.start < first.end && differ {
+    /// The latest end of the spans of `unit`.
+    #[inline]
+    fn end_of(&mut self, liveness: &Liveness, unit: usize) -> u32 {
+        let tail = &mut self.tails[unit];
+        if tail.end == 0 {
+            let mut next = liveness.first[unit];
+            tail.last_span = next;
+            while let Some(span) = liveness.spans.get(next as usize) {
+                (*tail, next) = (Tail { last_span: next, end: tail.end.max(span.end) }, span.next);
+            }
+        }
+        tail.end
+    }
+
+    /// Whether the spans of two units hold different values at some position.
+    #[inline]
+    fn conflict(&mut self, liveness: &Liveness, a: usize, b: usize) -> bool {
+        let end = self.end_of(liveness, a).min(self.end_of(liveness, b));
+        let (spans, mut a, mut b) = (&liveness.spans, liveness.first[a], liveness.first[b]);
+        while let (Some(first), Some(second)) = (spans.get(a as usize), spans.get(b as usize))
+            && first.start.max(second.start) < end
+        {
+            if first.start < second.end
+                && second.start < first.end
+                && self.values[first.unit as usize] != self.values[second.unit as usize]
+            {
                 return true;
             }
             if first.end <= second.end {
@@ -166,20 +200,24 @@ impl Sets {
     }
 }
 
-/// Links two lists of spans into one, and gives its head.
-fn interleave(spans: &mut [Span], mut a: u32, mut b: u32) -> u32 {
+/// Links two lists of spans into one. Each is given by its first span and its last.
+#[inline]
+fn interleave(spans: &mut [Span], [mut a, mut b]: [(u32, u32); 2]) -> (u32, u32) {
     let (mut head, mut tail) = (NO_SPAN, NO_SPAN);
     loop {
-        if a == NO_SPAN || b != NO_SPAN && spans[b as usize].start < spans[a as usize].start {
+        let start = |span: u32| spans.get(span as usize).map_or(u32::MAX, |it| it.start);
+        if start(b.0) < start(a.0) {
             (a, b) = (b, a);
         }
+        let goes_whole = start(a.1) <= start(b.0);
         match spans.get_mut(tail as usize) {
-            Some(last) => last.next = a,
-            None => head = a,
+            Some(last) => last.next = a.0,
+            None => head = a.0,
         }
-        if b == NO_SPAN {
-            return head;
+        if b.0 == NO_SPAN {
+            return (head, a.1);
         }
-        (tail, a) = (a, spans[a as usize].next);
+        tail = if goes_whole { a.1 } else { a.0 };
+        a.0 = spans[tail as usize].next;
     }
 }

@@ -22,6 +22,8 @@ pub(super) struct File {
     /// Most often that rules it out for the next life too, with no search.
     obstacle_starts: Vec<[i32; CHUNK]>,
     obstacle_ends: Vec<[i32; CHUNK]>,
+    /// For each chunk, the latest start and the earliest end of such ranges.
+    chunk_obstacles: [(i32, i32); File::SIZE / CHUNK],
     /// The registers that have been taken.
     touched: Vec<u16>,
 }
@@ -34,6 +36,7 @@ impl File {
         self.registers.resize_with(Self::SIZE, Register::default);
         self.obstacle_starts.resize(Self::SIZE / CHUNK, [0; CHUNK]);
         self.obstacle_ends.resize(Self::SIZE / CHUNK, [0; CHUNK]);
+        self.chunk_obstacles = Default::default();
         for register in self.touched.drain(..).map(usize::from) {
             self.registers[register].ahead.clear();
             self.registers[register].behind.clear();
@@ -53,11 +56,20 @@ impl File {
 
     /// The registers of a chunk that are not known to be taken in `range`, with a bit for each.
     #[inline]
-    fn maybe_free(&self, chunk: usize, range: &Range<u32>) -> u32 {
-        let (starts, ends) = (&self.obstacle_starts[chunk], &self.obstacle_ends[chunk]);
+    fn maybe_free(&mut self, chunk: usize, range: &Range<u32>) -> u32 {
         let (start, end) = (range.start as i32, range.end as i32);
+        let (latest_start, earliest_end) = &mut self.chunk_obstacles[chunk];
+        if *latest_start < end && start < *earliest_end {
+            return 0;
+        }
+        let (starts, ends) = (&self.obstacle_starts[chunk], &self.obstacle_ends[chunk]);
         let bit = |i: usize| if (starts[i] < end) & (start < ends[i]) { 0 } else { 1 << i };
-        (0..CHUNK).fold(0, |bits, i| bits | bit(i))
+        let bits = (0..CHUNK).fold(0, |bits, i| bits | bit(i));
+        if bits == 0 {
+            *latest_start = starts.iter().fold(0, |latest, &it| latest.max(it));
+            *earliest_end = ends.iter().fold(i32::MAX, |earliest, &it| earliest.min(it));
+        }
+        bits
     }
 
     /// The lowest multiple of `step`, a power of two, that is below `end` and that `suits`. It is
@@ -121,6 +133,9 @@ impl File {
         let Register { ahead, behind } = &mut self.registers[register];
         if ahead.is_empty() && behind.is_empty() {
             self.touched.push(register as u16);
+        }
+        if life.len() == 1 && ahead.last().is_none_or(|next| next.start >= last.end) {
+            return ahead.push(last.clone());
         }
         let later = ahead.iter().rposition(|range| range.start >= last.end).map_or(0, |at| at + 1);
         life.iter().rev().for_each(|range| ahead.push(range.clone()));

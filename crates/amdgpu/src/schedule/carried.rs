@@ -49,7 +49,7 @@ pub(crate) fn sink_carried(function: &mut Function) -> bool {
             let Places { first_read, last_read, .. } = &mut places[unit];
             (*first_read, *last_read) = (if *first_read == 0 { i } else { *first_read }, i);
         });
-        node.results().for_each(|reg| places[reg.units()].iter_mut().for_each(|it| it.written = i));
+        node.for_each_result(|reg| reg.units().for_each(|unit| places[unit].written = i));
     }
     if sunk.is_empty() {
         return false;

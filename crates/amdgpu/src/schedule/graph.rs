@@ -8,6 +8,7 @@ use super::cost::{Class, Cost, Model, Pipe};
 use super::{Analysis, run_end};
 use crate::mir::{
     Arg, Bank, Copies, CopyClasses, Counts, Drain, Function, Kind, Memory, Node, Reg, Span,
+    UnitInfo,
 };
 
 pub(super) const NONE: u32 = u32::MAX;
@@ -105,6 +106,10 @@ const STAGED: u64 = IN_FLIGHT << 1;
 /// `m0`, and the order of copies among themselves and their marks.
 const COPY_ORDER: u64 = IN_FLIGHT << 2;
 
+fn is_hint(node: &Node) -> bool {
+    matches!(node.kind, Kind::KeepOrder(_)) || node.op == Op::SSetprio
+}
+
 fn class_bit(class: Class) -> u64 {
     COPY_ORDER << (1 + class as u32)
 }
@@ -121,16 +126,14 @@ pub(super) struct Graph {
     resources: Vec<Resource>,
     /// The resources that can order anything in this function.
     in_use: u64,
+    /// Whether any block of this function has one.
+    pub may_have_hints: bool,
     block: u32,
 }
 
 impl Graph {
     pub fn start(&mut self, function: &Function, analysis: &Analysis) {
         self.block = 0;
-        // What has every class is ordered by any one of them.
-        let classes = function.nodes.iter().map(|node| node.memory).filter(|&it| it != Memory::ALL);
-        let named = classes.fold(Memory::LDS.and(Memory::UNKNOWN), Memory::and);
-        self.in_use = u64::from(named.0) | !(IN_FLIGHT - 1);
         self.usages.clear();
         self.usages.extend(analysis.liveness.first.iter().map(|&span| Usage {
             span,
@@ -142,19 +145,28 @@ impl Graph {
             phi: NONE,
             ready: 0,
         }));
-        for carry in function.nodes.iter().filter(|node| node.kind == Kind::Carry) {
-            for each in function.moves(carry) {
+        // What has every class is ordered by any one of them.
+        let mut named = Memory::LDS.and(Memory::UNKNOWN);
+        self.may_have_hints = false;
+        for node in &function.nodes {
+            if node.memory != Memory::ALL {
+                named = named.and(node.memory);
+            }
+            self.may_have_hints |= is_hint(node) || matches!(node.kind, Kind::Group(_));
+            for each in if node.kind == Kind::Carry { function.moves(node) } else { &[] } {
                 let Some(from) = each.from.reg() else { continue };
                 self.usages[each.to.first.index()].phi = each.to.first.0;
                 let next = &mut self.usages[from.first.index()].phi;
                 *next = if *next == NONE { each.to.first.0 } else { *next };
             }
         }
+        self.in_use = u64::from(named.0) | !(IN_FLIGHT - 1);
     }
 
     pub fn build(
         &mut self,
-        function: &Function,
+        nodes: &[Node],
+        units: &[UnitInfo],
         analysis: &Analysis,
         block: Range<usize>,
         model: &Model,
@@ -167,10 +179,8 @@ impl Graph {
         self.links.clear();
         self.resources.clear();
         self.resources.resize(35 + Class::ALL.len(), Resource { owner: NONE, users: NONE });
-        let nodes = &function.nodes[..block.end];
-        let is_hint =
-            |node: &Node| matches!(node.kind, Kind::KeepOrder(_)) || node.op == Op::SSetprio;
-        let has_hints = nodes[block.start..].iter().any(is_hint);
+        let nodes = &nodes[..block.end];
+        let has_hints = self.may_have_hints && nodes[block.start..].iter().any(is_hint);
         let mut start = block.start;
         while start < block.end {
             let run = start..run_end(nodes, start);
@@ -209,25 +219,27 @@ impl Graph {
             let item = self.items.last_mut().expect("it was just pushed");
             (item.deaths.end, item.edges.end) = (self.deaths.len(), self.edges.len());
         }
-        self.find_births(function);
+        self.find_births(nodes, units);
     }
 
-    fn find_births(&mut self, function: &Function) {
+    fn find_births(&mut self, nodes: &[Node], units: &[UnitInfo]) {
         let Graph { items, births, usages, .. } = self;
         for item in items {
-            let start = births.len();
-            for node in &function.nodes[item.nodes.clone()] {
-                for reg @ Reg { bank, .. } in node.results() {
-                    let is_read = |it: &&Usage| it.last_reader != NONE || it.is_live_out;
-                    let count = usages[reg.units()].iter().filter(is_read).count() as u16;
-                    let group = function.group_of(reg).first.0;
-                    item.makes.add(bank, count.into());
-                    match births[start..].last_mut() {
-                        _ if count == 0 => {}
-                        Some(last) if last.group == group => last.count += count,
-                        _ => births.push(Birth { group, count, bank }),
-                    }
+            let (start, own) = (births.len(), &nodes[item.nodes.clone()]);
+            let mut add = |reg @ Reg { bank, .. }: Reg| {
+                let is_read = |it: &Usage| it.last_reader != NONE || it.is_live_out;
+                let mut count = 0;
+                reg.units().for_each(|unit| count += u16::from(is_read(&usages[unit])));
+                let group = units[reg.first.index()].group.first.0;
+                item.makes.add(bank, count.into());
+                match births[start..].last_mut() {
+                    _ if count == 0 => {}
+                    Some(last) if last.group == group => last.count += count,
+                    _ => births.push(Birth { group, count, bank }),
                 }
+            };
+            for node in own {
+                node.for_each_result(&mut add);
             }
             item.births = start..births.len();
         }
@@ -255,10 +267,11 @@ impl Graph {
         let Graph { items, edges, deaths, usages, links, block, .. } = self;
         let (items, usages, block) = (&mut items[..], &mut usages[..], *block);
         let (this, mut earliest) = (items.len() as u32 - 1, 0);
-        for (i, source) in node.src.iter().enumerate() {
+        for (i, source) in node.used_sources().iter().enumerate() {
             let Arg::Reg(reg @ Reg { bank, .. }) = *source else { continue };
             let mut last_writer = NONE;
-            for (usage, unit) in usages[reg.units()].iter_mut().zip(reg.first.0..) {
+            for index in reg.units() {
+                let (usage, unit) = (&mut usages[index], index as u32);
                 usage.enter(block, end, spans);
                 // An item lists each unit once.
                 if std::mem::replace(&mut usage.last_reader, this) != this && !usage.is_live_out {

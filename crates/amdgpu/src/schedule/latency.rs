@@ -109,7 +109,8 @@ impl ListScheduler {
         let count = graph.items.len();
         self.measure(graph);
         self.room.start(graph, room);
-        self.groups.start(&nodes[graph.items[0].nodes.start..graph.items[count - 1].nodes.end]);
+        let block = &nodes[graph.items[0].nodes.start..graph.items[count - 1].nodes.end];
+        self.groups.start(if graph.may_have_hints { block } else { &[] });
         self.pending.clear();
         self.queues.iter_mut().for_each(BinaryHeap::clear);
         (self.first_left, self.pace_setter, self.in_use) = (0, 0, 0);
@@ -192,7 +193,7 @@ impl ListScheduler {
         if self.progress[item].ready > self.now {
             return self.pending.push(Reverse(Keyed::new(self.progress[item].ready, item)));
         }
-        let grows = self.room.growth(graph, item).exceeds(Counts::default());
+        let grows = self.room.grows(graph, item);
         let queue = 2 * graph.items[item].cost.class as usize + usize::from(grows);
         let urgency = self.urgency(item);
         self.queues[queue].push(urgency);
@@ -285,9 +286,9 @@ impl ListScheduler {
         *free = begun + cost.hold;
         self.now += cost.issue;
         for node in nodes {
-            for reg in node.results() {
-                graph.usages[reg.units()].iter_mut().for_each(|it| it.ready = begun + cost.latency);
-            }
+            node.for_each_result(|reg| {
+                reg.units().for_each(|unit| graph.usages[unit].ready = begun + cost.latency);
+            });
         }
 
         self.groups.take(cost.class);

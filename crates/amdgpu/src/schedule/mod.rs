@@ -68,7 +68,7 @@ impl Scheduler {
             if !peak.exceeds(enough) {
                 continue;
             }
-            self.graph.build(function, analysis, block.clone(), model);
+            self.graph.build(&function.nodes, &function.units, analysis, block.clone(), model);
             let spare = enough.zip(peak, |enough, peak| (enough - peak).max(0));
             if let Some(order) = pressure::better_order(&self.graph, &mut is_read, spare, loads) {
                 self.output.clear();
@@ -84,6 +84,7 @@ impl Scheduler {
     }
 
     /// Hides latencies. No position gets more than `budget` live registers, unless it had them.
+    /// [`Function::undo_rebuild`] takes it back.
     pub fn hide_latency(
         &mut self,
         function: &mut Function,
@@ -93,29 +94,25 @@ impl Scheduler {
     ) {
         self.graph.start(function, analysis);
         self.list.start();
-        self.output.clear();
-        let (mut next, mut copied, mut counted, mut depth) = (0, 0, 0, 0);
-        while let Some(block) = next_block(&function.nodes, &mut next, LONGEST_BLOCK) {
-            for node in &function.nodes[std::mem::replace(&mut counted, block.end)..block.start] {
-                depth +=
-                    i32::from(node.kind == Kind::Loop) - i32::from(node.kind == Kind::Continue);
+        function.rebuild(|Function { nodes: output, units, .. }, nodes| {
+            let (mut next, mut copied, mut counted, mut depth) = (0, 0, 0, 0);
+            while let Some(block) = next_block(nodes, &mut next, LONGEST_BLOCK) {
+                for node in &nodes[std::mem::replace(&mut counted, block.end)..block.start] {
+                    depth +=
+                        i32::from(node.kind == Kind::Loop) - i32::from(node.kind == Kind::Continue);
+                }
+                if !may_gain(&nodes[block.clone()], depth > 0) {
+                    continue;
+                }
+                output.extend_from_slice(&nodes[copied..block.start]);
+                copied = block.end;
+                let room =
+                    budget.zip(analysis.pressure.at[2 * block.start], |all, live| all - live);
+                self.graph.build(nodes, units, analysis, block, model);
+                self.list.run(&mut self.graph, nodes, room, model, output);
             }
-            if !may_gain(&function.nodes[block.clone()], depth > 0) {
-                continue;
-            }
-            self.output.extend_from_slice(&function.nodes[copied..block.start]);
-            copied = block.end;
-            let room = budget.zip(analysis.pressure.at[2 * block.start], |all, live| all - live);
-            self.graph.build(function, analysis, block, model);
-            self.list.run(&mut self.graph, &function.nodes, room, model, &mut self.output);
-        }
-        self.output.extend_from_slice(&function.nodes[copied..]);
-        std::mem::swap(&mut function.nodes, &mut self.output);
-    }
-
-    /// Brings back the order from before [`Self::hide_latency`], which must have been the last call.
-    pub fn undo(&mut self, function: &mut Function) {
-        std::mem::swap(&mut function.nodes, &mut self.output);
+            output.extend_from_slice(&nodes[copied..]);
+        });
     }
 }
 

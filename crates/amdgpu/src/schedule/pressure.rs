@@ -106,8 +106,8 @@ impl<'a> Live<'a> {
 
     fn growth(&self, item: usize) -> i32 {
         let item = &self.graph.items[item];
-        let new = self.graph.deaths_of(item).iter().filter(|it| !self.is_read[it.unit as usize]);
-        new.count() as i32 - total(item.makes)
+        let is_new = |death: &Death| i32::from(!self.is_read[death.unit as usize]);
+        self.graph.deaths_of(item).iter().map(is_new).sum::<i32>() - total(item.makes)
     }
 
     fn place(&mut self, item: usize) {

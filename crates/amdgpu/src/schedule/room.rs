@@ -88,13 +88,16 @@ impl Room {
         }
     }
 
-    /// How many more registers `item` needs, if it goes now. It is exact only where it is positive.
+    /// Whether `item` needs more registers if it goes now, where that can matter.
     #[inline]
-    pub fn growth(&self, graph: &Graph, item: usize) -> Counts {
+    pub fn grows(&self, graph: &Graph, item: usize) -> bool {
+        self.is_tight && self.growth(graph, item).exceeds(Counts::default())
+    }
+
+    /// How many more registers `item` needs, if it goes now. It is exact only where it is positive.
+    #[inline(always)]
+    fn growth(&self, graph: &Graph, item: usize) -> Counts {
         let mut growth = Counts::default();
-        if !self.is_tight {
-            return growth;
-        }
         let (item, mut born) = (&graph.items[item], 0);
         for &Birth { group, bank, .. } in graph.births_of(item) {
             let unborn = self.events[group as usize].unborn;
@@ -120,10 +123,12 @@ impl Room {
         let growth = self.growth(graph, item);
         (0..3).all(|file| {
             let (spare, wanted) = (&self.spare[file], growth.0[file] + reserve.0[file]);
-            let least = || spare[first_left..item].iter().fold(i16::MAX, |all, &it| all.min(it));
+            let has_enough = |places: &[i16]| {
+                wanted <= places.iter().fold(i16::MAX, |all, &it| all.min(it)).into()
+            };
             growth.0[file] <= 0
                 || spare.is_empty()
-                || wanted <= self.now.0[file] && wanted <= least().into()
+                || wanted <= self.now.0[file] && spare[first_left..item].chunks(256).all(has_enough)
         })
     }
 

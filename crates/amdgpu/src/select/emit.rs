@@ -165,13 +165,13 @@ impl Selector<'_> {
         if node.op.format() == wavelift_isa::Format::Packed {
             node.modifiers.op_sel_hi = if info.src[2].is_some() { 0b111 } else { 0b11 };
         }
-        if !node.src.iter().all(|&source| source == Arg::None || source.is_vector()) {
+        if !node.src.iter().all(|source| matches!(source, Arg::None) || source.is_vector()) {
             self.legalise(&mut node);
         } else {
             self.absorb_dpp(&mut node);
         }
         for (destination, slot) in node.dst.iter_mut().zip(info.dst) {
-            if *destination == Arg::None {
+            if slot.is_some() && *destination == Arg::None {
                 *destination = self.result(slot, Bank::Vector);
             }
         }
@@ -351,8 +351,8 @@ impl Selector<'_> {
         let current = |dword: Arg| dword.reg().map(|reg| self.function.current(reg));
         let first = current(dwords[0]).filter(|reg| reg.bank == bank)?;
         let whole = first.slice(0, dwords.len());
-        let in_order =
-            dwords.iter().zip(whole.parts()).all(|(&it, part)| current(it) == Some(part));
+        let follows = |i: usize| current(dwords[i]) == Some(first.part(i));
+        let in_order = first.width == 1 && (1..dwords.len()).all(follows);
         (in_order && self.function.is_tuple(whole, self.chip)).then_some(whole)
     }
 }

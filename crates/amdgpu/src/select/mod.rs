@@ -197,7 +197,7 @@ impl Selector<'_> {
     /// Notes what an instruction must know of those after it.
     fn look_ahead(&mut self) {
         let kernel = self.kernel;
-        let mut previous = None;
+        let mut follows_else = false;
         let mut clobbers = clobbers::Clobbers::new(kernel);
         for (&value, position) in
             kernel.order().iter().filter(|&&value| self.uses.is_live(value)).zip(1..)
@@ -207,6 +207,7 @@ impl Selector<'_> {
             self.notes[value.index()].last_read = position;
             if !op.is_pure() && !op.crosses_lanes() {
                 self.accesses.values.push(value);
+                clobbers.pass(value, |load| self.notes[load.index()].precedes_writes = true);
             }
             match op {
                 Op::Convert(Conversion::SignExtend) => {
@@ -224,21 +225,26 @@ impl Selector<'_> {
                 }
                 Op::Stage(_, staging) => self.targets.add(staging.target),
                 Op::Fma | Op::Binary(_) => mixed::note_reads(kernel, value, &mut self.notes),
-                Op::EndIf(region) if previous == Some(Op::Else(region)) => {
+                Op::EndIf(region) if follows_else => {
                     self.notes[kernel.markers(region).open.index()].has_empty_else = true;
                 }
                 _ => {}
             }
-            clobbers.pass(value, |load| self.notes[load.index()].precedes_writes = true);
-            previous = Some(op);
+            follows_else = matches!(op, Op::Else(_));
         }
     }
 
     #[inline]
     fn place(&self, value: Value) -> Place {
-        let Some(bits) = self.kernel.constant(value) else {
-            return self.notes[value.index()].place;
-        };
+        match self.notes[value.index()].place {
+            [Arg::None, _] => self.place_of_constant(value),
+            place => place,
+        }
+    }
+
+    /// Any other value that has no place yet gets none.
+    fn place_of_constant(&self, value: Value) -> Place {
+        let Some(bits) = self.kernel.constant(value) else { return [Arg::None; 2] };
         let ty = self.kernel.ty(value);
         // Extending the sign makes small negative numbers inline constants.
         let bits = if ty.is_integer() { ty.signed(bits) as u64 } else { bits };

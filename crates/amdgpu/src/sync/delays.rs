@@ -31,7 +31,7 @@ impl Delays {
         let inst = &issue[0].inst;
         let info = inst.op.info();
         let reads = |written: &Registers| {
-            *written != Registers::NONE && issue.iter().any(|one| written.meets(&one.reads))
+            !written.is_empty() && issue.iter().any(|one| written.meets(&one.reads))
         };
         if info.format.is_vmem() || info.format == Format::Ds {
             // These wait for the vector unit by themselves.

@@ -111,11 +111,10 @@ impl Recent {
         if !chip.has(Feature::ManualWaitStates) {
             return None;
         }
-        let needed = self
-            .records
-            .iter()
-            .map(|record| wait_states(record, footprint, chip).saturating_sub(record.age));
-        let mut nops = needed.max().unwrap_or(0);
+        let mut nops = 0;
+        for record in &self.records {
+            nops = wait_states(record, footprint, chip).saturating_sub(record.age).max(nops);
+        }
         self.pass(nops);
         if target.may_replay() && !self.join_clause(footprint) {
             nops = 1;
@@ -143,7 +142,7 @@ impl Recent {
             }
             let is_late = chip.has(Feature::ForwardingHazards)
                 && (by_halves || info.has(Flag::Transcendental));
-            for &registers in writes.iter().filter(|&&registers| registers != Registers::NONE) {
+            for &registers in writes.iter().filter(|&&registers| !registers.is_empty()) {
                 note(
                     registers,
                     if registers.is_vector() { Event::VectorResult } else { Event::ScalarResult },
@@ -160,7 +159,7 @@ impl Recent {
             note(Registers::NONE, Event::HardwareRegister);
         }
         // The guides name only the vector unit, but LLVM keeps DPP as far from a load.
-        if !info.format.is_valu() && writes[0] != Registers::NONE && writes[0].is_vector() {
+        if !info.format.is_valu() && !writes[0].is_empty() && writes[0].is_vector() {
             note(writes[0], Event::VectorResult);
         }
     }
@@ -176,7 +175,7 @@ impl Recent {
         self.clauses[1 - kind] = None;
         let clause = self.clauses[kind].get_or_insert_default();
         let follows_load = clause.has_load;
-        for &run in reads.iter().filter(|run| **run != Registers::NONE) {
+        for &run in reads.iter().filter(|run| !run.is_empty()) {
             clause.reads.insert(run);
         }
         for &run in writes.iter().filter(|run| run.start < run.end) {

@@ -106,9 +106,9 @@ impl Outstanding {
         let invalidates =
             matches!(inst.op, Op::BufferGl0Inv | Op::BufferGl1Inv | Op::BufferWbinvl1Vol);
         let mut names_result = false;
-        for one in issue.iter().take_while(|_| !self.accesses.is_empty()) {
+        for one in if self.accesses.is_empty() { &[] } else { issue } {
             let mut name = |&run: &Registers| {
-                names_result |= run != Registers::NONE && self.results.remove(run);
+                names_result |= !run.is_empty() && self.results.remove(run);
             };
             one.reads.iter().for_each(&mut name);
             one.writes.iter().for_each(name);

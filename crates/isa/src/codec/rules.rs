@@ -106,8 +106,10 @@ impl Rules<'_> {
                 allowed.contains(Kinds::VGPR) && (dwords == 1 || is_even_tuple())
             }
             Operand::Int(-16..=64) => allowed.contains(Kinds::INLINE),
-            Operand::Sgpr(number) => {
-                dwords == 1 && u32::from(number) < self.chip.sgprs && allowed.contains(Kinds::SGPR)
+            Operand::Sgpr(first) => {
+                (dwords == 1 || dwords == 2 && first % 2 == 0)
+                    && u32::from(first) + dwords <= self.chip.sgprs
+                    && allowed.contains(Kinds::SGPR)
             }
             _ => false,
         };

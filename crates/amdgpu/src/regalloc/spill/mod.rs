@@ -34,7 +34,7 @@ struct Value {
     /// How many open regions need it to keep that register.
     pins: u32,
     /// The last node that had it as an operand.
-    locked_by: Option<usize>,
+    locked_by: Option<u32>,
 }
 
 struct Spiller<'a> {
@@ -65,49 +65,53 @@ pub(crate) fn spill(
     chip: &Chip,
 ) {
     let uses = uses::Uses::of(function, analysis, bank);
-    let room = Vec::with_capacity(function.nodes.capacity());
-    let input = std::mem::replace(&mut function.nodes, room);
-    let mut spiller = Spiller {
-        values: vec![Value::default(); function.units.len()],
-        function,
-        analysis,
-        chip,
-        input: &input,
-        bank,
-        limit: limit.max(0) as usize,
-        now: 0,
-        resident: Vec::new(),
-        pinned: 0,
-        uses,
-        cursor: Cursor::default(),
-        regions: Vec::new(),
-        early_stores: Vec::new(),
-    };
-    spiller.cursor.start(&analysis.liveness);
-    for i in 0..spiller.function.inputs.len() {
-        spiller.define(spiller.function.inputs[i].1);
-    }
-    while let Some(node) = input.get(spiller.now) {
-        if node.kind.is_edge() || node.kind.is_marker() {
-            spiller.control();
-        } else {
-            spiller.instruction(*node);
+    let mut early_stores = Vec::new();
+    function.rebuild(|function, input| {
+        let mut spiller = Spiller {
+            values: vec![Value::default(); function.units.len()],
+            function,
+            analysis,
+            chip,
+            input,
+            bank,
+            limit: limit.max(0) as usize,
+            now: 0,
+            resident: Vec::new(),
+            pinned: 0,
+            uses,
+            cursor: Cursor::default(),
+            regions: Vec::new(),
+            early_stores: Vec::new(),
+        };
+        spiller.cursor.start(&analysis.liveness);
+        for i in 0..spiller.function.inputs.len() {
+            spiller.define(spiller.function.inputs[i].1);
         }
-        spiller.now += 1;
+        let is_own = |reg: Reg| reg.bank == bank;
+        while let Some(node) = input.get(spiller.now) {
+            if node.kind.is_edge() || node.kind.is_marker() {
+                spiller.control();
+            } else if !node.results().any(is_own) && !node.sources().any(is_own) {
+                spiller.function.nodes.push(*node);
+            } else {
+                spiller.instruction(*node);
+            }
+            spiller.now += 1;
+        }
+        early_stores = spiller.early_stores;
+    });
+    if early_stores.is_empty() {
+        return;
     }
-
-    let mut stores = spiller.early_stores;
-    stores.sort_by_key(|store| store.0);
-    if !stores.is_empty() {
-        let (mut nodes, mut copied) = (input, 0);
-        nodes.clear();
-        for (place, store) in stores {
-            nodes.extend_from_slice(&function.nodes[std::mem::replace(&mut copied, place)..place]);
+    early_stores.sort_by_key(|store| store.0);
+    function.rebuild(|Function { nodes, .. }, old| {
+        let mut copied = 0;
+        for (place, store) in early_stores {
+            nodes.extend_from_slice(&old[std::mem::replace(&mut copied, place)..place]);
             nodes.push(store);
         }
-        nodes.extend_from_slice(&function.nodes[copied..]);
-        function.nodes = nodes;
-    }
+        nodes.extend_from_slice(&old[copied..]);
+    });
 }
 
 impl Spiller<'_> {
@@ -127,9 +131,11 @@ impl Spiller<'_> {
             self.make_room(needed);
         }
         self.function.nodes.push(node);
-        for unit in given.sources().filter(own).flat_map(Reg::units) {
-            if !self.is_live(unit, after) {
-                self.release(unit);
+        for reg in given.sources().filter(own) {
+            for unit in reg.units() {
+                if !self.is_live(unit, after) {
+                    self.release(unit);
+                }
             }
         }
         for reg in given.results().filter(own) {
@@ -143,8 +149,8 @@ impl Spiller<'_> {
     /// `node`, with each source in registers and under the name that it has there.
     fn with_sources(&mut self, mut node: Node) -> Node {
         let bank = self.bank;
-        for unit in node.sources().filter(|reg| reg.bank == bank).flat_map(Reg::units) {
-            self.values[unit].locked_by = Some(self.now);
+        for reg in node.sources().filter(|reg| reg.bank == bank) {
+            reg.units().for_each(|unit| self.values[unit].locked_by = Some(self.now as u32));
         }
         let given = node.src;
         for (i, &source) in given.iter().enumerate() {
@@ -233,8 +239,9 @@ impl Spiller<'_> {
     fn make_room(&mut self, needed: usize) {
         while self.resident.len() + needed > self.limit {
             let (now, values, uses) = (self.now, &self.values, &mut self.uses);
-            let can_go =
-                |&unit: &usize| values[unit].pins == 0 && values[unit].locked_by != Some(now);
+            let can_go = |&unit: &usize| {
+                values[unit].pins == 0 && values[unit].locked_by != Some(now as u32)
+            };
             // What needs no store is as good a victim as one that is twice as far.
             let (mut victim, mut farthest) = (None, 0);
             for &unit in &self.resident {

@@ -67,20 +67,28 @@ impl Spiller<'_> {
     fn release_dead(&mut self, position: u32) {
         for place in (0..self.resident.len()).rev() {
             let unit = self.resident[place];
-            if !self.is_live(unit, position) && self.values[unit].pins == 0 {
+            if self.values[unit].pins == 0 && !self.is_live(unit, position) {
                 self.release(unit);
             }
         }
     }
 
     fn snapshot(&self) -> Vec<Resident> {
-        let entry = |&unit: &usize| Some((unit, self.values[unit].name?, self.values[unit].born));
-        self.resident.iter().filter_map(entry).collect()
+        self.resident.iter().map(|&unit| self.entry(unit)).collect()
+    }
+
+    #[inline]
+    fn entry(&self, unit: usize) -> Resident {
+        let value = &self.values[unit];
+        (unit, value.name.expect("it has a register"), value.born)
     }
 
     fn restore(&mut self, residents: Vec<Resident>) {
-        self.resident.drain(..).for_each(|unit| self.values[unit].name = None);
-        for (unit, name, born) in residents {
+        // Most of them have stayed as they were.
+        let pairs = self.resident.iter().zip(&residents);
+        let same = pairs.take_while(|&(&unit, then)| self.entry(unit) == *then).count();
+        self.resident.drain(same..).for_each(|unit| self.values[unit].name = None);
+        for &(unit, name, born) in &residents[same..] {
             self.admit(unit, name);
             self.values[unit].born = born;
         }
@@ -199,7 +207,7 @@ impl Spiller<'_> {
             wanted.extend(self.values[reg.units()].iter().all(exists).then_some(reg));
         }
         let mut others: Vec<usize> = self.resident.clone();
-        others.retain(|&unit| self.is_live_ahead(unit, inside));
+        others.retain(|&unit| self.values[unit].pins == 0 && self.is_live_ahead(unit, inside));
         others.sort_by_cached_key(|&unit| self.uses.next(unit, self.now));
         wanted.sort_by_key(|reg| {
             (self.values[reg.first.index()].constant.is_some(), Reverse(reg.width))
@@ -215,9 +223,9 @@ impl Spiller<'_> {
                 reg.units().for_each(|unit| self.pin(unit, &mut region));
             }
         }
-        let mut leaving = self.snapshot();
-        leaving.retain(|&(unit, ..)| self.values[unit].pins == 0);
-        for &(unit, ..) in &leaving {
+        let unpinned = self.resident.iter().copied().filter(|&unit| self.values[unit].pins == 0);
+        let leaving: Vec<usize> = unpinned.collect();
+        for &unit in &leaving {
             if self.is_live_ahead(unit, inside) {
                 self.store(self.function.reg(unit));
             }
@@ -227,7 +235,7 @@ impl Spiller<'_> {
             region.results = self.choose_phis(phis, self.limit.saturating_sub(self.pinned));
             self.rename_phis(edge);
         }
-        leaving.into_iter().for_each(|(unit, ..)| self.release(unit));
+        leaving.into_iter().for_each(|unit| self.release(unit));
         region.start = self.function.nodes.len();
         self.regions.push(region);
     }

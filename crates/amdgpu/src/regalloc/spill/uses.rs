@@ -31,10 +31,10 @@ impl Uses {
         let mut uses = Uses { first, later: Vec::new(), loops: Vec::new() };
         let mut open: Vec<Loop> = Vec::new();
         for (i, node) in function.nodes.iter().enumerate().rev() {
-            function.reads(node).filter(|reg| reg.bank == bank).for_each(|reg| {
-                for first in &mut uses.first[reg.units()] {
+            function.for_each_read(node, |unit| {
+                if function.units[unit].group.bank == bank {
                     let read = (i as u32, uses.later.len() as u32);
-                    uses.later.push(std::mem::replace(first, read));
+                    uses.later.push(std::mem::replace(&mut uses.first[unit], read));
                 }
             });
             let at = &analysis.pressure.at;

@@ -41,7 +41,7 @@ struct Progress {
     open_until: u32,
     /// The end of the loop that carries it.
     carried_to: u32,
-    /// The innermost loop that writes it. The kernel is loop 0.
+    /// The innermost loop that writes it, until a read is met. The kernel is loop 0.
     home: u32,
     visit: u32,
 }
@@ -252,7 +252,8 @@ impl Liveness {
             if !regions.is_empty() {
                 changes.push(Change { unit, was_live: false });
             }
-            let mut home = progress.home;
+            // Its last read is after every loop that an earlier one is after.
+            let mut home = std::mem::take(&mut progress.home);
             while home != 0 && loops[home as usize].end < position {
                 let left = &mut loops[home as usize];
                 left.leaving.push(unit);

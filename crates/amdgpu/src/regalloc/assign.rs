@@ -150,10 +150,12 @@ impl Assigner {
             }
             let lives = &self.lives[candidate.lives as usize..][..width];
             let life = |range: &Range<u32>| &self.ranges[range.start as usize..range.end as usize];
+            let first_life = life(&lives[0]);
             let fits = |file: &mut File, first: usize| {
-                (first..).zip(lives).all(|(register, it)| file.is_free(register, life(it), start))
+                file.is_free(first, first_life, start)
+                    && (1..width).all(|i| file.is_free(first + i, life(&lives[i]), start))
             };
-            let first_range = life(&lives[0]).first().unwrap_or(&(0..0));
+            let first_range = first_life.first().unwrap_or(&(0..0));
             let end = (limit + 1 - width as i32).max(0) as usize;
             // Tuples of one width that all start at its multiples leave no gaps between them.
             let step = mir::alignment(group.bank, width, chip);

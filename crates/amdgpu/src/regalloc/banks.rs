@@ -179,10 +179,10 @@ fn relieve(webs: &mut Webs, function: &Function, analysis: &Analysis, limits: &L
     for choice in &choices {
         let Some(left) = effort.checked_sub(choice.length) else { return };
         effort = left;
-        let least = |spare: &[i32]| {
-            let least_in =
-                |(span, _): &Spans| spare[span.clone()].iter().fold(i32::MAX, |a, &b| a.min(b));
-            choice.spans.iter().map(least_in).min()
+        let has = |spare: &[i32], count: i32| {
+            let suffices =
+                |places: &[i32]| places.iter().fold(true, |all, &it| all & (it >= count));
+            choice.spans.iter().all(|(span, _)| spare[span.clone()].chunks(128).all(suffices))
         };
         let add = |spare: &mut [i32], count: i32| {
             for (span, units) in &choice.spans {
@@ -191,11 +191,11 @@ fn relieve(webs: &mut Webs, function: &Function, analysis: &Analysis, limits: &L
         };
         let wanted =
             [ROOM, LESS_ROOM, LESS_ROOM].get(choice.price as usize / 16).unwrap_or(&LEAST_ROOM);
-        if least(&vectors) >= Some(*wanted) {
+        if has(&vectors, *wanted) {
             continue;
         }
         add(&mut accumulators, -1);
-        let moves = least(&accumulators) >= Some(0);
+        let moves = has(&accumulators, 0);
         add(if moves { &mut vectors } else { &mut accumulators }, 1);
         webs.0[choice.root].moves = moves;
     }

@@ -12,6 +12,9 @@ use wavelift_target::Chip;
 use super::weight;
 use crate::mir::{self, Arg, Function, Kind, Liveness, NO_SPAN, Reg, Span, Unit};
 
+/// Two lives are compared for only so many spans, which keeps the time linear. Then the copy stays.
+const LONGEST_WALK: u32 = 4096;
+
 /// Two units that would best be one register.
 #[derive(Clone, Copy)]
 struct Affinity {
@@ -176,14 +179,18 @@ impl Sets {
         tail.end
     }
 
-    /// Whether the spans of two units hold different values at some position.
+    /// Whether the spans of two units may hold different values at some position.
     #[inline]
     fn conflict(&mut self, liveness: &Liveness, a: usize, b: usize) -> bool {
         let end = self.end_of(liveness, a).min(self.end_of(liveness, b));
         let (spans, mut a, mut b) = (&liveness.spans, liveness.first[a], liveness.first[b]);
-        while let (Some(first), Some(second)) = (spans.get(a as usize), spans.get(b as usize))
-            && first.start.max(second.start) < end
-        {
+        for _ in 0..LONGEST_WALK {
+            let (Some(first), Some(second)) = (spans.get(a as usize), spans.get(b as usize)) else {
+                return false;
+            };
+            if first.start.max(second.start) >= end {
+                return false;
+            }
             if first.start < second.end
                 && second.start < first.end
                 && self.values[first.unit as usize] != self.values[second.unit as usize]
@@ -196,28 +203,32 @@ impl Sets {
                 b = second.next;
             }
         }
-        false
+        true
     }
 }
 
 /// Links two lists of spans into one. Each is given by its first span and its last.
 #[inline]
 fn interleave(spans: &mut [Span], [mut a, mut b]: [(u32, u32); 2]) -> (u32, u32) {
-    let (mut head, mut tail) = (NO_SPAN, NO_SPAN);
+    if a.0 == NO_SPAN || b.0 == NO_SPAN {
+        return if a.0 == NO_SPAN { b } else { a };
+    }
+    if spans[b.0 as usize].start < spans[a.0 as usize].start {
+        (a, b) = (b, a);
+    }
+    let head = a.0;
+    // Each round passes the spans of `a` that come before those of `b`.
     loop {
-        let start = |span: u32| spans.get(span as usize).map_or(u32::MAX, |it| it.start);
-        if start(b.0) < start(a.0) {
-            (a, b) = (b, a);
+        let limit = spans[b.0 as usize].start;
+        if spans[a.1 as usize].start <= limit {
+            spans[a.1 as usize].next = b.0;
+            return (head, b.1);
         }
-        let goes_whole = start(a.1) <= start(b.0);
-        match spans.get_mut(tail as usize) {
-            Some(last) => last.next = a.0,
-            None => head = a.0,
+        let mut last = a.0 as usize;
+        while spans[spans[last].next as usize].start <= limit {
+            last = spans[last].next as usize;
         }
-        if b.0 == NO_SPAN {
-            return (head, a.1);
-        }
-        tail = if goes_whole { a.1 } else { a.0 };
-        a.0 = spans[tail as usize].next;
+        let rest = std::mem::replace(&mut spans[last].next, b.0);
+        (a, b) = (b, (rest, a.1));
     }
 }

@@ -125,8 +125,21 @@ impl Selector<'_> {
     /// register, or in one that is read again later.
     fn is_set_beforehand(&self, close: Value, i: usize) -> bool {
         let otherwise = self.kernel.arg(close, i);
-        is_scalar(self.place(otherwise))
-            || self.notes[otherwise.index()].last_read > self.notes[close.index()].last_read
+        is_scalar(self.place(otherwise)) || self.last_read(otherwise) > self.last_read(close)
+    }
+
+    /// The place of the last instruction that reads `value`, or else its own.
+    fn last_read(&self, value: Value) -> u32 {
+        let find = || {
+            let mut places = vec![0; self.kernel.value_count()];
+            let live = self.kernel.order().iter().filter(|&&it| self.uses.is_live(it));
+            for (&reader, place) in live.zip(1..) {
+                self.kernel.args(reader).iter().for_each(|arg| places[arg.index()] = place);
+                places[reader.index()] = place;
+            }
+            places
+        };
+        self.last_reads.get_or_init(find)[value.index()]
     }
 
     /// The bits of `first` where `condition` holds, and those of `second` elsewhere.
@@ -242,7 +255,8 @@ impl Selector<'_> {
             let bank = if ty == Type::I1 || stays_scalar { Bank::Scalar } else { Bank::Vector };
             self.notes[result.index()].place = spread(self.fresh(bank, self.dwords(ty)).into());
         }
-        for (to, &from) in self.place(result).into_iter().filter_map(Arg::reg).zip(parts(&from)) {
+        for (to, &from) in self.place(result).iter().zip(parts(&from)) {
+            let Arg::Reg(to) = *to else { break };
             let from = if to.bank == Bank::Scalar { self.in_scalar(from) } else { from };
             moves.push(Move { to, from });
         }

@@ -180,7 +180,7 @@ impl Selector<'_> {
     }
 
     fn legalise(&mut self, node: &mut Node) {
-        let slots = node.op.info().src;
+        let slots = &node.op.info().src;
         let limit = node.op.constant_bus_limit(self.chip).into();
         let mut bus = ConstantBus { riders: SmallVec::new(), limit };
         // These have no other way in.
@@ -192,12 +192,13 @@ impl Selector<'_> {
                 _ => drop(bus.admits(*source)),
             }
         }
-        for (i, slot) in slots.into_iter().enumerate() {
-            let Some(slot) = slot.filter(|&slot| !must_ride(slot)) else { continue };
+        for (i, slot) in slots.iter().enumerate() {
             let source = node.src[i];
+            let Some(slot) = slot.filter(|&slot| !source.is_vector() && !must_ride(slot)) else {
+                continue;
+            };
             let must_be_vector = slot.class == Class::Vector || node.dpp.is_some();
             node.src[i] = match source {
-                _ if source.is_vector() => source,
                 _ if must_be_vector => self.in_vector(source),
                 Arg::Const(bits) => match encoded(bits, slot.ty) {
                     Some(inline) if is_inline(inline) => inline,

@@ -27,6 +27,8 @@ mod predicate;
 mod staging;
 mod wide;
 
+use std::cell::OnceCell;
+
 use wavelift_isa::object;
 use wavelift_kir::{Conversion, Kernel, Op, Type, Uniformity, Uses, Value};
 use wavelift_target::{Chip, MatrixProduct};
@@ -60,8 +62,6 @@ struct Notes {
     mixed_reads: u8,
     /// It is a 16-bit value whose only use is as the high half of this pair.
     high_half_of: Option<Value>,
-    /// The last instruction in the kernel's order that reads it, or for `EndIf` its own place.
-    last_read: u32,
 }
 
 struct Selector<'a> {
@@ -72,6 +72,8 @@ struct Selector<'a> {
     uses: Uses,
     uniformity: Uniformity,
     notes: Vec<Notes>,
+    /// Found when the first `if` asks.
+    last_reads: OnceCell<Vec<u32>>,
     function: &'a mut Function,
     copies: emit::CopyCache,
     regions: Vec<control::OpenRegion>,
@@ -102,6 +104,7 @@ pub(crate) fn select(
         uses: Uses::of(kernel),
         uniformity: Uniformity::of(kernel),
         notes: vec![Notes::default(); kernel.value_count()],
+        last_reads: OnceCell::new(),
         function,
         copies: emit::CopyCache::default(),
         regions: Vec::new(),
@@ -199,12 +202,8 @@ impl Selector<'_> {
         let kernel = self.kernel;
         let mut follows_else = false;
         let mut clobbers = clobbers::Clobbers::new(kernel);
-        for (&value, position) in
-            kernel.order().iter().filter(|&&value| self.uses.is_live(value)).zip(1..)
-        {
+        for &value in kernel.order().iter().filter(|&&value| self.uses.is_live(value)) {
             let op = kernel.op(value);
-            kernel.args(value).iter().for_each(|arg| self.notes[arg.index()].last_read = position);
-            self.notes[value.index()].last_read = position;
             if !op.is_pure() && !op.crosses_lanes() {
                 self.accesses.values.push(value);
                 clobbers.pass(value, |load| self.notes[load.index()].precedes_writes = true);

@@ -8,6 +8,7 @@ use wavelift_target::{Chip, Feature, TargetId};
 
 use super::retain;
 use crate::footprint::{Footprint, RegisterSet, Registers};
+use crate::linear::Line;
 
 /// What an earlier instruction did to some registers.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -101,15 +102,15 @@ impl Recent {
         }
     }
 
-    /// What must come before an instruction, if anything.
+    /// Emits what must come before an instruction.
     #[inline]
-    pub(super) fn before(&mut self, issue: &[Footprint], target: TargetId) -> Option<Inst> {
+    pub(super) fn before(&mut self, issue: &[Footprint], target: TargetId, out: &mut Vec<Line>) {
         let (chip, footprint) = (target.chip, &issue[0]);
         if chip.has(Feature::TransUseHazard) {
-            return self.before_on_rdna3(issue);
+            return self.before_on_rdna3(issue, out);
         }
         if !chip.has(Feature::ManualWaitStates) {
-            return None;
+            return;
         }
         let mut nops = 0;
         for record in &self.records {
@@ -123,7 +124,9 @@ impl Recent {
         }
         self.age(1, |_| true);
         self.record(footprint, chip);
-        (nops > 0).then(|| Inst::control(Op::SNop, i32::from(nops) - 1))
+        if nops > 0 {
+            out.push(Line::Inst(Inst::control(Op::SNop, i32::from(nops) - 1)));
+        }
     }
 
     fn record(&mut self, Footprint { inst, reads, writes }: &Footprint, chip: &Chip) {
@@ -192,7 +195,7 @@ impl Recent {
         self.clauses[1] = None;
     }
 
-    fn before_on_rdna3(&mut self, issue: &[Footprint]) -> Option<Inst> {
+    fn before_on_rdna3(&mut self, issue: &[Footprint], out: &mut Vec<Line>) {
         let Footprint { inst, writes, .. } = &issue[0];
         let info = inst.op.info();
         let is_valu = info.format.is_valu();
@@ -217,9 +220,10 @@ impl Recent {
                 age: 0,
             });
         }
-        waits.then(|| {
-            Inst::control(Op::SWaitcntDepctr, Depctr::NONE.with(DepCounter::VaVdst, 0).pack())
-        })
+        if waits {
+            let wait = Depctr::NONE.with(DepCounter::VaVdst, 0);
+            out.push(Line::Inst(Inst::control(Op::SWaitcntDepctr, wait.pack())));
+        }
     }
 
     #[inline]

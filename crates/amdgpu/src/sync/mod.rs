@@ -89,8 +89,8 @@ impl State {
                     out.push(Line::Inst(wait));
                 }
             }
-        } else if let Some(inst) = self.hazards.before(issue, target) {
-            out.push(Line::Inst(inst));
+        } else {
+            self.hazards.before(issue, target, out);
         }
     }
 }

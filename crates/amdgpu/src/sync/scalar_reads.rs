@@ -29,6 +29,7 @@ impl ScalarReads {
     }
 
     /// The wait that must come before an instruction, if any.
+    #[inline]
     pub(super) fn before(&mut self, Footprint { inst, reads, writes }: &Footprint) -> Option<Inst> {
         let format = inst.op.format();
         if !format.is_valu() && !format.is_salu() {

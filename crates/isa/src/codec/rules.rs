@@ -261,8 +261,15 @@ impl Rules<'_> {
             self.extension()?;
         }
         if self.is_plainly_right() {
+            debug_assert_eq!(self.vector_operands(), Ok(()));
             return Ok(());
         }
+        self.vector_operands()
+    }
+
+    fn vector_operands(&self) -> Verdict {
+        let Rules { inst, info, chip } = *self;
+        let short = inst.form == Form::Short;
         let any = Kinds::VGPR | Kinds::SCALAR;
         let literal_fits = short || chip.has(Feature::Vop3Literal);
         let source = |i: usize, slot: Slot| match (slot.class, inst.extension) {
@@ -311,20 +318,20 @@ impl Rules<'_> {
         self.constant_bus()
     }
 
-    /// Whether it is the commonest vector instruction, which none of the remaining rules bears on:
-    /// whole registers with no modifier, of which only the first source may be a scalar one or a constant.
+    /// Whether it is the commonest kind of vector instruction, on which no rule of operands bears. It
+    /// has single registers and no modifier, and only its first source may take the constant bus.
     #[inline]
     fn is_plainly_right(&self) -> bool {
         let Rules { inst, info, chip } = *self;
         let is_free = |slot: Option<Slot>| matches!(slot, Some(Slot { class: Class::Any, .. }));
-        let is_vector_or_absent = |i: usize| match inst.src[i] {
-            Operand::Vgpr(_) => is_free(info.src[i]),
+        let is_long = inst.form == Form::Long;
+        let suits = |i: usize| match inst.src[i] {
             Operand::None => info.src[i].is_none(),
-            _ => false,
-        };
-        let first_suits = match inst.src[0] {
-            Operand::Vgpr(_) | Operand::Int(-16..=64) => true,
-            Operand::Sgpr(number) => u32::from(number) < chip.sgprs,
+            Operand::Vgpr(_) => is_free(info.src[i]),
+            Operand::Int(-16..=64) => is_free(info.src[i]) && (i == 0 || is_long),
+            Operand::Sgpr(number) => {
+                i == 0 && is_free(info.src[0]) && u32::from(number) < chip.sgprs
+            }
             _ => false,
         };
         info.has_only_words()
@@ -332,10 +339,9 @@ impl Rules<'_> {
             && !info.has(Flag::ReadsM0)
             && matches!((inst.dst, inst.src[3]), ([Operand::Vgpr(_), Operand::None], Operand::None))
             && is_free(info.dst[0])
-            && is_free(info.src[0])
-            && first_suits
-            && is_vector_or_absent(1)
-            && is_vector_or_absent(2)
+            && suits(0)
+            && suits(1)
+            && suits(2)
             && inst.extension == Extension::None
             && inst.modifiers == Modifiers::default()
     }

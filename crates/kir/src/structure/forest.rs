@@ -4,166 +4,107 @@
 //! it. An irreducible loop simply has several. Without the edges to its entries, the inside of a loop
 //! falls into blocks and smaller loops, which are its nodes.
 
+use std::ops::Range;
+
+use smallvec::{SmallVec, smallvec};
+
+use super::{components, natural};
+
 /// A block or a loop, by its place in [`Forest::nodes`].
 pub(super) type NodeId = usize;
 
 pub(super) struct Node {
     /// The blocks by which it is entered. A block is its own entry.
-    pub entries: Vec<usize>,
+    pub entries: SmallVec<[usize; 2]>,
     /// The nodes of its own graph that it immediately dominates, the first to run last in the list.
     pub dominated: Vec<NodeId>,
     pub cycle: Option<Cycle>,
 }
 
+impl Node {
+    pub fn new(entry: usize, cycle: Option<Cycle>) -> Node {
+        Node { entries: smallvec![entry], dominated: Vec::new(), cycle }
+    }
+}
+
 pub(super) struct Cycle {
-    /// Sorted, with the blocks of the loops inside.
-    pub blocks: Vec<usize>,
     /// The nodes inside that no other one dominates, in the order of [`Node::dominated`].
     pub roots: Vec<NodeId>,
     /// How many edges leave it.
     pub exits: usize,
+    /// The places of its blocks, with those of the loops inside.
+    places: Range<usize>,
+    outer: Option<NodeId>,
 }
 
 impl Cycle {
-    pub fn contains(&self, block: usize) -> bool {
-        self.blocks.binary_search(&block).is_ok()
+    /// One that has no place in a forest yet.
+    pub fn new(roots: Vec<NodeId>, exits: usize) -> Cycle {
+        Cycle { roots, exits, places: 0..0, outer: None }
     }
 }
 
 pub(super) struct Forest {
     pub nodes: Vec<Node>,
     pub roots: Vec<NodeId>,
-    successors: Vec<Vec<usize>>,
-    predecessors: Vec<Vec<usize>>,
-    /// For each block, its node in the innermost graph that has been added so far.
-    node_of: Vec<NodeId>,
+    /// For each block, its place in an order that keeps each loop together, and its innermost loop.
+    homes: Vec<(usize, Option<NodeId>)>,
 }
 
 impl Forest {
     /// The forest of a graph whose entry is block 0, unless its loops nest deeper than `max_depth`.
-    pub fn new(successors: Vec<Vec<usize>>, max_depth: usize) -> Option<Forest> {
-        let mut predecessors = vec![Vec::new(); successors.len()];
-        for (from, targets) in successors.iter().enumerate() {
-            targets.iter().for_each(|&to| predecessors[to].push(from));
-        }
-        let blocks: Vec<usize> = (0..successors.len()).collect();
-        let node_of = vec![0; blocks.len()];
-        let mut forest =
-            Forest { nodes: Vec::new(), roots: Vec::new(), successors, predecessors, node_of };
-        forest.roots = forest.add_graph(&blocks, &[0]);
-        // The inside of each loop adds its nodes to the end of the list, one level at a time.
-        let (mut level, mut depth) = (0..forest.nodes.len(), 0);
-        while !level.is_empty() {
-            for id in level.clone() {
-                let Some(mut cycle) = forest.nodes[id].cycle.take() else { continue };
-                if depth == max_depth {
-                    return None;
-                }
-                cycle.roots = forest.add_graph(&cycle.blocks, &forest.nodes[id].entries.clone());
-                forest.nodes[id].cycle = Some(cycle);
-            }
-            (level, depth) = (level.end..forest.nodes.len(), depth + 1);
-        }
-        Some(forest)
+    pub fn new(successors: &[Vec<usize>], max_depth: usize) -> Option<Forest> {
+        let predecessors = predecessors_of(successors);
+        let (nodes, roots) = natural::find_loops(successors, &predecessors)
+            .or_else(|| components::find_loops(successors, &predecessors, max_depth))?;
+        let mut forest = Forest { nodes, roots, homes: vec![(usize::MAX, None); successors.len()] };
+        forest.place_blocks(max_depth).map(|()| forest)
     }
 
-    /// Adds the nodes of some sorted blocks, ignoring edges to `entries`, and returns their roots.
-    /// The loops among them have no inside yet.
-    fn add_graph(&mut self, blocks: &[usize], entries: &[usize]) -> Vec<NodeId> {
-        let (first, components) = (self.nodes.len(), self.components(blocks, entries));
-        // The blocks of other graphs have earlier nodes.
-        let component_of = |&block: &usize| {
-            self.node_of[block].checked_sub(first).filter(|&it| it < components.len())
-        };
-        let mut exits = Vec::with_capacity(components.len());
-        // Components are in topological order, so the dominators of their predecessors are known.
-        let mut dominators: Vec<Option<usize>> = Vec::with_capacity(components.len());
-        for (number, members) in components.iter().enumerate() {
-            let from_outside = |&block: &usize| {
-                self.predecessors[block].iter().any(|p| component_of(p) != Some(number))
-            };
-            let is_root = members.iter().any(|block| entries.contains(block));
-            // The last first, so that a chain of early exits is climbed once.
-            let sources = members.iter().flat_map(|&block| &self.predecessors[block]).rev();
-            let sources = sources.map(component_of).filter(|&source| source != Some(number));
-            let dominator = sources.reduce(|a, b| common_dominator(&dominators, a, b)).flatten();
-            dominators.push(dominator.filter(|_| !is_root));
-            let entries = if is_root {
-                members.clone()
+    fn place_blocks(&mut self, max_depth: usize) -> Option<()> {
+        // Each open loop, with how many nodes were pending outside it.
+        let (mut pending, mut open, mut place) = (self.roots.clone(), Vec::new(), 0);
+        while let Some(id) = pending.pop() {
+            let (node, outer) = (&mut self.nodes[id], open.last().map(|&(outer, _)| outer));
+            pending.extend(&node.dominated);
+            if let Some(cycle) = &mut node.cycle {
+                (open.len() < max_depth).then_some(())?;
+                (cycle.places.start, cycle.outer) = (place, outer);
+                open.push((id, pending.len()));
+                pending.extend(&cycle.roots);
             } else {
-                members.iter().copied().filter(from_outside).collect()
-            };
-            let targets = members.iter().flat_map(|&block| &self.successors[block]);
-            exits.push(targets.filter(|target| component_of(target) != Some(number)).count());
-            self.nodes.push(Node { entries, dominated: Vec::new(), cycle: None });
-        }
-        let mut roots = Vec::new();
-        for (number, members) in components.into_iter().enumerate().rev() {
-            match dominators[number] {
-                Some(dominator) => self.nodes[first + dominator].dominated.push(first + number),
-                None => roots.push(first + number),
+                self.homes[node.entries[0]] = (place, outer);
+                place += 1;
             }
-            let only = members[0];
-            if members.len() > 1
-                || self.successors[only].contains(&only) && !entries.contains(&only)
-            {
-                let cycle = Cycle { blocks: members, roots: Vec::new(), exits: exits[number] };
-                self.nodes[first + number].cycle = Some(cycle);
+            while let Some((done, _)) = open.pop_if(|(_, outside)| *outside == pending.len()) {
+                self.nodes[done].cycle.as_mut()?.places.end = place;
             }
         }
-        roots
+        Some(())
     }
 
-    /// Kosaraju's strongly connected components, in topological order. They will be the next nodes.
-    fn components(&mut self, blocks: &[usize], entries: &[usize]) -> Vec<Vec<usize>> {
-        const UNSEEN: NodeId = NodeId::MAX;
-        const UNPLACED: NodeId = NodeId::MAX - 1;
-        let (first, node_of) = (self.nodes.len(), &mut self.node_of);
-        blocks.iter().for_each(|&block| node_of[block] = UNSEEN);
-        entries.iter().for_each(|&entry| node_of[entry] = UNPLACED);
-        let mut finished = Vec::with_capacity(blocks.len());
-        let mut stack: Vec<_> =
-            entries.iter().map(|&entry| (entry, self.successors[entry].iter())).collect();
-        while let Some((_, pending)) = stack.last_mut() {
-            match pending.next_back() {
-                Some(&next) if node_of[next] == UNSEEN => {
-                    node_of[next] = UNPLACED;
-                    stack.push((next, self.successors[next].iter()));
-                }
-                Some(_) => {}
-                None => finished.extend(stack.pop().map(|(block, _)| block)),
-            }
-        }
-        let mut components = Vec::new();
-        for &leader in finished.iter().rev() {
-            if node_of[leader] != UNPLACED {
-                continue;
-            }
-            let node = first + components.len();
-            node_of[leader] = node;
-            let (mut members, mut next) = (vec![leader], 0);
-            while let Some(&block) = members.get(next).filter(|block| !entries.contains(block)) {
-                for &source in &self.predecessors[block] {
-                    if node_of[source] == UNPLACED {
-                        node_of[source] = node;
-                        members.push(source);
-                    }
-                }
-                next += 1;
-            }
-            members.clear();
-            components.push(members);
-        }
-        // Filling them again in the order of the blocks sorts them.
-        for &block in blocks.iter().filter(|&&block| node_of[block] != UNSEEN) {
-            components[node_of[block] - first].push(block);
-        }
-        components
+    pub fn contains(&self, cycle: &Cycle, block: usize) -> bool {
+        cycle.places.contains(&self.homes[block].0)
+    }
+
+    /// The loops that are around the block `from`, and not around `to`.
+    pub fn loops_left(&self, from: usize, to: usize) -> impl Iterator<Item = NodeId> {
+        let cycle = |id: NodeId| self.nodes[id].cycle.as_ref();
+        std::iter::successors(self.homes[from].1, move |&id| cycle(id)?.outer)
+            .take_while(move |&id| cycle(id).is_some_and(|cycle| !self.contains(cycle, to)))
     }
 }
 
+fn predecessors_of(successors: &[Vec<usize>]) -> Vec<Vec<usize>> {
+    let mut predecessors = vec![Vec::new(); successors.len()];
+    for (from, targets) in successors.iter().enumerate() {
+        targets.iter().for_each(|&to| predecessors[to].push(from));
+    }
+    predecessors
+}
+
 /// `None` stands for a root above all nodes.
-fn common_dominator(
+pub(super) fn common_dominator(
     dominators: &[Option<usize>],
     a: Option<usize>,
     b: Option<usize>,
@@ -173,4 +114,43 @@ fn common_dominator(
         (a, b) = (a.min(b), (*dominators.get(a.max(b))?)?);
     }
     Some(a)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// A forest as text, without the numbers of its nodes.
+    fn shown(nodes: &[Node], ids: &[NodeId]) -> String {
+        let node = |&id: &NodeId| {
+            let Node { entries, dominated, cycle } = &nodes[id];
+            let cycle =
+                cycle.as_ref().map(|it| format!("{} [{}]", it.exits, shown(nodes, &it.roots)));
+            format!("{entries:?} {} ({})", cycle.unwrap_or_default(), shown(nodes, dominated))
+        };
+        ids.iter().map(node).collect()
+    }
+
+    #[test]
+    fn both_searches_agree_on_every_small_graph() {
+        let mut kinds = [0, 0];
+        // After the entry, each of four blocks has up to two successors, where 0 stands for none.
+        for code in 0..5usize.pow(8) {
+            let edges = |block: u32| [0, 1].map(|it| code / 5usize.pow(2 * block + it) % 5);
+            let own = |block| edges(block).into_iter().filter(|&to| to != 0).collect();
+            let targets: Vec<Vec<usize>> = [vec![1]].into_iter().chain((0..4).map(own)).collect();
+            let (_, successors) = crate::structure::with_searches(&targets, |_| 0..0);
+            let predecessors = predecessors_of(&successors);
+            let (nodes, roots) = components::find_loops(&successors, &predecessors, 5).unwrap();
+            let natural = natural::find_loops(&successors, &predecessors);
+            let is_reducible = nodes.iter().all(|node| node.entries.len() == 1);
+            assert_eq!(
+                natural.map(|(nodes, roots)| shown(&nodes, &roots)),
+                is_reducible.then(|| shown(&nodes, &roots)),
+                "{successors:?}"
+            );
+            kinds[usize::from(is_reducible)] += 1;
+        }
+        assert!(kinds.iter().all(|&count| count > 100), "{kinds:?}");
+    }
 }

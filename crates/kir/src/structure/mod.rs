@@ -7,8 +7,10 @@
 //!
 //! Nothing here recurses: each open region is a `Frame`.
 
+mod components;
 mod flow;
 mod forest;
+mod natural;
 mod search;
 
 use smallvec::SmallVec;
@@ -87,12 +89,18 @@ pub fn structure<G: Graph>(
     arguments: Arguments<G::Slot>,
 ) -> Result<Option<Arguments<G::Slot>>> {
     let Shape { successors, outside_uses, max_depth } = shape;
-    let forest = Forest::new(successors, max_depth).ok_or_else(|| graph.too_deep())?;
+    let forest = Forest::new(&successors, max_depth).ok_or_else(|| graph.too_deep())?;
+    let mut escaping = vec![Vec::new(); forest.nodes.len()];
+    for (block, uses) in outside_uses.into_iter().enumerate() {
+        for (name, user) in uses {
+            forest.loops_left(block, user).for_each(|id| escaping[id].push(name));
+        }
+    }
     let start = Jump { target: Target::Block(0), taken: graph.builder().boolean(true), arguments };
     let mut walk = Walk {
         graph,
-        nodes: &forest.nodes,
-        outside_uses,
+        forest: &forest,
+        escaping,
         max_depth,
         flow: Flow::of(vec![start]),
         parked: Parked::default(),
@@ -116,8 +124,9 @@ pub fn structure<G: Graph>(
 
 struct Walk<'a, G: Graph> {
     graph: &'a mut G,
-    nodes: &'a [Node],
-    outside_uses: Vec<Vec<(G::Name, usize)>>,
+    forest: &'a Forest,
+    /// For each loop that is yet to be built, its values that are used after it.
+    escaping: Vec<Vec<G::Name>>,
     max_depth: usize,
     /// Where the threads that are here go next.
     flow: Flow<G>,
@@ -166,8 +175,10 @@ struct Level<'a, G: Graph> {
     exit: Option<Flow<G>>,
 }
 
-fn leaves(cycle: Option<&Cycle>, target: Target) -> bool {
-    cycle.is_some_and(|cycle| !matches!(target, Target::Block(block) if cycle.contains(block)))
+fn leaves(forest: &Forest, cycle: Option<&Cycle>, target: Target) -> bool {
+    cycle.is_some_and(
+        |cycle| !matches!(target, Target::Block(block) if forest.contains(cycle, block)),
+    )
 }
 
 fn enters(node: &Node, target: Target) -> bool {
@@ -177,7 +188,7 @@ fn enters(node: &Node, target: Target) -> bool {
 impl<'a, G: Graph> Walk<'a, G> {
     /// Runs a node for the threads whose flow leads to it: under an `if`, unless all do.
     fn visit(&mut self, id: NodeId) -> Result<()> {
-        let node = &self.nodes[id];
+        let node = &self.forest.nodes[id];
         if self.flow.jumps.len() > MAX_FLOW || !self.parked.0.is_empty() {
             self.park_flow()?;
         }
@@ -198,7 +209,7 @@ impl<'a, G: Graph> Walk<'a, G> {
         self.parked.0.clear();
         self.waiting.extend(&node.dominated);
         match &node.cycle {
-            Some(cycle) => self.begin_loop(node, cycle, &taken),
+            Some(cycle) => self.begin_loop(id, cycle, &taken),
             None => self.run_block(node.entries[0], &taken),
         }
     }
@@ -235,7 +246,7 @@ impl<'a, G: Graph> Walk<'a, G> {
                 let first = std::mem::replace(&mut self.flow, rest);
                 // The next nodes that the first arm does not lead to can go in the second.
                 let is_shared = |&id: &NodeId| {
-                    first.jumps.iter().any(|jump| enters(&self.nodes[id], jump.target))
+                    first.jumps.iter().any(|jump| enters(&self.forest.nodes[id], jump.target))
                 };
                 let after = match has_all_threads && self.frames.len() < MAX_ELSE_DEPTH {
                     true => self.waiting.iter().rposition(is_shared).map_or(0, |shared| shared + 1),
@@ -269,8 +280,8 @@ impl<'a, G: Graph> Walk<'a, G> {
 
     /// If the node that has just run may leave the loop, records what it would leave with.
     fn note_exits(&mut self) {
-        let cycle = self.level.cycle;
-        if !self.flow.jumps.iter().any(|jump| leaves(cycle, jump.target)) {
+        let (forest, cycle) = (self.forest, self.level.cycle);
+        if !self.flow.jumps.iter().any(|jump| leaves(forest, cycle, jump.target)) {
             return;
         }
         // A value that is not in scope does not dominate this exit, so nothing after it uses it.
@@ -284,7 +295,7 @@ impl<'a, G: Graph> Walk<'a, G> {
             }
         }
         if cycle.is_some_and(|cycle| cycle.exits == 1) && self.level.depth == self.frames.len() {
-            let exit = Flow { escaping, ..self.flow.take(|target| leaves(cycle, target)) };
+            let exit = Flow { escaping, ..self.flow.take(|target| leaves(forest, cycle, target)) };
             let (condition, finals) =
                 (exit.takes_any(self.graph.builder()), exit.flatten(self.graph));
             self.graph.builder().exit_if(condition, &finals);
@@ -295,15 +306,14 @@ impl<'a, G: Graph> Walk<'a, G> {
     }
 
     /// A loop carries the arguments of each entry, and which entry each thread takes next.
-    fn begin_loop(&mut self, node: &'a Node, cycle: &'a Cycle, taken: &Flow<G>) -> Result<()> {
+    fn begin_loop(&mut self, id: NodeId, cycle: &'a Cycle, taken: &Flow<G>) -> Result<()> {
+        let node = &self.forest.nodes[id];
         let mut entering = self.with_every_entry(node, taken)?;
         let first = entering.flatten(self.graph);
         let carried = self.graph.builder().begin_loop(&first);
         entering.refill(self.graph, &carried, true);
 
-        let uses = cycle.blocks.iter().flat_map(|&block| &self.outside_uses[block]);
-        let mut escaping: Vec<_> =
-            uses.filter(|&&(_, user)| !cycle.contains(user)).map(|&(name, _)| name).collect();
+        let mut escaping = std::mem::take(&mut self.escaping[id]);
         escaping.sort_unstable();
         escaping.dedup();
         // An earlier inlining of this graph may have left slots that merely look as if in scope.

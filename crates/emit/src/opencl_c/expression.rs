@@ -148,7 +148,6 @@ fn arithmetic(op: Op, ty: Type, args: &[String]) -> Option<String> {
             MinNum => Call("fmin"),
             MaxNum => Call("fmax"),
             CopySign => Call("copysign"),
-            Ldexp => return Some(format!("ldexp({}, (int){})", args[0], args[1])),
             _ => return None,
         },
         _ => return None,

@@ -2,7 +2,7 @@
 //!
 //! In the result:
 //!
-//! - No pure operation is undefined for any argument, and none is approximate.
+//! - No pure operation is undefined for any argument, and none is approximate or an `Ldexp`.
 //! - 16-bit floats and their pairs are only moved and converted, except for the sum, difference,
 //!   product and `Fma` of `F16` on a device that has it.
 //! - No access goes through a descriptor, and each is aligned to its type.
@@ -71,7 +71,9 @@ pub(crate) fn lower(
     let emulation_bytes = emulation.as_ref().map_or(0, |emulation| emulation.bytes.into());
     signature.workgroup_bytes = signature.workgroup_bytes.saturating_add(emulation_bytes);
     signature.flushing = Flushing::default();
-    let b = Rebuilder::new(kernel, uses, signature, Optimisation::Lowering);
+    let mut b = Rebuilder::new(kernel, uses, signature, Optimisation::Lowering);
+    // Without AVX-512, Intel's CPU runtime cannot link its own `ldexp` in subgroups of 32 lanes.
+    b.do_without_ldexp();
     let mut lowering = Lowering {
         old: kernel,
         at: Value::default(),

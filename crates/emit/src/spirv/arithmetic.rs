@@ -250,7 +250,6 @@ fn form(op: Op, ty: Type) -> Option<Form> {
             MinNum => Library(Std::fmin),
             MaxNum => Library(Std::fmax),
             CopySign => Library(Std::copysign),
-            Ldexp => Library(Std::ldexp),
             _ => return None,
         },
         _ => return None,

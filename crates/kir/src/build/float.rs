@@ -47,6 +47,7 @@ impl Builder {
             return simpler;
         }
         match (op, ty) {
+            (Ldexp, Type::F32 | Type::F64) if !self.has_ldexp => return self.scale_in_steps(a, b),
             (CopySign, _) | (_, Type::F32 | Type::F64) => {}
             (Ldexp, _) => return self.in_f32([a], |this, [a]| this.float_binary(op, a, b)),
             (_, Type::Bf16x2) | (FDiv, Type::F16x2) => {

@@ -33,6 +33,7 @@ mod objects;
 mod print;
 mod recode;
 mod relaxed;
+mod scaling;
 mod staging;
 mod two_words;
 
@@ -103,6 +104,7 @@ struct OpenLoop {
 pub struct Builder {
     kernel: Kernel,
     optimisation: Optimisation,
+    has_ldexp: bool,
     span: Span,
     /// The end of the order so far, which is a linked list.
     last: Value,
@@ -165,6 +167,7 @@ impl Builder {
                 late_constant: None,
             },
             optimisation,
+            has_ldexp: true,
             last: HEAD,
             inputs: Vec::new(),
             arms: vec![Arm { region: Region::KERNEL, in_else: false }],

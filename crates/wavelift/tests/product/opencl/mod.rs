@@ -6,6 +6,7 @@ mod dispatch;
 mod drivers;
 mod float_atomics;
 mod kernels;
+mod library;
 mod modules;
 mod odd_widths;
 mod support;

@@ -6,7 +6,8 @@
 //!
 //! A ballot of a fixed condition moves too, out of a loop that all lanes of a wave leave together.
 //!
-//! A hoisted value keeps its register for the whole loop, so each loop has a budget for them.
+//! A hoisted value keeps its register for the whole loop, so each loop has a budget for them. It
+//! keeps it in the loops inside too, so the outer loops of a deep nest have none.
 
 use super::walk::Walk;
 use crate::analysis::{Classes, Uniformity, Uses};
@@ -17,7 +18,7 @@ use crate::ir::{Kernel, Op, Region, Value};
 const MAX_HOISTED_BYTES: u32 = 128;
 /// The most that those and the values that it carries may be together.
 const MAX_LIVE_BYTES: u32 = 256;
-/// The most loops that one load leaves.
+/// How many of the innermost levels of a nest a load can leave.
 const MAX_LEVELS: usize = 4;
 
 pub(super) fn run(kernel: &Kernel) -> Option<Kernel> {
@@ -66,6 +67,8 @@ struct Changes {
 struct LoopPlan {
     /// The bytes that may still be hoisted out of it.
     budget: u32,
+    /// How deep the loops inside it nest.
+    height: usize,
     /// Whether something that is not pure comes before its exit.
     has_busy_header: bool,
     /// The loads that go just before it.
@@ -100,6 +103,10 @@ fn survey(kernel: &Kernel, uses: &Uses, loops: &mut [LoopPlan]) {
             loops[region.index()].budget =
                 MAX_LIVE_BYTES.saturating_sub(bytes).min(MAX_HOISTED_BYTES);
         }
+        if let op @ (Op::EndIf(region) | Op::Continue(region)) = kernel.op(value) {
+            let height = loops[region.index()].height + usize::from(matches!(op, Op::Continue(_)));
+            loops[around.index()].height = loops[around.index()].height.max(height);
+        }
     }
 }
 
@@ -109,12 +116,13 @@ fn plan(kernel: &Kernel, changes: &Changes, load: Value, loops: &mut [LoopPlan])
     let bytes = ty.bytes().max(4) * count as u32;
     // The load, or the last loop that it has left.
     let (mut inner, mut destination) = (load, None);
-    for _ in 0..MAX_LEVELS {
+    loop {
         let region = kernel.region_of(inner);
         let (markers, plan) = (kernel.markers(region), &mut loops[region.index()]);
         // Instructions that are not pure are numbered in their order.
         let needs_guard = inner > markers.middle && !matches!(kernel.op(load), Op::Ballot);
         if !can_leave(kernel, changes, load, region)
+            || plan.height >= MAX_LEVELS
             || plan.budget < bytes
             || needs_guard && plan.has_busy_header
         {

@@ -34,7 +34,10 @@ pub fn compare(only: &[&str], chips: &[&str]) -> Vec<Summary> {
         };
         let summary = measure(set, &subjects, dir.path());
         let largest = subjects.iter().max_by_key(|subject| subject.text.len())?;
-        show_memory(largest, dir.path());
+        // LLVM 22's tools cannot build the modules of every later release.
+        if matches!(set, "heavy" | "triton") {
+            show_memory(largest, dir.path());
+        }
         Some(summary)
     };
     SETS.into_iter().filter_map(summary).collect()

@@ -48,7 +48,7 @@ use std::cell::Cell;
 
 use rustc_hash::FxHashMap;
 use wavelift_base::{Diagnostic, Result};
-use wavelift_mlir::{self as mlir, Ir, OpKind};
+use wavelift_mlir::{self as mlir, EntityRef, Ir, OpKind};
 use wavelift_target::{Atomics, Chip, WaveSize};
 
 pub use argument_types::argument_types;
@@ -143,15 +143,21 @@ fn import_with(
 ) -> Result<Kernel> {
     let (inputs, mut layouts) = (kernel::inputs(ir, entry.op)?, aggregates::Layouts::default());
     let (signature, abi) = kernel::signature(ir, entry, &inputs, &mut layouts, options)?;
+    // A table that grows is copied, and most values take two or three of kir's for each element.
+    let elements = |number| {
+        ir.shape(ir.type_of(mlir::Value::new(number))).last().map_or(1, |&it| it.clamp(1, 16))
+    };
+    let room =
+        96 + ir.numbers_within(entry.op).map(|number| 2 + elements(number) as usize).sum::<usize>();
     let mut importer = Importer {
         ir,
-        b: Builder::new(signature, options.optimisation),
+        b: Builder::with_capacity(signature, options.optimisation, room),
         floats: FloatArithmetic::default(),
         options: *options,
         kernel: entry.op,
         op: entry.op,
         slots: bindings::Bindings::new(ir, entry.op),
-        parts: Vec::with_capacity(192 + 4 * ir.numbers_within(entry.op).len()),
+        parts: Vec::with_capacity(room),
         globals: FxHashMap::default(),
         meetings: None,
         memories,

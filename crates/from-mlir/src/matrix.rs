@@ -1,7 +1,7 @@
 //! The products of `amdgpu`, and the intrinsics of `rocdl` that work on packed numbers.
 
 use wavelift_base::Result;
-use wavelift_kir::{AmdIntrinsic, Compound, Matrix, Misfit, Type, Value, Values};
+use wavelift_kir::{AmdIntrinsic, Compound, Matrix, Misfit, Op, Type, Value, Values};
 use wavelift_mlir::ops::LanePattern;
 use wavelift_mlir::{self as mlir, Name, OpKind, key};
 use wavelift_target::{
@@ -10,7 +10,7 @@ use wavelift_target::{
 
 use crate::Importer;
 use crate::odd::odd_width;
-use crate::values::length;
+use crate::values::{length, packed};
 
 /// The intrinsic that an operation of `rocdl` is, if it works on packed numbers.
 pub(crate) fn packed_intrinsic(kind: OpKind) -> Option<AmdIntrinsic> {
@@ -53,7 +53,16 @@ impl Importer<'_> {
                 ([key::UNSIGNED_A, key::UNSIGNED_B].map(has), has(key::CLAMP));
         }
         let mut dwords = Values::with_capacity(32);
-        ir.operands(op).iter().for_each(|&it| dwords.extend_from_slice(&self.dwords_of(it)));
+        for &operand in ir.operands(op) {
+            let parts = self.parts(self.slot(operand));
+            // A pair may be cheaper as the word that its halves come from.
+            let is_dword =
+                |&it: &Value| self.b.ty(it).bits() == 32 && !matches!(self.b.op(it), Op::Pair);
+            match parts.iter().all(is_dword) {
+                true => dwords.extend_from_slice(parts),
+                false => dwords.extend_from_slice(&self.dwords_of(operand)),
+            }
+        }
         let owner = self.b.matrix_on_any_chip(matrix, &mut dwords);
         let sums: Values = self.b.results(owner).collect();
         self.define_from_dwords(&sums)
@@ -134,6 +143,12 @@ impl Importer<'_> {
     pub(crate) fn define_from_dwords(&mut self, dwords: &[Value]) -> Result<()> {
         let ty = self.ir.result_type(self.op);
         let (element, count) = (self.element_type(ty)?, length(self.ir, ty));
+        if self.b.ty(dwords[0]) == packed(element).unwrap_or(element)
+            && count * element.bits() as usize == 32 * dwords.len()
+        {
+            self.define(0, dwords);
+            return Ok(());
+        }
         let mut elements = match (self.ir.narrow_float(ty), odd_width(self.ir, ty)) {
             (Some(format), _) => self.b.unpack_bits(dwords, format.bits(), count),
             (_, Some(bits)) => self.b.unpack_bits(dwords, bits, count),

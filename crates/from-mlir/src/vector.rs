@@ -6,7 +6,7 @@ use wavelift_mlir::ops::CombiningKind;
 use wavelift_mlir::{Name, OpKind, key};
 
 use crate::Importer;
-use crate::values::length;
+use crate::values::{length, packed};
 use wavelift_kir::{Binary, Predicate, Type, Value, Values};
 
 /// The operation that a kind of reduction applies to two values of a type.
@@ -51,6 +51,9 @@ impl Importer<'_> {
         let ty = ir.result_type(op);
         let (element, count, shape) = (self.element_type(ty)?, length(ir, ty), ir.shape(ty));
         let source_shape = ir.operand_types(op).next().map_or(&[][..], |ty| ir.shape(ty));
+        if kind == VectorShuffle && packed(element).is_some() && self.shuffle_pairs() {
+            return Ok(());
+        }
         let source = match kind {
             VectorStep | VectorCreateMask | VectorConstantMask | VectorFromElements => {
                 Values::new()
@@ -124,6 +127,22 @@ impl Importer<'_> {
         Ok(())
     }
 
+    /// Does a shuffle of 16-bit floats without unpacking them, if it moves whole pairs of one row.
+    fn shuffle_pairs(&mut self) -> bool {
+        let (ir, op) = (self.ir, self.op);
+        let (pairs, rest) = ir.ints_attr(op, key::MASK).as_chunks();
+        let is_row_of_pairs = |ty| matches!(ir.shape(ty), [length] if length % 2 == 0);
+        let suits = rest.is_empty()
+            && ir.operand_types(op).all(is_row_of_pairs)
+            && pairs.iter().all(|&[low, high]| low >= 0 && low % 2 == 0 && high == low + 1);
+        if suits {
+            let both = self.flatten(&self.slots_of(ir.operands(op)));
+            let parts: Values = pairs.iter().map(|&[low, _]| both[low as usize / 2]).collect();
+            self.define(0, &parts);
+        }
+        suits
+    }
+
     /// The offsets of a slice in each dimension, from the last to the first.
     fn slice_offsets(&self, name: Name, rank: usize) -> Vec<i64> {
         let mut offsets = self
@@ -160,6 +179,9 @@ impl Importer<'_> {
     /// Which of the rows of `shape` the position of the current operation names, as an `I32`.
     /// A position outside gives poison, so its high bits do not matter.
     fn row(&mut self, group: usize, shape: &[i64]) -> Value {
+        if let &[index @ (0..)] = self.ir.ints_attr(self.op, key::STATIC_POSITION) {
+            return self.b.int(Type::I32, index);
+        }
         let (position, zero) = (self.mixed(key::STATIC_POSITION, group), self.b.u32(0));
         position.into_iter().zip(shape).fold(zero, |outer, (index, &size)| {
             let (scaled, index) = (self.b.binary_int(Binary::Mul, outer, size), self.b.low(index));

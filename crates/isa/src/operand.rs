@@ -157,6 +157,10 @@ impl Operand {
             return None;
         }
         let bits = bits << unused >> unused;
+        // Most literals are small integers, and this float has the lowest bits.
+        if bits < InlineFloat::InverseTwoPi.bits(ty) {
+            return None;
+        }
         InlineFloat::ALL.into_iter().find(|float| float.bits(ty) == bits).map(Operand::Float)
     }
 

@@ -86,10 +86,10 @@ fn has_right_types(kernel: &Kernel, value: Value) -> bool {
             | Op::SetRegister(_)
             | Op::Push
             | Op::Pull
-            | Op::FirstLane
-            | Op::Matrix(_),
+            | Op::FirstLane,
             _,
         ) => types.iter().all(|&arg| arg == Type::I32),
+        (Op::Matrix(_), _) => types.iter().all(|&arg| arg.bits() == 32),
         (Op::Ballot | Op::If(_), _) => types == [Type::I1],
         (Op::Else(region) | Op::EndIf(region), _) => {
             types_of_results(kernel.markers(region).close).eq(types.iter().copied())

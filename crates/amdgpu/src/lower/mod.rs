@@ -130,6 +130,9 @@ impl Lowering<'_> {
         use Binary::*;
         match op {
             Op::Binary(Add | Sub | Shl | LShr | AShr | FAdd | FSub | FMul) => true,
+            Op::Binary(MinNum | MaxNum | UMin | UMax | SMin | SMax | CopySign | Ldexp) => true,
+            Op::Convert(Conversion::Float) => self.old.ty(value) != Type::F16,
+            Op::Pair => self.old.ty(value) != Type::F16x2,
             Op::Binary(And | Or | Xor) => self.old.ty(value) != Type::I64,
             Op::Id(id) => id != Id::Wave,
             Op::Convert(Conversion::ZeroExtend | Conversion::SignExtend | Conversion::Bitcast) => {

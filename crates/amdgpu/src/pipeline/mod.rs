@@ -154,13 +154,14 @@ impl Pipeline {
             let has_sunk = schedule::sink_carried(&mut this.function)
                 | schedule::sink_loads(&mut this.function);
             this.is_analysed &= !has_sunk;
-            this.analyse(chip).exceeds(for_all_waves)
+            this.analyse(chip)[Bank::Vector] > for_all_waves[Bank::Vector]
                 && !this.function.changes_mode
                 && motion::sink(&mut this.function, Sinking::Cheap)
                 || has_sunk
         });
         self.step(Pass::Reorder, chip, |this| reorder(this, for_all_waves, Loads::Stay));
-        let is_short = self.analyse(chip).exceeds(without_spills);
+        // The steps from here on move only vector values.
+        let is_short = self.analyse(chip)[Bank::Vector] > without_spills[Bank::Vector];
         self.step(Pass::Rematerialise, chip, |this| {
             let limit = without_spills[Bank::Vector];
             let has_changed = is_short

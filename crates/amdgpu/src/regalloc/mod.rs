@@ -137,10 +137,11 @@ fn first_register(input: Input, entry: &EntryState, chip: &Chip) -> u8 {
     }
 }
 
-/// How often code runs, for a guess, if it is so deep in loops.
+/// How often code runs, for a guess, if it is so deep in loops. Deeper is always more, so the
+/// values of a nest are coalesced from the inside out, which takes linear time.
 #[inline]
 fn weight(depth: u32) -> u32 {
-    1 << (3 * depth.min(6))
+    (1 << (3 * depth.min(6))) + depth.saturating_sub(6)
 }
 
 fn entry_state(function: &Function, kernel: &Signature, frame: Frame, chip: &Chip) -> EntryState {

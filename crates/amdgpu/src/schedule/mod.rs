@@ -26,6 +26,8 @@ use crate::mir::{Arg, Clauses, Counts, Function, Kind, Liveness, Node, Pressure,
 /// Longer blocks are cut, which keeps the time linear.
 const LONGEST_BLOCK: usize = 4096;
 const SHORT_BLOCK: usize = 64;
+/// No order of so few nodes saves registers worth the search.
+const TINY_BLOCK: usize = 12;
 
 /// What a pass knows of a function as it stands.
 #[derive(Default)]
@@ -65,7 +67,7 @@ impl Scheduler {
         let mut next = 0;
         while let Some(block) = next_block(&function.nodes, &mut next, longest) {
             let peak = analysis.pressure.peak_in(block.clone());
-            if !peak.exceeds(enough) {
+            if block.len() <= TINY_BLOCK || !peak.exceeds(enough) {
                 continue;
             }
             self.graph.build(&function.nodes, &function.units, analysis, block.clone(), model);

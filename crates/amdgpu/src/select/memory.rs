@@ -137,7 +137,7 @@ impl Selector<'_> {
             return;
         }
         let own = self.as_neighbour(value, access);
-        let related = self.related_loads(&own);
+        let related = if own.is_widest() { SmallVec::new() } else { self.related_loads(&own) };
         let run = neighbours::widened(&own, &related);
         if run.bytes == own.bytes && related.iter().any(|other| self.load_lds_pair(&own, other)) {
             return;

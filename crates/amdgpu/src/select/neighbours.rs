@@ -25,6 +25,10 @@ impl Neighbour {
     pub fn len(&self) -> u32 {
         self.bytes.len() as u32
     }
+
+    pub fn is_widest(&self) -> bool {
+        self.len() >= WIDEST_ACCESS as u32
+    }
 }
 
 /// The instructions that order memory accesses, markers among them, from the current one on.
@@ -58,19 +62,21 @@ impl Selector<'_> {
 
     /// The loads soon after `load` that are related to it, and have not been made yet.
     pub(super) fn related_loads(&self, load: &Neighbour) -> SmallVec<[Neighbour; 4]> {
-        let later = self.accesses.values[self.accesses.next..].iter().take(REACH);
-        let loads = later.map_while(|&value| match self.kernel.op(value) {
-            Op::Load(access) if access.is_plain() => Some((value, access)),
-            _ => None,
-        });
-        let address = &self.kernel.args(load.value)[..2];
-        loads
-            .filter(|&(value, _)| {
-                self.kernel.args(value) == address && !self.notes[value.index()].is_done
-            })
-            .map(|(value, access)| self.as_neighbour(value, access))
-            .filter(|other| self.are_related(load, other))
-            .collect()
+        let address = |value| [0, 1].map(|i| self.kernel.arg(value, i));
+        let (own, mut related) = (address(load.value), SmallVec::new());
+        for &value in self.accesses.values[self.accesses.next..].iter().take(REACH) {
+            let access = match self.kernel.op(value) {
+                Op::Load(access) if access.is_plain() => access,
+                _ => break,
+            };
+            if address(value) == own && !self.notes[value.index()].is_done {
+                let other = self.as_neighbour(value, access);
+                if self.are_related(load, &other) {
+                    related.push(other);
+                }
+            }
+        }
+        related
     }
 
     /// The access after the next `skipped` ones, if it is a store that is related to `store`.

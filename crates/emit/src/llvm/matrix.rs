@@ -58,8 +58,9 @@ fn number(value: u8) -> Operand {
 }
 
 impl Function<'_> {
-    fn dwords(&self, value: Value) -> Vec<Operand> {
-        self.kernel.args(value).iter().map(|&arg| self.operand(arg)).collect()
+    fn dwords(&mut self, value: Value) -> Vec<Operand> {
+        let args = self.kernel.args(value).iter();
+        args.map(|&arg| self.cast(CastOp::Bitcast, self.operand(arg), Type::I32)).collect()
     }
 
     fn gathered(&mut self, dwords: &[Operand], ty: Ty) -> Operand {
@@ -121,6 +122,7 @@ impl Function<'_> {
         let sums = self.cast(CastOp::Bitcast, sums, Ty::several(product.sum_dwords(), Type::I32));
         for (i, result) in self.live_results(value) {
             let dword = self.element(sums, i as u32);
+            let dword = self.cast(CastOp::Bitcast, dword, self.kernel.ty(result));
             self.define(result, dword);
         }
     }

@@ -1,14 +1,15 @@
 //! Matrix products, dot products and conversions of narrow floats, all of which work on dwords.
 
 use wavelift_base::Result;
-use wavelift_kir::{AmdIntrinsic, Misfit, Values};
+use wavelift_kir::{AmdIntrinsic, Misfit, Type, Values};
 
 use crate::Importer;
 use crate::values::{Scalar, Slot};
 
 impl Importer<'_> {
     pub(super) fn packed_intrinsic(&mut self, op: AmdIntrinsic) -> Result<Slot> {
-        if let AmdIntrinsic::Product(_) = op {
+        let is_product = matches!(op, AmdIntrinsic::Product(_));
+        if is_product {
             self.amd_chip()?;
         }
         let (module, body) = (self.module, self.body);
@@ -18,7 +19,11 @@ impl Importer<'_> {
         }
         let mut args = Vec::<Values>::with_capacity(self.arguments.len());
         for &argument in self.arguments {
-            args.push(self.words_of(argument)?);
+            let slot = self.slot(argument)?;
+            args.push(match self.scalar(self.type_of(argument))?.exact_type() {
+                Some(Type::F32) if is_product => self.parts[slot.range()].into(),
+                _ => self.words_of(argument)?,
+            });
         }
         let dwords = match self.b.intrinsic(op, self.options.chip, &args) {
             Ok(dwords) => dwords,

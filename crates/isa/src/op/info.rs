@@ -295,6 +295,7 @@ pub struct Info {
     pub(super) flags: u32,
     /// One bit for each type that an operand has.
     pub(super) types: u32,
+    pub(super) has_only_words: bool,
 }
 
 impl Info {
@@ -313,10 +314,7 @@ impl Info {
 
     /// Whether it is arithmetic with at most one result and three sources, each of one register.
     pub const fn has_only_words(&self) -> bool {
-        (self.format.is_valu() || self.format.is_salu())
-            && self.types >> Type::B64 as u32 == 0
-            && self.dst[1].is_none()
-            && self.src[3].is_none()
+        self.has_only_words
     }
 
     /// Whether an operand is half a register.
@@ -341,6 +339,7 @@ impl Info {
             opcodes,
             flags: 0,
             types: 0,
+            has_only_words: format.is_valu() || format.is_salu(),
         }
     }
 
@@ -356,6 +355,8 @@ impl Info {
             types
         }
         self.types = fill(&mut self.dst, dst) | fill(&mut self.src, src);
+        self.has_only_words &=
+            self.types >> Type::B64 as u32 == 0 && self.dst[1].is_none() && self.src[3].is_none();
         if matches!(self.format, Format::Ds) {
             self.immediate = Immediate::Offset;
         }

@@ -63,7 +63,9 @@ impl Uniformity {
             _ => is_divergent,
         };
         let first = value.result(0).index();
-        self.divergent[first..first + kernel.results(value).len()].fill(all_diverge);
+        for result in kernel.results(value).filter(|_| all_diverge) {
+            self.divergent[result.index()] = true;
+        }
         for inputs in kernel.merged_lists(value) {
             for (i, &input) in inputs.iter().enumerate() {
                 self.divergent[first + i] |= self.is_divergent(input);

@@ -87,12 +87,17 @@ impl Builder {
     /// Starts a loop, and gives the values that each iteration starts with.
     pub fn begin_loop(&mut self, first: &[Value]) -> Values {
         let region = Region(self.region_count() as u32);
-        self.loops.push(OpenLoop { depth: self.arms.len(), preheader: self.last, bounds: None });
+        self.loops.push(OpenLoop {
+            region,
+            depth: self.arms.len(),
+            preheader: self.last,
+            bounds: None,
+        });
         let open = self.append(Op::Loop(region), Type::Void, first);
         self.open(region, open);
         self.kernel.regions[region.index()].finite = false;
         let types: SmallVec<[Type; 32]> = first.iter().map(|&value| self.ty(value)).collect();
-        self.unknown_results(open, types.into_iter());
+        self.unknown_results(open, types.iter().copied());
         (0..first.len()).map(|i| open.result(i)).collect()
     }
 
@@ -130,7 +135,7 @@ impl Builder {
     /// Asks that the innermost loop, if there is one, is not unrolled.
     pub fn keep_rolled(&mut self) {
         if let Some(open) = self.loops.last() {
-            self.kernel.regions[self.arms[open.depth].region.index()].rolled = true;
+            self.kernel.regions[open.region.index()].rolled = true;
         }
     }
 

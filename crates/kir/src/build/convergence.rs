@@ -23,6 +23,12 @@ impl Builder {
         })
     }
 
+    /// Whether the lanes that are active here would make the same trips through a loop with these bounds.
+    pub(super) fn counts_alike(&self, bounds: [Value; 3]) -> bool {
+        let mut fuel = FUEL;
+        bounds.into_iter().all(|bound| self.is_shared(bound, &mut fuel))
+    }
+
     /// Whether the lanes that are active here are those that ran the earlier `instruction`.
     pub(super) fn has_same_lanes(&self, instruction: Value) -> bool {
         let region = self.region_of(instruction);
@@ -32,7 +38,7 @@ impl Builder {
             && instruction > exit
     }
 
-    /// Whether all lanes have the same `value`, given that the loops around it count alike in all.
+    /// Whether all active lanes have the same `value`.
     fn is_shared(&self, value: Value, fuel: &mut u32) -> bool {
         let Some(left) = fuel.checked_sub(1) else { return false };
         *fuel = left;
@@ -42,7 +48,12 @@ impl Builder {
             Op::Binary(_) | Op::Compare(_) if ignores_lane(self, value) => true,
             Op::Result => {
                 let (owner, i) = self.owner(value);
-                matches!(self.op(owner), Op::Loop(_)) && i == 0
+                let Op::Loop(region) = self.op(owner) else { return false };
+                let open = self.loops.binary_search_by_key(&region.0, |open| open.region.0);
+                let bounds = open.ok().and_then(|open| self.loops[open].bounds).filter(|_| i == 0);
+                bounds.is_some_and(|[from, _, step]| {
+                    self.is_shared(from, fuel) && self.is_shared(step, fuel)
+                })
             }
             op => op.is_pure() && self.args(value).iter().all(|&arg| self.is_shared(arg, fuel)),
         }

@@ -46,6 +46,14 @@ impl Builder {
         if op.commutes() && (self.constant(a).is_some(), a) > (self.constant(b).is_some(), b) {
             (a, b) = (b, a);
         }
+        // Addresses are full of these, and they need no range.
+        match (op, self.constant(b)) {
+            _ if !self.optimises() => {}
+            (Add | Sub | Or | Xor | Shl | LShr | AShr, Some(0)) | (Mul | UDiv | SDiv, Some(1)) => {
+                return a;
+            }
+            _ => {}
+        }
         let range = Range::binary(op, self.range(a), self.range(b));
         let simpler = self.rewrite(|this| {
             let simpler = match (range.single(), this.constant(b)) {
@@ -87,8 +95,6 @@ impl Builder {
             _ => None,
         };
         let (op, a, c) = match (op, inner) {
-            (Add | Sub | Or | Xor | Shl | LShr | AShr, _) if c == 0 => return Some(a),
-            (Mul | UDiv | SDiv, _) if c == 1 => return Some(a),
             (And, _) if self.range(a).possible_bits() & !c == 0 => return Some(a),
             (And, _) if let Some(rest) = self.sole_source(a, c) => (And, rest, c),
             (And, _) if let Some(rest) = self.sole_addend(a, c) => (And, rest, c),

@@ -143,11 +143,13 @@ impl Builder {
         self.by_words([value], &mut |b, [word]| b.append(Op::Pull, Type::I32, &[word, lane]))
     }
 
-    /// A `Matrix` instruction, whose results are the dwords of the sums.
+    /// A `Matrix` instruction on values of any 32-bit types. Its results are the dwords of the sums,
+    /// and have the type of the addend's.
     pub fn matrix(&mut self, matrix: Matrix, dwords: &[Value]) -> Value {
+        let [_, _, addend, _] = matrix.split(dwords);
+        let (ty, count) = (self.ty(addend[0]), matrix.product.sum_dwords() as usize);
         let owner = self.append(Op::Matrix(matrix), Type::Void, dwords);
-        let count = matrix.product.sum_dwords() as usize;
-        self.unknown_results(owner, std::iter::repeat_n(Type::I32, count));
+        self.unknown_results(owner, std::iter::repeat_n(ty, count));
         owner
     }
 

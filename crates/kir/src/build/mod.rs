@@ -92,9 +92,10 @@ struct Arm {
 /// A loop that is still being built.
 #[derive(Clone, Copy)]
 struct OpenLoop {
-    /// The place of its body in `Builder::arms`.
+    region: Region,
+    /// The place in `Builder::arms` of its body, or of the `if` that makes its first test.
     depth: usize,
-    /// The instruction before it, after which its invariants go.
+    /// The instruction before that, after which its invariants go.
     preheader: Value,
     /// Its start, end and step, if it counts with the first value that it carries.
     bounds: Option<[Value; 3]>,
@@ -162,16 +163,16 @@ impl Builder {
                 insts: Vec::with_capacity(values),
                 args: Vec::with_capacity(2 * values),
                 details: Vec::with_capacity(values),
-                regions: vec![RegionMarkers::default()],
+                regions: stack_of(RegionMarkers::default()),
                 order: Vec::new(),
                 late_constant: None,
             },
             optimisation,
             has_ldexp: true,
             last: HEAD,
-            inputs: Vec::new(),
-            arms: vec![Arm { region: Region::KERNEL, in_else: false }],
-            depths: vec![0],
+            inputs: Vec::with_capacity(16),
+            arms: stack_of(Arm { region: Region::KERNEL, in_else: false }),
+            depths: stack_of(0),
             loops: Vec::new(),
             numbered: HashTable::with_capacity(values / 3),
             constants: [HEAD; RECENT_CONSTANTS],
@@ -466,6 +467,13 @@ impl Builder {
         kernel.details.push(Detail { range, span: self.span, next, first_user: HEAD });
         value
     }
+}
+
+/// A list that starts with `first`, and that few kernels have so many regions as to outgrow.
+fn stack_of<T>(first: T) -> Vec<T> {
+    let mut list = Vec::with_capacity(8);
+    list.push(first);
+    list
 }
 
 /// Whether the arm that defines `inst` is among the open `arms`.

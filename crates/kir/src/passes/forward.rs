@@ -6,7 +6,7 @@
 //!
 //! A forwarded value keeps its register, so one is forgotten once many others have been loaded.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 use wavelift_target::Space;
 
 use super::walk::Walk;
@@ -18,6 +18,7 @@ use crate::ir::{Kernel, Op, Type, Value};
 const REACH: u64 = 256;
 
 pub(super) fn run(kernel: &Kernel) -> Option<Kernel> {
+    may_load_again(kernel).then_some(())?;
     let written = match kernel.loops().next() {
         Some(_) => Classes::written_in_regions(kernel),
         None => Vec::new(),
@@ -58,6 +59,27 @@ pub(super) fn run(kernel: &Kernel) -> Option<Kernel> {
         walk.copy_access(value, address);
         let new = walk.rebuilt(value);
         memory.note(walk, walk.op(new), new);
+    })
+}
+
+/// Whether a load starts within an earlier access, at the same base and offset. In most kernels none does.
+fn may_load_again(kernel: &Kernel) -> bool {
+    const LINE: i32 = 32;
+    // For the lines of displacements at each address, a bit for each byte that has been accessed.
+    let mut seen = FxHashMap::with_capacity_and_hasher(kernel.order().len() / 4, FxBuildHasher);
+    kernel.order().iter().any(|&value| {
+        let op @ (Op::Load(access) | Op::Store(access)) = kernel.op(value) else { return false };
+        let (address, (ty, count)) = ([0, 1].map(|i| kernel.arg(value, i)), kernel.moved(value));
+        let (line, start) =
+            (access.displacement.div_euclid(LINE), access.displacement.rem_euclid(LINE));
+        let bytes = ((1u64 << (ty.bytes() * count as u32).min(LINE as u32)) - 1) << start;
+        if bytes >> LINE != 0 {
+            *seen.entry((address, line + 1)).or_default() |= (bytes >> LINE) as u32;
+        }
+        let known: &mut u32 = seen.entry((address, line)).or_default();
+        let was_accessed = *known >> start & 1 == 1;
+        *known |= bytes as u32;
+        was_accessed && matches!(op, Op::Load(_))
     })
 }
 

@@ -292,25 +292,17 @@ impl OpenLoop {
         walk.bind_results(markers.close, &finals);
     }
 
-    /// The exit of a rotated loop in 32 bits, if only the value that ends it needs more. The counter
-    /// meets its bound, rounded up to whole steps, before its low half could repeat.
+    /// The exit of a rotated loop in 32 bits, if only the value that ends it needs more.
     fn narrow_test(&self, walk: &mut Walk, next: &[Value]) -> Option<Value> {
         let (i, primary @ Primary { count, bounds, .. }) = self.primary?;
-        let step = walk.constant(count.step).filter(|it| it.is_power_of_two() && it >> 32 == 0)?;
         let suits = narrowing(bounds.passing).is_some()
             && narrowing(self.counters[i].range).is_some()
             && narrowing(bounds.range).is_none()
             && count.predicate.outcomes == Predicate::LESS
             && !count.is_of_next
             && primary.is_whole_exit(walk.old, self.region);
-        suits.then(|| {
-            let (from, to) = (walk.low(count.from), walk.low(count.to));
-            let distance = walk.binary(Binary::Sub, to, from);
-            let beyond = walk.binary_int(Binary::Add, distance, step as i64 - 1);
-            let rounded = walk.binary_int(Binary::And, beyond, -(step as i64));
-            let end = walk.binary(Binary::Add, from, rounded);
-            walk.compare(Predicate::EQ, next[self.counters[i].place], end)
-        })
+        let end = suits.then(|| walk.low_half_of_end([count.from, count.to, count.step]))??;
+        Some(walk.compare(Predicate::EQ, next[self.counters[i].place], end))
     }
 }
 

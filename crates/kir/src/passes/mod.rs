@@ -89,8 +89,14 @@ impl Passes {
 }
 
 /// What `passes` make of a kernel that an importer has built.
-pub fn optimise(kernel: Kernel, passes: Passes) -> Kernel {
-    let kernel = count::run(&kernel).unwrap_or(kernel);
-    let enabled = Pass::ALL.into_iter().filter(|&pass| !passes.disabled[pass as usize]);
-    enabled.fold(kernel, |kernel, pass| pass.run(&kernel).unwrap_or(kernel))
+pub fn optimise(mut kernel: Kernel, passes: Passes) -> Kernel {
+    if let Some(counted) = count::run(&kernel) {
+        kernel = counted;
+    }
+    for pass in Pass::ALL.into_iter().filter(|&pass| !passes.disabled[pass as usize]) {
+        if let Some(changed) = pass.run(&kernel) {
+            kernel = changed;
+        }
+    }
+    kernel
 }

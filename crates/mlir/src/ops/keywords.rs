@@ -214,16 +214,18 @@ impl Ir {
         let body = body(key::FASTMATH, "arith.fastmath")
             .or_else(|| body(key::FASTMATH_FLAGS, "llvm.fastmath"));
         let Some(body) = body.filter(|&body| body != "none") else { return FastMath::default() };
-        let has = |flag| flag_words(body).any(|word| word == flag || word == "fast");
-        FastMath {
-            reassoc: has("reassoc"),
-            nnan: has("nnan"),
-            ninf: has("ninf"),
-            nsz: has("nsz"),
-            arcp: has("arcp"),
-            contract: has("contract"),
-            afn: has("afn"),
-        }
+        flag_words(body).fold(FastMath::default(), |known, word| {
+            let is = |flag| word == flag || word == "fast";
+            FastMath {
+                reassoc: known.reassoc || is("reassoc"),
+                nnan: known.nnan || is("nnan"),
+                ninf: known.ninf || is("ninf"),
+                nsz: known.nsz || is("nsz"),
+                arcp: known.arcp || is("arcp"),
+                contract: known.contract || is("contract"),
+                afn: known.afn || is("afn"),
+            }
+        })
     }
 
     /// An operation's overflow flags.

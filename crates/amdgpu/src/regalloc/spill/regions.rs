@@ -206,13 +206,18 @@ impl Spiller<'_> {
                 |it: &super::Value| it.name.is_some() || it.is_stored || it.constant.is_some();
             wanted.extend(self.values[reg.units()].iter().all(exists).then_some(reg));
         }
-        let mut others: Vec<usize> = self.resident.clone();
-        others.retain(|&unit| self.values[unit].pins == 0 && self.is_live_ahead(unit, inside));
-        others.sort_by_cached_key(|&unit| self.uses.next(unit, self.now));
         wanted.sort_by_key(|reg| {
             (self.values[reg.first.index()].constant.is_some(), Reverse(reg.width))
         });
-        wanted.extend(others.iter().map(|&unit| self.function.reg(unit)));
+        // Each with its next read and its group.
+        let mut others = Vec::new();
+        for &unit in &self.resident {
+            if self.values[unit].pins == 0 && self.is_live_ahead(unit, inside) {
+                let group = self.function.units[unit].group.first;
+                others.push((self.uses.next(unit, self.now), group, unit));
+            }
+        }
+        others.sort_unstable();
 
         let mut region = OpenRegion::default();
         let room = self.limit.saturating_sub(own_peak);
@@ -221,6 +226,15 @@ impl Spiller<'_> {
             if new > 0 && self.pinned + new <= room {
                 self.in_registers(reg);
                 reg.units().for_each(|unit| self.pin(unit, &mut region));
+            }
+        }
+        // A tuple of which only a part stays would be reloaded for each of its readers.
+        for tuple in others.chunk_by(|a, b| (a.0, a.1) == (b.0, b.1)) {
+            let is_new = |it: &super::Value| it.pins == 0 && it.name.is_some();
+            if self.pinned + tuple.len() <= room
+                && tuple.iter().all(|it| is_new(&self.values[it.2]))
+            {
+                tuple.iter().for_each(|it| self.pin(it.2, &mut region));
             }
         }
         let unpinned = self.resident.iter().copied().filter(|&unit| self.values[unit].pins == 0);

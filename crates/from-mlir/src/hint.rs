@@ -45,8 +45,12 @@ impl Importer<'_> {
                 priority @ 0..=3 => Hint::Priority(priority as u8),
                 _ => return self.refuse("has a priority that no chip has", "use 0, 1, 2 or 3"),
             },
-            // These two are wishes for a scheduler, and change no result.
-            _ => return Ok(()),
+            RocdlSchedGroupBarrier => {
+                let [mask, size, pipeline] =
+                    [key::MASK, key::SIZE, key::GROUP_ID].map(|name| number(name) as u16);
+                Hint::Group { mask, size, pipeline }
+            }
+            _ => Hint::Interleave(number(key::VARIANT) as u8),
         };
         if self.options.chip.is_some() {
             self.b.hint(hint);

@@ -5,7 +5,7 @@ use wavelift_base::Result;
 use wavelift_kir::{Address, Assumptions, Scope, Type};
 use wavelift_mlir::OpKind::{self, *};
 use wavelift_mlir::ops::DESCRIPTOR_SPACE;
-use wavelift_target::{AtomicKind, Encoding, Feature, Space};
+use wavelift_target::{AtomicKind, Feature, Space};
 
 use crate::Importer;
 use crate::pointers::pointer_space;
@@ -103,7 +103,7 @@ impl Importer<'_> {
         let Some(chip) = self.options.chip.filter(|chip| !chip.has(Feature::WideBuffers)) else {
             return self.refuse("has a descriptor for other chips", "use `amdgpu.raw_buffer_*`");
         };
-        let swizzles = if chip.encoding == Encoding::Gfx12 { 1 << 6 } else { 1 << 3 };
+        let swizzles = u64::from(wavelift_target::swizzle_bit(Some(chip)));
         let words = <[_; 4]>::try_from(self.parts(self.slot(descriptor))).ok();
         let Some(words) = words.filter(|words| self.b.ty(words[0]) == Type::I32) else {
             return self.refuse("has a descriptor that is not four words", "use `vector<4xi32>`");

@@ -144,3 +144,8 @@ impl Chip {
         }
     }
 }
+
+/// The bit of a buffer intrinsic's `aux` that asks for a swizzled access, on a chip or another device.
+pub fn swizzle_bit(chip: Option<&Chip>) -> u32 {
+    if chip.is_some_and(|chip| chip.encoding == Encoding::Gfx12) { 1 << 6 } else { 1 << 3 }
+}

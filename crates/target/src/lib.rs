@@ -22,7 +22,7 @@ mod permutation;
 mod settings;
 mod timing;
 
-pub use abi::{ArgumentLayout, BufferLayout, DispatchPacket, HiddenArguments};
+pub use abi::{ArgumentLayout, BufferLayout, DispatchPacket, HiddenArguments, swizzle_bit};
 pub use argument_type::{ArgumentType, Extent, MemrefType, NumberType, Strided, ValueType};
 pub use atomic::{
     Assumptions, AtomicKind, AtomicPlan, AtomicQuery, AtomicType, LoopReason, Scope, Space,

@@ -3,7 +3,7 @@
 use wavelift_base::Result;
 use wavelift_kir::{Address, Assumptions, Scope, Type, Values};
 use wavelift_llvm::{self as llvm, AddressSpace, AtomicOp};
-use wavelift_target::{Encoding, Feature};
+use wavelift_target::{Feature, swizzle_bit};
 
 use super::Class;
 use crate::Importer;
@@ -140,11 +140,8 @@ impl Importer<'_> {
         else {
             return self.wrong_types();
         };
-        let (policy, is_gfx12) = (
-            self.immediate(policy)?,
-            self.options.chip.is_some_and(|it| it.encoding == Encoding::Gfx12),
-        );
-        if policy >> if is_gfx12 { 6 } else { 3 } & 1 == 1 {
+        let policy = self.immediate(policy)?;
+        if policy & swizzle_bit(self.options.chip) != 0 {
             return self.refuse(
                 "accesses a swizzled buffer, which wavelift cannot",
                 "clear the `swz` bit",

@@ -29,7 +29,6 @@ mod kind {
     pub const GOTPCREL32_HI: u32 = 9;
     pub const REL32_LO: u32 = 10;
     pub const REL32_HI: u32 = 11;
-    pub const RELATIVE64: u64 = 13;
 }
 
 /// What [`CodeObject::parse`](super::CodeObject::parse) takes for `bytes`: themselves, unless they
@@ -167,8 +166,10 @@ impl<'a> Linker<'a> {
     /// Makes `section` the list of what depends on where the object is loaded.
     fn leave_to_loader(&mut self, section: &SectionHeader64<LE>) {
         let start = self.out.len() as u64;
-        let words =
-            self.absolute.iter().flat_map(|&(place, target)| [place, kind::RELATIVE64, target]);
+        let words = self
+            .absolute
+            .iter()
+            .flat_map(|&(place, target)| [place, super::elf::RELATIVE64.into(), target]);
         self.out.extend(words.flat_map(u64::to_le_bytes));
         let list = SectionHeader64 {
             sh_flags: U64::new(LE, elf::SHF_ALLOC),

@@ -92,6 +92,16 @@ impl Builder {
             return Some(self.select(self.arg(a, 0), first, second));
         }
         let (a_range, b_range) = (self.range(a), self.range(b));
+        // A condition and a bit differ where two conditions do, and so need no vector register.
+        if predicate == predicate.swapped()
+            && a_range.max().max(b_range.max()) == 1
+            && let Some((condition, bit)) = [(a, b), (b, a)]
+                .into_iter()
+                .find_map(|(flag, bit)| Some((self.as_flag(flag)?, bit)))
+        {
+            let without = self.compare_int(predicate, bit, 0);
+            return Some(self.binary(Binary::Xor, condition, without));
+        }
         let unsigned = Predicate { domain: Domain::Unsigned, ..predicate };
         if predicate != unsigned && a_range.is_non_negative() && b_range.is_non_negative() {
             return Some(self.compare(unsigned, a, b));

@@ -188,6 +188,13 @@ impl Builder {
             Sub | Xor if a == b => Some(self.bits(ty, 0)),
             And | Or | UMin | UMax | SMin | SMax if a == b => Some(a),
             Add | Or => self.rejoined(a, b),
+            // A sorting network finds each lane's partner so.
+            Xor => [(a, b), (b, a)].into_iter().find_map(|(both, one)| {
+                match self.as_binary(both, Xor)? {
+                    (x, y) | (y, x) if y == one => Some(x),
+                    _ => None,
+                }
+            }),
             Mul => {
                 let mut orders = [(a, b), (b, a)].into_iter();
                 let (condition, x) = orders.find_map(|(flag, x)| Some((self.as_flag(flag)?, x)))?;
@@ -213,7 +220,7 @@ impl Builder {
     }
 
     /// The condition that `value` is 1 for, if it is 0 otherwise.
-    fn as_flag(&self, value: Value) -> Option<Value> {
+    pub(super) fn as_flag(&self, value: Value) -> Option<Value> {
         let (Op::Select, &[condition, a, b]) = (self.op(value), self.args(value)) else {
             return None;
         };

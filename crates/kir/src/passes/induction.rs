@@ -8,7 +8,8 @@
 //!
 //! A rotated loop has one branch for each iteration and not two, and its body is one block. Its first
 //! test becomes an `if` around it, unless that is known to pass. Where lanes would split at that `if`,
-//! it costs more than a few iterations save, and the loop stays as it is.
+//! it costs more than a few iterations save, and the loop stays as it is. One whose body
+//! runs at most once, as a loop over a block's threads often does, becomes only the `if`.
 //!
 //! A counter exists only inside its loop, so the conditions around the loop may narrow it.
 
@@ -33,6 +34,7 @@ pub(super) fn run(kernel: &Kernel) -> Option<Kernel> {
     let rotations = rotations(kernel);
     let has_work = |region: Region| {
         rotations[region.index()] == Rotation::Always
+            || rotations[region.index()] != Rotation::Never && spans_one_step(kernel, region)
             || !is_counted(kernel, region) && !counters::find(kernel, region).1.is_empty()
             || !steady::constants(kernel, region, |value| kernel.constant(value)).is_empty()
             || !steady::twins(kernel, region, kernel.results(kernel.markers(region).open))
@@ -101,6 +103,14 @@ fn is_counted(kernel: &Kernel, region: Region) -> bool {
     markers.finite && kernel.results(markers.open).any(has_range)
 }
 
+/// Whether the range of a counter has no room for a second step.
+fn spans_one_step(kernel: &Kernel, region: Region) -> bool {
+    counters::find(kernel, region).0.iter().any(|counter| {
+        let (least, most) = kernel.range(counter.value).unsigned();
+        kernel.constant(counter.step).is_some_and(|step| (most - least) / 2 < step)
+    })
+}
+
 /// A counter of the new loop.
 struct Stepped {
     old: Counter,
@@ -133,6 +143,8 @@ struct OpenLoop {
     rotated_from: Option<Place>,
     /// What it gives if it is not entered, where an `if` decides that.
     skipped: Option<Values>,
+    /// Whether it is no longer a loop.
+    runs_once: bool,
 }
 
 impl OpenLoop {
@@ -144,16 +156,29 @@ impl OpenLoop {
             primary: None,
             rotated_from: None,
             skipped: None,
+            runs_once: false,
         };
-        let is_entered = rotation != Rotation::Never && open.enter(walk, rotation);
         let (found, tests) = counters::find(old, region);
-        let mut facts = Facts::default();
-        for (condition, outcome) in walk.conditions_around(GUARD_DEPTH) {
-            facts.assume(walk, condition, outcome);
+        let survey = |walk: &mut Walk| {
+            let mut facts = Facts::default();
+            for (condition, outcome) in walk.conditions_around(GUARD_DEPTH) {
+                facts.assume(walk, condition, outcome);
+            }
+            let proved =
+                tests.iter().filter_map(|&test| prove(walk, &facts, found[test.counter], test));
+            (proved.min_by_key(|primary| primary.bounds.trips), facts)
+        };
+        let (mut primary, mut facts) = survey(walk);
+        let only_trip = primary.filter(|it| it.bounds.trips <= 1);
+        let is_entered = rotation != Rotation::Never
+            && open.enter(walk, only_trip.map_or(rotation, |_| Rotation::Always));
+        if let Some(only_trip) = only_trip.filter(|_| is_entered) {
+            only_trip.clamp(walk, found[only_trip.test.counter]);
+            return OpenLoop { rotated_from: Some(walk.place()), runs_once: true, ..open };
         }
-        let proved =
-            tests.iter().filter_map(|&test| prove(walk, &facts, found[test.counter], test));
-        let primary = proved.min_by_key(|primary| primary.bounds.trips);
+        if open.skipped.is_some() {
+            (primary, facts) = survey(walk);
+        }
         let passes_first =
             primary.is_some_and(|it| it.bounds.passes_first && it.is_whole_exit(old, region));
         let rotates = is_entered || rotation != Rotation::Never && passes_first;
@@ -269,6 +294,7 @@ impl OpenLoop {
             let step = walk.truncate(counter.step, ty);
             next[counter.place] = walk.binary(Binary::Add, counter.carried, step);
         }
+        let mut finals = Values::new();
         if let Some(body) = self.rotated_from {
             let (end, mut whole) = (walk.place(), next.clone());
             for counter in &self.counters {
@@ -278,13 +304,17 @@ impl OpenLoop {
             walk.bind_results(markers.open, &whole);
             walk.go_to(body);
             walk.copy_until(markers.middle);
-            let is_done = self.narrow_test(walk, &next);
-            let is_done = is_done.unwrap_or_else(|| walk.rebuilt_arg(markers.middle, 0));
-            let finals = walk.passed(markers.middle);
-            walk.exit_if(is_done, &finals);
+            finals = walk.passed(markers.middle);
+            if !self.runs_once {
+                let is_done = self.narrow_test(walk, &next);
+                let is_done = is_done.unwrap_or_else(|| walk.rebuilt_arg(markers.middle, 0));
+                walk.exit_if(is_done, &finals);
+            }
             walk.go_to(end);
         }
-        let mut finals = walk.end_loop(&next);
+        if !self.runs_once {
+            finals = walk.end_loop(&next);
+        }
         if let Some(skipped) = &self.skipped {
             walk.begin_else(&finals);
             finals = walk.end_if(skipped);
@@ -307,6 +337,15 @@ impl OpenLoop {
 }
 
 impl Primary {
+    /// Lets the body of a loop that runs once keep the range of its counter. No condition gives a value a range.
+    fn clamp(self, walk: &mut Walk, counter: Counter) {
+        let (from, passing) = (self.count.from, self.bounds.passing);
+        if self.origin.is_none() && !self.count.is_of_next && passing.is_non_negative() {
+            let clamped = walk.binary_int(Binary::UMin, from, passing.max() as i64);
+            walk.bind(counter.value, clamped);
+        }
+    }
+
     fn is_whole_exit(self, old: &Kernel, region: Region) -> bool {
         self.test.relation.compare == old.arg(old.markers(region).middle, 0)
     }

@@ -205,18 +205,24 @@ fn the_random_sums_give_each_pass_work() {
     }
 }
 
+/// A loop that carries an integer is rotated by a pass, and any other as it is built.
+const CARRIED: [&str; 2] = ["i32", "f32"];
+
 /// A loop from `%a` to `%b`, which are unsigned, that also looks one step ahead.
-fn up_to_a_word(step: u32) -> String {
+fn up_to_a_word(step: u32, ty: &str) -> String {
     source(&format!(
         "%from = arith.index_castui %a : i32 to index  %to = arith.index_castui %b : i32 to index
          %step = arith.constant {step} : index  %three = arith.constant 3 : i32
-         %result = scf.for %i = %from to %to step %step iter_args(%total = %t) -> i32 {{
+         %first = arith.bitcast %t : i32 to {ty}
+         %last = scf.for %i = %from to %to step %step iter_args(%carried = %first) -> {ty} {{
            %ahead = arith.addi %i, %step : index  %has_more = arith.cmpi ult, %ahead, %to : index
            %own = arith.index_cast %i : index to i32  %some = arith.select %has_more, %own, %one : i32
            %fits = arith.cmpi ule, %ahead, %to : index  %term = arith.select %fits, %some, %t : i32
-           %scaled = arith.muli %total, %three : i32  %next = arith.addi %scaled, %term : i32
-           scf.yield %next : i32
-         }}"
+           %total = arith.bitcast %carried : {ty} to i32  %scaled = arith.muli %total, %three : i32
+           %sum = arith.addi %scaled, %term : i32  %next = arith.bitcast %sum : i32 to {ty}
+           scf.yield %next : {ty}
+         }}
+         %result = arith.bitcast %last : {ty} to i32"
     ))
 }
 
@@ -235,15 +241,62 @@ fn a_counter_may_end_beyond_32_bits() {
     ];
     let cases = [1, 64, 100].into_iter().flat_map(|step| bounds.map(|bounds| (step, bounds)));
     let long = [(1 << 30, [0, TOP]), (1 << 31, [0, TOP]), (1 << 31, [7, TOP]), (3 << 30, [0, TOP])];
-    let check = |(turn, (step, bounds))| failure(turn, &up_to_a_word(step), bounds);
-    report(&cases.chain(long).enumerate().filter_map(check).take(2).collect::<Vec<_>>());
+    for ty in CARRIED {
+        let check = |(turn, (step, bounds))| failure(turn, &up_to_a_word(step, ty), bounds);
+        report(
+            &cases.clone().chain(long).enumerate().filter_map(check).take(2).collect::<Vec<_>>(),
+        );
+    }
 }
 
 #[test]
 fn such_a_loop_counts_in_32_bits_and_tests_last() {
-    let code =
-        Compiler::new("gfx942".parse().unwrap()).compile(&up_to_a_word(64)).unwrap().assembly();
-    assert!(["s_addc", "64 vcc", "_u64", "s_branch"].iter().all(|it| !code.contains(it)), "{code}");
+    for ty in CARRIED {
+        let compiled = Compiler::new("gfx942".parse().unwrap()).compile(&up_to_a_word(64, ty));
+        let code = compiled.unwrap().assembly();
+        assert!(
+            ["s_addc", "64 vcc", "_u64", "s_branch .L0_0"].iter().all(|it| !code.contains(it)),
+            "{code}"
+        );
+    }
+}
+
+#[test]
+fn a_loop_that_no_thread_comes_round_is_an_if() {
+    let step =
+        "%read = memref.load %in[%at] : memref<4096xi32>  %sum = arith.addi %total, %read : i32";
+    let forms = [
+        format!(
+            "%result = scf.for %i = %from to %to step %step iter_args(%total = %b) -> i32 : i32 {{
+               %at = arith.index_cast %i : i32 to index  {step}
+               scf.yield %sum : i32
+             }}"
+        ),
+        format!(
+            "%end, %all = scf.while (%j = %from, %own = %b) : (i32, i32) -> (i32, i32) {{
+               %goes_on = arith.cmpi slt, %j, %to : i32
+               scf.condition(%goes_on) %j, %own : i32, i32
+             }} do {{
+             ^body(%i: i32, %total: i32):
+               %at = arith.index_cast %i : i32 to index  {step}
+               %next = arith.addi %i, %step : i32
+               scf.yield %next, %sum : i32, i32
+             }}
+             %result = arith.xori %end, %all : i32"
+        ),
+    ];
+    let bounds = [(0, 1), (0, 40), (0, 64), (0, 65), (30, 31), (30, 94), (30, 95)];
+    for (turn, (start, to)) in bounds.into_iter().enumerate() {
+        for form in &forms {
+            let source = source(&format!(
+                "%start = arith.constant {start} : i32  %from = arith.addi %t, %start : i32
+                 %to = arith.constant {to} : i32  %step = arith.constant 64 : i32\n{form}"
+            ));
+            assert_eq!(failure(turn, &source, [0, 9]), None);
+            let kir = Compiler::new("gfx942".parse().unwrap()).kernel_ir(&source).unwrap();
+            assert_eq!(kir.contains("loop"), to > start + 64, "{kir}");
+        }
+    }
 }
 
 #[test]

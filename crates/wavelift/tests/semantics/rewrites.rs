@@ -21,7 +21,18 @@ const INPUTS: &str = "%thread = gpu.thread_id x
     %less = arith.cmpi slt, %x, %y : i32";
 
 /// What gives `%int` or `%float`, and an operation of kir that it is then free of.
-const REWRITES: [(&str, &str); 15] = [
+const REWRITES: [(&str, &str); 18] = [
+    ("%a = arith.xori %x, %y : i32  %int = arith.xori %x, %a : i32", "xor"),
+    (
+        "%flag = arith.extui %less : i1 to i32  %c1 = arith.constant 1 : i32  %bit = arith.andi %y, %c1 : i32
+         %differ = arith.cmpi ne, %flag, %bit : i32  %int = arith.select %differ, %x, %y : i32",
+        ", 1, 0",
+    ),
+    (
+        "%flag = arith.extui %less : i1 to i32  %c1 = arith.constant 1 : i32  %bit = arith.andi %y, %c1 : i32
+         %agree = arith.cmpi eq, %bit, %flag : i32  %int = arith.select %agree, %x, %y : i32",
+        ", 1, 0",
+    ),
     ("%a = arith.addi %x, %c128 : i32  %int = arith.andi %a, %c63 : i32", "add"),
     (
         "%row = arith.shrui %x, %c6 : i32  %column = arith.andi %x, %c63 : i32
@@ -82,7 +93,9 @@ const REWRITES: [(&str, &str); 15] = [
 ];
 
 /// What looks like one of those, and would give other values if it were rewritten.
-const NEAR_MISSES: [&str; 4] = [
+const NEAR_MISSES: [&str; 5] = [
+    "%flag = arith.extui %less : i1 to i32  %bits = arith.andi %y, %c2 : i32
+     %differ = arith.cmpi ne, %flag, %bits : i32  %int = arith.select %differ, %x, %y : i32",
     "%a = arith.addi %x, %c6 : i32  %int = arith.andi %a, %c63 : i32",
     "%a = arith.addf %f, %g : f32  %float = arith.addf %a, %zero : f32",
     "%soft = arith.constant 0.01 : f32  %a = math.fma %f, %g, %soft : f32

@@ -300,6 +300,33 @@ fn a_loop_that_no_thread_comes_round_is_an_if() {
 }
 
 #[test]
+fn a_nest_with_more_counters_than_registers_keeps_its_pointers() {
+    const DEPTH: usize = 110;
+    // Only every fiftieth loop goes round twice.
+    let open = |level: usize| {
+        let (to, place, inner) = (if level % 50 == 0 { "%b" } else { "%a" }, 7 * level, level + 1);
+        format!(
+            "%r{level} = scf.for %i{level} = %zero to {to} step %one iter_args(%x{level} = %y{level}) -> i32 : i32 {{
+               %k{level} = arith.constant {place} : index  %at{level} = arith.addi %thread, %k{level} : index
+               %v{level} = memref.load %in[%at{level}] : memref<{WORDS}xi32>
+               %w{level} = arith.xori %v{level}, %i{level} : i32  %y{inner} = arith.addi %x{level}, %w{level} : i32\n"
+        )
+    };
+    let close = |level: usize| format!("scf.yield %r{} : i32 }}\n", level + 1);
+    let source = source(&format!(
+        "%y0 = arith.addi %t, %one : i32\n{}%r{DEPTH} = arith.addi %y{DEPTH}, %one : i32\n{}%result = arith.addi %r0, %one : i32",
+        (0..DEPTH).map(open).collect::<String>(),
+        (0..DEPTH).rev().map(close).collect::<String>()
+    ));
+    for turn in 0..6 {
+        assert_eq!(failure(turn, &source, [1, 2]), None);
+    }
+    let compiled = Compiler::new("gfx942".parse().unwrap()).compile(&source).unwrap();
+    let (code, vgprs) = (compiled.assembly(), compiled.kernels()[0].vgprs);
+    assert!(code.matches("v_readlane").count() < 2 * DEPTH && vgprs < 32, "{code}");
+}
+
+#[test]
 fn a_loop_that_asks_not_to_be_unrolled_stays_whole() {
     let loads = |trips: u32, hint: &str| {
         let source = format!(

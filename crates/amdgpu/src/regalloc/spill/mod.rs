@@ -100,18 +100,13 @@ pub(crate) fn spill(
         }
         early_stores = spiller.early_stores;
     });
-    if early_stores.is_empty() {
-        return;
-    }
     early_stores.sort_by_key(|store| store.0);
-    function.rebuild(|Function { nodes, .. }, old| {
-        let mut copied = 0;
-        for (place, store) in early_stores {
-            nodes.extend_from_slice(&old[std::mem::replace(&mut copied, place)..place]);
-            nodes.push(store);
-        }
-        nodes.extend_from_slice(&old[copied..]);
-    });
+    let (mut end, nodes) = (function.nodes.len(), &mut function.nodes);
+    nodes.extend(early_stores.iter().map(|store| store.1));
+    for (earlier, &(place, store)) in early_stores.iter().enumerate().rev() {
+        nodes.copy_within(place..std::mem::replace(&mut end, place), place + earlier + 1);
+        nodes[place + earlier] = store;
+    }
 }
 
 impl Spiller<'_> {

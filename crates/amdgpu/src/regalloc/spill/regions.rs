@@ -4,9 +4,13 @@
 //! there is no room lives in its slot.
 
 use std::cmp::Reverse;
+use std::ops::Range;
 
 use super::Spiller;
-use crate::mir::{Arg, Bank, Kind, Node, Test, Unit};
+use crate::mir::{Arg, Bank, Kind, Node, Reg, Test, Unit};
+
+/// From this depth on, the loops inside a loop need their scalar registers mostly to count.
+const DEEP_NEST: usize = 8;
 
 /// A unit, its name, and when it got that.
 type Resident = (usize, Unit, usize);
@@ -197,43 +201,19 @@ impl Spiller<'_> {
         let this = self.uses.loops.pop().expect("every loop was found");
         let (phis, inside) = (edge.map_or(Vec::new(), |it| self.phis(&it)), 2 * body as u32 - 1);
         let at_start = self.analysis.pressure.at[inside as usize][self.bank] as usize;
-        let own_peak = this.peak - at_start.saturating_sub(phis.len());
-
-        let mut wanted = Vec::new();
-        let nodes = if this.is_innermost { &self.input[body..this.end] } else { &[] };
-        for reg in nodes.iter().flat_map(Node::sources).filter(|reg| reg.bank == self.bank) {
-            let exists =
-                |it: &super::Value| it.name.is_some() || it.is_stored || it.constant.is_some();
-            wanted.extend(self.values[reg.units()].iter().all(exists).then_some(reg));
-        }
-        wanted.sort_by_key(|reg| {
-            (self.values[reg.first.index()].constant.is_some(), Reverse(reg.width))
-        });
-        // Each with its next read and its group.
-        let mut others = Vec::new();
-        for &unit in &self.resident {
-            if self.values[unit].pins == 0 && self.is_live_ahead(unit, inside) {
-                let group = self.function.units[unit].group.first;
-                others.push((self.uses.next(unit, self.now), group, unit));
-            }
-        }
-        others.sort_unstable();
+        let room = self.limit.saturating_sub(this.peak - at_start.saturating_sub(phis.len()));
 
         let mut region = OpenRegion::default();
-        let room = self.limit.saturating_sub(own_peak);
-        for reg in wanted {
-            let new = self.values[reg.units()].iter().filter(|it| it.pins == 0).count();
-            if new > 0 && self.pinned + new <= room {
-                self.in_registers(reg);
-                reg.units().for_each(|unit| self.pin(unit, &mut region));
-            }
+        if this.height == 0 {
+            self.pin_sources(body..this.end, room, &mut region);
         }
-        // A tuple of which only a part stays would be reloaded for each of its readers.
-        for tuple in others.chunk_by(|a, b| (a.0, a.1) == (b.0, b.1)) {
-            let is_new = |it: &super::Value| it.pins == 0 && it.name.is_some();
-            if self.pinned + tuple.len() <= room
-                && tuple.iter().all(|it| is_new(&self.values[it.2]))
-            {
+        // Counters may fill the file, and each level would then reload the pointers and bounds.
+        let is_deep = self.bank == Bank::Scalar && this.height >= DEEP_NEST;
+        let room_for_read = if is_deep { room.max(self.limit / 8) } else { room };
+        // A tuple of which only a part stayed would be reloaded for each of its readers.
+        for tuple in self.bystanders(inside).chunk_by(|a, b| (a.0, a.1) == (b.0, b.1)) {
+            let room = if (tuple[0].0 as usize) < this.end { room_for_read } else { room };
+            if self.pinned + tuple.len() <= room {
                 tuple.iter().for_each(|it| self.pin(it.2, &mut region));
             }
         }
@@ -252,6 +232,42 @@ impl Spiller<'_> {
         leaving.into_iter().for_each(|unit| self.release(unit));
         region.start = self.function.nodes.len();
         self.regions.push(region);
+    }
+
+    /// Gives the older values that these nodes read a register for all of `region`, as far as `room` goes.
+    fn pin_sources(&mut self, nodes: Range<usize>, room: usize, region: &mut OpenRegion) {
+        let exists = |it: &super::Value| it.name.is_some() || it.is_stored || it.constant.is_some();
+        let read = self.input[nodes].iter().flat_map(Node::sources);
+        let mut wanted: Vec<Reg> = read
+            .filter(|reg| reg.bank == self.bank && self.values[reg.units()].iter().all(exists))
+            .collect();
+        wanted.sort_by_key(|reg| {
+            (self.values[reg.first.index()].constant.is_some(), Reverse(reg.width))
+        });
+        for reg in wanted {
+            let new = self.values[reg.units()].iter().filter(|it| it.pins == 0).count();
+            if new > 0 && self.pinned + new <= room {
+                self.in_registers(reg);
+                reg.units().for_each(|unit| self.pin(unit, region));
+            }
+        }
+    }
+
+    /// The next read, the group and the number of each unit that has a register but no pin, and is
+    /// live at `position`. They are in that order.
+    fn bystanders(&mut self, position: u32) -> Vec<(u32, Unit, usize)> {
+        let mut found = Vec::new();
+        for &unit in &self.resident {
+            if self.values[unit].pins == 0 && self.is_live_ahead(unit, position) {
+                found.push((
+                    self.uses.next(unit, self.now),
+                    self.function.units[unit].group.first,
+                    unit,
+                ));
+            }
+        }
+        found.sort_unstable();
+        found
     }
 
     /// Whether a unit is live at a position that the walk has not reached.

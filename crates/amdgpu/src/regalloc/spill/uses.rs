@@ -9,7 +9,8 @@ pub(super) struct Loop {
     pub end: usize,
     /// The most registers that are live in it.
     pub peak: usize,
-    pub is_innermost: bool,
+    /// How deep the loops inside it nest.
+    pub height: usize,
 }
 
 /// A node, and where the next read of the same unit is in [`Uses::later`].
@@ -38,16 +39,16 @@ impl Uses {
                 }
             });
             let at = &analysis.pressure.at;
-            let mut peak = at[2 * i][bank].max(at[2 * i + 1][bank]) as usize;
+            let (mut peak, mut height) = (at[2 * i][bank].max(at[2 * i + 1][bank]) as usize, 0);
             if node.kind == Kind::Continue {
-                open.push(Loop { end: i, peak, is_innermost: true });
+                open.push(Loop { end: i, peak, height: 0 });
             } else if let Some(inner) = open.pop_if(|_| node.kind == Kind::Loop) {
-                peak = peak.max(inner.peak);
+                (peak, height) = (peak.max(inner.peak), inner.height + 1);
                 uses.loops.push(Loop { peak, ..inner });
             }
             if let Some(around) = open.last_mut() {
                 around.peak = around.peak.max(peak);
-                around.is_innermost &= node.kind != Kind::Loop;
+                around.height = around.height.max(height);
             }
         }
         uses

@@ -304,7 +304,8 @@ fn a_nest_with_more_counters_than_registers_keeps_its_pointers() {
     const DEPTH: usize = 110;
     // Only every fiftieth loop goes round twice.
     let open = |level: usize| {
-        let (to, place, inner) = (if level % 50 == 0 { "%b" } else { "%a" }, 7 * level, level + 1);
+        let (to, place, inner) =
+            (if level.is_multiple_of(50) { "%b" } else { "%a" }, 7 * level, level + 1);
         format!(
             "%r{level} = scf.for %i{level} = %zero to {to} step %one iter_args(%x{level} = %y{level}) -> i32 : i32 {{
                %k{level} = arith.constant {place} : index  %at{level} = arith.addi %thread, %k{level} : index

@@ -130,7 +130,8 @@ fn assert_scaling_is_exact(device: Device) {
              }}"
         );
         // Most exponents are within twice the range of the type.
-        let exponent = |i: u64| word(ALL + i) as i32 >> if i % 16 == 0 { 0 } else { shift };
+        let exponent =
+            |i: u64| word(ALL + i) as i32 >> if i.is_multiple_of(16) { 0 } else { shift };
         let exponents = Array::from_bits(Element::I32, (0..ALL).map(|i| exponent(i) as u64));
         let expected = Array::from_bits(element, (0..ALL).map(|i| scaled(word(i), exponent(i))));
         let case = launch()

@@ -43,6 +43,7 @@ mod values;
 mod variables;
 mod vector;
 mod views;
+mod words;
 
 use std::cell::Cell;
 
@@ -158,6 +159,10 @@ fn import_with(
         op: entry.op,
         slots: bindings::Bindings::new(ir, entry.op),
         parts: Vec::with_capacity(room),
+        words: match memories {
+            Memories::Known(_) => words::Words::of(ir, entry.op),
+            Memories::Chosen => words::Words::default(),
+        },
         globals: FxHashMap::default(),
         meetings: None,
         memories,
@@ -193,6 +198,7 @@ struct Importer<'a> {
     slots: bindings::Bindings,
     /// The pool that slots are slices of.
     parts: Vec<Value>,
+    words: words::Words,
     /// The address of each `memref.global` in workgroup or constant memory.
     globals: FxHashMap<mlir::Op, Value>,
     /// Found when first needed.
@@ -296,7 +302,8 @@ impl Importer<'_> {
                 return self.check_odd_use().map(|()| op);
             }
             match self.memories {
-                Memories::Known(_) => self.operation_of_any_width()?,
+                Memories::Known(_) if self.words.is_empty() => self.operation_of_any_width()?,
+                Memories::Known(_) => self.operation_among_words()?,
                 Memories::Chosen => self.operation_in_any_memory()?,
             }
         }

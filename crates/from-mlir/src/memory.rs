@@ -173,6 +173,12 @@ impl Importer<'_> {
             return Ok(());
         }
         let parts = match packed(element).filter(|_| count > 1) {
+            // A buffer checks each element against its end.
+            None if address.space != Space::Buffer
+                && self.words.holds(self.ir.results(self.op).at(0)) =>
+            {
+                self.b.load_many(address, Type::I32, count / 4)
+            }
             None => self.b.load_many(address, element, count),
             Some(pair) => {
                 let mut parts = self.b.load_many(address, pair, count / 2);
@@ -190,7 +196,7 @@ impl Importer<'_> {
     pub(crate) fn store_operand(&mut self, address: Address) -> Result<()> {
         let rows = self.rows(self.ir.operand_type(self.op, 0))?;
         let Rows { element, width: count, .. } = rows;
-        if rows.count > 1 {
+        if rows.count > 1 || address.space == Space::Buffer && self.words.holds(self.operand(0)) {
             let elements = self.elements(self.operand(0));
             for (address, row) in rows.addresses(address).zip(elements.chunks(count)) {
                 self.b.store(address, row);

@@ -1,7 +1,8 @@
 //! How an MLIR value is held in kir: as a list of scalar parts.
 //!
 //! - A scalar is one part, and an `index` is an `I64`.
-//! - A vector is its elements in row-major order, with 16-bit floats packed in pairs.
+//! - A vector is its elements in row-major order, with 16-bit floats packed in pairs. Some
+//!   vectors of bytes are [in words](crate::words).
 //! - An `!llvm.ptr` is its address, and a struct or an array the parts of its members.
 //! - A memref is its base address, its offset, its sizes, its strides and, in a buffer, its limit:
 //!   see [`MemRef`].
@@ -212,7 +213,11 @@ impl Importer<'_> {
     /// The elements of a scalar or a vector, unpacked.
     pub(crate) fn elements(&mut self, value: mlir::Value) -> Values {
         let parts = Values::from_slice(self.parts(self.slot(value)));
-        if self.b.ty(parts[0]).is_packed() { self.unpack(&parts) } else { parts }
+        match self.b.ty(parts[0]) {
+            ty if ty.is_packed() => self.unpack(&parts),
+            Type::I32 if self.words.holds(value) => self.regroup(&parts, Type::I8),
+            _ => parts,
+        }
     }
 
     pub(crate) fn unpack(&mut self, parts: &[Value]) -> Values {

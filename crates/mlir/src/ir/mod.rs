@@ -214,6 +214,7 @@ pub struct Ir {
     int_lists: Interner<Box<[i64]>>,
     types: Interner<TypeKind>,
     has_narrow_floats: bool,
+    has_byte_vectors: bool,
     attributes: Interner<AttrKind>,
 }
 
@@ -243,6 +244,7 @@ impl Ir {
             int_lists: Interner::default(),
             types: types::COMMON_TYPES.into_iter().collect(),
             has_narrow_floats: false,
+            has_byte_vectors: false,
             attributes: [AttrKind::Unit].into_iter().collect(),
         }
     }

@@ -94,7 +94,14 @@ impl Ir {
         self.has_odd_integers |=
             matches!(kind, TypeKind::Int(bits, _) if !matches!(bits, 1 | 8 | 16 | 32 | 64));
         self.has_narrow_floats |= matches!(kind, TypeKind::Float(..=8, _));
+        self.has_byte_vectors |=
+            matches!(kind, TypeKind::Vector(_, element) if self.bit_width(element) == Some(8));
         Type(self.types.insert_full(kind).0 as u32)
+    }
+
+    /// Whether any type of the file is a vector of 8-bit elements.
+    pub fn has_byte_vectors(&self) -> bool {
+        self.has_byte_vectors
     }
 
     /// Whether any type of the file is a float of eight bits or fewer.

@@ -110,6 +110,8 @@ fn bytes_go_round_a_loop_and_through_a_select_as_dwords() {
           %d = amdgpu.mfma 16x16x32 %a * %a + %c blgp = none : vector<8xi8>, vector<8xi8>, vector<4xi32>
           scf.yield %next, %d : vector<8xi8>, vector<4xi32>
         }
+        %byte = vector.extract %r#0[0] : i8 from vector<8xi8>
+        memref.store %byte, %in[%t] : memref<9999xi8>
         vector.store %r#1, %out[%t, %c0] : memref<64x4xi32>, vector<4xi32>";
     let packs = |compiler: Compiler| {
         let code =
@@ -119,6 +121,25 @@ fn bytes_go_round_a_loop_and_through_a_select_as_dwords() {
     };
     assert!(!packs(compiler()));
     assert!(packs(compiler().disable_pass(Pass::Pack)));
+}
+
+#[test]
+fn bytes_that_are_only_moved_and_multiplied_are_never_made() {
+    let body = "%zeros = arith.constant dense<0> : vector<4xi32>
+        %first = vector.load %in[%t] : memref<9999xi8>, vector<16xi8>
+        %r:2 = scf.for %k = %c0 to %n step %c1 iter_args(%both = %first, %c = %zeros) -> (vector<16xi8>, vector<4xi32>) {
+          %next = vector.load %in[%k] : memref<9999xi8>, vector<16xi8>
+          %a = vector.shuffle %both, %next [8, 9, 10, 11, 16, 17, 18, 19] : vector<16xi8>, vector<16xi8>
+          %d = amdgpu.mfma 16x16x32 %a * %a + %c blgp = none : vector<8xi8>, vector<8xi8>, vector<4xi32>
+          scf.yield %next, %d : vector<16xi8>, vector<4xi32>
+        }
+        vector.store %r#1, %out[%t, %c0] : memref<64x4xi32>, vector<4xi32>";
+    let arguments = "%in: memref<9999xi8>, %out: memref<64x4xi32>, %n: index";
+    let code = compile(&compiler().disable_pass(Pass::Pack), arguments, body).assembly();
+    assert!(
+        ["v_perm", "v_lshr", "v_or", "v_bfe"].iter().all(|name| !code.contains(name)),
+        "{code}"
+    );
 }
 
 #[test]

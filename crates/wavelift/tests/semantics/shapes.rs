@@ -52,6 +52,41 @@ const EXAMPLES: &[(&str, &[i32])] = &[
       %whole = vector.type_cast %square : memref<2x4xi32> to memref<vector<2x4xi32>>
       %t = memref.load %whole[] : memref<vector<2x4xi32>>
       %r = vector.extract %t[1] : vector<4xi32> from vector<2x4xi32>", &[4, 5, 6, 7]),
+    // Bytes that stay in dwords: round a loop, through a branch and a shuffle, and to memory at an odd place.
+    ("%first = vector.bitcast %v : vector<4xi32> to vector<16xi8>  %ones = arith.constant dense<1> : vector<16xi8>
+      %turned = scf.for %i = %c0 to %two step %c1 iter_args(%old = %first) -> vector<16xi8> {
+        %is_first = arith.cmpi eq, %i, %c0 : index
+        %new = scf.if %is_first -> vector<16xi8> {
+          %s = vector.shuffle %old, %ones [4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16, 17, 18, 19] : vector<16xi8>, vector<16xi8>
+          scf.yield %s : vector<16xi8>
+        } else { scf.yield %old : vector<16xi8> }
+        scf.yield %new : vector<16xi8>
+      }
+      %bytes = memref.alloca() {alignment = 16} : memref<48xi8>
+      vector.store %turned, %bytes[%one] : memref<48xi8>, vector<16xi8>
+      %back = vector.load %bytes[%one] : memref<48xi8>, vector<16xi8>
+      %c32 = arith.constant 32 : index
+      vector.store %back, %bytes[%c32] : memref<48xi8>, vector<16xi8>
+      %words = memref.view %bytes[%c32][] : memref<48xi8> to memref<4xi32>
+      %r = vector.load %words[%c0] : memref<4xi32>, vector<4xi32>", &[7, 8, 9, 0x0101_0101]),
+    // The same to every other byte, where one shuffle splits a dword and a sum reads another vector.
+    ("%first = vector.bitcast %v : vector<4xi32> to vector<16xi8>  %ones = arith.constant dense<1> : vector<4xi8>
+      %split = vector.shuffle %first, %first [0, 4, 8, 12] : vector<16xi8>, vector<16xi8>
+      %sum = arith.addi %split, %ones : vector<4xi8>  %zeros = arith.constant dense<0> : vector<8xi8>
+      %bytes = memref.alloca() {alignment = 8} : memref<8xi8>
+      vector.store %zeros, %bytes[%c0] : memref<8xi8>, vector<8xi8>
+      %even = memref.subview %bytes[0] [4] [2] : memref<8xi8> to memref<4xi8, strided<[2]>>
+      %is_one = arith.cmpi eq, %one, %c1 : index
+      %passed = scf.execute_region -> vector<4xi8> {
+        cf.cond_br %is_one, ^goes, ^never
+      ^never:
+        ub.unreachable
+      ^goes:
+        scf.yield %sum : vector<4xi8>
+      }
+      affine.vector_store %passed, %even[0] : memref<4xi8, strided<[2]>>, vector<4xi8>
+      %words = memref.view %bytes[%c0][] : memref<8xi8> to memref<2xi32>
+      %r = vector.load %words[%c0] : memref<2xi32>, vector<2xi32>", &[0x8_0007, 0xa_0009]),
     ("%r = vector.extract %v[%two] : i32 from vector<4xi32>", &[8]),
     ("%r = vector.insert %i1, %v[%two] : i32 into vector<4xi32>", &[6, 7, 1, 9]),
     ("%w = vector.broadcast %i1 : i32 to vector<2xi32>

@@ -6,6 +6,7 @@ use std::process::Command;
 use std::time::Duration;
 use std::{fs, thread};
 
+use wavelift::Compiler;
 use wavelift_testkit::temp_dir;
 
 use crate::llvm::Pipeline;
@@ -105,7 +106,7 @@ fn geometric_mean(values: &[f64]) -> f64 {
 fn show_phases(subjects: &[Subject]) {
     let mut shares: Vec<(&str, f64)> = Vec::new();
     for Subject { compiler, text, .. } in subjects {
-        let compiler = compiler.clone().time_passes(true);
+        let compiler = Compiler::clone(compiler).time_passes(true);
         // The first run gives the compiler its memory.
         let [_, compiled] = [(); 2].map(|()| compiler.compile(text).expect("it compiles"));
         let total: Duration = compiled.phase_times().iter().map(|phase| phase.1).sum();

@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 use std::fs;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::time::Duration;
 
 use wavelift::{Case, Compiler, FpContract};
@@ -21,7 +22,8 @@ pub struct Subject {
     pub chip: String,
     pub source: PathBuf,
     pub text: String,
-    pub compiler: Compiler,
+    /// One serves all inputs of a set for its chip, as in the plug-ins.
+    pub compiler: Arc<Compiler>,
     /// Without the start of any process.
     pub llvm_time: Duration,
     pub llvm_code: PathBuf,
@@ -35,20 +37,23 @@ impl Subject {
 
 /// The heavy kernels on the chips that each is written for, or on those of them in `only`.
 pub fn heavy(only: &[&str], dir: &Path) -> Option<Vec<Subject>> {
-    let (mut subjects, mut starts) = (Vec::new(), HashMap::new());
+    let (mut subjects, mut by_chip) = (Vec::new(), HashMap::new());
     for kernel in heavy_kernels(&dir.join("heavy"))? {
         let case = Case::read(kernel.case()).expect("the case is valid");
         for chip in case.chips().iter().filter(|it| only.is_empty() || only.contains(&it.as_str()))
         {
             let (mut pipeline, llvm_code) =
                 Pipeline::of_mlir(&kernel.source(), chip, &kernel.dir.join(chip))?;
-            let start = *starts.entry(chip.clone()).or_insert_with(|| start_of_pipeline(chip, dir));
+            let (start, compiler) = by_chip
+                .entry(chip.clone())
+                .or_insert_with(|| (start_of_pipeline(chip, dir), Arc::new(compiler(chip))))
+                .clone();
             subjects.push(Subject {
                 name: kernel.name.clone(),
                 chip: chip.clone(),
                 source: kernel.source(),
                 text: kernel.text(),
-                compiler: compiler(chip),
+                compiler,
                 llvm_time: (0..LLVM_RUNS).map(|_| pipeline.time()).min()? - start?,
                 llvm_code,
             });
@@ -69,6 +74,7 @@ pub fn of_front_end(front: &str, chips: &[&str]) -> Option<Vec<Subject>> {
     let contract = if front == "triton" { FpContract::Fast } else { FpContract::On };
     let mut subjects = Vec::new();
     for chip in chips {
+        let compiler = Arc::new(compiler(chip).fp_contract(contract));
         let builds = front_end_builds(&format!("{front}/*/{chip}"), &cache)?;
         for build in builds.into_iter().filter(|build| !build.name.ends_with("_O0")) {
             let read = |name| fs::read_to_string(build.dir.join(name)).expect("the build is whole");
@@ -77,7 +83,7 @@ pub fn of_front_end(front: &str, chips: &[&str]) -> Option<Vec<Subject>> {
             subjects.push(Subject {
                 source: build.dir.join("kernel.ll"),
                 text: read("kernel.ll"),
-                compiler: compiler(chip).fp_contract(contract),
+                compiler: Arc::clone(&compiler),
                 llvm_time: Duration::from_secs_f64(seconds).saturating_sub(start),
                 llvm_code: build.dir.join("llvm.hsaco"),
                 name: build.name,

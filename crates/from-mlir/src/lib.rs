@@ -160,8 +160,10 @@ fn import_with(
         slots: bindings::Bindings::new(ir, entry.op),
         parts: Vec::with_capacity(room),
         words: match memories {
-            Memories::Known(_) => words::Words::of(ir, entry.op),
-            Memories::Chosen => words::Words::default(),
+            Memories::Known(_) if options.optimisation != Optimisation::Minimal => {
+                words::Words::of(ir, entry.op)
+            }
+            _ => words::Words::default(),
         },
         globals: FxHashMap::default(),
         meetings: None,

@@ -9,6 +9,7 @@
 )]
 
 mod allocations;
+mod byte_vectors;
 mod device_library;
 mod engine;
 mod forms;

@@ -34,11 +34,21 @@ fn with_remainder(b: &mut Builder, n: Value, d: Value, quotient: Value) -> (Valu
 
 fn signed(b: &mut Builder, n: Value, d: Value) -> (Value, Value) {
     let top = i64::from(b.ty(n).bits() - 1);
-    let [n_sign, d_sign] = [n, d].map(|value| b.binary_int(AShr, value, top));
-    let (n, d) = (negated_if(b, n, n_sign), negated_if(b, d, d_sign));
-    let (quotient, remainder) = unsigned(b, n, d);
-    let sign = b.binary(Xor, n_sign, d_sign);
+    let [n_magnitude, d_magnitude] = [n, d].map(|value| magnitude(b, value));
+    let (quotient, remainder) = unsigned(b, n_magnitude, d_magnitude);
+    let both = if b.range(d).is_non_negative() { n } else { b.binary(Xor, n, d) };
+    let [sign, n_sign] = [both, n].map(|value| b.binary_int(AShr, value, top));
     (negated_if(b, quotient, sign), negated_if(b, remainder, n_sign))
+}
+
+/// That of the least integer is itself, which is right as an unsigned number.
+fn magnitude(b: &mut Builder, value: Value) -> Value {
+    if b.ty(value) == Type::I32 {
+        let negated = b.negate(value);
+        return b.binary(SMax, value, negated);
+    }
+    let sign = b.binary_int(AShr, value, 63);
+    negated_if(b, value, sign)
 }
 
 /// `-value` if `sign` is all ones, and `value` if it is zero.

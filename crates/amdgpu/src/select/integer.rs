@@ -188,18 +188,35 @@ impl Selector<'_> {
         let &[condition, one, zero] = self.kernel.args(flag) else { return None };
         let suits = self.kernel.op(flag) == kir::Op::Select
             && [one, zero].map(|arm| self.kernel.constant(arm)) == [Some(1), Some(0)]
-            && self.can_absorb(sum, flag)
-            && self.word(other).is_vector();
-        suits.then(|| {
-            let sources = [Arg::Const(0), self.word(other), self.mask(condition)];
-            self.vector(VAddCoCiU32, &sources)
-        })
+            && self.can_absorb(sum, flag);
+        match self.word(other) {
+            _ if !suits => None,
+            other if other.is_vector() => {
+                let sources = [Arg::Const(0), other, self.mask(condition)];
+                Some(self.vector(VAddCoCiU32, &sources))
+            }
+            _ if self.word(flag).is_vector() => None,
+            other => {
+                self.set_scc(condition);
+                Some(self.scalar(SAddcU32, &[other, Arg::Const(0)]))
+            }
+        }
     }
 
     fn fused_scalar(&mut self, value: Value, op: Binary) -> Option<Arg> {
         for (inner, other) in self.either_order(value) {
+            if op == Add
+                && let Some(sum) = self.add_flag(value, other, inner)
+            {
+                return Some(sum);
+            }
             let kir::Op::Binary(inner_op) = self.kernel.op(inner) else { continue };
             let (a, c) = (self.word_of(inner, 0), self.word(other));
+            // A magnitude costs what its maximum alone would, so its negation may have other uses.
+            if (op, inner_op, a) == (SMax, Sub, Arg::Const(0)) && self.kernel.arg(inner, 1) == other
+            {
+                return Some(self.scalar(SAbsI32, &[c]));
+            }
             if a.is_vector() || !self.can_absorb(value, inner) {
                 continue;
             }

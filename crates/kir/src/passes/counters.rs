@@ -88,6 +88,10 @@ pub(super) struct Bounds {
 }
 
 impl Count {
+    pub fn new([from, step, to]: [Value; 3], test: Test) -> Count {
+        Count { from, step, to, predicate: test.relation.predicate, is_of_next: test.is_of_next }
+    }
+
     /// The bounds, if they follow from the `facts` that hold where the loop is entered.
     pub fn bounds(self, kernel: &Kernel, facts: &Facts) -> Option<Bounds> {
         let ranges = [self.from, self.step, self.to].map(|value| facts.range(kernel, value));

@@ -393,7 +393,7 @@ fn prove(walk: &mut Walk, facts: &Facts, counter: Counter, test: Test) -> Option
     let [from, step, to] =
         [walk.old.arg(open, place), counter.step, test.relation.right].map(|old| walk.rebuilt(old));
     let predicate = test.relation.predicate;
-    let count = Count { from, step, to, predicate, is_of_next: test.is_of_next };
+    let count = Count::new([from, step, to], test);
     if let Some(bounds) = count.bounds(walk, facts) {
         return Some(Primary { test, count, bounds, origin: None });
     }

@@ -2,16 +2,18 @@
 //!
 //! A short loop is unrolled because its indices become displacements, and its minima and maxima
 //! chains that one instruction can take. A much longer one is unrolled if it indexes a private array
-//! whose every index would then be a constant, since the array can then be promoted.
+//! whose every index would then be a constant, since the array can then be promoted. For that a
+//! small bound on the count is enough: each copy then lies in an `if` within the one before.
 //!
-//! All lanes that enter such a loop leave it together, so each copy of a barrier, a lane operation or
-//! a product has the lanes that its iteration had.
+//! Either way, each copy of a barrier, a lane operation or a product has the lanes that its iteration had.
 
 use super::cells::MAX_PROMOTED_BYTES;
+use super::counters::{self, Count};
 use super::trips::ExitSlice;
 use super::walk::Walk;
 use crate::Space;
-use crate::analysis::Uses;
+use crate::analysis::{Facts, Uses};
+use crate::build::Values;
 use crate::ir::{Binary, Conversion, Kernel, Object, Op, Placement, Region, Unary, Value};
 use crate::rebuild::Place;
 
@@ -26,13 +28,17 @@ const SHORT: Budget = Budget { trips: 16, weight: 192 };
 const FOR_ARRAYS: Budget = Budget { trips: 256, weight: 4096 };
 
 pub(super) fn run(kernel: &Kernel) -> Option<Kernel> {
-    let limit = if kernel.signature.private_bytes > 0 { FOR_ARRAYS } else { SHORT }.trips;
+    let has_arrays = kernel.signature.private_bytes > 0;
+    let limit = if has_arrays { FOR_ARRAYS } else { SHORT }.trips;
     let mut loops = Vec::new();
     for region in kernel.loops().filter(|&region| !kernel.markers(region).rolled) {
         let slice = ExitSlice::of(kernel, region);
         if let Some(trips) = slice.and_then(|it| it.trips(limit, |input| kernel.constant(input))) {
             loops.resize(kernel.region_count(), LoopPlan::default());
             loops[region.index()].trips = Some(trips);
+        } else if has_arrays && let Some(most) = most_trips(kernel, region) {
+            loops.resize(kernel.region_count(), LoopPlan::default());
+            loops[region.index()].most_trips = Some(most);
         }
     }
     if loops.is_empty() {
@@ -44,10 +50,24 @@ pub(super) fn run(kernel: &Kernel) -> Option<Kernel> {
     loops.iter().any(|plan| plan.is_unrolled).then(|| rebuild(kernel, uses, &loops, limit))?
 }
 
+/// How often a loop can pass its exit, if the range of its bound shows that to be seldom.
+fn most_trips(kernel: &Kernel, region: Region) -> Option<u32> {
+    let (counters, tests) = counters::find(kernel, region);
+    let bounds = tests.iter().filter_map(|test| {
+        let counter = counters[test.counter];
+        let (open, place) = kernel.owner(counter.value);
+        Count::new([kernel.arg(open, place), counter.step, test.relation.right], *test)
+            .bounds(kernel, &Facts::default())
+    });
+    bounds.map(|it| it.trips).min()?.try_into().ok().filter(|&trips| trips <= SHORT.trips)
+}
+
 #[derive(Clone, Copy, Default)]
 struct LoopPlan {
     /// How often it passes its exit, if that depends on no loop around it.
     trips: Option<u32>,
+    /// How often it can, if only that is known.
+    most_trips: Option<u32>,
     /// Whether an array can be promoted only if it is unrolled.
     frees_array: bool,
     is_unrolled: bool,
@@ -97,7 +117,8 @@ fn find_dependences(kernel: &Kernel, uses: &Uses, loops: &mut [LoopPlan]) -> Vec
         kernel.results(value).for_each(|it| dependences[it.index()] = Dependence(Dependence::DATA));
         match (op, op.access().and_then(|access| access.object)) {
             (Op::Loop(region), _) => {
-                note_counters(kernel, region, open.len(), &mut dependences);
+                let is_bounded = loops[region.index()].most_trips.is_some();
+                note_counters(kernel, region, open.len(), is_bounded, &mut dependences);
                 open.push(region);
             }
             (Op::Continue(_), _) => drop(open.pop()),
@@ -117,10 +138,22 @@ fn find_dependences(kernel: &Kernel, uses: &Uses, loops: &mut [LoopPlan]) -> Vec
     dependences
 }
 
-/// Gives the counters of a loop their dependence, which includes that of its trip count.
-fn note_counters(kernel: &Kernel, region: Region, depth: usize, dependences: &mut [Dependence]) {
-    let Some(slice) = ExitSlice::of(kernel, region) else { return };
-    let own = Dependence::on_counter(depth).0 | Dependence::on_all(dependences, slice.inputs()).0;
+/// Gives the counters of a loop their dependence. That includes the one of its trip count, unless
+/// the loop `is_bounded` and the count can never be known.
+fn note_counters(
+    kernel: &Kernel,
+    region: Region,
+    depth: usize,
+    is_bounded: bool,
+    dependences: &mut [Dependence],
+) {
+    let slice = ExitSlice::of(kernel, region);
+    let inputs = slice.as_ref().map(|it| Dependence::on_all(dependences, it.inputs()));
+    let inputs = inputs.filter(|it| it.folds() || !is_bounded);
+    if inputs.is_none() && !is_bounded {
+        return;
+    }
+    let own = Dependence::on_counter(depth).0 | inputs.unwrap_or_default().0;
     let markers = kernel.markers(region);
     for (i, carried) in kernel.results(markers.open).enumerate() {
         let step = kernel.as_binary_with_constant(kernel.arg(markers.close, i), Binary::Add);
@@ -129,7 +162,9 @@ fn note_counters(kernel: &Kernel, region: Region, depth: usize, dependences: &mu
                 own | dependences[kernel.arg(markers.open, i).index()].0;
         }
     }
-    slice.counters().for_each(|counter| dependences[counter.index()].0 = own);
+    if let (Some(slice), Some(_)) = (slice, inputs) {
+        slice.counters().for_each(|counter| dependences[counter.index()].0 = own);
+    }
 }
 
 /// The weight of what has been seen of a loop.
@@ -173,7 +208,8 @@ fn choose(kernel: &Kernel, uses: &Uses, dependences: &[Dependence], loops: &mut 
 
 /// What a loop weighs unrolled, if it is to be.
 fn unrolled_weight(plan: &LoopPlan, tally: &Tally, trips_around: Option<u32>) -> Option<u32> {
-    let trips = plan.trips.or(plan.frees_array.then(|| trips_around.unwrap_or(SHORT.trips)))?;
+    let guess = || plan.most_trips.or(trips_around).unwrap_or(SHORT.trips);
+    let trips = plan.trips.or(plan.frees_array.then(guess))?;
     let iterations = trips + u32::from(tally.header > 0);
     let once = tally.header.saturating_add(tally.weight).max(1);
     let weight = once.saturating_mul(trips).saturating_add(tally.header);
@@ -217,6 +253,38 @@ struct Unrolling {
     region: Region,
     body: Place,
     trips_left: u32,
+    /// For a loop that may end early, what it leaves with at each exit that has become an `if`.
+    early_exits: Option<Vec<Values>>,
+}
+
+impl Unrolling {
+    /// Passes the loop's `exit`, or leaves by it and says so.
+    fn ends_at(&mut self, walk: &mut Walk, exit: Value) -> bool {
+        if let (Some(early_exits), 1..) = (&mut self.early_exits, self.trips_left) {
+            let leaves = walk.rebuilt_arg(exit, 0);
+            match walk.constant(leaves) {
+                Some(0) => {}
+                Some(_) => self.trips_left = 0,
+                None => {
+                    early_exits.push(walk.passed(exit));
+                    let goes_on = walk.not(leaves);
+                    walk.begin_if(goes_on);
+                }
+            }
+        }
+        if self.trips_left > 0 {
+            return false;
+        }
+        let (mut finals, close) = (walk.passed(exit), walk.old.markers(self.region).close);
+        for early in self.early_exits.iter().flatten().rev() {
+            walk.begin_else(&finals);
+            finals = walk.end_if(early);
+        }
+        walk.bind_results(close, &finals);
+        walk.skip_to(close);
+        walk.next_instruction();
+        true
+    }
 }
 
 fn rebuild(kernel: &Kernel, uses: Uses, loops: &[LoopPlan], limit: u32) -> Option<Kernel> {
@@ -227,22 +295,20 @@ fn rebuild(kernel: &Kernel, uses: Uses, loops: &[LoopPlan], limit: u32) -> Optio
         match (kernel.op(value), open.last_mut()) {
             (Op::Loop(region), _) if loops[region.index()].is_unrolled => {
                 let plan = loops[region.index()];
-                let trips = plan.trips.or_else(|| trips_here(walk, region, limit));
+                let exact = plan.trips.or_else(|| trips_here(walk, region, limit));
                 let cost = |trips| trips as usize * plan.length;
-                let Some(trips) = trips.filter(|&trips| cost(trips) <= fuel) else {
+                let Some(trips) = exact.or(plan.most_trips).filter(|&trips| cost(trips) <= fuel)
+                else {
                     return walk.copy(value);
                 };
                 fuel -= cost(trips);
                 let first = walk.passed(value);
                 walk.bind_results(value, &first);
-                open.push(Unrolling { region, body: walk.place(), trips_left: trips });
+                let early_exits = exact.is_none().then(Vec::new);
+                open.push(Unrolling { region, body: walk.place(), trips_left: trips, early_exits });
             }
             (Op::ExitIf(region), Some(last)) if last.region == region => {
-                if last.trips_left == 0 {
-                    let (finals, close) = (walk.passed(value), kernel.markers(region).close);
-                    walk.bind_results(close, &finals);
-                    walk.skip_to(close);
-                    walk.next_instruction();
+                if last.ends_at(walk, value) {
                     open.pop();
                 }
             }

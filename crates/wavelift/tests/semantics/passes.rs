@@ -100,6 +100,30 @@ fn an_array_that_loops_index_needs_no_scratch() {
 }
 
 #[test]
+fn a_loop_with_a_small_bound_indexes_an_array_with_constants() {
+    let body = "%row = memref.alloca() : memref<16xf32>  %c16 = arith.constant 16 : index
+        %all = vector.load %in[%t, %c0] : memref<64x16xf32>, vector<16xf32>
+        vector.store %all, %row[%c0] : memref<16xf32>, vector<16xf32>
+        %length = arith.minui %t, %c16 : index
+        scf.for %i = %c0 to %length step %c1 {
+          %x = memref.load %row[%i] : memref<16xf32>  memref.store %x, %out[%i, %t] : memref<16x64xf32>
+        }";
+    let selects = |compiler: Compiler| {
+        let code = compile(&compiler, "%in: memref<64x16xf32>, %out: memref<16x64xf32>", body);
+        code.assembly().matches("v_cndmask").count()
+    };
+    assert_eq!([compiler(), compiler().disable_pass(Pass::Unroll)].map(selects), [0, 15]);
+}
+
+#[test]
+fn a_uniform_division_takes_magnitudes_and_carries_from_the_scalar_unit() {
+    let body = "%q = arith.divsi %a, %b : i32  memref.store %q, %out[%t] : memref<64xi32>";
+    let code = compile(&compiler(), "%out: memref<64xi32>, %a: i32, %b: i32", body).assembly();
+    let counts = ["s_abs_i32", "s_addc_u32", "s_cselect"].map(|name| code.matches(name).count());
+    assert_eq!(counts, [2, 2, 0], "{code}");
+}
+
+#[test]
 fn bytes_go_round_a_loop_and_through_a_select_as_dwords() {
     let body = "%zeros = arith.constant dense<0> : vector<4xi32>  %none = arith.constant dense<0> : vector<8xi8>
         %first = vector.load %in[%t] : memref<9999xi8>, vector<8xi8>

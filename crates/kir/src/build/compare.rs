@@ -156,6 +156,40 @@ impl Builder {
         Some(self.compare(Predicate { domain: Domain::Unsigned, ..predicate }, id, length))
     }
 
+    /// `a` and `b`, or `a` or `b`, if two of their tests check an index against both its ends. One
+    /// unsigned comparison does that.
+    pub(super) fn joined_bounds(&mut self, op: Binary, a: Value, b: Value) -> Option<Value> {
+        for (first, last) in [(a, b), (b, a)] {
+            if let Some(both) = self.bounds_check(op, first, last) {
+                return Some(both);
+            }
+            let Some((x, y)) = self.as_binary(first, op) else { continue };
+            for (rest, test) in [(x, y), (y, x)] {
+                let both = self.bounds_check(op, test, last);
+                if let Some(both) = both.or_else(|| self.bounds_check(op, last, test)) {
+                    return Some(self.binary(op, rest, both));
+                }
+            }
+        }
+        None
+    }
+
+    /// `index >= 0 && index < end` for an `end` that is not negative, or the opposite for `Or`.
+    fn bounds_check(&mut self, op: Binary, lower: Value, upper: Value) -> Option<Value> {
+        let inside = |it: Predicate| if op == Binary::And { it } else { it.inverted() };
+        let (Op::Compare(from), Op::Compare(to)) = (self.op(lower), self.op(upper)) else {
+            return None;
+        };
+        let (index, end) = (self.arg(upper, 0), self.arg(upper, 1));
+        (self.arg(lower, 0) == index).then_some(())?;
+        let start = self.constant(self.arg(lower, 1)).map(|bits| self.ty(index).signed(bits));
+        let suits =
+            matches!((inside(from), start), (Predicate::SGE, Some(0)) | (Predicate::SGT, Some(-1)))
+                && matches!(inside(to), Predicate::SLT | Predicate::SLE)
+                && self.range(end).is_non_negative();
+        suits.then(|| self.compare(Predicate { domain: Domain::Unsigned, ..to }, index, end))
+    }
+
     /// `a` where `condition` holds, and `b` elsewhere.
     pub fn select(&mut self, condition: Value, a: Value, b: Value) -> Value {
         let ty = self.ty(a);

@@ -187,6 +187,7 @@ impl Builder {
         match op {
             Sub | Xor if a == b => Some(self.bits(ty, 0)),
             And | Or | UMin | UMax | SMin | SMax if a == b => Some(a),
+            And | Or if ty == Type::I1 => self.joined_bounds(op, a, b),
             Add | Or => self.rejoined(a, b),
             // A sorting network finds each lane's partner so.
             Xor => [(a, b), (b, a)].into_iter().find_map(|(both, one)| {

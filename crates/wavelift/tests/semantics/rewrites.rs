@@ -21,7 +21,18 @@ const INPUTS: &str = "%thread = gpu.thread_id x
     %less = arith.cmpi slt, %x, %y : i32";
 
 /// What gives `%int` or `%float`, and an operation of kir that it is then free of.
-const REWRITES: [(&str, &str); 18] = [
+const REWRITES: [(&str, &str); 20] = [
+    (
+        "%c0 = arith.constant 0 : i32  %low = arith.cmpi sge, %x, %c0 : i32  %high = arith.cmpi slt, %x, %c63 : i32
+         %inside = arith.andi %low, %high : i1  %int = arith.select %inside, %x, %y : i32",
+        "compare.s",
+    ),
+    (
+        "%c0 = arith.constant 0 : i32  %low = arith.cmpi slt, %x, %c0 : i32  %high = arith.cmpi sgt, %x, %c63 : i32
+         %same = arith.cmpi eq, %x, %y : i32  %some = arith.ori %high, %same : i1  %any = arith.ori %low, %some : i1
+         %int = arith.select %any, %x, %y : i32",
+        "compare.s",
+    ),
     ("%a = arith.xori %x, %y : i32  %int = arith.xori %x, %a : i32", "xor"),
     (
         "%flag = arith.extui %less : i1 to i32  %c1 = arith.constant 1 : i32  %bit = arith.andi %y, %c1 : i32
@@ -104,6 +115,30 @@ const NEAR_MISSES: [&str; 5] = [
      %int = arith.select %less, %a, %y : i32",
 ];
 
+/// Two tests of one index, with every order that a check of its bounds has or nearly has.
+fn pairs_of_tests() -> impl Iterator<Item = String> {
+    const ORDERS: [&str; 5] = ["slt", "sle", "sge", "sgt", "ult"];
+    let with_ends = |(op, start, end)| {
+        let mut text = format!(
+            "%wide = arith.shrsi %x, %c2 : i32  %index = arith.remsi %wide, %c6 : i32  %short = arith.andi %y, %c2 : i32
+             %signed = arith.remsi %y, %c6 : i32  %start = arith.constant {start} : i32  %bits0 = arith.constant 0 : i32\n"
+        );
+        for (i, (from, to)) in ORDERS.iter().flat_map(|a| ORDERS.map(|b| (a, b))).enumerate() {
+            text += &format!(
+                "%from{i} = arith.cmpi {from}, %index, %start : i32  %to{i} = arith.cmpi {to}, %index, {end} : i32
+                 %both{i} = arith.{op} %from{i}, %to{i} : i1  %bit{i} = arith.extui %both{i} : i1 to i32
+                 %up{i} = arith.muli %bits{i}, %c2 : i32  %bits{} = arith.addi %up{i}, %bit{i} : i32\n",
+                i + 1
+            );
+        }
+        text + "%int = arith.addi %bits25, %bits0 : i32"
+    };
+    let starts = ["andi", "ori"].into_iter().flat_map(|op| [-1, 0, 1].map(|start| (op, start)));
+    starts
+        .flat_map(|(op, start)| ["%c2", "%short", "%signed"].map(|end| (op, start, end)))
+        .map(with_ends)
+}
+
 fn source(rewrite: &str) -> String {
     let as_int = "%nan = arith.cmpf uno, %float, %float : f32  %number = arith.select %nan, %minus, %float : f32
         %int = arith.bitcast %number : f32 to i32";
@@ -125,12 +160,13 @@ fn each_rewrite_keeps_the_values() {
     };
     let case = Case::new("k", [1; 3], [256, 1, 1]).buffer(words()).buffer(words());
     let case = case.checked(words(), words());
-    let check = |(turn, rewrite)| {
-        let (source, chip) = (source(rewrite), one_chip(turn)[0]);
+    let check = |(turn, rewrite): (usize, String)| {
+        let (source, chip) = (source(&rewrite), one_chip(turn)[0]);
         let case = with_reference(&source, &case, chip.wave_size).unwrap();
         Some(format!("{rewrite}: {}", Engine::Simulator(chip).failure(&source, &case)?))
     };
-    let all = REWRITES.into_iter().map(|row| row.0).chain(NEAR_MISSES);
+    let all = REWRITES.into_iter().map(|row| row.0).chain(NEAR_MISSES).map(String::from);
+    let all = all.chain(pairs_of_tests());
     report(&all.enumerate().filter_map(check).collect::<Vec<_>>());
 }
 

@@ -57,7 +57,7 @@ impl Webs {
     }
 }
 
-/// Whether the result, and each source, can be an accumulation register.
+/// Whether the results, and each source, can be an accumulation register.
 fn can_name(node: &Node, chip: &Chip) -> (bool, [bool; 5]) {
     let (info, is_unified) = (node.op.info(), chip.has(Feature::UnifiedRegisters));
     let mut sources = [false; 5];
@@ -123,7 +123,7 @@ fn measure(function: &Function, chip: &Chip) -> Webs {
             web.is_accumulator |= node.is_product() && arg == node.dst[0];
         };
         node.used_sources().iter().zip(sources).for_each(|(&arg, is_free)| name(arg, is_free));
-        name(node.dst[0], result);
+        node.dst.iter().for_each(|&arg| name(arg, result));
     }
     for &(_, input) in &function.inputs {
         let root = webs.root(function, input);
@@ -221,11 +221,12 @@ fn add_copies(function: &mut Function, old: &[Node], chip: &Chip) {
                 copy
             }));
         }
-        let after = moved(node.dst[0]).filter(|_| !result).map(|reg| {
-            node.dst[0] = function.new_group(Bank::Vector, reg.width.into(), Role::Fixed).into();
-            Node::copy(reg, node.dst[0])
+        let after = node.dst.each_mut().map(|own| {
+            let reg = moved(*own).filter(|_| !result)?;
+            *own = function.new_group(Bank::Vector, reg.width.into(), Role::Fixed).into();
+            Some(Node::copy(reg, *own))
         });
         function.nodes.push(node);
-        function.nodes.extend(after);
+        function.nodes.extend(after.into_iter().flatten());
     }
 }

@@ -8,6 +8,7 @@
 //! before any region that its value is older than, and each loop decides at its start which older
 //! values stay in registers throughout.
 
+mod groups;
 mod regions;
 mod uses;
 
@@ -107,6 +108,7 @@ pub(crate) fn spill(
         nodes.copy_within(place..std::mem::replace(&mut end, place), place + earlier + 1);
         nodes[place + earlier] = store;
     }
+    groups::split(function, bank, chip);
 }
 
 impl Spiller<'_> {

@@ -246,6 +246,19 @@ def test_cpu_tensors():
     assert torch.equal(x[2], wanted)
 
 
+def test_each_8_bit_float_keeps_its_type():
+    @triton.jit
+    def widen(x, table, out):
+        tl.store(out, tl.load(x).to(tl.float32) + tl.sum(table.load([0]).to(tl.float32)))
+
+    ml_dtypes = pytest.importorskip("ml_dtypes")
+    install(simulator=True, target="gfx942", fallback=False)
+    for name in ["float8_e4m3fn", "float8_e4m3fnuz", "float8_e5m2fnuz", "float8_e5m2"]:
+        x, out = np.full(16, 1.5, getattr(ml_dtypes, name)), np.zeros(1, np.float32)
+        widen[(1,)](x, TensorDescriptor.from_tensor(as_tensor(x), [16]), out)
+        assert out[0] == 17 * 1.5, name
+
+
 def test_tuples_and_descriptors():
     @triton.jit
     def scale(source, pair):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -15,8 +16,31 @@ from wavelift._staging import Window, address_of, bytes_of
 _ALIGNMENT = 16
 
 
+@dataclass(frozen=True)
+class _NamedType:
+    """A type of `ml_dtypes`, hashed by its name.
+
+    Triton remembers a type by its hash alone, and most 8-bit floats have the same.
+    """
+
+    name: str
+    dtype: np.dtype[Any]
+
+    @property
+    def itemsize(self) -> int:
+        return self.dtype.itemsize
+
+    def __str__(self) -> str:
+        return self.name
+
+
 class Tensor(np.ndarray[Any, Any]):
     """A view of an array, with the methods that Triton and its autotuner call on a tensor."""
+
+    @property
+    def dtype(self) -> Any:
+        own = np.asarray(self).dtype
+        return _NamedType(own.name, own) if own.name.startswith("float8") else own
 
     def data_ptr(self) -> int:
         return address_of(self)
@@ -46,7 +70,7 @@ class Tensor(np.ndarray[Any, Any]):
 
 def as_tensor(array: Array) -> Tensor:
     """An array for a `TensorDescriptor`, which asks for a tensor. Launches convert by themselves."""
-    layout(array.dtype, array.shape)
+    layout(np.asarray(array).dtype, array.shape)
     return array.view(Tensor)
 
 

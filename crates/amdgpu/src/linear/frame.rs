@@ -80,12 +80,14 @@ impl Flattener<'_> {
         if is_store && self.chip.has(Feature::WriteThroughStores) {
             inst.cache = CachePolicy::SC0 | CachePolicy::SC1;
         }
-        if !self.chip.has(Feature::ScratchWithoutAddress)
-            || !op.offset_range(self.chip).contains(&inst.imm)
-        {
-            inst.src[Inst::BASE] = register(self.spare(Bank::Scalar, Spare::Address));
-            let address = Operand::b32(std::mem::take(&mut inst.imm) as u32);
-            self.push(Inst::new(Op::SMovB32, &[inst.src[Inst::BASE]], &[address]));
+        let reach = *op.offset_range(self.chip).end() as u32 + 1;
+        if !self.chip.has(Feature::ScratchWithoutAddress) || address >= reach {
+            let (holder, base) =
+                (self.spare(Bank::Scalar, Spare::Address), address - address % reach);
+            (inst.src[Inst::BASE], inst.imm) = (register(holder), (address - base) as i32);
+            if self.scratch_base.replace(base) != Some(base) {
+                self.push(Inst::new(Op::SMovB32, &[register(holder)], &[Operand::b32(base)]));
+            }
         }
         self.push(inst);
     }

@@ -98,6 +98,8 @@ struct Flattener<'a> {
     regions: Vec<OpenRegion>,
     /// The next instruction that writes `exec` starts a second arm.
     awaits_flip: bool,
+    /// What the spare register for addresses holds, unless control may have come from elsewhere since.
+    scratch_base: Option<u32>,
     /// The registers in use, with those that copies need for a moment.
     sgprs: u32,
     vgprs: u32,
@@ -119,6 +121,7 @@ pub(crate) fn flatten(
         chip,
         regions: Vec::new(),
         awaits_flip: false,
+        scratch_base: None,
         sgprs: allocation.used[Bank::Scalar] as u32,
         vgprs: allocation.used[Bank::Vector] as u32 + frame.lane_registers() + frame.shelter,
     };
@@ -293,6 +296,7 @@ impl Flattener<'_> {
     }
 
     fn marker(&mut self, marker: Kind) {
+        self.scratch_base = None;
         if matches!(marker, Kind::If(_) | Kind::Loop) {
             let (inner, end) = (Label(self.code.labels), Label(self.code.labels + 1));
             self.code.labels += 2;

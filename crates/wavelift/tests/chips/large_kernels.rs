@@ -117,6 +117,28 @@ fn divergent_values_spill_to_scratch() {
 }
 
 #[test]
+fn spills_beyond_the_reach_of_an_offset_share_a_base() {
+    const COUNT: usize = 2400;
+    let table = table();
+    let load = |i| {
+        let (entry, stride) = (i % 800, i / 800 + 1);
+        format!(
+            "%i{i} = affine.apply affine_map<(t) -> ({entry} + t * {stride})>(%id)
+             %v{i} = memref.load %table[%i{i}] : memref<1024xi32>\n"
+        )
+    };
+    let setup: String = (0..COUNT).map(load).collect();
+    let value = |t: u32, i: usize| table[i % 800 + t as usize * (i / 800 + 1)];
+    let step = |t, x| evaluate(x, (0..COUNT).map(|i| value(t, i)));
+    for (chip, operations) in CHIPS.into_iter().zip(check(&setup, &horner(COUNT), &table, step)) {
+        let spills = operations.iter().filter(|op| op.name().starts_with("scratch_")).count();
+        let moves = operations.iter().filter(|&&op| matches!(op, Op::SMovB32 | Op::SMovkI32));
+        let moves = moves.count();
+        assert!(spills > COUNT / 2 && moves < spills / 10, "{chip}: {moves} bases for {spills}");
+    }
+}
+
+#[test]
 fn conditions_outgrow_the_lanes_of_all_registers() {
     // Each element has a condition of its own, which the reads and the writes share.
     const LENGTH: u32 = 3072;

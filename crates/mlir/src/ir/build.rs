@@ -4,6 +4,7 @@ use rustc_hash::FxHashMap;
 
 use super::{Attr, Block, BlockData, EntityRef, Ir, NewOp, Op, OpData, Region, RegionData};
 use super::{Slice, Type, Value, Values, key};
+use crate::Span;
 
 impl Ir {
     /// Makes an operation, in no block yet, and empties `new`.
@@ -20,6 +21,7 @@ impl Ir {
             properties: std::mem::take(&mut new.properties) as u32,
             regions: Slice::append(&mut self.region_pool, &new.regions),
             successors: Slice::append(&mut self.successor_pool, &new.successors),
+            model: None.into(),
             parent: None.into(),
             next: None.into(),
         });
@@ -32,6 +34,25 @@ impl Ir {
         new.attrs.clear();
         new.successors.clear();
         op
+    }
+
+    /// Makes an operation that is `model` but for its operands. That must have no regions and no successors.
+    #[inline]
+    pub(crate) fn create_op_like(&mut self, model: Op, operands: &[Value], span: Span) -> Op {
+        let (like, first) = (&self.ops[model], self.values.len() as u32);
+        for result in like.results.iter() {
+            self.values.push(self.values[result]);
+        }
+        self.ops.push(OpData {
+            span,
+            location: None,
+            operands: Slice::append(&mut self.operand_pool, operands),
+            results: Values { first, ..like.results },
+            model: model.into(),
+            parent: None.into(),
+            next: None.into(),
+            ..*like
+        })
     }
 
     /// Makes an empty region.

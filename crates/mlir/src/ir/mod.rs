@@ -139,6 +139,8 @@ struct OpData {
     properties: u32,
     regions: Slice,
     successors: Slice,
+    /// An earlier operation of its kind, with the same attributes and types of results.
+    model: PackedOption<Op>,
     parent: PackedOption<Block>,
     next: PackedOption<Op>,
 }
@@ -346,6 +348,16 @@ impl Ir {
     /// The blocks that an operation may branch to.
     pub fn successors(&self, op: Op) -> &[Block] {
         self.ops[op].successors.of(&self.successor_pool)
+    }
+
+    /// The operation that [`Ir::create_op_like`] made `op` from.
+    pub(crate) fn model(&self, op: Op) -> Option<Op> {
+        self.ops[op].model.expand()
+    }
+
+    /// One more than the highest number of an operation.
+    pub(crate) fn op_count(&self) -> usize {
+        self.ops.len()
     }
 
     /// The region that holds an operation.

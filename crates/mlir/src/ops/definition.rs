@@ -11,7 +11,8 @@ pub(crate) struct Definition {
     pub classes: &'static [Class],
     pub attrs: &'static [AttrRule],
     pub structure: Structure,
-    /// The rules that the fields above cannot express. It runs once those hold.
+    /// The rules that the fields above cannot express. It runs once those hold. Of operations with
+    /// no regions that differ only in their values, it may see only one for each block.
     pub check: Option<fn(&Ir, Op) -> Result<()>>,
 }
 

@@ -41,6 +41,9 @@ pub(super) enum Number {
 }
 
 impl<'s> Parser<'s> {
+    /// A product with this has its top bits from all bytes of the other factor.
+    pub(super) const SPREAD: u64 = 0x9e37_79b9_7f4a_7c15;
+
     /// The byte at an offset, or 0 past the end.
     #[inline]
     pub(super) fn byte_at(&self, at: usize) -> u8 {
@@ -67,7 +70,7 @@ impl<'s> Parser<'s> {
 
     /// The offset after any spaces and comments.
     #[inline(never)]
-    fn end_of_spaces(&self, mut at: usize) -> usize {
+    pub(super) fn end_of_spaces(&self, mut at: usize) -> usize {
         loop {
             match self.byte_at(at) {
                 b' ' | b'\n' | b'\t' | b'\r' => {
@@ -169,12 +172,17 @@ impl<'s> Parser<'s> {
         Ok(word)
     }
 
+    /// The end of the name that follows a sigil, and starts at `start`.
+    #[inline(always)]
+    pub(super) fn end_of_name(&self, start: usize) -> usize {
+        self.end_of_run(start, if self.byte_at(start).is_ascii_digit() { DIGIT } else { SUFFIX })
+    }
+
     /// A name with its sigil, such as `%x` or `^bb0`.
     #[inline(always)]
     pub(super) fn sigil_name(&mut self, sigil: u8, what: &str) -> Result<&'s str> {
         let start = self.at + 1;
-        let class = if self.byte_at(start).is_ascii_digit() { DIGIT } else { SUFFIX };
-        let end = self.end_of_run(start, class);
+        let end = self.end_of_name(start);
         if self.peek() != sigil || end == start {
             return Err(self.expected(what));
         }

@@ -10,6 +10,7 @@ mod llvm_types;
 mod operations;
 mod origin;
 mod releases;
+mod repeats;
 mod scope;
 mod types;
 
@@ -98,6 +99,7 @@ pub(crate) struct Parser<'s> {
     counted_lines: (usize, u32),
     known_types: FxHashMap<&'s str, Type>,
     recent_types: [Option<(&'s str, Type)>; types::RECENT_TYPES],
+    recent_lines: [Option<repeats::Spelling>; repeats::RECENT_LINES],
     known_attrs: FxHashMap<&'s str, Attr>,
     /// The dialect's name for the last set of flags, its text, and its attribute.
     last_flags: Option<(&'static str, &'s str, Attr)>,
@@ -140,6 +142,7 @@ pub(crate) fn parse(
         counted_lines: (0, 0),
         known_types: FxHashMap::default(),
         recent_types: [None; _],
+        recent_lines: [None; _],
         known_attrs: FxHashMap::default(),
         last_flags: None,
         known_keywords: FxHashMap::default(),

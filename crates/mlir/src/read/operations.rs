@@ -1,5 +1,6 @@
 //! The syntax that all operations share: result names, the generic form, regions and blocks.
 
+use super::repeats::Line;
 use super::scope::Use;
 use super::{HostCode, Parser};
 use crate::ops::Structure;
@@ -68,15 +69,11 @@ impl<'s> Parser<'s> {
         if self.peek() == b'%' {
             self.result_names()?;
         }
-        let is_generic = self.peek() == b'"';
-        if is_generic { self.generic_operation() } else { self.custom_operation() }?;
-        for mention in &self.op.uses {
-            self.op.new.operands.push(self.scopes.resolve(&mut self.ir, mention)?);
-        }
-        self.op.uses.clear();
-        self.adapt(block, is_generic)?;
-        let op = self.ir.create_op(&mut self.op.new);
-        self.op.new.kind = OpKind::Unknown;
+        let (start, line) = (self.at, self.line());
+        let op = match line.and_then(|line| self.repeat(line)) {
+            Some(model) => self.operation_like(model, start)?,
+            None => self.new_operation(block, line)?,
+        };
         self.ir.append_op(block, op);
         if self.ir.kind(op) == OpKind::CfAssert {
             self.note_line(op);
@@ -85,6 +82,39 @@ impl<'s> Parser<'s> {
             self.locate(Located::Op(op), location);
         }
         self.name_results(op)
+    }
+
+    fn new_operation(&mut self, block: Block, line: Option<Line>) -> Result<Op> {
+        let is_generic = self.peek() == b'"';
+        if is_generic { self.generic_operation() } else { self.custom_operation() }?;
+        let (texts, before) = (line.and_then(|line| self.texts(line)), self.ir.last_op(block));
+        self.resolve_operands()?;
+        self.adapt(block, is_generic)?;
+        let op = self.ir.create_op(&mut self.op.new);
+        self.op.new.kind = OpKind::Unknown;
+        // An older shape may need operations of its own before it.
+        if let Some((line, texts)) = line.zip(texts).filter(|_| self.ir.last_op(block) == before) {
+            self.remember(line, op, texts);
+        }
+        Ok(op)
+    }
+
+    #[inline]
+    fn operation_like(&mut self, model: Op, start: usize) -> Result<Op> {
+        self.resolve_operands()?;
+        let span = Span::new(start, start + self.ir.span(model).range().len());
+        let op = self.ir.create_op_like(model, &self.op.new.operands, span);
+        self.op.new.operands.clear();
+        Ok(op)
+    }
+
+    #[inline]
+    fn resolve_operands(&mut self) -> Result<()> {
+        for mention in &self.op.uses {
+            self.op.new.operands.push(self.scopes.resolve(&mut self.ir, mention)?);
+        }
+        self.op.uses.clear();
+        Ok(())
     }
 
     fn result_names(&mut self) -> Result<()> {
@@ -201,6 +231,20 @@ impl<'s> Parser<'s> {
         }
         self.op.uses.push(Use { name, index, span: self.span_from(start), ty: None });
         Ok(())
+    }
+
+    /// Adds the operand at an offset, if one is there, and gives its end. The cursor is left anywhere.
+    #[inline]
+    pub(super) fn operand_at(&mut self, start: usize, ty: Type) -> Option<usize> {
+        let mut end = self.end_of_name(start + 1);
+        (self.byte_at(start) == b'%' && end > start + 1).then_some(())?;
+        let (name, mut index) = (&self.source[start..end], 0);
+        if self.byte_at(end) == b'#' && self.byte_at(end + 1).is_ascii_digit() {
+            self.at = end + 1;
+            (index, end) = (self.unsigned().ok()?, self.last_end);
+        }
+        self.op.uses.push(Use { name, index, span: Span::new(start, end), ty: Some(ty) });
+        Some(end)
     }
 
     pub(crate) fn successor(&mut self) -> Result<()> {

@@ -58,7 +58,7 @@ impl<'s> Parser<'s> {
 
     fn recent_place(&self) -> usize {
         // The last letter of `vector` or `memref`, the bracket, and six bytes of the shape.
-        let hash = self.eight_at(self.at + 5).wrapping_mul(0x9e37_79b9_7f4a_7c15);
+        let hash = self.eight_at(self.at + 5).wrapping_mul(Self::SPREAD);
         (hash >> (64 - RECENT_TYPES.ilog2())) as usize
     }
 

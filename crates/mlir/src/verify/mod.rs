@@ -4,19 +4,23 @@
 pub(crate) mod signature;
 
 use cranelift_entity::EntityRef;
+use cranelift_entity::packed_option::PackedOption;
 
 use crate::ops::{Structure, fail, require};
-use crate::{Block, Cfg, Ir, Op, OpKind, Region, Result, Values};
+use crate::{Block, Cfg, Ir, Op, OpKind, Region, Result, Value, Values};
 
 /// Checks a module, and returns its first fault.
 pub fn verify(ir: &Ir) -> Result<()> {
-    Verifier { ir, visible: vec![0; ir.value_count()], level: 1, reachable: true }.op(ir.root())
+    let (visible, fits) = (vec![0; ir.value_count()], vec![None.into(); ir.op_count()]);
+    Verifier { ir, visible, fits, level: 1, reachable: true }.op(ir.root(), None)
 }
 
 struct Verifier<'a> {
     ir: &'a Ir,
     /// For each value, the `level` at which it can be used here, or 0.
     visible: Vec<u8>,
+    /// For each operation, the block in which it or one like it was last found to obey its row.
+    fits: Vec<PackedOption<Block>>,
     /// How many isolated regions are open.
     level: u8,
     /// Dominance means nothing in a block that no path reaches.
@@ -25,7 +29,7 @@ struct Verifier<'a> {
 
 impl Verifier<'_> {
     #[inline(always)]
-    fn op(&mut self, op: Op) -> Result<()> {
+    fn op(&mut self, op: Op, block: Option<Block>) -> Result<()> {
         let ir = self.ir;
         if self.reachable
             && let Some(at) =
@@ -37,7 +41,7 @@ impl Verifier<'_> {
         }
         let structure = ir.kind(op).definition().structure;
         if structure != Structure::Unknown {
-            signature::check(ir, op)?;
+            self.obeys_row(op, block)?;
         }
         let isolated = u8::from(matches!(structure, Structure::Function | Structure::Module));
         for &region in ir.regions(op) {
@@ -46,6 +50,20 @@ impl Verifier<'_> {
             self.level -= isolated;
         }
         Ok(())
+    }
+
+    #[inline(always)]
+    fn obeys_row(&mut self, op: Op, block: Option<Block>) -> Result<()> {
+        let ir = self.ir;
+        let is_same = |(a, b): (&Value, &Value)| ir.type_of(*a) == ir.type_of(*b);
+        let is_like = |&model: &Op| ir.operands(op).iter().zip(ir.operands(model)).all(is_same);
+        let fits = &mut self.fits[ir.model(op).filter(is_like).unwrap_or(op).index()];
+        match std::mem::replace(fits, block.into()).expand() {
+            None => signature::check(ir, op)?,
+            known if known == block => return Ok(()),
+            Some(_) => {}
+        }
+        ir.kind(op).definition().check.map_or(Ok(()), |check| check(ir, op))
     }
 
     #[inline(never)]
@@ -128,7 +146,7 @@ impl Verifier<'_> {
                 cause,
                 "remove them, or give them a label",
             )?;
-            self.op(op)?;
+            self.op(op, Some(block))?;
             self.show(ir.results(op), self.level);
         }
         Ok(())

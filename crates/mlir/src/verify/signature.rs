@@ -38,7 +38,7 @@ pub(crate) fn check(ir: &Ir, op: Op) -> Result<()> {
             check_attr(ir, op, attrs, rule)?;
         }
     }
-    definition.check.map_or(Ok(()), |check| check(ir, op))
+    Ok(())
 }
 
 fn check_llvm_types(ir: &Ir, op: Op) -> Result<()> {

@@ -141,20 +141,22 @@ impl Importer<'_> {
         }
     }
 
+    pub(crate) fn binary(&mut self, op: Binary) -> Result<()> {
+        if op.is_float() {
+            self.check_rounding()?;
+            let (allowed, mut floats) = (self.fast_math(), std::mem::take(&mut self.floats));
+            self.each_part(0, |b, [x, y]| floats.binary(b, op, x, y, allowed));
+            self.floats = floats;
+        } else {
+            self.each_part(0, |b, [x, y]| b.binary(op, x, y));
+        }
+        Ok(())
+    }
+
     pub(crate) fn arithmetic(&mut self, kind: OpKind) -> Result<()> {
         use OpKind::*;
-        if let Some(op) = binary_of(kind) {
-            if op.is_float() {
-                self.check_rounding()?;
-                let (allowed, mut floats) = (self.fast_math(), std::mem::take(&mut self.floats));
-                self.each_part(0, |b, [x, y]| floats.binary(b, op, x, y, allowed));
-                self.floats = floats;
-            } else {
-                self.each_part(0, |b, [x, y]| b.binary(op, x, y));
-            }
-            return Ok(());
-        }
         match kind {
+            _ if let Some(op) = binary_of(kind) => return self.binary(op),
             ArithConstant | IndexConstant | IndexBoolConstant | LlvmMlirConstant => {
                 return self.constant();
             }

@@ -180,6 +180,7 @@ fn import_with(
         layouts,
         has_flat_pointers: None,
         has_token: false,
+        last_matrix: None,
     };
     importer.real_functions(real)?;
     importer.kernel_arguments(&inputs, abi)?;
@@ -225,6 +226,8 @@ struct Importer<'a> {
     has_flat_pointers: Option<bool>,
     /// Whether a value has been made that only a few operations may use: a `!llvm.ptr<8>`.
     has_token: bool,
+    /// The last product, and what it is. Most kernels have only one kind.
+    last_matrix: Option<(mlir::Op, wavelift_kir::Matrix)>,
 }
 
 /// The terminators that the importer understands. It must not take any other for a return.
@@ -382,7 +385,6 @@ impl Importer<'_> {
             | AmdgpuRawBufferAtomicCmpswap => self.raw_buffer(kind),
             AmdgpuFatRawBufferCast => self.fat_buffer(),
             RocdlMakeBufferRsrc => self.make_descriptor(),
-            _ if let Some(access) = descriptors::access_of(kind) => self.through_descriptor(access),
 
             VectorBroadcast
             | VectorExtract
@@ -419,7 +421,6 @@ impl Importer<'_> {
             | RocdlSchedGroupBarrier
             | RocdlIglpOpt
             | RocdlSSetprio => self.hint(kind),
-            _ if staging::is_staging(kind) => self.staging(kind),
             AmdgpuDpp => self.dpp(),
             RocdlPermlanex16 => self.read_other_row(),
             AmdgpuSwizzleBitmode => self.swizzle(),
@@ -432,9 +433,6 @@ impl Importer<'_> {
             GpuMmaLoad | GpuMmaStore | GpuMmaCompute | GpuMmaConstant | GpuMmaElementwise
             | GpuMmaExtract | GpuMmaInsert => self.mma(kind),
             ArithScalingExtf | ArithScalingTruncf => self.convert_narrow(kind),
-            _ if let Some(intrinsic) = matrix::packed_intrinsic(kind) => {
-                self.packed_intrinsic(intrinsic)
-            }
             GpuBallot => self.rocdl_lanes(RocdlBallot),
             RocdlRcp | RocdlRsq | RocdlSqrt | RocdlExp2 | RocdlLog | RocdlSin | RocdlCos
             | RocdlTanh | RocdlFmed3 => self.rocdl_math(kind),
@@ -459,6 +457,14 @@ impl Importer<'_> {
             // The lanes of a wave are always in step, and the others only allow more.
             RocdlWaveBarrier | LlvmAssume | LlvmLifetimeStart | LlvmLifetimeEnd => Ok(()),
 
+            _ if let Some(op) = arithmetic::binary_of(kind) => {
+                self.check_divisor(kind).and_then(|()| self.binary(op))
+            }
+            _ if let Some(access) = descriptors::access_of(kind) => self.through_descriptor(access),
+            _ if staging::is_staging(kind) => self.staging(kind),
+            _ if let Some(intrinsic) = matrix::packed_intrinsic(kind) => {
+                self.packed_intrinsic(intrinsic)
+            }
             _ => self.check_divisor(kind).and_then(|()| self.arithmetic(kind)),
         }
     }

@@ -1,5 +1,6 @@
 //! The products of `amdgpu`, and the intrinsics of `rocdl` that work on packed numbers.
 
+use smallvec::SmallVec;
 use wavelift_base::Result;
 use wavelift_kir::{AmdIntrinsic, Compound, Matrix, Misfit, Op, Type, Value, Values};
 use wavelift_mlir::ops::LanePattern;
@@ -18,7 +19,8 @@ pub(crate) fn packed_intrinsic(kind: OpKind) -> Option<AmdIntrinsic> {
 }
 
 impl Importer<'_> {
-    pub(crate) fn matrix(&mut self, kind: OpKind) -> Result<()> {
+    /// What the attributes and the types of the current operation ask for.
+    fn described_matrix(&self, kind: OpKind) -> Result<Matrix> {
         let (ir, op) = (self.ir, self.op);
         let (product, has) = (self.matrix_product(kind)?, |name| ir.has_attr(op, name));
         let (mut matrix, [cbsz, abid]) =
@@ -52,7 +54,21 @@ impl Importer<'_> {
             (matrix.unsigned, matrix.saturates) =
                 ([key::UNSIGNED_A, key::UNSIGNED_B].map(has), has(key::CLAMP));
         }
-        let mut dwords = Values::with_capacity(32);
+        Ok(matrix)
+    }
+
+    pub(crate) fn matrix(&mut self, kind: OpKind) -> Result<()> {
+        let (ir, op) = (self.ir, self.op);
+        let is_alike = |&(last, _): &(mlir::Op, Matrix)| {
+            (ir.kind(last), ir.attrs(last)) == (kind, ir.attrs(op))
+                && ir.operand_types(last).eq(ir.operand_types(op))
+        };
+        let matrix = match self.last_matrix.filter(is_alike) {
+            Some((_, matrix)) => matrix,
+            None => self.described_matrix(kind)?,
+        };
+        self.last_matrix = Some((op, matrix));
+        let mut dwords = SmallVec::<[Value; 32]>::new();
         for &operand in ir.operands(op) {
             let parts = self.parts(self.slot(operand));
             // A pair may be cheaper as the word that its halves come from.
@@ -64,8 +80,9 @@ impl Importer<'_> {
             }
         }
         let owner = self.b.matrix_on_any_chip(matrix, &mut dwords);
-        let sums: Values = self.b.results(owner).collect();
-        self.define_from_dwords(&sums)
+        dwords.clear();
+        dwords.extend(self.b.results(owner));
+        self.define_from_dwords(&dwords)
     }
 
     pub(crate) fn dot(&mut self) -> Result<()> {

@@ -228,7 +228,9 @@ impl fmt::Display for ValueType {
 impl fmt::Display for MemrefType {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str("memref<")?;
-        self.shape.iter().try_for_each(|&size| write!(f, "{}x", Shown(size)))?;
+        self.shape
+            .iter()
+            .try_for_each(|&size| Shown(size).fmt(f).and_then(|()| f.write_str("x")))?;
         self.element.fmt(f)?;
         if let Some(Strided { offset, strides }) = &self.layout {
             let strides: Vec<String> = strides.iter().map(|&it| Shown(it).to_string()).collect();

@@ -39,7 +39,7 @@ pub(crate) fn issue(code: &mut Code, spare: &mut Vec<Line>, chip: &Chip) {
     }
     let mut issuer = Issuer { chip, timing, clock: Clock::new(chip), ready: [0; Registers::COUNT] };
     std::mem::swap(&mut code.lines, spare);
-    let (mut lines, mut run, out) = (&spare[..], Vec::new(), &mut code.lines);
+    let (mut lines, mut run, out) = (&spare[..], Vec::with_capacity(4 * REACH), &mut code.lines);
     out.clear();
     while !lines.is_empty() {
         let arithmetic = lines.iter().map_while(|line| line.inst().filter(|it| can_be_passed(it)));

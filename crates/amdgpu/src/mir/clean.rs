@@ -11,7 +11,7 @@ pub(crate) fn clean(function: &mut Function) {
     let Function { nodes, edges, units, .. } = function;
     let mut is_read = vec![false; units.len()];
     let (mut scc_is_live, mut exec_is_live) = (false, false);
-    let mut dead = Vec::new();
+    let mut dead = Vec::with_capacity(nodes.len() / 4);
     for i in (0..nodes.len()).rev() {
         let node = &nodes[i];
         let is_live = match node.kind {

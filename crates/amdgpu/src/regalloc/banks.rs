@@ -221,12 +221,13 @@ fn add_copies(function: &mut Function, old: &[Node], chip: &Chip) {
                 copy
             }));
         }
-        let after = node.dst.each_mut().map(|own| {
-            let reg = moved(*own).filter(|_| !result)?;
-            *own = function.new_group(Bank::Vector, reg.width.into(), Role::Fixed).into();
-            Some(Node::copy(reg, *own))
-        });
+        let (place, results) = (function.nodes.len(), node.dst);
         function.nodes.push(node);
-        function.nodes.extend(after.into_iter().flatten());
+        for (i, own) in results.into_iter().enumerate().filter(|_| !result) {
+            let Some(reg) = moved(own) else { continue };
+            let copy = function.new_group(Bank::Vector, reg.width.into(), Role::Fixed).into();
+            function.nodes[place].dst[i] = copy;
+            function.nodes.push(Node::copy(reg, copy));
+        }
     }
 }

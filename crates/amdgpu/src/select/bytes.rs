@@ -30,8 +30,8 @@ impl Origin {
 
     fn merged(self, other: Origin) -> Option<Origin> {
         let are_apart = (0..4).all(|i| self.bytes[i].is_none() || other.bytes[i].is_none());
-        let bytes = std::array::from_fn(|i| self.bytes[i].or(other.bytes[i]));
-        are_apart.then_some(Origin { bytes, steps: self.steps + other.steps })
+        let byte = |i: usize| self.bytes[i].or(other.bytes[i]);
+        are_apart.then(|| Origin { bytes: [0, 1, 2, 3].map(byte), steps: self.steps + other.steps })
     }
 
     /// The sources of the instruction, if two registers are enough.
@@ -53,9 +53,9 @@ impl Selector<'_> {
             let arg = self.kernel.arg(value, i);
             [self.origin(value, arg, SEARCH_DEPTH), self.as_it_lies(arg)]
         });
-        let mut ways =
-            [(0, 0), (1, 0), (0, 1)].into_iter().filter_map(|(i, j)| first[i].merged(second[j]));
-        let sources = ways.find_map(|origin| origin.sources().filter(|_| origin.steps >= 2))?;
+        let saves = |&(i, j): &(usize, usize)| first[i].steps + second[j].steps >= 2;
+        let mut ways = [(0, 0), (1, 0), (0, 1)].into_iter().filter(saves);
+        let sources = ways.find_map(|(i, j)| first[i].merged(second[j])?.sources())?;
         Some(self.vector(wavelift_isa::Op::VPermB32, &sources))
     }
 

@@ -65,7 +65,7 @@ impl Selector<'_> {
 
     pub(super) fn begin_else(&mut self, region: Region) {
         let RegionMarkers { middle, close, .. } = self.kernel.markers(region);
-        let (mut open, mut moves) = (self.leave_arm(), Vec::new());
+        let (mut open, mut moves) = (self.leave_arm(), self.room_for_moves(close));
         for (i, result) in self.live_results(close) {
             let (place, splits) = (self.place_of(middle, i), open.entered.is_some());
             if splits && self.kernel.ty(result) == Type::I1 {
@@ -86,7 +86,8 @@ impl Selector<'_> {
 
     pub(super) fn end_if(&mut self, region: Region) {
         let RegionMarkers { open: start, close, .. } = self.kernel.markers(region);
-        let (open, mut moves, mut masks) = (self.leave_arm(), Vec::new(), Vec::new());
+        let (open, mut moves, mut masks) =
+            (self.leave_arm(), self.room_for_moves(close), Vec::new());
         let mut preset = open.preset.iter().peekable();
         for (i, result) in self.live_results(close) {
             let (place, splits) = (self.place_of(close, i), open.entered.is_some());
@@ -174,7 +175,7 @@ impl Selector<'_> {
         let start = self.kernel.markers(region).open;
         let splits = self.uniformity.splits_wave(self.kernel, region);
         let entered = splits.then(|| self.active_lanes());
-        let mut moves = Vec::new();
+        let mut moves = self.room_for_moves(start);
         for (i, carried) in self.live_results(start) {
             self.add_moves(carried, self.place_of(start, i), false, &mut moves);
         }
@@ -217,7 +218,7 @@ impl Selector<'_> {
 
     pub(super) fn end_loop(&mut self, region: Region) {
         let RegionMarkers { open: start, close, .. } = self.kernel.markers(region);
-        let mut moves = Vec::new();
+        let mut moves = self.room_for_moves(start);
         for (i, carried) in self.live_results(start) {
             self.add_moves(carried, self.place_of(close, i), false, &mut moves);
         }
@@ -262,6 +263,10 @@ impl Selector<'_> {
         }
     }
 
+    fn room_for_moves(&self, owner: Value) -> Vec<Move> {
+        Vec::with_capacity(self.kernel.results(owner).len())
+    }
+
     fn push_edge(&mut self, kind: Kind, moves: Vec<Move>) {
         if !moves.is_empty() {
             self.push(Node { imm: self.function.edges.len() as i32, ..Node::pseudo(kind) });
@@ -288,10 +293,9 @@ impl Selector<'_> {
     }
 
     fn live_results(&self, owner: Value) -> SmallVec<[(usize, Value); 8]> {
-        self.kernel
-            .results(owner)
-            .enumerate()
-            .filter(|&(_, result)| self.uses.is_live(result))
-            .collect()
+        let results = self.kernel.results(owner);
+        let mut live = SmallVec::with_capacity(results.len());
+        live.extend(results.enumerate().filter(|&(_, result)| self.uses.is_live(result)));
+        live
     }
 }

@@ -16,7 +16,9 @@ impl Selector<'_> {
         let op = known.or_else(|| Op::for_matrix(product, self.chip));
         let op = op.expect("the kernel's products were checked");
         self.last_product = Some((product, op));
-        let dwords: Vec<Arg> = self.kernel.args(value).iter().map(|&arg| self.word(arg)).collect();
+        let mut dwords = std::mem::take(&mut self.product_dwords);
+        dwords.clear();
+        dwords.extend(self.kernel.args(value).iter().map(|&arg| self.word(arg)));
         let [a, b, addends, extras] = matrix.split(&dwords);
         let factors = [a, b].map(|factor| self.tuple(factor, Bank::Vector).into());
         let mut sources = SmallVec::<[Arg; 5]>::from_slice(&factors);
@@ -27,6 +29,7 @@ impl Selector<'_> {
         sources.extend(extras.iter().map(|&extra| self.in_vector(extra)));
         sources.insert(product.addend(), addend);
         let result = self.fresh(Bank::Vector, addends.len());
+        self.product_dwords = dwords;
 
         let mut node = Node::new(op, &[result.into()], &sources).tied_to(product.addend());
         node.imm = product.format_codes().unwrap_or(matrix.broadcasts).pack();

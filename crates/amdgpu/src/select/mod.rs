@@ -87,6 +87,8 @@ struct Selector<'a> {
     targets: staging::Targets,
     /// The last product and its instruction. Most kernels have only one kind.
     last_product: Option<(MatrixProduct, wavelift_isa::Op)>,
+    /// Room for the operands of one product.
+    product_dwords: Vec<Arg>,
 }
 
 /// Fills `function` with the instructions of a lowered kernel, and says how it is launched.
@@ -115,6 +117,7 @@ pub(crate) fn select(
         exposed: aliasing::exposed(kernel),
         targets: staging::Targets::default(),
         last_product: None,
+        product_dwords: Vec::new(),
     };
     selector.function.barriers_align = ordering::barriers_align(kernel, chip);
     selector.look_ahead();
@@ -201,6 +204,7 @@ impl Selector<'_> {
     fn look_ahead(&mut self) {
         let kernel = self.kernel;
         let mut follows_else = false;
+        self.accesses.values.reserve(kernel.order().len() / 2);
         let mut clobbers = clobbers::Clobbers::new(kernel);
         for &value in kernel.order().iter().filter(|&&value| self.uses.is_live(value)) {
             let op = kernel.op(value);
@@ -235,9 +239,9 @@ impl Selector<'_> {
 
     #[inline]
     fn place(&self, value: Value) -> Place {
-        match self.notes[value.index()].place {
+        match &self.notes[value.index()].place {
             [Arg::None, _] => self.place_of_constant(value),
-            place => place,
+            place => *place,
         }
     }
 
@@ -260,13 +264,16 @@ impl Selector<'_> {
     /// The low dword of `value`.
     #[inline]
     fn word(&self, value: Value) -> Arg {
-        self.place(value)[0]
+        match &self.notes[value.index()].place[0] {
+            Arg::None => self.place_of_constant(value)[0],
+            word => *word,
+        }
     }
 
     /// The low dword of argument `i` of `value`.
     #[inline]
     fn word_of(&self, value: Value, i: usize) -> Arg {
-        self.place_of(value, i)[0]
+        self.word(self.kernel.arg(value, i))
     }
 
     #[inline]

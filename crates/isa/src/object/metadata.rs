@@ -1,5 +1,7 @@
 //! The note that tells a launcher each kernel's arguments and needs.
 
+use std::fmt::Write;
+
 use wavelift_target::{ArgumentType, Feature, TargetId};
 
 use super::kernel::{Argument, ArgumentKind, Kernel, Resources, Signature};
@@ -44,8 +46,13 @@ fn pack_kernel(out: &mut Packer, kernel: &Kernel, TargetId { chip, .. }: TargetI
     out.text(".args").list(signature.arguments.len());
     let explicit = signature.arguments.iter().filter(|it| !it.kind.is_hidden()).count();
     let mut types = by_place(&signature.argument_types, explicit);
+    let mut spelling = String::with_capacity(64);
     for &Argument { offset, size, kind } in &signature.arguments {
-        let source_type = types.next().flatten().map(ArgumentType::to_string);
+        let source_type = types.next().flatten().map(|ty| {
+            spelling.clear();
+            write!(spelling, "{ty}").expect("a string takes any text");
+            spelling.as_str()
+        });
         let named = usize::from(source_type.is_some());
         match kind {
             ArgumentKind::GlobalBuffer => out.map(4 + named).text(".address_space").text("global"),
@@ -56,8 +63,8 @@ fn pack_kernel(out: &mut Packer, kernel: &Kernel, TargetId { chip, .. }: TargetI
             _ => out.map(3 + named),
         };
         let (name, type_name) = match kind {
-            ArgumentKind::WorkgroupOffset => (source_type.as_deref(), Some(WORKGROUP_OFFSET)),
-            _ => (None, source_type.as_deref()),
+            ArgumentKind::WorkgroupOffset => (source_type, Some(WORKGROUP_OFFSET)),
+            _ => (None, source_type),
         };
         if let Some(name) = name {
             out.text(".name").text(name);

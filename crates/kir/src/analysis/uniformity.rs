@@ -71,6 +71,14 @@ impl Uniformity {
                 self.divergent[first + i] |= self.is_divergent(input);
             }
         }
+        // Knowing this at a loop's start saves most loops of products the worklist.
+        if let Op::Loop(region) = op {
+            for (i, &next) in kernel.args(kernel.markers(region).close).iter().enumerate() {
+                let is_result = matches!(kernel.op(next), Op::Result);
+                self.divergent[first + i] |=
+                    is_result && matches!(kernel.op(kernel.owner(next).0), Op::Matrix(_));
+            }
+        }
         if let Op::Continue(region) = op {
             let open = kernel.markers(region).open;
             for (i, &next) in kernel.args(value).iter().enumerate() {

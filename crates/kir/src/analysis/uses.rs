@@ -19,7 +19,8 @@ impl Uses {
     /// Starts from the effects, so that values that only feed each other round a loop are dead.
     pub fn of(kernel: &Kernel) -> Uses {
         let marks = vec![0; kernel.value_count()];
-        let mut search = Search { kernel, marks, late: Vec::new(), kept: Region::KERNEL };
+        let mut search =
+            Search { kernel, marks, late: Vec::with_capacity(32), kept: Region::KERNEL };
         for &value in kernel.order().iter().rev() {
             let inst = &kernel.insts[value.index()];
             if !inst.op.is_pure() {

@@ -81,6 +81,7 @@ impl Builder {
         let mut variable = SmallVec::<[Term; 4]>::new();
         for &Term { index, scale } in terms {
             let (index, part) = match space {
+                _ if self.constant(index) == Some(0) => continue,
                 Space::Workgroup => {
                     let index = self.low(index);
                     self.split_constant(index, 0)
@@ -180,33 +181,49 @@ impl Builder {
     fn sum(&mut self, ty: Type, terms: &[Term], start: Value) -> Value {
         // One multiplication at the end serves all terms, and fuses with the last addition.
         let zeros = terms.iter().map(|term| term.scale.trailing_zeros()).min().unwrap_or(0).min(4);
-        let mut units = self.int(ty, 0);
+        let mut units = None;
         for term in terms {
             let index = self.truncate(term.index, ty);
             let scaled = self.binary_int(Mul, index, term.scale >> zeros);
-            units = self.binary(Add, units, scaled);
+            units = Some(units.map_or(scaled, |units| self.binary(Add, units, scaled)));
         }
+        let Some(units) = units else { return start };
         let bytes = self.binary_int(Shl, units, zeros.into());
-        self.binary(Add, start, bytes)
+        if self.constant(start) == Some(0) { bytes } else { self.binary(Add, start, bytes) }
     }
 
     /// Limits of the sum of `terms`, wrapped to a signed 64-bit number.
     fn bounds(&self, terms: &[Term]) -> (i128, i128) {
-        let add = |sum, term: &Term| {
+        let scaled = |term: &Term| {
             let scale = Range::exactly(term.scale as u64, Type::I64);
-            Range::binary(Add, sum, Range::binary(Mul, self.range(term.index), scale))
+            Range::binary(Mul, self.range(term.index), scale)
         };
-        let (min, max) = terms.iter().fold(Range::exactly(0, Type::I64), add).signed();
+        let sum = terms.iter().map(scaled).reduce(|sum, term| Range::binary(Add, sum, term));
+        let (min, max) = sum.map_or((0, 0), Range::signed);
         (min.into(), max.into())
     }
 
     /// A variable part and a constant whose wrapping sum is `value`.
+    #[inline]
     pub fn split_constant(&mut self, value: Value, depth: u32) -> (Option<Value>, i64) {
-        let ty = self.ty(value);
-        let whole = (Some(value), 0);
+        let (inst, levels) = (&self.kernel.insts[value.index()], (SEARCH_DEPTH - depth) as u8);
+        match inst.op {
+            Op::Const(bits) => (None, inst.ty.signed(bits)),
+            // The accesses of a tile share most of their addresses.
+            Op::Binary(_) | Op::Pair if levels > inst.searched && self.optimises() => {
+                let split = self.search_for_constant(value, depth);
+                if split == (Some(value), 0) {
+                    self.kernel.insts[value.index()].searched = levels;
+                }
+                split
+            }
+            _ => (Some(value), 0),
+        }
+    }
+
+    fn search_for_constant(&mut self, value: Value, depth: u32) -> (Option<Value>, i64) {
+        let (ty, whole) = (self.ty(value), (Some(value), 0));
         match self.op(value) {
-            Op::Const(bits) => (None, ty.signed(bits)),
-            _ if depth == SEARCH_DEPTH || !self.optimises() => whole,
             Op::Binary(op @ (Add | Sub)) => {
                 let (a, a_constant) = self.split_constant(self.arg(value, 0), depth + 1);
                 let (b, b_constant) = self.split_constant(self.arg(value, 1), depth + 1);

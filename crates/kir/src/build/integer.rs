@@ -47,12 +47,15 @@ impl Builder {
             (a, b) = (b, a);
         }
         // Addresses are full of these, and they need no range.
-        match (op, self.constant(b)) {
-            _ if !self.optimises() => {}
-            (Add | Sub | Or | Xor | Shl | LShr | AShr, Some(0)) | (Mul | UDiv | SDiv, Some(1)) => {
+        if self.optimises() {
+            if self.constant(b).is_some_and(|b| op.right_identity() == Some(b)) {
                 return a;
             }
-            _ => {}
+            if ty == Type::I64
+                && let Some(word) = self.within_word(op, a, b)
+            {
+                return self.zero_extend(word, ty);
+            }
         }
         let range = Range::binary(op, self.range(a), self.range(b));
         let simpler = self.rewrite(|this| {
@@ -65,6 +68,18 @@ impl Builder {
             simpler.or_else(|| (ty == Type::I64).then(|| this.narrowed(op, a, b, range))?)
         });
         simpler.unwrap_or_else(|| self.pure(Op::Binary(op), ty, &[a, b], range))
+    }
+
+    /// The low half of a sum or a product of indices, if that is plainly all of it.
+    #[inline]
+    fn within_word(&mut self, op: Binary, a: Value, b: Value) -> Option<Value> {
+        let x = self.as_zero_extended(a).filter(|_| matches!(op, Add | Mul))?;
+        let most =
+            self.constant(b).or_else(|| Some(self.range(self.as_zero_extended(b)?).max()))?;
+        let combine = if op == Add { u32::checked_add } else { u32::checked_mul };
+        combine(self.range(x).max() as u32, most.try_into().ok()?)?;
+        let y = self.low(b);
+        Some(self.integer_binary(op, x, y))
     }
 
     /// Does the arithmetic of a narrow type in `I32`.

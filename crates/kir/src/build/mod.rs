@@ -174,7 +174,7 @@ impl Builder {
             arms: stack_of(Arm { region: Region::KERNEL, in_else: false }),
             depths: stack_of(0),
             loops: Vec::new(),
-            numbered: HashTable::with_capacity(values / 3),
+            numbered: HashTable::with_capacity(values / 2),
             constants: [HEAD; RECENT_CONSTANTS],
             first_lanes: FxHashMap::default(),
             rewrite_depth: 0,
@@ -275,6 +275,9 @@ impl Builder {
     /// `op` of the integer `a` and a constant.
     #[inline]
     pub fn binary_int(&mut self, op: Binary, a: Value, b: i64) -> Value {
+        if op.right_identity() == Some(b as u64) && self.ty(a).bits() >= 32 && self.optimises() {
+            return a;
+        }
         let b = self.int(self.ty(a), b);
         self.integer_binary(op, a, b)
     }
@@ -415,8 +418,9 @@ impl Builder {
         // They share their one argument.
         let (first, first_arg) = (insts.len(), args.len() as u32);
         args.push(owner);
-        let op = Op::Result;
-        insts.extend(types.map(|ty| Inst { op, ty, in_else, region, first_arg, arg_count: 1 }));
+        let (op, searched, arg_count) = (Op::Result, 0, 1);
+        let result = |ty| Inst { op, ty, in_else, searched, region, first_arg, arg_count };
+        insts.extend(types.map(result));
         let detail = |result: &Inst| Detail {
             range: Range::full(result.ty),
             span,
@@ -463,7 +467,7 @@ impl Builder {
             _ => kernel.args.extend_from_slice(args),
         }
         let arg_count = args.len() as u32;
-        kernel.insts.push(Inst { op, ty, in_else, region, first_arg, arg_count });
+        kernel.insts.push(Inst { op, ty, in_else, searched: 0, region, first_arg, arg_count });
         kernel.details.push(Detail { range, span: self.span, next, first_user: HEAD });
         value
     }

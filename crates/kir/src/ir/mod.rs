@@ -79,6 +79,8 @@ pub(crate) struct Inst {
     pub(crate) ty: Type,
     /// Whether it is in the second arm of its region.
     pub(crate) in_else: bool,
+    /// So many levels of its arguments have been searched for a constant term, in vain.
+    pub(crate) searched: u8,
     pub(crate) region: Region,
     pub(crate) first_arg: u32,
     pub(crate) arg_count: u32,

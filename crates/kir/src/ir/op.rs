@@ -430,6 +430,17 @@ pub enum Binary {
 }
 
 impl Binary {
+    /// The integer that leaves the first argument as it is.
+    #[inline]
+    pub(crate) const fn right_identity(self) -> Option<u64> {
+        use Binary::*;
+        match self {
+            Add | Sub | Or | Xor | Shl | LShr | AShr => Some(0),
+            Mul | UDiv | SDiv => Some(1),
+            _ => None,
+        }
+    }
+
     /// What an atomic applies to the old value and its operand. Some kinds are no such operation.
     pub const fn of_atomic(kind: AtomicKind, ty: Type) -> Option<Binary> {
         let is_float = ty.is_float();

@@ -170,13 +170,12 @@ impl Selector<'_> {
         } else {
             self.absorb_dpp(&mut node);
         }
-        for (destination, slot) in node.dst.iter_mut().zip(info.dst) {
-            if slot.is_some() && *destination == Arg::None {
-                *destination = self.result(slot, Bank::Vector);
-            }
-        }
-        self.push(node);
-        node.dst
+        let [first, second] = [0, 1].map(|i| match (node.dst[i], info.dst[i]) {
+            (Arg::None, slot @ Some(_)) => self.result(slot, Bank::Vector),
+            (given, _) => given,
+        });
+        self.function.nodes.push_mut(node).dst = [first, second];
+        [first, second]
     }
 
     fn legalise(&mut self, node: &mut Node) {

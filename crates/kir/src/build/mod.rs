@@ -107,7 +107,9 @@ pub struct Builder {
     optimisation: Optimisation,
     has_ldexp: bool,
     span: Span,
-    /// The end of the order so far, which is a linked list.
+    /// For each instruction, the one that runs after it. A linked list lets hoisting take constant time.
+    following: Vec<Value>,
+    /// The end of that list.
     last: Value,
     /// The parameters, ids and segments, which come before everything else.
     inputs: Vec<Value>,
@@ -169,6 +171,7 @@ impl Builder {
             },
             optimisation,
             has_ldexp: true,
+            following: Vec::with_capacity(values),
             last: HEAD,
             inputs: Vec::with_capacity(16),
             arms: stack_of(Arm { region: Region::KERNEL, in_else: false }),
@@ -194,13 +197,13 @@ impl Builder {
         let mut kernel = self.kernel;
         kernel.order = Vec::with_capacity(kernel.insts.len());
         kernel.order.extend(self.inputs);
-        let mut value = kernel.details[HEAD.index()].next;
+        let mut value = self.following[HEAD.index()];
         while value != HEAD {
             // The markers of an `if` that became a select are left as constants.
             if kernel.constant(value).is_none() {
                 kernel.order.push(value);
             }
-            value = kernel.details[value.index()].next;
+            value = self.following[value.index()];
         }
         debug_assert_eq!(crate::verify(&kernel), Ok(()));
         kernel
@@ -424,27 +427,30 @@ impl Builder {
         let detail = |result: &Inst| Detail {
             range: Range::full(result.ty),
             span,
-            next: HEAD,
+            results: 0,
             first_user: HEAD,
         };
         details.extend(insts[first..].iter().map(detail));
+        details[owner.index()].results += (insts.len() - first) as u32;
+        self.following.resize(insts.len(), HEAD);
     }
 
     /// The next result of the instruction that was made last.
     fn result(&mut self, owner: Value, ty: Type, range: Range) -> Value {
+        self.kernel.details[owner.index()].results += 1;
         self.create(Op::Result, ty, &[owner], range, self.arms.len() - 1, HEAD)
     }
 
     /// The instruction after `value` in the order so far.
     #[inline]
     fn next(&self, value: Value) -> Value {
-        self.kernel.details[value.index()].next
+        self.following[value.index()]
     }
 
     /// Puts `value` after `before`, and gives what must follow it.
     #[inline]
     fn link(&mut self, before: Value, value: Value) -> Value {
-        std::mem::replace(&mut self.kernel.details[before.index()].next, value)
+        std::mem::replace(&mut self.following[before.index()], value)
     }
 
     #[inline(always)]
@@ -468,7 +474,8 @@ impl Builder {
         }
         let arg_count = args.len() as u32;
         kernel.insts.push(Inst { op, ty, in_else, searched: 0, region, first_arg, arg_count });
-        kernel.details.push(Detail { range, span: self.span, next, first_user: HEAD });
+        kernel.details.push(Detail { range, span: self.span, results: 0, first_user: HEAD });
+        self.following.push(next);
         value
     }
 }

@@ -91,8 +91,8 @@ pub(crate) struct Inst {
 pub(crate) struct Detail {
     pub(crate) range: Range,
     pub(crate) span: Span,
-    /// The instruction that runs after it. The builder keeps the order so, to hoist in constant time.
-    pub(crate) next: Value,
+    /// How many results follow it.
+    pub(crate) results: u32,
     /// The first pure operation whose newest argument this is, or its latest twin in another arm.
     pub(crate) first_user: Value,
 }
@@ -166,8 +166,7 @@ impl Kernel {
     /// The results of a `Load`, `EndIf`, `Loop` or `Continue`.
     #[inline]
     pub fn results(&self, owner: Value) -> impl ExactSizeIterator<Item = Value> + Clone + use<> {
-        let following = self.insts[owner.index() + 1..].iter();
-        let count = following.take_while(|inst| matches!(inst.op, Op::Result)).count();
+        let count = self.details[owner.index()].results as usize;
         (0..count).map(move |i| owner.result(i))
     }
 

@@ -28,7 +28,7 @@ pub(super) fn run(kernel: &Kernel) -> Option<Kernel> {
         (matches!(op, Op::Ballot) || matches!(op, Op::Load(access) if access.is_plain()))
             && has_fixed_address(kernel, load, kernel.region_of(load))
     };
-    let loads: Values = kernel.order().iter().copied().filter(is_invariant).collect();
+    let loads: Vec<Value> = kernel.order().iter().copied().filter(is_invariant).collect();
     loads.first()?;
     let has_ballots = loads.iter().any(|&it| matches!(kernel.op(it), Op::Ballot));
     let changes = Changes {

@@ -78,7 +78,7 @@ impl Importer<'_> {
         let objects = &self.objects[usize::from(address.space == Space::Private)];
         let below = objects[..objects.partition_point(|&(start, _)| start <= base)].last();
         let object = below.map(|&(_, object)| object).filter(|&object| {
-            matches!(self.b.object(object).placement, Placement::Reserved { start, bytes, .. } if base - start < bytes)
+            matches!(self.b.object(object).placement, Placement::Reserved { start, bytes, .. } if base.wrapping_sub(start) < bytes)
         });
         Address { object, ..address }
     }

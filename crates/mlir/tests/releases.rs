@@ -88,10 +88,10 @@ fn each_later_spelling_is_the_older_operation() {
 #[test]
 fn a_kernel_in_generic_form_keeps_its_mark() {
     let later = r#"gpu.module @m { "gpu.func"() <{function_type = () -> (), kernel, sym_name = "k"}> ({ gpu.return }) : () -> () }"#;
-    assert_eq!(
-        printed(later).unwrap(),
-        printed("gpu.module @m { gpu.func @k() kernel { gpu.return } }").unwrap()
-    );
+    let older = printed("gpu.module @m { gpu.func @k() kernel { gpu.return } }").unwrap();
+    assert_eq!(printed(later).unwrap(), older);
+    let with_both = later.replace("}) :", "}) {gpu.kernel} :");
+    assert_eq!(printed(&with_both).unwrap(), older);
 }
 
 #[test]

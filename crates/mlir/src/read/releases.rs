@@ -53,6 +53,7 @@ impl Parser<'_> {
             }
         }
         if kind == OpKind::GpuFunc && self.take_attr(key::KERNEL).is_some() {
+            self.take_attr(key::GPU_KERNEL);
             self.set_attr(key::GPU_KERNEL, Attr::UNIT);
         }
         if kind == OpKind::GpuBarrier

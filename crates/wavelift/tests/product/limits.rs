@@ -147,6 +147,12 @@ fn more_memory_than_the_target_has() {
     let long_name = format!("@{}", "k".repeat(MANY));
     let lds = kernel("workgroup(%w: memref<20000xf32, 3>)", "").replace("@k", &long_name);
     assert_refused(CHIP, lds, "workgroup memory");
+    // The address of the second array wraps round 32 bits.
+    let beyond = kernel(
+        "workgroup(%a: memref<4294967312xi8, 3>, %b: memref<64xi8, 3>)",
+        "%i = gpu.thread_id x  %v = memref.load %b[%i] : memref<64xi8, 3>",
+    );
+    assert_refused(CHIP, beyond, "workgroup memory");
     assert_refused(OPENCL, kernel("workgroup(%w: memref<1073741824xf32, 3>)", ""), "local memory");
     let private = kernel("private(%p: memref<4000000000xf32, 5>)", "");
     assert_refused(&[CHIP, OPENCL].concat(), private, "private memory");

@@ -41,6 +41,10 @@ impl Importer<'_> {
             (None | Some(Space::Global), Some(&AttrKind::Dense(values, _))) if is_table => {
                 (Space::Constant, self.once(global, |this| this.table(ty, ir.ints(values), count))?)
             }
+            (_, Some(AttrKind::Opaque(..) | AttrKind::Dialect { .. })) => {
+                let cause = "names a global whose initial value wavelift cannot read";
+                return self.refuse(cause, "write it as `dense<...>`, or pass it as an argument");
+            }
             _ if let Some(address) = self.variable(global)? => (Space::Global, address),
             _ => {
                 let cause = "names a global that is neither uninitialised workgroup memory nor at most \

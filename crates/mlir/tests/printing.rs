@@ -121,6 +121,14 @@ fn aliases_inside_foreign_attributes_are_resolved_and_resources_kept() {
 }
 
 #[test]
+fn a_global_gives_its_type_to_a_resource() {
+    let source = "memref.global constant @weights : memref<4xf32> = dense_resource<blob>";
+    let generic = ours(source, PrintOptions { generic: true, ..PrintOptions::default() });
+    assert!(generic.contains("dense_resource<blob> : tensor<4xf32>"), "{generic}");
+    assert!(ours(&generic, PrintOptions::default()).contains(source));
+}
+
+#[test]
 fn aliases_that_double_without_end_are_refused() {
     for (copies, count) in [(2, 60), (1, 5000)] {
         let mut source = "#a0 = 1\n".to_owned();

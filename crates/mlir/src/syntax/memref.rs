@@ -53,13 +53,21 @@ fn global(parser: &mut Parser) -> Result<()> {
     if !parser.eat("=") {
         return Ok(());
     }
-    let value = match parser.ir.memref(ty) {
-        _ if parser.eat("uninitialized") => AttrKind::Unit,
-        Some(memref) if parser.eat("dense") => {
-            let tensor = parser.ir.intern_type(TypeKind::Tensor(memref.shape, memref.element));
-            parser.dense(Some(tensor))?
+    // The value's type is not written, since it follows from the memref's.
+    let tensor = (parser.ir.memref(ty))
+        .map(|memref| parser.ir.intern_type(TypeKind::Tensor(memref.shape, memref.element)));
+    let value = if parser.eat("uninitialized") {
+        AttrKind::Unit
+    } else if parser.eat("dense") {
+        parser.dense(tensor)?
+    } else {
+        let mut value = parser.attribute().map(|value| parser.ir.attr_kind(value).clone())?;
+        if let AttrKind::Opaque(_, own @ None) | AttrKind::Dialect { ty: own @ None, .. } =
+            &mut value
+        {
+            *own = tensor;
         }
-        _ => return parser.attribute().map(|value| parser.set_attr(key::INITIAL_VALUE, value)),
+        value
     };
     parser.set(key::INITIAL_VALUE, value);
     Ok(())

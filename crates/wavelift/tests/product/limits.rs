@@ -143,6 +143,13 @@ fn kernels_that_cannot_be_compiled() {
 }
 
 #[test]
+fn a_table_in_a_resource() {
+    let global = "memref.global constant @g : memref<4xi32> = dense_resource<blob>\ngpu.func";
+    let source = kernel("", "%g = memref.get_global @g : memref<4xi32>");
+    assert_refused(CHIP, source.replace("gpu.func", global), "initial value");
+}
+
+#[test]
 fn more_memory_than_the_target_has() {
     let long_name = format!("@{}", "k".repeat(MANY));
     let lds = kernel("workgroup(%w: memref<20000xf32, 3>)", "").replace("@k", &long_name);
@@ -150,7 +157,7 @@ fn more_memory_than_the_target_has() {
     // The address of the second array wraps round 32 bits.
     let beyond = kernel(
         "workgroup(%a: memref<4294967312xi8, 3>, %b: memref<64xi8, 3>)",
-        "%i = gpu.thread_id x  %v = memref.load %b[%i] : memref<64xi8, 3>",
+        "%v = memref.load %b[%x] : memref<64xi8, 3>",
     );
     assert_refused(CHIP, beyond, "workgroup memory");
     assert_refused(OPENCL, kernel("workgroup(%w: memref<1073741824xf32, 3>)", ""), "local memory");

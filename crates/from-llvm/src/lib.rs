@@ -206,6 +206,11 @@ impl Importer<'_> {
             Op::Binary(op) => Some(self.binary(op)?),
             _ => Some(self.any_operation(local)?),
         };
+        self.check_growth()
+    }
+
+    #[inline(always)]
+    fn check_growth(&self) -> Result<()> {
         if self.b.value_count() > Kernel::MAX_SIZE
             || self.parts.len() + self.ropes.size() > MAX_PARTS
         {

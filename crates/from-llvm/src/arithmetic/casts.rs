@@ -15,7 +15,13 @@ impl Importer<'_> {
         let (bits, ty) = (to.bits(), to.part_types()[0]);
         let is_signed = matches!(op, CastOp::SExt | CastOp::SiToFp | CastOp::FpToSi);
         let signedness = if is_signed { Signed } else { Unsigned };
+        let from = self.scalar(self.type_of(operand))?;
+        let is_long = [from, to].iter().any(|it| matches!(it, Scalar::Long(_)));
         match op {
+            CastOp::Trunc | CastOp::ZExt | CastOp::SExt if is_long => {
+                self.resize_long(from.bits(), bits, signedness)
+            }
+            _ if is_long && op != CastOp::Bitcast => self.refuse_long(from.bits().max(bits)),
             CastOp::Trunc | CastOp::ZExt | CastOp::SExt => self.map([operand], |this, [x]| {
                 Integers(&mut this.b).resize(x.int(), bits, signedness)
             }),

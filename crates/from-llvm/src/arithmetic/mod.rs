@@ -1,6 +1,7 @@
 //! Binary operations and comparisons.
 
 mod casts;
+mod long;
 
 use wavelift_base::Result;
 use wavelift_kir::Binary::*;
@@ -57,7 +58,9 @@ impl Importer<'_> {
 
     pub(crate) fn binary(&mut self, op: BinaryOp) -> Result<Slot> {
         let operands = [self.operands[0], self.operands[1]];
-        let is_constant = || self.module.as_int(operands[1]).is_some();
+        let is_constant = || {
+            self.module.as_int(operands[1]).is_some() && self.module.types.bits(self.inst.ty) <= 128
+        };
         let op = match op {
             BinaryOp::Add => Add,
             BinaryOp::Sub => Sub,
@@ -90,6 +93,8 @@ impl Importer<'_> {
         } else if let Some([x, y]) = self.plain_ints(operands)? {
             let result = Integers(&mut self.b).binary(op, x, y);
             Ok(self.new_slot(&[result.low]))
+        } else if let Scalar::Long(bits) = self.scalar(self.inst.ty)? {
+            self.shift_long(op, bits)
         } else {
             self.map(operands, |this, [x, y]| Integers(&mut this.b).binary(op, x.int(), y.int()))
         }
@@ -105,6 +110,9 @@ impl Importer<'_> {
         if let Some([x, y]) = self.plain_ints(operands)? {
             let holds = Integers(&mut self.b).compare(predicate, x, y);
             return Ok(self.new_slot(&[holds]));
+        }
+        if let Scalar::Long(bits) = self.scalar(self.type_of(operands[0]))? {
+            return self.compare_long(predicate, bits);
         }
         self.map(operands, |this, [x, y]| {
             let b = &mut this.b;

@@ -56,6 +56,9 @@ impl Writer<'_> {
         match *module.constant(id) {
             Constant::Zero | Constant::Undef | Constant::Poison => {}
             Constant::Int(bits) | Constant::Float(bits) => self.set(bits, at),
+            Constant::Long(ref words) => {
+                words.iter().zip((at..).step_by(32)).for_each(|(&it, at)| self.set(it.into(), at))
+            }
             Constant::Bytes(ref bytes) => {
                 self.bytes[at as usize / 8..][..bytes.len()].copy_from_slice(bytes)
             }

@@ -29,6 +29,14 @@ impl Importer<'_> {
         Ok(self.new_slot(&parts))
     }
 
+    /// The long integer whose lowest words these are.
+    fn long_constant(&mut self, ty: llvm::Type, words: &[u32]) -> Result<Slot> {
+        let words = words.iter().copied().chain(std::iter::repeat(0));
+        let count = self.layout(ty)?.len as usize;
+        let parts: Values = words.take(count).map(|word| self.b.u32(word)).collect();
+        Ok(self.new_slot(&parts))
+    }
+
     /// It recurses as deep as constants nest, which the reader bounds.
     #[inline(never)]
     fn new_constant(&mut self, id: ConstantId) -> Result<Slot> {
@@ -39,11 +47,16 @@ impl Importer<'_> {
             Constant::Zero | Constant::Undef | Constant::Poison => return self.zero(ty),
             Constant::Int(bits) | Constant::Float(bits) => match self.scalar(ty)? {
                 Scalar::Float(ty) => parts.push(self.b.bits(ty, bits as u64)),
+                Scalar::Long(_) => {
+                    let words = [0, 32, 64, 96].map(|low| (bits >> low) as u32);
+                    return self.long_constant(ty, &words);
+                }
                 scalar => {
                     let int = Integers(&mut self.b).constant(scalar.bits(), bits);
                     return Ok(self.slot_with(int));
                 }
             },
+            Constant::Long(ref words) => return self.long_constant(ty, words),
             Constant::Aggregate(ref members) => {
                 for &member in members {
                     parts.extend(self.parts_of(member)?);

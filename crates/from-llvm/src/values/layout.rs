@@ -12,6 +12,8 @@ pub(crate) enum Scalar {
     /// So many bits, in the narrowest type that holds them and with zeros above. Beyond 64 it is two
     /// `I64`, the low one first.
     Int(u32),
+    /// An integer of more than 128 bits, as `I32` with zeros above it, the lowest first.
+    Long(u32),
     Float(Type),
     /// The bits of its address. A buffer resource is four `I32`, and a pointer into a buffer is an
     /// offset and then those four.
@@ -19,6 +21,7 @@ pub(crate) enum Scalar {
 }
 
 impl Scalar {
+    /// Of all but a long integer.
     pub const MOST_PARTS: usize = 5;
 
     /// What `ty` is, or each element of it if it is a vector.
@@ -26,6 +29,7 @@ impl Scalar {
         use AddressSpace as A;
         Some(match *types.kind(types.scalar(ty)) {
             TypeKind::Int(bits @ ..=128) => Scalar::Int(bits),
+            TypeKind::Int(bits @ ..=llvm::MAX_CONSTANT_BITS) => Scalar::Long(bits),
             TypeKind::Float(FloatKind::Half) => Scalar::Float(Type::F16),
             TypeKind::Float(FloatKind::BFloat) => Scalar::Float(Type::Bf16),
             TypeKind::Float(FloatKind::Float) => Scalar::Float(Type::F32),
@@ -53,6 +57,9 @@ impl Scalar {
                 &[I32]
             }
             Scalar::Int(65..) => &[I64, I64],
+            Scalar::Long(bits) => {
+                &[I32; llvm::MAX_CONSTANT_BITS as usize / 32][..bits.div_ceil(32) as usize]
+            }
             Scalar::Pointer(AddressSpace::BUFFER_RESOURCE) => &[I32; 4],
             Scalar::Pointer(AddressSpace::BUFFER_FAT_POINTER) => &[I32; 5],
             Scalar::Int(_) | Scalar::Pointer(_) => &[I64],
@@ -65,7 +72,7 @@ impl Scalar {
 
     pub fn bits(self) -> u32 {
         match self {
-            Scalar::Int(bits) => bits,
+            Scalar::Int(bits) | Scalar::Long(bits) => bits,
             Scalar::Float(ty) => ty.bits(),
             _ => self.part_types().iter().map(|ty| ty.bits()).sum(),
         }

@@ -200,8 +200,17 @@ impl Importer<'_> {
 
     /// Element `index` of a vector. A scalar stands for all.
     pub(crate) fn element(&mut self, value: llvm::Value, index: usize) -> Result<Element> {
-        let (slot, scalar) = (self.slot(value)?, self.scalar(self.type_of(value))?);
+        let (slot, scalar) = (self.slot(value)?, self.short_scalar(self.type_of(value))?);
         Ok(self.element_of(slot, scalar, index))
+    }
+
+    /// What a scalar is, or each element of a vector, if an [`Element`] can hold that.
+    #[inline]
+    fn short_scalar(&mut self, ty: llvm::Type) -> Result<Scalar> {
+        match self.scalar(ty)? {
+            Scalar::Long(bits) => self.refuse_long(bits),
+            scalar => Ok(scalar),
+        }
     }
 
     #[inline]
@@ -226,7 +235,7 @@ impl Importer<'_> {
         let (mut sources, mut count) = ([(Slot::VOID, Scalar::Int(1)); N], 1);
         for (source, operand) in sources.iter_mut().zip(operands) {
             let ty = self.type_of(operand);
-            *source = (self.slot(operand)?, self.scalar(ty)?);
+            *source = (self.slot(operand)?, self.short_scalar(ty)?);
             count = count.max(self.length(ty));
         }
         let mut parts = Values::new();

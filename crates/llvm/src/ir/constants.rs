@@ -4,11 +4,16 @@ use cranelift_entity::EntityRef;
 
 use super::{AliasId, ConstantId, Flags, FunctionId, GlobalId, Module, Op, Type, TypeKind, Value};
 
+/// The widest integer of which every constant can be read. The time for one is quadratic in its digits.
+pub const MAX_CONSTANT_BITS: u32 = 4096;
+
 /// What a constant is. Its type is beside it, in the module. Every [`Value`] here is a constant.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Constant {
     /// The bits of an integer, extended with zeros.
     Int(u128),
+    /// The words of an integer that has bits beyond those, the lowest first.
+    Long(Box<[u32]>),
     /// The bits of a float, in the format of its own type.
     Float(u128),
     /// `null`, `none` or `zeroinitializer`. Never of an integer or a float.

@@ -21,6 +21,10 @@ impl Printer<'_> {
         match (module.constant(id), module.types.kind(ty)) {
             (&Constant::Int(bits), _) if ty == Type::I1 => (bits != 0).fmt(f),
             (&Constant::Int(bits), _) => self.integer(ty, bits).fmt(f),
+            (Constant::Long(words), _) => {
+                f.write_str("u0x")?;
+                words.iter().rev().try_for_each(|word| write!(f, "{word:08X}"))
+            }
             (&Constant::Float(bits), &TypeKind::Float(kind)) => write_float(f, kind, bits),
             (Constant::Float(_), _) => unreachable!("a float has a float's type"),
             (Constant::Zero, TypeKind::Pointer(_)) => f.write_str("null"),

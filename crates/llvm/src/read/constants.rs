@@ -77,7 +77,8 @@ impl<'s> Reader<'s> {
         let start = self.cursor.at;
         let text = self.number_text();
         let constant = match *self.module.types.kind(ty) {
-            TypeKind::Int(width) => numbers::integer(text, width).map(Constant::Int),
+            TypeKind::Int(width) => (numbers::integer(text, width).map(Constant::Int))
+                .or_else(|| numbers::long_integer(text, width).map(Constant::Long)),
             TypeKind::Float(kind) => numbers::float(text, kind).map(Constant::Float),
             _ => None,
         };

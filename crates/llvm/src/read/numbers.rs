@@ -3,7 +3,7 @@
 use rustc_apfloat::ieee::{BFloat, Double, Half, Quad, Single, X87DoubleExtended};
 use rustc_apfloat::{Float, FloatConvert, Round, Status, ppc};
 
-use crate::FloatKind;
+use crate::{FloatKind, MAX_CONSTANT_BITS};
 
 /// Every double has an exact decimal that is shorter, and reading takes quadratic time.
 const LONGEST_FLOAT: usize = 1200;
@@ -27,6 +27,28 @@ pub(super) fn integer(word: &str, width: u32) -> Option<u128> {
         (false, word.parse().ok()?)
     };
     if is_negative { (width <= 128).then(|| magnitude.wrapping_neg()) } else { Some(magnitude) }
+}
+
+/// The words of an integer for which 128 bits are too few, cut to `width`.
+pub(super) fn long_integer(word: &str, width: u32) -> Option<Box<[u32]>> {
+    let (digits, radix) = match word.strip_prefix("u0x") {
+        Some(digits) => (digits, 16),
+        None => (word.strip_prefix('-').unwrap_or(word), 10),
+    };
+    let fits =
+        (129..=MAX_CONSTANT_BITS).contains(&width) && (1..=width as usize).contains(&digits.len());
+    let mut words = vec![0; fits.then(|| width.div_ceil(32) as usize)?];
+    // Negating each digit negates the sum.
+    let sign = if word.starts_with('-') { -1 } else { 1 };
+    for digit in digits.chars() {
+        let mut carry = sign * i64::from(digit.to_digit(radix)?);
+        for word in &mut words {
+            let sum = i64::from(*word) * i64::from(radix) + carry;
+            (*word, carry) = (sum as u32, sum >> 32);
+        }
+    }
+    *words.last_mut()? &= u32::MAX >> (width.next_multiple_of(32) - width);
+    Some(words.into())
 }
 
 /// The bits of a float, if `text` is one that `kind` can hold. A decimal is rounded once.

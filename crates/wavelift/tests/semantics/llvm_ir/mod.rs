@@ -5,6 +5,7 @@
 mod c_generator;
 mod c_programs;
 mod large_values;
+mod long_integers;
 mod operations;
 mod rare_intrinsics;
 mod refusals;

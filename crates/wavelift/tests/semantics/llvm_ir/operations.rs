@@ -12,16 +12,16 @@ const SLOT: usize = 64;
 const WIDTHS: [u32; 14] = [1, 3, 8, 13, 16, 24, 32, 33, 48, 64, 65, 96, 127, 128];
 
 /// A function of one thread's slots, whose operands `%x`, `%y` and `%z` have one type.
-struct Function {
+pub(super) struct Function {
     count: usize,
-    text: String,
+    pub text: String,
     /// What each result is.
     results: Vec<String>,
     names: usize,
 }
 
 impl Function {
-    fn new(element: &str, bits: u32, count: usize) -> Function {
+    pub(super) fn new(element: &str, bits: u32, count: usize) -> Function {
         let mut f = Function { count, text: String::new(), results: Vec::new(), names: 0 };
         for (n, name) in ["x", "y", "z"].into_iter().enumerate() {
             let (wide, at) = (f.of("i128"), f.slot(n));
@@ -42,13 +42,13 @@ impl Function {
         if self.count == 1 { value.to_string() } else { format!("splat ({element} {value})") }
     }
 
-    fn value(&mut self, instruction: &str) -> String {
+    pub(super) fn value(&mut self, instruction: &str) -> String {
         self.names += 1;
         writeln!(self.text, "%v{} = {instruction}", self.names).unwrap();
         format!("%v{}", self.names)
     }
 
-    fn slot(&mut self, number: usize) -> String {
+    pub(super) fn slot(&mut self, number: usize) -> String {
         self.value(&format!("getelementptr i8, ptr %slots, i32 {}", number * SLOT))
     }
 
@@ -59,7 +59,7 @@ impl Function {
     }
 
     /// Stores integers of so many bits.
-    fn keep(&mut self, bits: u32, instruction: &str) {
+    pub(super) fn keep(&mut self, bits: u32, instruction: &str) {
         let result = self.value(instruction);
         let (wide, at) =
             (self.resized(&result, bits, 128, "zext"), self.slot(3 + self.results.len()));
@@ -85,7 +85,7 @@ impl Function {
     }
 
     /// How wavelift's results differ from the host's, for operands that `operand` draws.
-    fn failures(
+    pub(super) fn failures(
         &self,
         host: &Host,
         turn: usize,
@@ -130,13 +130,13 @@ impl Function {
     }
 }
 
-struct Host {
+pub(super) struct Host {
     opt: Tool,
     lli: Tool,
 }
 
 impl Host {
-    fn find() -> Option<Host> {
+    pub(super) fn find() -> Option<Host> {
         Some(Host { opt: Tool::llvm("opt")?, lli: Tool::llvm("lli")? })
     }
 }

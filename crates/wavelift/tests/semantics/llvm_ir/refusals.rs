@@ -6,7 +6,10 @@ use wavelift::Compiler;
 fn each_is_refused_by_name() {
     let sink = "declare void @sink(...)\n";
     for (above, line, cause) in [
-        ("", "%a = load i256, ptr %p", "`i256`"),
+        ("", "%a = load i4097, ptr %p", "`i4097`"),
+        ("", "%a = mul i256 3, 5", "`i256`"),
+        ("", "%a = icmp ult i256 3, 5", "`i256`"),
+        ("", "%a = fptosi float 1.0 to i256", "`i256`"),
         ("", "%a = load fp128, ptr %p", "`fp128`"),
         ("", "%a = load i32, ptr addrspace(2) null", "address space 2"),
         ("", "call void asm sideeffect \"s_branch 1\", \"\"()", "program counter"),

@@ -1,10 +1,10 @@
 //! Addresses behind a descriptor, which can check bounds.
 
-use wavelift_target::Space;
+use wavelift_target::{Space, WaveSize};
 
 use super::{Address, Builder, Values};
 use crate::ir::Binary::{self, Add, And, LShr, Mul, Sub};
-use crate::ir::{Op, Predicate, Type, Value};
+use crate::ir::{Kernel, Op, Predicate, Type, Value};
 use crate::range::Range;
 
 /// The pieces in which 8- and 16-bit elements are moved.
@@ -125,21 +125,11 @@ impl Builder {
     /// `address` as a global one, if so many `bytes` from it are always inside its buffer. That needs
     /// no descriptor, and may merge with its neighbours.
     pub(crate) fn without_needless_check(&mut self, address: Address, bytes: u32) -> Address {
-        let limit = match (self.op(address.base), self.args(address.base)) {
-            (Op::MakeBuffer { .. }, &[_, limit]) => limit,
-            (Op::Descriptor, &[_, high, limit, flags])
-                if self.range(high).fits_unsigned(16) && self.constant(flags).is_some() =>
-            {
-                limit
-            }
-            _ => return address,
-        };
+        let Some(limit) = self.plain_limit(address) else { return address };
         let reach = i64::from(address.displacement) + i64::from(bytes);
         let end = self.range(address.offset).max() as i64 + reach;
-        let is_inside = address.displacement >= 0
-            && self.constant(limit).is_some_and(|limit| end <= limit.min(1 << 31) as i64);
-        let is_ordinary = !address.flags.volatile && address.flags.cache_bits == 0;
-        if !is_inside || !is_ordinary || !self.optimises() {
+        let is_inside = self.constant(limit).is_some_and(|limit| end <= limit.min(1 << 31) as i64);
+        if !is_inside || !self.optimises() {
             return address;
         }
         Address { space: Space::Global, base: self.buffer_fields(address.base).0, ..address }
@@ -211,5 +201,32 @@ impl Builder {
                 )
             }
         }
+    }
+}
+
+impl Kernel {
+    /// Whether an access at `address` is a global one exactly where [`Builder::without_descriptor`]
+    /// says that it is inside. RDNA's descriptors can choose other checks than that of bytes.
+    pub(crate) fn checks_only_bytes(&self, address: Address) -> bool {
+        let of_bytes = if self.signature.wave_size == WaveSize::Wave32 { 3 } else { 0 };
+        let choice = || self.constant(self.arg(address.base, 3)).map(|flags| flags >> 28);
+        self.plain_limit(address).is_some()
+            && (self.op(address.base) != Op::Descriptor || choice() == Some(of_bytes))
+    }
+
+    /// The size of the buffer at `address`, if checking that is all that sets an access there apart
+    /// from a global one.
+    fn plain_limit(&self, address: Address) -> Option<Value> {
+        let limit = match (self.op(address.base), self.args(address.base)) {
+            (Op::MakeBuffer { .. }, &[_, limit]) => limit,
+            (Op::Descriptor, &[_, high, limit, flags])
+                if self.range(high).fits_unsigned(16) && self.constant(flags).is_some() =>
+            {
+                limit
+            }
+            _ => return None,
+        };
+        let is_ordinary = !address.flags.volatile && address.flags.cache_bits == 0;
+        (is_ordinary && address.displacement >= 0).then_some(limit)
     }
 }

@@ -211,8 +211,8 @@ impl Builder {
             (inst.region, inst.in_else) = (region, in_else);
             value = self.next(value);
         }
-        self.kernel.insts[open.index()].op = Op::Const(0);
-        self.kernel.insts[middle.index()].op = Op::Const(0);
+        self.retract(open);
+        self.retract(middle);
         let condition = self.arg(open, 0);
         let select =
             |(i, &second): (usize, &Value)| self.select(condition, self.arg(middle, i), second);

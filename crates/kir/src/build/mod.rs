@@ -199,7 +199,6 @@ impl Builder {
         kernel.order.extend(self.inputs);
         let mut value = self.following[HEAD.index()];
         while value != HEAD {
-            // The markers of an `if` that became a select are left as constants.
             if kernel.constant(value).is_none() {
                 kernel.order.push(value);
             }
@@ -411,6 +410,11 @@ impl Builder {
         let owner = self.append(op, ty, args);
         self.unknown_results(owner, results);
         owner
+    }
+
+    /// Takes back an instruction that has no value. It stays as a constant, which is in no order.
+    pub(crate) fn retract(&mut self, instruction: Value) {
+        self.kernel.insts[instruction.index()].op = Op::Const(0);
     }
 
     /// The results of the instruction that was made last, of which only the types are known.

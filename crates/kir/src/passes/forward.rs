@@ -9,9 +9,10 @@
 use rustc_hash::{FxBuildHasher, FxHashMap};
 use wavelift_target::Space;
 
+use super::overwritten::UnreadStores;
 use super::walk::Walk;
 use crate::analysis::{Classes, Uses};
-use crate::build::{Address, Values};
+use crate::build::{Address, Builder, Values};
 use crate::ir::{Kernel, Op, Type, Value};
 
 /// How many bytes may be loaded between a value's access and the load that it replaces.
@@ -34,17 +35,18 @@ pub(super) fn run(kernel: &Kernel) -> Option<Kernel> {
         {
             true
         }
-        op => {
-            memory.note(kernel, op, value);
+        _ => {
+            memory.note(kernel, value, &left_by(kernel, value));
             false
         }
     })?;
 
-    let mut memory = Memory::new(&written);
+    let (mut memory, mut unread) = (Memory::new(&written), UnreadStores::default());
     Walk::new(kernel, Uses::of(kernel), kernel.signature.clone()).run(|walk, value| {
         let op = kernel.op(value);
         let Some(access) = op.access().filter(|access| access.is_plain()) else {
             walk.copy(value);
+            unread.pass(op);
             return memory.note_effect(kernel, op);
         };
         let (address, moved) = (walk.address_of(value, access), kernel.moved(value));
@@ -58,8 +60,37 @@ pub(super) fn run(kernel: &Kernel) -> Option<Kernel> {
         }
         walk.copy_access(value, address);
         let new = walk.rebuilt(value);
-        memory.note(walk, walk.op(new), new);
+        let mut values = left_by(walk, new);
+        if address.space == Space::Buffer && matches!(op, Op::Store(_)) {
+            zero_outside(walk, address, &mut values);
+        }
+        memory.note(walk, new, &values);
+        unread.access(walk, new);
     })
+}
+
+/// What an access leaves known at its address. For a store to a buffer, that holds only inside it.
+fn left_by(kernel: &Kernel, value: Value) -> Values {
+    match (kernel.op(value), kernel.args(value)) {
+        (Op::Load(access), _) if access.is_plain() => kernel.results(value).collect(),
+        (Op::Store(access), &[base, offset, ref values @ ..]) if access.is_plain() => {
+            // Hardware checks a word at a time.
+            let is_exact = access.space != Space::Buffer
+                || kernel.ty(values[0]).bits() == 32
+                    && kernel.checks_only_bytes(Address::of(access, base, offset));
+            if is_exact { values.into() } else { Values::new() }
+        }
+        _ => Values::new(),
+    }
+}
+
+/// Outside its buffer a store does nothing, and a load gives 0.
+fn zero_outside(b: &mut Builder, address: Address, words: &mut [Value]) {
+    for (word, i) in words.iter_mut().zip(0..) {
+        let (_, is_inside) = b.without_descriptor(address.advanced(4 * i), 4);
+        let zero = b.bits(b.ty(*word), 0);
+        *word = b.select(is_inside, *word, zero);
+    }
 }
 
 /// Whether a load starts within an earlier access, at the same base and offset. In most kernels none does.
@@ -136,19 +167,13 @@ impl<'a> Memory<'a> {
         (0..count).map(known).collect()
     }
 
-    /// Takes in any instruction.
-    fn note(&mut self, kernel: &Kernel, op: Op, value: Value) {
+    /// Takes in any instruction, and the values that it leaves at its address.
+    fn note(&mut self, kernel: &Kernel, instruction: Value, values: &[Value]) {
+        let op = kernel.op(instruction);
         self.note_effect(kernel, op);
-        let (access, values): (_, Values) = match op {
-            Op::Load(access) => (access, kernel.results(value).collect()),
-            // A store outside a buffer does nothing.
-            Op::Store(access) if access.space != Space::Buffer => {
-                (access, kernel.args(value)[2..].into())
-            }
-            _ => return,
-        };
-        let address = Address::of(access, kernel.arg(value, 0), kernel.arg(value, 1));
-        for (i, value) in values.into_iter().enumerate().filter(|_| access.is_plain()) {
+        let Some(access) = op.access() else { return };
+        let address = Address::of(access, kernel.arg(instruction, 0), kernel.arg(instruction, 1));
+        for (i, &value) in values.iter().enumerate() {
             let ty = kernel.ty(value);
             self.loaded += if matches!(op, Op::Load(_)) { ty.bytes().into() } else { 0 };
             let (time, depth, loaded) = (self.time, self.arms.len(), self.loaded);

@@ -10,6 +10,7 @@ mod counters;
 mod forward;
 mod hoist;
 mod induction;
+mod overwritten;
 mod pack;
 mod promote;
 mod regroup;
@@ -35,7 +36,7 @@ pub enum Pass {
     Batch,
     /// Rearranges the sums in addresses, so that neighbours and iterations share their work.
     Regroup,
-    /// Replaces a load by the value that was last read or written there.
+    /// Replaces a load by the value that was last read or written there, and drops the stores that frees.
     Forward,
     /// Carries 8- and 16-bit integers through control flow in the dwords that they came from.
     Pack,

@@ -2,8 +2,11 @@
 
 use wavelift::{Compiled, Compiler, Pass};
 use wavelift_kir::{Optimisation, parse};
+use wavelift_runtime::Element::{I32, I64};
+use wavelift_runtime::{Array, Case};
+use wavelift_target::Chip;
 
-use crate::engine::{kernel, one_chip};
+use crate::engine::{Engine, kernel, one_chip};
 use crate::random::generator::program;
 
 const IN_BLOCKS_OF_64: &str = "kernel attributes {known_block_size = array<i32: 64, 1, 1>}";
@@ -12,10 +15,14 @@ fn compiler() -> Compiler {
     Compiler::new("gfx942".parse().unwrap())
 }
 
-fn compile(compiler: &Compiler, arguments: &str, body: &str) -> Compiled {
+fn source(arguments: &str, body: &str) -> String {
     let constants =
         "%c0 = arith.constant 0 : index  %c1 = arith.constant 1 : index  %t = gpu.thread_id x";
-    compiler.compile(&kernel(arguments, IN_BLOCKS_OF_64, &format!("{constants}\n{body}"))).unwrap()
+    kernel(arguments, IN_BLOCKS_OF_64, &format!("{constants}\n{body}"))
+}
+
+fn compile(compiler: &Compiler, arguments: &str, body: &str) -> Compiled {
+    compiler.compile(&source(arguments, body)).unwrap()
 }
 
 fn words_of(instruction: &str) -> Vec<&str> {
@@ -113,6 +120,59 @@ fn a_loop_with_a_small_bound_indexes_an_array_with_constants() {
         code.assembly().matches("v_cndmask").count()
     };
     assert_eq!([compiler(), compiler().disable_pass(Pass::Unroll)].map(selects), [0, 15]);
+}
+
+/// Each thread adds to its element four times, and then copies it. Only the first 40 have one.
+const SUMS_IN_A_BUFFER: &str =
+    "%i = arith.index_cast %t : index to i32  %c4 = arith.constant 4 : index
+    scf.for %k = %c0 to %c4 step %c1 {
+      %old = amdgpu.raw_buffer_load %sums[%i] : memref<40xi32>, i32 -> i32
+      %new = arith.addi %old, %i : i32
+      amdgpu.raw_buffer_store %new -> %sums[%i] : i32 -> memref<40xi32>, i32
+    }
+    %total = amdgpu.raw_buffer_load %sums[%i] : memref<40xi32>, i32 -> i32
+    memref.store %total, %out[%t] : memref<64xi32>";
+
+fn words(values: impl Iterator<Item = u64>) -> Array {
+    Array::from_bits(I32, values)
+}
+
+fn assert_gives(arguments: &str, body: &str, case: &Case) {
+    let source = source(arguments, body);
+    for chip in Chip::all() {
+        let verdict = Engine::Simulator(chip).run(&source, case).unwrap();
+        assert!(verdict.passed(), "{}: {verdict}", chip.name);
+    }
+}
+
+#[test]
+fn a_sum_in_a_buffer_stays_in_a_register_and_is_zero_outside() {
+    let arguments = "%sums: memref<40xi32>, %out: memref<64xi32>";
+    let code = compile(&compiler(), arguments, SUMS_IN_A_BUFFER).assembly();
+    assert_eq!(["buffer_load", "buffer_store"].map(|name| code.matches(name).count()), [1, 1]);
+    let total = |t: u64| if t < 40 { 7 + 4 * t } else { 0 };
+    let case = Case::new("k", [1; 3], [64, 1, 1])
+        .checked(words((0..40).map(|_| 7)), words((0..40).map(total)))
+        .checked(words((0..64).map(|_| 9)), words((0..64).map(total)));
+    assert_gives(arguments, SUMS_IN_A_BUFFER, &case);
+}
+
+#[test]
+fn a_store_stays_if_something_may_read_it_before_the_next() {
+    let arguments = "%m: memref<64xi32>, %out: memref<64xi32>, %zero: index";
+    let body = "%old = memref.load %m[%t] : memref<64xi32>
+        %again = memref.load %m[%t] : memref<64xi32>
+        %first = arith.addi %old, %again : i32
+        memref.store %first, %m[%t] : memref<64xi32>
+        %same = arith.addi %t, %zero : index
+        %seen = memref.load %m[%same] : memref<64xi32>
+        memref.store %old, %m[%t] : memref<64xi32>
+        memref.store %seen, %out[%t] : memref<64xi32>";
+    let case = Case::new("k", [1; 3], [64, 1, 1])
+        .checked(words(0..64), words(0..64))
+        .checked(words(0..64), words((0..64).map(|t| 2 * t)))
+        .scalar(I64, 0);
+    assert_gives(arguments, body, &case);
 }
 
 #[test]

@@ -274,7 +274,16 @@ impl Generator {
                 let value = self.step(format!("arith.select {is_zero}, {one}, {value} : {ty}"));
                 self.line(format!("amdgpu.raw_buffer_atomic_fmax {value} {place}"));
             }
-            _ => self.line(format!("amdgpu.raw_buffer_store {value} {place}")),
+            _ => {
+                self.line(format!("amdgpu.raw_buffer_store {value} {place}"));
+                if self.random.one_in(2) {
+                    let load =
+                        format!("amdgpu.raw_buffer_load {row}[{at}] : {row_type}, i32 -> {ty}");
+                    self.define(ty, false, load);
+                    let value = self.value(ty);
+                    self.line(format!("amdgpu.raw_buffer_store {value} {place}"));
+                }
+            }
         }
     }
 }

@@ -1,7 +1,8 @@
 //! Reads neighbouring 8- and 16-bit values as whole dwords.
 //!
 //! The loads of a run have one base and offset, cover whole dwords with no gap, and have nothing but
-//! plain loads and arithmetic between them. The run is read where its first load stood.
+//! plain loads, plain stores to other memory and arithmetic between them. The run is read where its
+//! first load stood.
 
 use wavelift_kir::{Access, Address, Kernel, Op, Space, Type, Uses, Value};
 
@@ -27,17 +28,30 @@ fn narrow_bytes(kernel: &Kernel, load: Value, access: Access) -> Option<i32> {
 impl Runs {
     fn of(kernel: &Kernel, uses: &Uses) -> Runs {
         let mut runs = Runs { loads: Vec::new(), run_of: vec![None; kernel.value_count()] };
-        let mut pending = Vec::new();
+        let (mut in_global, mut in_workgroup) = (Vec::new(), Vec::new());
         for &value in kernel.order().iter().filter(|&&value| uses.is_live(value)) {
             match kernel.op(value) {
                 Op::Load(access) if access.is_plain() => {
+                    let is_global = access.space == Space::Global;
+                    let pending = if is_global { &mut in_global } else { &mut in_workgroup };
                     pending.extend(narrow_bytes(kernel, value, access).map(|_| (value, access)));
                 }
                 op if op.is_pure() || op.crosses_lanes() => {}
-                _ => runs.add(kernel, &mut pending),
+                op => {
+                    let stored =
+                        op.access().filter(|it| matches!(op, Op::Store(_)) && it.is_plain());
+                    let space = stored.map(|access| access.space);
+                    if !matches!(space, Some(Space::Workgroup | Space::Private)) {
+                        runs.add(kernel, &mut in_global);
+                    }
+                    if !matches!(space, Some(Space::Global | Space::Buffer | Space::Private)) {
+                        runs.add(kernel, &mut in_workgroup);
+                    }
+                }
             }
         }
-        runs.add(kernel, &mut pending);
+        runs.add(kernel, &mut in_global);
+        runs.add(kernel, &mut in_workgroup);
         runs
     }
 

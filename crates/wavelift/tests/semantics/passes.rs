@@ -2,7 +2,7 @@
 
 use wavelift::{Compiled, Compiler, Pass};
 use wavelift_kir::{Optimisation, parse};
-use wavelift_runtime::Element::{I32, I64};
+use wavelift_runtime::Element::{I16, I32, I64};
 use wavelift_runtime::{Array, Case};
 use wavelift_target::Chip;
 
@@ -173,6 +173,30 @@ fn a_store_stays_if_something_may_read_it_before_the_next() {
         .checked(words(0..64), words((0..64).map(|t| 2 * t)))
         .scalar(I64, 0);
     assert_gives(arguments, body, &case);
+}
+
+#[test]
+fn narrow_loads_join_past_stores_to_other_memory_alone() {
+    let arguments = "%m: memref<64x2xi16>, %out: memref<64xi16>, %zero: index";
+    let body = |store: &str| {
+        format!(
+            "%shared = memref.alloc() : memref<64xi16, 3>  %same = arith.addi %t, %zero : index
+             %low = memref.load %m[%t, %c0] : memref<64x2xi16>
+             memref.store %low, {store}
+             %high = memref.load %m[%t, %c1] : memref<64x2xi16>
+             memref.store %high, %out[%t] : memref<64xi16>"
+        )
+    };
+    let elsewhere = body("%shared[%t] : memref<64xi16, 3>");
+    let code = compile(&compiler(), arguments, &elsewhere).assembly();
+    assert_eq!(code.matches("global_load").count(), 1, "{code}");
+
+    let halves = |values: &mut dyn Iterator<Item = u64>| Array::from_bits(I16, values);
+    let case = Case::new("k", [1; 3], [64, 1, 1])
+        .buffer(halves(&mut (0..128)))
+        .checked(halves(&mut (0..64)), halves(&mut (0..64).map(|t| 2 * t)))
+        .scalar(I64, 0);
+    assert_gives(arguments, &body("%m[%same, %c1] : memref<64x2xi16>"), &case);
 }
 
 #[test]

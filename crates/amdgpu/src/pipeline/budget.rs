@@ -12,7 +12,9 @@ pub(super) const LEAST_ROOM: i32 = 8;
 const MOST_ROOM: i32 = 40;
 /// Scratch is slow, so once it is needed, so many registers are freed for reloading early.
 const ROOM_FOR_RELOADS: i32 = 32;
-/// The scheduler leaves so many scalar registers unused, for the gaps between tuples.
+/// The scheduler leaves so many of those unused, since a file that is full of tuples always has gaps.
+const GAPS_OF_FULL_FILE: i32 = 12;
+/// Likewise for the scalar registers of any kernel.
 const SCALAR_MARGIN: i32 = 16;
 /// How often a lower target is tried before a wave is given up.
 const TRIES_FOR_A_WAVE: u32 = 3;
@@ -51,7 +53,12 @@ impl Budget {
         };
         let spare = hard[Bank::Accumulator] - need[Bank::Accumulator];
         let spills_to_registers = spare > excess.max(0);
-        Budget { scheduled, ceiling, step, need, hard, spills_to_registers, tries: 0 }
+        let mut budget =
+            Budget { scheduled, ceiling, step, need, hard, spills_to_registers, tries: 0 };
+        if budget.spills_slowly(Bank::Vector) {
+            budget.scheduled[Bank::Vector] -= GAPS_OF_FULL_FILE.min(hard[Bank::Vector] / 16);
+        }
+        budget
     }
 
     /// Whether spare accumulation registers can take all vectors that are spilled.

@@ -31,7 +31,7 @@ pub fn compare(only: &[&str], chips: &[&str]) -> Vec<Summary> {
     let summary = |set| {
         let subjects = match set {
             "heavy" => subjects::heavy(only, dir.path())?,
-            front => subjects::of_front_end(front, chips)?,
+            front => subjects::of_front_end(front, chips, dir.path())?,
         };
         let summary = measure(set, &subjects, dir.path());
         let largest = subjects.iter().max_by_key(|subject| subject.text.len())?;

@@ -63,9 +63,9 @@ pub fn heavy(only: &[&str], dir: &Path) -> Option<Vec<Subject>> {
 }
 
 /// A front end's programs, less those that clang has not optimised. The front end has timed its own LLVM.
-pub fn of_front_end(front: &str, chips: &[&str]) -> Option<Vec<Subject>> {
-    // Those of the tests were timed on a busy machine.
-    let cache = Path::new(env!("CARGO_TARGET_TMPDIR")).join("timed-front-ends");
+pub fn of_front_end(front: &str, chips: &[&str], dir: &Path) -> Option<Vec<Subject>> {
+    // They are built anew, so that both compilers are timed on the machine as it is now.
+    let cache = dir.join("front-ends");
     let start = match front {
         "clang" => start_up("llc")? + start_up("ld.lld")?,
         _ => Duration::ZERO,

@@ -89,6 +89,11 @@ impl<'a> Walk<'a> {
 
     /// Rebuilds an access at this address.
     pub fn copy_access(&mut self, value: Value, address: Address) {
+        if self.is_beyond_private_memory(value, address) {
+            let (ty, _) = self.old.moved(value);
+            let zero = self.bits(ty, 0);
+            return self.old.results(value).for_each(|result| self.bind(result, zero));
+        }
         let (old, mut args) = (self.old, self.rebuilt_args(value));
         (args[0], args[1]) = (address.base, address.offset);
         let op = match old.op(value) {
@@ -112,6 +117,22 @@ impl<'a> Walk<'a> {
         if address.space == Space::Global && op.access().is_some_and(Access::is_plain) {
             self.note_neighbour(value, address.offset);
         }
+    }
+
+    /// Whether a load or a store of a private object ends beyond all of them, and so can never run.
+    /// Unrolling makes those, for the iterations that an array is too short for.
+    fn is_beyond_private_memory(&self, value: Value, address: Address) -> bool {
+        let is_beyond = |offset: u64| {
+            let (ty, count) = self.old.moved(value);
+            let end = offset as i64
+                + i64::from(address.displacement)
+                + i64::from(ty.bytes()) * count as i64;
+            u64::try_from(end).is_ok_and(|end| end > self.signature.private_bytes)
+        };
+        address.space == Space::Private
+            && address.object.is_some()
+            && matches!(self.old.op(value), Op::Load(_) | Op::Store(_))
+            && self.constant(address.offset).is_some_and(is_beyond)
     }
 
     /// The new address of an old access.

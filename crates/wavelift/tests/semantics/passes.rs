@@ -122,6 +122,21 @@ fn a_loop_with_a_small_bound_indexes_an_array_with_constants() {
     assert_eq!([compiler(), compiler().disable_pass(Pass::Unroll)].map(selects), [0, 15]);
 }
 
+#[test]
+fn iterations_that_an_array_is_too_short_for_reach_no_scratch() {
+    let arguments = "%out: memref<64xi32>, %zero: index";
+    let body = "%row = memref.alloca() : memref<4xi32>
+        %c8 = arith.constant 8 : index  %x = arith.index_cast %t : index to i32
+        %rest = arith.remui %zero, %c8 : index  %count = arith.addi %rest, %c1 : index
+        scf.for %i = %c0 to %count step %c1 { memref.store %x, %row[%i] : memref<4xi32> }
+        %y = memref.load %row[%c0] : memref<4xi32>
+        memref.store %y, %out[%t] : memref<64xi32>";
+    let code = compile(&compiler().disable_pass(Pass::Promote), arguments, body).assembly();
+    assert_eq!(code.matches("scratch_store").count(), 4, "{code}");
+    let case = Case::new("k", [1; 3], [64, 1, 1]).checked(words((0..64).map(|_| 99)), words(0..64));
+    assert_gives(arguments, body, &case.scalar(I64, 0));
+}
+
 /// Each thread adds to its element four times, and then copies it. Only the first 40 have one.
 const SUMS_IN_A_BUFFER: &str =
     "%i = arith.index_cast %t : index to i32  %c4 = arith.constant 4 : index
